@@ -1,0 +1,31 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+add_library(tensorcheck_zoo MODULE
+  entry.cc
+  kernels/elementwise.cc
+  kernels/faults.cc
+  kernels/indexing.cc
+  kernels/linear_algebra.cc
+  kernels/normalization.cc
+  kernels/ordering.cc
+  kernels/reductions.cc
+  kernels/windows.cc
+  picky/attention.cc
+  picky/conv.cc
+  picky/exp.cc
+  picky/matmul.cc
+  picky/preconditions.cc
+  picky/rms_norm.cc)
+target_include_directories(tensorcheck_zoo PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# Each kernel must round where its source says, on every processor.
+target_compile_options(tensorcheck_zoo PRIVATE -ffp-contract=off)
+# Clang 19 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
+set_source_files_properties(kernels/ordering.cc PROPERTIES
+  COMPILE_OPTIONS -Wno-deprecated-declarations)
+target_link_libraries(tensorcheck_zoo PRIVATE tensorcheck::plugin Eigen3::Eigen)
+set_target_properties(tensorcheck_zoo PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME zoo
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)

@@ -1,0 +1,175 @@
+#!/usr/bin/env python3
+"""Scores the reports of runs on the zoo.
+
+Exits 0 if, in every report, each bug was caught and shrunk to within twice its
+witness (or to 4 elements), every right kernel passed with at most a tenth of
+its elements unjudged, and each fault was found under its own property. Give
+each run an empty corpus.
+"""
+
+import argparse
+import csv
+import json
+import math
+import statistics
+import sys
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+MOST_UNJUDGED = 0.10
+WRONG_RESULT = ("accuracy", "memory", "determinism")
+FAULT_PROPERTIES = {
+    "fault.writes_past_output": "memory",
+    "fault.modifies_input": "memory",
+    "fault.accumulates_into_output": "memory",
+    "fault.crashes": "crash",
+    "fault.hangs": "hang",
+    "fault.nondeterministic": "determinism",
+}
+
+Kernels = dict[str, dict[str, Any]]
+
+
+@dataclass
+class Labels:
+    """What a run must say of each kernel, by the kernel's name."""
+
+    witness_sizes: dict[str, int]
+    right: list[str]
+    fault_properties: dict[str, str]
+
+    def leave_out(self, glob: str) -> None:
+        names = [*self.witness_sizes, *self.right, *self.fault_properties]
+        matches = [name for name in names if fnmatchcase(name, glob)]
+        if not matches:
+            raise ValueError(f"--without {glob} matches no scored kernel")
+        self.right = [name for name in self.right if name not in matches]
+        for name in matches:
+            self.witness_sizes.pop(name, None)
+            self.fault_properties.pop(name, None)
+
+
+@dataclass
+class Score:
+    summary: str
+    complaints: list[str]
+
+
+def read_labels(zoo: Path) -> Labels:
+    with open(zoo / "bugs.tsv", newline="") as table:
+        rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    sizes = {"bug." + row["name"]: int(row["witness_elements"]) for row in rows}
+    right = ["fixed." + row["name"] for row in rows]
+    right += (zoo / "honest.txt").read_text().split()
+    return Labels(sizes, right, dict(FAULT_PROPERTIES))
+
+
+def input_elements(finding: dict[str, Any]) -> int:
+    """Counts them in the saved case, or takes the report's word if it saved none."""
+    if "file" not in finding:
+        return int(finding["elements"])
+    inputs = json.loads(Path(finding["file"]).read_text())["inputs"]
+    return sum(math.prod(tensor["shape"]) for tensor in inputs)
+
+
+def score_bugs(kernels: Kernels, witness_sizes: dict[str, int]) -> Score:
+    complaints: list[str] = []
+    ratios: list[float] = []
+    small = 0
+    for name, least in witness_sizes.items():
+        findings = kernels.get(name, {}).get("findings", [])
+        findings = [f for f in findings if f["property"] in WRONG_RESULT]
+        if not findings:
+            complaints.append(f"missed       {name}")
+            continue
+        size = min(map(input_elements, findings))
+        ratios.append(max(size, 1) / max(least, 1))
+        if size <= max(2 * least, 4):
+            small += 1
+        else:
+            complaints.append(
+                f"not shrunk   {name}: {size} elements, the witness has {least}"
+            )
+    median = f"{statistics.median(ratios):.1f}" if ratios else "-"
+    total = len(witness_sizes)
+    return Score(
+        f"caught {len(ratios)}/{total}, shrunk {small}/{total} "
+        f"(median {median}x the witness)",
+        complaints,
+    )
+
+
+def score_right_kernels(kernels: Kernels, names: list[str]) -> Score:
+    complaints: list[str] = []
+    alarms = 0
+    for name in names:
+        kernel = kernels.get(name, {})
+        elements, unjudged = kernel.get("elements", 0), kernel.get("unjudged", 0)
+        if kernel.get("status") == "failed":
+            alarms += 1
+            complaints.append(f"false alarm  {name}")
+        elif kernel.get("status") != "passed" or elements == 0:
+            complaints.append(f"not checked  {name}")
+        elif unjudged > MOST_UNJUDGED * elements:
+            complaints.append(f"unjudged     {name}: {unjudged} of {elements}")
+    return Score(f"false alarms {alarms}/{len(names)}", complaints)
+
+
+def score_faults(kernels: Kernels, properties: dict[str, str]) -> Score:
+    complaints: list[str] = []
+    for name, expected in properties.items():
+        found = {f["property"] for f in kernels.get(name, {}).get("findings", [])}
+        if not found:
+            complaints.append(f"missed       {name}")
+        elif expected not in found:
+            complaints.append(
+                f"misfiled     {name}: {', '.join(sorted(found))}, not {expected}"
+            )
+    total = len(properties)
+    return Score(f"faults {total - len(complaints)}/{total}", complaints)
+
+
+def print_score(report: Path, labels: Labels) -> bool:
+    """Returns whether the report is beyond complaint."""
+    kernels = {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
+    scores = [
+        score_bugs(kernels, labels.witness_sizes),
+        score_right_kernels(kernels, labels.right),
+        score_faults(kernels, labels.fault_properties),
+    ]
+    complaints = [complaint for score in scores for complaint in score.complaints]
+    print(*complaints, ", ".join(score.summary for score in scores), sep="\n")
+    return not complaints
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reports", nargs="+", type=Path, help="from run --json")
+    parser.add_argument(
+        "--zoo",
+        type=Path,
+        default=Path(__file__).parent,
+        help="the folder with bugs.tsv and honest.txt",
+    )
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="leave the kernels with such names out of the score; may be repeated",
+    )
+    arguments = parser.parse_args()
+    try:
+        labels = read_labels(arguments.zoo)
+        for glob in arguments.without:
+            labels.leave_out(glob)
+        passed = [print_score(report, labels) for report in arguments.reports]
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
