@@ -1,0 +1,1 @@
+"""Writes reference values for the core ops, computed without tensorcheck."""
