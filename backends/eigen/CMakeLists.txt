@@ -1,0 +1,59 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+include(CheckCXXSourceRuns)
+if(NOT DEFINED TENSORCHECK_EIGEN_FLAGS AND NOT CMAKE_CROSSCOMPILING)
+  check_cxx_source_runs([[
+    #include <cpuid.h>
+    int main() {
+      unsigned a, b, c, d;
+      const bool f16c = __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+      return !(f16c && __builtin_cpu_supports("avx2") &&
+               __builtin_cpu_supports("fma"));
+    }]] TENSORCHECK_HOST_RUNS_AVX2)
+endif()
+set(default_flags "")
+if(TENSORCHECK_HOST_RUNS_AVX2)
+  set(default_flags "-mavx2 -mfma -mf16c")
+endif()
+set(TENSORCHECK_EIGEN_FLAGS "${default_flags}" CACHE STRING
+    "Compiler flags that choose the instruction set of the Eigen plug-in")
+separate_arguments(instruction_set NATIVE_COMMAND "${TENSORCHECK_EIGEN_FLAGS}")
+
+add_library(tensorcheck_eigen MODULE
+  activation.cc
+  axes.cc
+  binary.cc
+  broadcast.cc
+  cast.cc
+  catalog.cc
+  contraction.cc
+  indexing.cc
+  movement.cc
+  normalization.cc
+  plugin.cc
+  predicate.cc
+  reduction.cc
+  runs.cc
+  scan.cc
+  statistics.cc
+  unary.cc
+  window.cc)
+target_include_directories(tensorcheck_eigen PRIVATE
+  "${CMAKE_CURRENT_SOURCE_DIR}/../..")
+target_link_libraries(tensorcheck_eigen PRIVATE
+  tensorcheck::plugin Eigen3::Eigen)
+
+# Whatever the build type, check Eigen as it is shipped: optimised and without
+# assertions. Integer ops must wrap, which C++ leaves undefined without -fwrapv.
+target_compile_definitions(tensorcheck_eigen PRIVATE NDEBUG)
+target_compile_options(tensorcheck_eigen PRIVATE -O2 -fwrapv ${instruction_set})
+# GCC 12 warns of a loop in Eigen's contraction that never runs for matrices.
+set_source_files_properties(contraction.cc PROPERTIES
+  COMPILE_OPTIONS -Wno-array-bounds)
+
+set_target_properties(tensorcheck_eigen PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME eigen
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/backends"
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)

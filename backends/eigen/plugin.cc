@@ -1,0 +1,26 @@
+// The plug-in's entry point.
+#include <tensorcheck/plugin.h>
+
+#include "backends/eigen/catalog.h"
+
+namespace tc::eigen {
+namespace {
+
+struct FullCatalog : Catalog {
+  FullCatalog() {
+    for (auto* add :
+         {AddUnary, AddPredicate, AddActivation, AddBinary, AddBroadcast,
+          AddCast, AddReduction, AddStatistics, AddScan, AddNormalization,
+          AddContraction, AddWindow, AddMovement, AddIndexing}) {
+      add(*this);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace tc::eigen
+
+const tc_kernel* tensorcheck_kernel_v1(size_t index) {
+  static const tc::eigen::FullCatalog catalog;
+  return catalog.At(index);
+}

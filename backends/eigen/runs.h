@@ -1,0 +1,52 @@
+// Cuts operands that broadcast together, in any layout, into the longest runs
+// that a one-dimensional Eigen map can cover. Dense operands of one shape make
+// a single run.
+#ifndef TENSORCHECK_BACKENDS_EIGEN_RUNS_H_
+#define TENSORCHECK_BACKENDS_EIGEN_RUNS_H_
+
+#include <tensorcheck/plugin.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "backends/eigen/axes.h"
+
+namespace tc::eigen {
+
+struct Operand {
+  explicit Operand(const DLTensor& tensor);
+  // Dense, in row-major order.
+  template <typename T>
+  Operand(const T* dense, Extents extents)
+      : Operand(dense, sizeof(T), extents) {}
+  Operand(const void* dense, int64_t bytes_each, Extents extents);
+
+  std::byte* data;
+  int64_t element_size;
+  std::vector<int64_t> shape;
+  std::vector<int64_t> strides;
+};
+
+// Evenly spaced elements of each operand. Strides count elements.
+struct ElementRun {
+  static constexpr size_t kMaxOperands = 4;
+
+  int64_t length;
+  bool contiguous;
+  std::array<void*, kMaxOperands> data;
+  std::array<int64_t, kMaxOperands> strides;
+};
+
+// The first operand is the output, to whose shape the others broadcast.
+void ForEachRun(std::span<const Operand> operands,
+                void (*visit)(const ElementRun&));
+
+// The same, on a call's output and then its inputs.
+void ForEachRun(const tc_call& call, void (*visit)(const ElementRun&));
+
+}  // namespace tc::eigen
+
+#endif  // TENSORCHECK_BACKENDS_EIGEN_RUNS_H_

@@ -1,0 +1,46 @@
+// Eigen tensors over the caller's dense, row-major memory.
+#ifndef TENSORCHECK_BACKENDS_EIGEN_TENSOR_MAP_H_
+#define TENSORCHECK_BACKENDS_EIGEN_TENSOR_MAP_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+#include <unsupported/Eigen/CXX11/Tensor>
+
+#include "backends/eigen/axes.h"
+
+namespace tc::eigen {
+
+template <int kRank>
+using Indices = Eigen::DSizes<Eigen::Index, kRank>;
+
+template <typename T, int kRank>
+using Tensor = Eigen::Tensor<T, kRank, Eigen::RowMajor>;
+
+template <typename T, int kRank>
+using TensorMap = Eigen::TensorMap<std::conditional_t<
+    std::is_const_v<T>, const Tensor<std::remove_const_t<T>, kRank>,
+    Tensor<T, kRank>>>;
+
+// One value an axis, after `filler` for each leading axis that is missing.
+template <int kRank>
+Indices<kRank> PadToRank(Extents values, int64_t filler) {
+  Indices<kRank> padded;
+  std::ranges::fill(padded, filler);
+  std::ranges::copy_backward(values, padded.end());
+  return padded;
+}
+
+template <int kRank, typename T>
+TensorMap<T, kRank> MapAtRank(T* data, Extents shape) {
+  return {data, PadToRank<kRank>(shape, 1)};
+}
+
+template <typename T>
+TensorMap<T, 3> MapLines(T* data, const Lines& lines) {
+  return {data, lines.outer, lines.length, lines.inner};
+}
+
+}  // namespace tc::eigen
+
+#endif  // TENSORCHECK_BACKENDS_EIGEN_TENSOR_MAP_H_
