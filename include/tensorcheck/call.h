@@ -67,7 +67,8 @@ class Call {
   }
   template <typename T>
   View<T> Output(size_t i) const {
-    return View<T>(Checked<T>("output", call_->outputs, call_->output_count, i));
+    return View<T>(
+        Checked<T>("output", call_->outputs, call_->output_count, i));
   }
 
   // Booleans are read with Int.

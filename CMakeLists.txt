@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.22)
+project(tensorcheck VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TENSORCHECK_BUILD_BACKENDS "Build the bundled back ends" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORCHECK_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORCHECK_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  # -O3 compiles slower and runs no faster, and broken invariants must assert.
+  set(CMAKE_CXX_FLAGS_RELEASE -O2)
+endif()
+add_compile_options(-Wall -Wextra $<$<BOOL:${TENSORCHECK_WERROR}>:-Werror>)
+# g++ 12 warns falsely of overlap when it joins strings (its bug 105651).
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+
+find_package(absl REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(dlpack REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+find_library(MPC_LIBRARY mpc REQUIRED)
+find_library(GMP_LIBRARY gmp REQUIRED)
+
+# All that a plug-in needs: headers, and nothing to link.
+add_library(tensorcheck_plugin INTERFACE)
+add_library(tensorcheck::plugin ALIAS tensorcheck_plugin)
+target_include_directories(tensorcheck_plugin INTERFACE include)
+target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS
+  tensor/*.cc gen/*.cc oracle/*.cc corpus/*.cc ops/*.cc props/*.cc props/shrink/*.cc report/*.cc)
+add_library(tensorcheck STATIC ${engine_sources})
+add_library(tensorcheck::tensorcheck ALIAS tensorcheck)
+target_compile_features(tensorcheck PUBLIC cxx_std_20)
+target_include_directories(tensorcheck PRIVATE .)
+# Fusing would make one seed give other values on other machines.
+target_compile_options(tensorcheck PRIVATE -ffp-contract=off -fno-math-errno)
+target_link_libraries(tensorcheck
+  PUBLIC tensorcheck::plugin
+  PRIVATE absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
+          ${MPC_LIBRARY} ${MPFR_LIBRARY} ${GMP_LIBRARY} ${CMAKE_DL_LIBS})
+
+# For our own programs, which see the engine's internal headers.
+add_library(tensorcheck_internal INTERFACE)
+target_include_directories(tensorcheck_internal INTERFACE .)
+target_link_libraries(tensorcheck_internal INTERFACE
+  tensorcheck absl::strings absl::str_format nlohmann_json::nlohmann_json)
+
+add_executable(tensorcheck_cli cli/check.cc cli/inspect.cc cli/main.cc)
+set_target_properties(tensorcheck_cli PROPERTIES OUTPUT_NAME tensorcheck)
+target_compile_definitions(tensorcheck_cli PRIVATE TENSORCHECK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tensorcheck_cli PRIVATE tensorcheck_internal CLI11::CLI11)
+
+if(TENSORCHECK_BUILD_BACKENDS)
+  add_subdirectory(backends/eigen)
+endif()
+
+if(TENSORCHECK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(bench/zoo)
+endif()

@@ -1,0 +1,35 @@
+// The commands, once their flags are parsed. Each returns the exit status, or
+// throws for one of 2.
+#ifndef CLI_COMMANDS_H_
+#define CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "props/run.h"
+
+namespace tc {
+
+struct Flags {
+  std::string program;  // As it was invoked.
+  std::string backend;
+  std::vector<std::string> dtypes;
+  std::optional<uint64_t> seed;
+  std::string json_file;
+  std::vector<std::string> paths;
+  std::string op;
+  RunOptions run;
+  bool as_json = false;
+};
+
+int RunCommand(Flags flags);
+int ReplayCommand(Flags flags);
+int EvalCommand(const Flags& flags);
+int SampleCommand(const Flags& flags);
+int OpsCommand(const Flags& flags);
+
+}  // namespace tc
+
+#endif  // CLI_COMMANDS_H_

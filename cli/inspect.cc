@@ -1,0 +1,64 @@
+// eval, sample and ops.
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include <iostream>
+
+#include "cli/commands.h"
+#include "ops/validate.h"
+#include "report/json.h"
+
+namespace tc {
+
+int EvalCommand(const Flags& flags) {
+  const std::string& path = flags.paths[0];
+  const std::vector<Tensor> outputs = WithContext(path, [&] {
+    Case c = ReadCaseFile(path).content;
+    const Op& op = Normalize(c);
+    return ExactOutputs(op, c);
+  });
+  std::cout << FormatOutputs(outputs) << "\n";
+  return 0;
+}
+
+int SampleCommand(const Flags& flags) {
+  const Op& op = RequireOp(flags.op);
+  Contract contract = {.max_elements = flags.run.max_elements};
+  for (const std::string& name : flags.dtypes)
+    contract.dtypes.push_back(ParseDType(name));
+  if (contract.dtypes.empty()) contract.dtypes = DTypesOf(op.kinds);
+  const CaseSpace space =
+      WithContext(op.name, [&] { return CaseSpace(op, contract); });
+  const uint64_t seed = flags.seed ? *flags.seed : FreshSeed();
+  if (!flags.seed) std::cerr << "sampling with seed " << seed << "\n";
+  const std::vector<DType>& dtypes = space.contract().dtypes;
+  for (int64_t i = 0; i < flags.run.cases && std::cout; ++i) {
+    const DType dtype = dtypes[i % dtypes.size()];
+    Choices choices =
+        StreamFor(seed, op, dtype, contract.max_elements).ChoicesOf(i);
+    std::cout << FormatCaseLine(space.StandingAlone(space.Draw(choices, dtype)))
+              << "\n";
+  }
+  return 0;
+}
+
+int OpsCommand(const Flags& flags) {
+  if (flags.as_json) {
+    std::cout << JsonCatalogue();
+    return 0;
+  }
+  for (const Op& op : Catalogue()) {
+    std::vector<std::string> arguments;
+    for (const Operand& operand : op.operands) {
+      arguments.push_back(absl::StrCat(operand.name, op.variadic ? "..." : ""));
+    }
+    for (const AttrSpec& spec : op.attrs)
+      arguments.push_back(absl::StrCat(spec.name, "="));
+    std::cout << absl::StrFormat("%s(%s)\n    %s\n", op.name,
+                                 absl::StrJoin(arguments, ", "),
+                                 absl::StrJoin(Names(DTypesOf(op.kinds)), " "));
+  }
+  return 0;
+}
+
+}  // namespace tc

@@ -1,0 +1,41 @@
+// The case file format, which docs/case-files.md describes.
+#ifndef CORPUS_CASE_FILE_H_
+#define CORPUS_CASE_FILE_H_
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tensor/case.h"
+
+namespace tc {
+
+struct Found {
+  std::string backend = {};
+  std::string kernel = {};
+  std::string property = {};
+  std::string message = {};
+
+  bool operator==(const Found&) const = default;
+};
+
+struct CaseFile {
+  Case content = {};
+  std::optional<Found> found = {};
+  std::optional<std::string> known = {};
+};
+
+// Checks all that needs no op, and sizes before it allocates.
+CaseFile ParseCaseFile(const std::string& text);
+CaseFile ReadCaseFile(const std::filesystem::path& path);
+
+// A line for each key and tensor, so that files are easy to edit and to diff.
+std::string FormatCaseFile(const CaseFile& file);
+std::string FormatCaseLine(const Case& content);
+// {"outputs": [tensor...]}
+std::string FormatOutputs(const std::vector<Tensor>& outputs);
+
+}  // namespace tc
+
+#endif  // CORPUS_CASE_FILE_H_

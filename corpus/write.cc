@@ -1,0 +1,124 @@
+#include <absl/strings/str_join.h>
+
+#include "corpus/case_file.h"
+#include "tensor/elements.h"
+#include "tensor/json.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+constexpr int64_t kMostAlwaysListed = 32;
+
+// The double's own digits, not the dtype's fewest: any reader then gets the
+// value exactly, whatever it parses into.
+Json PartJson(double part) {
+  if (std::isfinite(part)) return part;
+  return ToText(part, f64);
+}
+
+Json ElementJson(const Tensor& tensor, int64_t i) {
+  switch (Info(tensor.dtype()).kind) {
+    case kBool:
+      return ReadInteger(tensor, i) != 0;
+    case kSigned:
+      return static_cast<int64_t>(ReadInteger(tensor, i));
+    case kUnsigned:
+      return static_cast<uint64_t>(ReadInteger(tensor, i));
+    case kFloat:
+      return PartJson(ReadPart(tensor, i));
+    default:
+      return Json::array({PartJson(ReadPart(tensor, 2 * i)),
+                          PartJson(ReadPart(tensor, 2 * i + 1))});
+  }
+}
+
+void AddLayout(const Layout& layout, Json& json) {
+  if (!layout.strides.empty()) json["strides"] = layout.strides;
+  if (layout.offset != 0) json["offset"] = layout.offset;
+}
+
+Json ListedJson(const Tensor& tensor) {
+  Json values = Json::array();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    values.push_back(ElementJson(tensor, i));
+  }
+  return {{"dtype", Name(tensor.dtype())},
+          {"shape", tensor.shape()},
+          {"values", std::move(values)}};
+}
+
+// Sparse where that is much shorter.
+Json ShortestJson(const Tensor& tensor) {
+  if (tensor.size() <= kMostAlwaysListed) return ListedJson(tensor);
+  const int64_t common = MajorityElement(tensor);
+  Json at = Json::array();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (SameElement(tensor, i, common)) continue;
+    if (4 * std::ssize(at) > tensor.size()) return ListedJson(tensor);
+    at.push_back(Json::array({i, ElementJson(tensor, i)}));
+  }
+  return {{"dtype", Name(tensor.dtype())},
+          {"shape", tensor.shape()},
+          {"fill", ElementJson(tensor, common)},
+          {"at", std::move(at)}};
+}
+
+Json CaseJson(const Case& content, Json (*tensor_json)(const Tensor&)) {
+  Json json = {{"format", 1}, {"op", content.op}, {"attrs", Json::object()}};
+  for (const auto& [name, attr] : content.attrs) {
+    json["attrs"][name] =
+        std::visit([](const auto& value) { return Json(value); }, attr.value);
+  }
+  json["inputs"] = Json::array();
+  for (const Tensor& input : content.inputs) {
+    AddLayout(input.layout(), json["inputs"].emplace_back(tensor_json(input)));
+  }
+  for (const Output& output : content.outputs) {
+    Json& entry = json["outputs"].emplace_back(Json::object());
+    if (output.dtype) entry["dtype"] = Name(*output.dtype);
+    AddLayout(output.layout, entry);
+  }
+  if (content.in_place) json["in_place"] = true;
+  return json;
+}
+
+void AppendJson(std::string* text, const Json& json) { *text += ToText(json); }
+
+}  // namespace
+
+std::string FormatCaseFile(const CaseFile& file) {
+  Json json = CaseJson(file.content, ShortestJson);
+  if (file.found) {
+    json["found"] = {{"backend", file.found->backend},
+                     {"kernel", file.found->kernel},
+                     {"property", file.found->property},
+                     {"message", file.found->message}};
+  }
+  if (file.known) json["known"] = *file.known;
+  std::vector<std::string> lines;
+  for (const auto& item : json.items()) {
+    const std::string value =
+        item.key() == "inputs"
+            ? absl::StrCat("[\n    ",
+                           absl::StrJoin(item.value(), ",\n    ", AppendJson),
+                           "\n  ]")
+            : ToText(item.value());
+    lines.push_back(absl::StrCat("  \"", item.key(), "\": ", value));
+  }
+  return absl::StrCat("{\n", absl::StrJoin(lines, ",\n"), "\n}\n");
+}
+
+std::string FormatCaseLine(const Case& content) {
+  return ToText(CaseJson(content, ListedJson));
+}
+
+std::string FormatOutputs(const std::vector<Tensor>& outputs) {
+  Json json = {{"outputs", Json::array()}};
+  for (const Tensor& output : outputs) {
+    json["outputs"].push_back(ListedJson(output));
+  }
+  return ToText(json);
+}
+
+}  // namespace tc

@@ -1,0 +1,118 @@
+// The source of a generator's decisions. Each is a bounded number, of which 0
+// is the simplest, and any sequence of them gives a valid result.
+#ifndef GEN_CHOICES_H_
+#define GEN_CHOICES_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "gen/random.h"
+#include "tensor/errors.h"
+
+namespace tc {
+
+// Tells the shrinker which changes are worth trying.
+enum class ChoiceKind : uint8_t {
+  kPlain,
+  kCount,   // Of groups of choices that follow.
+  kExtent,  // The next choice is its origin.
+  kOpaque,  // A seed or an origin: no value is simpler, but for 0.
+};
+
+struct Choice {
+  uint64_t value = 0;
+  int section = 0;
+  ChoiceKind kind = ChoiceKind::kPlain;
+
+  bool operator==(const Choice&) const = default;
+};
+
+using ChoiceSequence = std::vector<Choice>;
+
+class Choices {
+ public:
+  // Draws at random, aiming at tensors of up to size elements.
+  Choices(uint64_t seed, int64_t size) : random_(seed), size_(size) {}
+  // Replays. A value that is too large is clamped, and a missing one is 0.
+  explicit Choices(ChoiceSequence script) : script_(std::move(script)) {}
+
+  // A number from 0 to most. sample(Random&) gives it when drawing at random,
+  // so its odds can be anything without making it harder to shrink.
+  template <typename Sample>
+  uint64_t Draw(uint64_t most, Sample sample,
+                ChoiceKind kind = ChoiceKind::kPlain) {
+    const uint64_t value =
+        random_ ? static_cast<uint64_t>(sample(*random_)) : NextScripted();
+    record_.push_back({std::min(value, most), section_, kind});
+    return record_.back().value;
+  }
+
+  int64_t UpTo(int64_t most) {
+    return Draw(most, [&](Random& random) { return random.Between(0, most); });
+  }
+  bool Flag(double chance) {
+    return Draw(1, [&](Random& random) { return random.Chance(chance); });
+  }
+  size_t Weighted(std::initializer_list<double> weights) {
+    return Draw(weights.size() - 1,
+                [&](Random& random) { return random.Weighted(weights); });
+  }
+  template <typename T>
+  const T& OneOf(const std::vector<T>& values) {
+    return values[UpTo(std::ssize(values) - 1)];
+  }
+  uint64_t Seed() {
+    const auto any = [](Random& random) { return random.Next(); };
+    return Draw(UINT64_MAX, any, ChoiceKind::kOpaque);
+  }
+
+  // Starts a section, which replays the same however many choices those before
+  // it used. So a change of rank does not scramble the values.
+  void NextSection() { ++section_; }
+
+  // For planning several samples together. Null in a replay.
+  Random* random() { return random_ ? &*random_ : nullptr; }
+  int64_t size() const { return size_; }
+  const ChoiceSequence& record() const { return record_; }
+
+  // Repeats attempt() until it gives a value, and records only that try. This
+  // is for limits that interact, such as a contract's pads, strides and sizes.
+  template <typename Attempt>
+  auto Until(Attempt attempt) {
+    constexpr int kMostTries = 20000;
+    const size_t recorded = record_.size();
+    const int section = section_;
+    const bool replaying = !random_;
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      if (auto result = attempt()) {
+        if (replaying) random_.reset();
+        return *std::move(result);
+      }
+      record_.resize(recorded);
+      section_ = section;
+      if (!random_) random_.emplace(0);
+    }
+    Fail("no case can meet the contract");
+  }
+
+ private:
+  uint64_t NextScripted() {
+    while (next_ < script_.size() && script_[next_].section < section_) ++next_;
+    if (next_ == script_.size() || script_[next_].section > section_) return 0;
+    return script_[next_++].value;
+  }
+
+  std::optional<Random> random_;
+  int64_t size_ = 16;
+  ChoiceSequence script_;
+  size_t next_ = 0;
+  ChoiceSequence record_;
+  int section_ = 0;
+};
+
+}  // namespace tc
+
+#endif  // GEN_CHOICES_H_

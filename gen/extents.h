@@ -1,0 +1,39 @@
+// Drawing the extents of several dims whose products are limited.
+#ifndef GEN_EXTENTS_H_
+#define GEN_EXTENTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "gen/choices.h"
+#include "gen/extent_set.h"
+
+namespace tc {
+
+// factor times the product of the dims must not pass limit.
+struct Budget {
+  std::vector<int> dims;
+  int64_t factor;
+  int64_t limit;
+  // Random draws aim at this many times the size of the choices.
+  int64_t weight = 1;
+};
+
+// The least that a budget's product can be, counting 0 as 1.
+int64_t LeastProduct(const Budget& budget, const std::vector<ExtentSet>& sets);
+
+// A dim runs from its origin, so that cutting off its front moves no value.
+struct Extent {
+  int64_t extent;
+  int64_t origin;
+};
+
+// One for each set, or nothing if the least extents are over budget.
+std::optional<std::vector<Extent>> DrawExtents(
+    Choices& choices, const std::vector<ExtentSet>& sets,
+    const std::vector<Budget>& budgets);
+
+}  // namespace tc
+
+#endif  // GEN_EXTENTS_H_

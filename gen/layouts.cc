@@ -1,0 +1,104 @@
+#include "gen/layouts.h"
+
+#include <algorithm>
+
+#include "gen/attrs.h"
+#include "tensor/layout.h"
+
+namespace tc {
+namespace {
+
+Ints DrawOrder(Choices& choices, Ints order) {
+  const int rank = static_cast<int>(order.size());
+  const size_t style = choices.Weighted({35, 15, 15, 15, 20});
+  if (rank < 2 || style == 0) return order;
+  if (style == 4) return DrawPermutation(choices, rank);
+  if (style == 1) {
+    std::swap(order[rank - 1], order[rank - 2]);
+  } else if (style == 2) {
+    std::ranges::reverse(order);
+  } else {  // Channels last.
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  }
+  return order;
+}
+
+// Gaps are as slicing leaves them: a step, or a row that goes on.
+Ints DrawGappedStrides(Choices& choices, const Shape& shape,
+                       const Ints& order) {
+  const int64_t most_span = 4 * Volume(shape) + 1024;
+  const double chance = 1.0 / (1 + std::ssize(shape));
+  Ints strides(shape.size());
+  int64_t span = 1;
+  int64_t outer = Volume(shape);
+  for (size_t i = shape.size(); i-- > 0;) {
+    const int64_t extent = std::max<int64_t>(shape[order[i]], 1);
+    const bool innermost = i + 1 == shape.size();
+    const int64_t gap = choices.Draw(64, [&](Random& random) -> int64_t {
+      if (!random.Chance(chance)) return 0;
+      if (innermost) return random.OneOf({1, 1, 2});
+      return random.OneOf<int64_t>({1, 2, 3, span, 16 - span % 16});
+    });
+    int64_t& stride = strides[order[i]];
+    stride = (span + gap) * outer <= most_span ? span + gap : span;
+    outer /= extent;
+    // An axis of extent 1 may have any stride, and moves no other.
+    if (extent > 1) span = stride * extent;
+    if (choices.Flag(0.15) && extent == 1) stride = 1;
+  }
+  return strides;
+}
+
+// Picks at least one axis that is longer than 1, if there is one.
+template <typename Change>
+void ForSomeAxes(Choices& choices, const Shape& shape, Change change) {
+  Ints axes = Iota(std::ssize(shape));
+  std::erase_if(axes, [&](int64_t axis) { return shape[axis] <= 1; });
+  if (axes.empty()) return;
+  const int64_t sure = choices.OneOf(axes);
+  for (int64_t axis : axes) {
+    if (choices.Flag(0.25) || axis == sure) change(axis);
+  }
+}
+
+}  // namespace
+
+Layout DrawLayout(Choices& choices, const Shape& shape, const Ints& order,
+                  unsigned allowed) {
+  const auto wants = [&](unsigned kind, double chance) {
+    return (allowed & kind) != 0 && choices.Flag(chance);
+  };
+  Layout layout;
+  if (wants(kUnaligned, 0.3)) {
+    layout.offset = 1 + choices.Draw(62, [](Random& random) {
+      return random.OneOf<int64_t>({0, 0, 1, 2, 3, random.Between(0, 62)});
+    });
+  }
+  const bool strided = wants(kStrided, 0.35);
+  const bool expanded = wants(kExpanded, 0.12);
+  const bool reversed = wants(kReversed, 0.15);
+  if (!strided && !expanded && !reversed) return layout;
+  Shape stored = shape;
+  if (expanded) {
+    ForSomeAxes(choices, shape, [&](int64_t axis) { stored[axis] = 1; });
+  }
+  Ints strides = DenseStrides(stored, order);
+  if (strided) {
+    const Ints plain = order.empty() ? Iota(std::ssize(shape)) : order;
+    strides = DrawGappedStrides(choices, stored, DrawOrder(choices, plain));
+  }
+  if (reversed) {
+    ForSomeAxes(choices, stored, [&](int64_t axis) { strides[axis] *= -1; });
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (stored[axis] != shape[axis]) strides[axis] = 0;
+  }
+  if (strides != DenseStrides(shape, order)) layout.strides = strides;
+  return layout;
+}
+
+unsigned OutputKinds(unsigned allowed) {
+  return (allowed & kUnaligned) | (allowed & kStridedOutput ? kStrided : 0u);
+}
+
+}  // namespace tc

@@ -1,0 +1,106 @@
+// A tensor's values as a recipe: a fill, an overlay and a few planted values.
+// The number of choices does not grow with the tensor, and a value depends only
+// on its coordinates, so cutting a dim leaves the others where they were.
+#ifndef GEN_RECIPE_H_
+#define GEN_RECIPE_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "gen/choices.h"
+#include "gen/domain.h"
+#include "gen/signature.h"
+
+namespace tc {
+
+enum class FillKind {
+  kEdge,  // One edge value throughout; the first is 0.
+  kSmallIntegers,
+  kRamp,
+  kConstant,
+  kTies,
+  kUniform,
+  kNoiseOnOffset,
+  kSpread,
+  kAllExponents,
+  kMidpoints,
+  kNearHardPoints,
+  kEdges,
+};
+
+enum class Signs { kPositive, kMixed, kNegative };
+
+// What a complex value's parts are.
+enum class Parts { kRealOnly, kBoth, kImaginaryOnly, kUnequal };
+
+struct Fill {
+  FillKind kind = FillKind::kEdge;
+  int variant = 0;  // From 0 to 63; each kind reads it its own way.
+  int exponent = 0;
+  Signs signs = Signs::kPositive;
+  Parts parts = Parts::kRealOnly;
+  Scalar edge = 0;
+  uint64_t seed = 0;
+};
+
+enum class OverlayKind { kNone, kSparse, kDense, kPrefix, kSuffix, kBlocks };
+
+// Covers some of the fill with one edge value.
+struct Overlay {
+  OverlayKind kind = OverlayKind::kNone;
+  Scalar value = 0;
+  int axis = 0;
+  int64_t length = 0;  // Of a run, or log2 of the rarity.
+};
+
+struct Plant {
+  Ints coordinates;  // From the origin. Those outside move to the nearest end.
+  Scalar real;
+  Scalar imaginary;
+};
+
+// What an op knows of the values that test it. None of it limits a domain.
+struct Hints {
+  std::span<const double> hard_points = {};
+  // Where the result is mostly neither NaN nor constant.
+  Range likely = {-kInfinity, kInfinity};
+  // Values past these leave results unjudged, so large cases do without them.
+  double safe_magnitude = kInfinity;
+  unsigned safe_specials = kAllSpecials;
+  bool near_one = false;  // Or long products overflow.
+};
+
+struct Recipe {
+  Domain domain;
+  Domain fill_domain;
+  std::vector<Scalar> edges = {};
+  std::span<const double> hard_points = {};
+  bool near_one = false;
+  Fill fill = {};
+  Overlay overlay = {};
+  std::vector<Plant> plants = {};
+};
+
+// What the tensors of one case have in common.
+struct Mood {
+  bool non_finite = false;
+  bool unsafe = false;
+  // The last tensor's, since exact sums and ties need inputs that are alike.
+  std::optional<Fill> last_fill = {};
+};
+
+// unsafe_chance is that of going past the hints' safe values.
+Mood DrawMood(Choices& choices, double unsafe_chance);
+
+Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
+                  const Hints& hints, Mood& mood);
+
+Scalar DrawEdge(Choices& choices, const std::vector<Scalar>& edges);
+
+// Fills a tensor that has the frame's shape.
+void Cook(const Recipe& recipe, const Frame& frame, Tensor& tensor);
+
+}  // namespace tc
+
+#endif  // GEN_RECIPE_H_

@@ -1,0 +1,60 @@
+// What a kernel takes and what it promises. The fields have the names, the
+// order and the values of the JSON keys, which docs/contract.md explains.
+#ifndef TENSORCHECK_CONTRACT_H_
+#define TENSORCHECK_CONTRACT_H_
+
+#include <tensorcheck/tensor.h>
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tc {
+
+struct Range {
+  double low;
+  double high;
+};
+
+struct TensorLimits {
+  std::optional<DType> dtype = {};
+  std::vector<int64_t> order = {};
+  std::optional<Range> range = {};
+};
+
+struct DimLimits {
+  int64_t min = 0;
+  int64_t max = std::numeric_limits<int64_t>::max();
+  int64_t multiple = 1;
+  std::vector<int64_t> in = {};
+  std::string equals = {};
+};
+
+struct Contract {
+  std::vector<DType> dtypes = {};
+  std::map<std::string, TensorLimits> tensors = {};
+  std::string device = "cpu";
+  std::array<int, 2> rank = {0, 8};
+  std::map<std::string, std::vector<Attr>> attrs = {};
+  std::map<std::string, DimLimits> dims = {};
+  bool broadcast = true;
+  bool empty = true;
+  int64_t max_elements = 1 << 20;
+  std::vector<std::string> layouts = {};
+  std::string values = "any";
+  std::optional<double> ulps = {};
+  std::string accumulate = {};
+  std::string multiply = {};
+  std::string subnormals = "keep";
+  bool signed_zeros = false;
+  bool deterministic = true;
+  bool validates = false;
+};
+
+}  // namespace tc
+
+#endif  // TENSORCHECK_CONTRACT_H_

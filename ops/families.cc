@@ -1,0 +1,145 @@
+#include "ops/families.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gen/attrs.h"
+
+namespace tc {
+namespace {
+
+std::optional<Attr> DrawListed(Draft& draft, const AttrSpec& spec,
+                               const std::vector<Attr>& listed) {
+  const int rank = draft.form.rank();
+  const Attr& attr = draft.choices.OneOf(listed);
+  if (spec.kind == AttrKind::kAxis) {
+    return FromFront(std::get<int64_t>(attr.value), rank);
+  }
+  if (spec.kind < AttrKind::kAxes) return attr;
+  std::optional<Ints> axes = FromFront(std::get<Ints>(attr.value), rank);
+  if (!axes) return std::nullopt;
+  if (spec.kind == AttrKind::kPermutation) {
+    if (std::ssize(*axes) != rank || !IsPermutation(*axes)) return std::nullopt;
+    return *axes;
+  }
+  std::ranges::sort(*axes);
+  if (std::ranges::adjacent_find(*axes) != axes->end()) return std::nullopt;
+  return *axes;
+}
+
+Attr DrawFree(Draft& draft, const AttrSpec& spec) {
+  const int rank = draft.form.rank();
+  switch (spec.kind) {
+    case AttrKind::kAxis:
+      return DrawAxis(draft.choices, rank);
+    case AttrKind::kAxes:
+      return DrawAxes(draft.choices, rank);
+    case AttrKind::kPermutation:
+      return DrawPermutation(draft.choices, rank);
+    default:
+      return draft.choices.OneOf(spec.samples);
+  }
+}
+
+}  // namespace
+
+bool DrawAttrs(Draft& draft) {
+  for (const AttrSpec& spec : draft.op.attrs) {
+    // Lists and numbers without samples depend on extents, so come later.
+    if (spec.kind >= AttrKind::kPerAxis ||
+        (spec.kind < AttrKind::kAxis && spec.samples.empty())) {
+      continue;
+    }
+    const std::vector<Attr>* listed = Listed(draft.contract, spec.name);
+    std::optional<Attr> attr =
+        listed ? DrawListed(draft, spec, *listed) : DrawFree(draft, spec);
+    if (!attr) return false;
+    draft.form.attrs[spec.name] = *std::move(attr);
+  }
+  return true;
+}
+
+Frames DrawRegular(Draft& draft) {
+  const int ranked = static_cast<int>(
+      std::ranges::count_if(draft.op.operands, &Operand::is_ranked));
+  const Ints ranks =
+      ranked > 1 && draft.contract.broadcast
+          ? DrawBroadcastRanks(draft.choices, draft.ranks, ranked)
+          : Ints(ranked, DrawRank(draft.choices, draft.ranks));
+  for (int64_t rank : ranks) draft.form.shapes.emplace_back(rank, 1);
+  if (!DrawAttrs(draft)) return std::nullopt;
+  return DrawFrames(draft.choices, draft.op.signature(draft.form),
+                    draft.contract);
+}
+
+Signature Elementwise(const Form& form) {
+  Ints ranks;
+  for (const Shape& shape : form.shapes) ranks.push_back(std::ssize(shape));
+  return BroadcastSignature(ranks);
+}
+
+Ints ReducedAxes(const Attrs& attrs) {
+  return attrs.contains("axes") ? attrs.List("axes") : Ints{attrs.Int("axis")};
+}
+
+Signature Reducing(const Form& form) {
+  const Axes input = PlainAxes(form.rank());
+  Axes output = input;
+  for (int64_t axis : ReducedAxes(form.attrs)) output[axis].dim = kUnitDim;
+  if (!form.attrs.Flag("keepdims")) {
+    std::erase_if(output,
+                  [](const Axis& axis) { return axis.dim == kUnitDim; });
+  }
+  return {{input}, {output}};
+}
+
+Expr Squeezed(const Expr& reduced, const Attrs& attrs) {
+  if (attrs.Flag("keepdims")) return reduced;
+  Shape shape = reduced.shape;
+  const Ints axes = ReducedAxes(attrs);
+  for (size_t i = axes.size(); i-- > 0;) shape.erase(shape.begin() + axes[i]);
+  return Reshape(reduced, shape);
+}
+
+Hints Accumulating(const Format& accumulate, double terms, int degree) {
+  const double with_error = terms * (1 + terms * accumulate.epsilon());
+  const double room = accumulate.max / (8 * std::max(with_error, 1.0));
+  // In a product an infinity soon meets a zero.
+  return {.safe_magnitude = std::pow(room, 1.0 / degree),
+          .safe_specials = degree == 1 ? kAllSpecials : kNans};
+}
+
+Exponentials ShiftedExponentials(const Expr& x, const Expr& shift,
+                                 const Ints& axes) {
+  const Expr shifted = x - shift;
+  const Expr terms = Map(Fn::kExp, {shifted});
+  const int64_t rescalings = Volume(Pick(x.shape, axes)) - 1;
+  // A kernel may add up its terms as it has stored them for the next product.
+  const Expr sum = Reduce(Reduction::kSum, Map(Fn::kFactor, {terms}), axes);
+  return {shifted, terms,
+          Map(Fn::kRescaled, {sum, Count(static_cast<double>(rescalings))})};
+}
+
+Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {
+  // The mean's error, met by each deviation, is the size of Welford's too.
+  const Expr deviations = x - Mean(x, axes, Reduction::kRunningSum);
+  const Expr squares =
+      Reduce(Reduction::kSum, Map(Fn::kSquare, {deviations}), axes);
+  // Chan's merge multiplies a square by two counts before it divides by one.
+  const auto count = static_cast<double>(Volume(Pick(x.shape, axes)));
+  return {deviations, Map(Fn::kHeadroom, {squares, Count(count)})};
+}
+
+decltype(Op::steer) AvoidingComplexZero(size_t input) {
+  return [input](Case& c, const std::vector<Domain>& domains) {
+    Tensor& z = c.inputs[input];
+    if (!Is(z.dtype(), kComplex)) return;
+    for (int64_t i = 0; i < z.size(); ++i) {
+      if (ReadPart(z, 2 * i) == 0 && ReadPart(z, 2 * i + 1) == 0) {
+        WritePart(z, 2 * i, domains[input].Conform(1.0));
+      }
+    }
+  };
+}
+
+}  // namespace tc

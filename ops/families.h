@@ -1,0 +1,73 @@
+// The files of the catalogue, and what they are written with.
+#ifndef OPS_FAMILIES_H_
+#define OPS_FAMILIES_H_
+
+#include <vector>
+
+#include "ops/op.h"
+
+namespace tc {
+
+std::vector<Op> UnaryOps();
+std::vector<Op> BinaryOps();
+std::vector<Op> ReductionOps();
+std::vector<Op> NormalizationOps();
+std::vector<Op> ContractionOps();
+std::vector<Op> WindowOps();
+std::vector<Op> OrderingOps();
+std::vector<Op> MovementOps();
+std::vector<Op> IndexingOps();
+
+inline Expr In(const Case& c, int input = 0) {
+  return Input(c.inputs[input], input);
+}
+
+// A reference of one output.
+template <typename Function>
+auto Single(Function function) {
+  return [function](const Case& c) { return std::vector<Expr>{function(c)}; };
+}
+
+inline AttrSpec FlagAttr(const char* name) {
+  return {name, AttrKind::kFlag, false, {false, true}};
+}
+inline AttrSpec AxisAttr() { return {"axis", AttrKind::kAxis}; }
+
+// Inputs that broadcast, and one output of their common shape.
+Signature Elementwise(const Form& form);
+
+// The attributes named keepdims and axes or axis say what is reduced.
+Signature Reducing(const Form& form);
+Ints ReducedAxes(const Attrs& attrs);
+// Drops the reduced axes, which have extent 1, unless keepdims is set.
+Expr Squeezed(const Expr& reduced, const Attrs& attrs);
+
+// For a sum of this many terms, each a product of `degree` inputs.
+Hints Accumulating(const Format& accumulate, double terms, int degree);
+
+// exp(x - shift), and the sum of that along axes, perhaps rescaled online.
+struct Exponentials {
+  Expr shifted;
+  Expr terms;
+  Expr total;
+};
+Exponentials ShiftedExponentials(const Expr& x, const Expr& shift,
+                                 const Ints& axes);
+
+// x less its mean, and the sum of the squares of that along axes.
+struct Deviations {
+  Expr deviations;
+  Expr squares;
+};
+Deviations DeviationsFromMean(const Expr& x, const Ints& axes);
+
+// Steers one complex input off 0, where its op is unjudged.
+decltype(Op::steer) AvoidingComplexZero(size_t input);
+
+// The steps of the default way to draw, for ops that add to it.
+bool DrawAttrs(Draft& draft);
+Frames DrawRegular(Draft& draft);
+
+}  // namespace tc
+
+#endif  // OPS_FAMILIES_H_

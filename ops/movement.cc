@@ -1,0 +1,203 @@
+// Ops that move data by their attributes alone.
+#include <algorithm>
+
+#include "gen/attrs.h"
+#include "ops/families.h"
+#include "tensor/errors.h"
+
+namespace tc {
+namespace {
+
+Op Moving(const char* name, std::vector<AttrSpec> attrs,
+          Expr (*reference)(const Case&)) {
+  return {.name = name,
+          .kinds = kAllKinds,
+          .attrs = std::move(attrs),
+          .signature = Elementwise,
+          .reference = Single(reference)};
+}
+
+Op TransposeOp() {
+  Op op = Moving(
+      "transpose", {{"perm", AttrKind::kPermutation}},
+      [](const Case& c) { return Transpose(In(c), c.attrs.List("perm")); });
+  op.output_shapes = [](const Form& form) {
+    return std::vector<Shape>{Pick(form.shapes[0], form.attrs.List("perm"))};
+  };
+  return op;
+}
+
+Signature ConcatSignature(const Form& form) {
+  Signature signature;
+  const int64_t axis = form.attrs.Int("axis");
+  const auto count = static_cast<int>(form.shapes.size());
+  for (int input = 0; input < count; ++input) {
+    Axes& axes = signature.inputs.emplace_back(PlainAxes(form.rank()));
+    if (input > 0) axes[axis].dim = form.rank() + input - 1;
+    signature.work.push_back({axes, 1, count});
+  }
+  return signature;
+}
+
+Frames DrawConcat(Draft& draft) {
+  const auto sample = [](Random& random) {
+    // Kernels take their inputs in batches of a fixed number.
+    return random.Chance(0.04) ? random.OneOf({7, 8, 16, 32, 64})
+                               : random.OneOf({0, 1, 1, 1, 2, 2, 3, 4});
+  };
+  const size_t count = 1 + draft.choices.Draw(64, sample, ChoiceKind::kCount);
+  draft.form.shapes.assign(count,
+                           Shape(DrawRank(draft.choices, draft.ranks), 1));
+  if (!DrawAttrs(draft)) return std::nullopt;
+  return DrawFrames(draft.choices, ConcatSignature(draft.form), draft.contract);
+}
+
+Op ConcatOp() {
+  Op op = Moving("concat", {AxisAttr()}, [](const Case& c) {
+    std::vector<Expr> parts;
+    parts.reserve(c.inputs.size());
+    for (int i = 0; i < std::ssize(c.inputs); ++i) parts.push_back(In(c, i));
+    return Concat(parts, static_cast<int>(c.attrs.Int("axis")));
+  });
+  op.variadic = true;
+  op.ranks = {1, kMaxRank};
+  op.signature = ConcatSignature;
+  op.draw = DrawConcat;
+  op.output_shapes = [](const Form& form) {
+    const int64_t axis = form.attrs.Int("axis");
+    Shape shape = form.shapes[0];
+    shape[axis] = 0;
+    for (const Shape& part : form.shapes) shape[axis] += part[axis];
+    return std::vector<Shape>{shape};
+  };
+  return op;
+}
+
+int64_t PaddedSource(const std::string& mode, int64_t at, int64_t extent) {
+  if (at >= 0 && at < extent) return at;
+  if (mode == "constant") return kOutside;
+  if (mode == "edge" || extent == 1)
+    return std::clamp<int64_t>(at, 0, extent - 1);
+  const int64_t period = 2 * (extent - 1);
+  const int64_t phase = std::abs(at) % period;
+  return phase < extent ? phase : period - phase;
+}
+
+Expr Pad(const Case& c) {
+  const Shape& shape = c.inputs[0].shape();
+  const std::string& mode = c.attrs.Text("mode");
+  std::vector<Ints> sources(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t end = shape[axis] + c.attrs.List("pads_end")[axis];
+    for (int64_t at = -c.attrs.List("pads_begin")[axis]; at < end; ++at) {
+      sources[axis].push_back(PaddedSource(mode, at, shape[axis]));
+    }
+  }
+  return Gather(In(c), sources);
+}
+
+Frames DrawPad(Draft& draft) {
+  Frames frames = DrawRegular(draft);
+  if (!frames) return frames;
+  const Shape& shape = (*frames)[0].shape;
+  const int rank = static_cast<int>(shape.size());
+  const auto pad = [&](int axis) -> int64_t {
+    const int64_t extent = shape[axis];
+    const bool can = extent > 0 || draft.form.attrs.Text("mode") == "constant";
+    return draft.choices.Draw(
+        can ? 2 * extent + 40 : 0, [&](Random& random) -> int64_t {
+          if (!random.Chance(std::min(0.7, 1.3 / rank))) return 0;
+          // A reflection turns again where the pad is as long as the axis.
+          return random.OneOf<int64_t>(
+              {1, 1, 1, 2, 2, 3, random.Between(0, 33),
+               std::max<int64_t>(extent + random.Between(-1, 2), 0)});
+        });
+  };
+  for (const char* name : {"pads_begin", "pads_end"}) {
+    const auto pads = DrawList(draft.choices, draft.contract, name, rank, pad);
+    if (!pads) return std::nullopt;
+    draft.form.attrs[name] = *pads;
+  }
+  return frames;
+}
+
+Op PadOp() {
+  Op op = Moving(
+      "pad",
+      {{"pads_begin", AttrKind::kPerAxis, 0},
+       {"pads_end", AttrKind::kPerAxis, 0},
+       {"mode", AttrKind::kText, "constant", {"constant", "reflect", "edge"}}},
+      Pad);
+  op.draw = DrawPad;
+  op.output_shapes = [](const Form& form) {
+    Shape shape = form.shapes[0];
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const int64_t pads = form.attrs.List("pads_begin")[axis] +
+                           form.attrs.List("pads_end")[axis];
+      if (shape[axis] == 0 && pads > 0 &&
+          form.attrs.Text("mode") != "constant") {
+        Fail("only a constant can pad the empty axis ", axis);
+      }
+      shape[axis] += pads;
+    }
+    return std::vector<Shape>{shape};
+  };
+  return op;
+}
+
+SlicedRange RangeAlong(const Attrs& attrs, const Shape& shape, size_t axis) {
+  const int64_t step = attrs.List("step")[axis];
+  if (step == 0) Fail("the step along axis ", axis, " is 0");
+  return Resolve({attrs.List("begin")[axis], attrs.List("end")[axis], step},
+                 shape[axis]);
+}
+
+Expr Slice(const Case& c) {
+  const Shape& shape = c.inputs[0].shape();
+  std::vector<Ints> sources(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [first, count] = RangeAlong(c.attrs, shape, axis);
+    const int64_t step = c.attrs.List("step")[axis];
+    for (int64_t i = 0; i < count; ++i)
+      sources[axis].push_back(first + i * step);
+  }
+  return Gather(In(c), sources);
+}
+
+Op SliceOp() {
+  const auto any_integers = [](const char* name, std::optional<Attr> fallback) {
+    return AttrSpec{name, AttrKind::kPerAxis, std::move(fallback),
+                    {},   INT64_MIN,          INT64_MAX};
+  };
+  Op op = Moving("slice",
+                 {any_integers("begin", {}), any_integers("end", {}),
+                  any_integers("step", 1)},
+                 Slice);
+  op.draw = [](Draft& draft) -> Frames {
+    Frames frames = DrawRegular(draft);
+    if (!frames) return frames;
+    const auto slice =
+        DrawSlice(draft.choices, (*frames)[0].shape, draft.contract);
+    if (!slice) return std::nullopt;
+    draft.form.attrs = {
+        {"begin", slice->begin}, {"end", slice->end}, {"step", slice->step}};
+    return frames;
+  };
+  op.output_shapes = [](const Form& form) {
+    Shape shape = form.shapes[0];
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      shape[axis] = RangeAlong(form.attrs, form.shapes[0], axis).count;
+    }
+    return std::vector<Shape>{shape};
+  };
+  return op;
+}
+
+}  // namespace
+
+std::vector<Op> MovementOps() {
+  return {Moving("copy", {}, [](const Case& c) { return In(c); }),
+          TransposeOp(), ConcatOp(), PadOp(), SliceOp()};
+}
+
+}  // namespace tc

@@ -1,0 +1,152 @@
+// Reductions and scans.
+#include <algorithm>
+
+#include "ops/families.h"
+
+namespace tc {
+namespace {
+
+using Formula = Expr (*)(const Expr& x, const Ints& axes);
+
+double LineLength(const Form& form) {
+  return static_cast<double>(
+      Volume(Pick(form.shapes[0], ReducedAxes(form.attrs))));
+}
+
+// degree is the power of the inputs that it adds up, or 0 if it adds none.
+Op ReductionOp(const char* name, unsigned kinds, int degree, Formula formula) {
+  Op op = {.name = name,
+           .kinds = kinds,
+           .attrs = {{"axes", AttrKind::kAxes}, FlagAttr("keepdims")},
+           .signature = Reducing,
+           .reference = Single([formula](const Case& c) {
+             return Squeezed(formula(In(c), c.attrs.List("axes")), c.attrs);
+           })};
+  if (degree == 0) return op;
+  op.hints = [degree](const Form& form, size_t, const Format& accumulate) {
+    return Accumulating(accumulate, LineLength(form), degree);
+  };
+  return op;
+}
+
+template <Reduction kReduction>
+Expr Plain(const Expr& x, const Ints& axes) {
+  return Reduce(kReduction, x, axes);
+}
+
+Expr Average(const Expr& x, const Ints& axes) { return Mean(x, axes); }
+
+Expr Norm(const Expr& x, const Ints& axes) {
+  return Map(Fn::kSqrt, {Reduce(Reduction::kSum, Map(Fn::kSquare, {x}), axes)});
+}
+
+Expr LogSumExp(const Expr& x, const Ints& axes) {
+  const Expr greatest = Reduce(Reduction::kMax, x, axes);
+  const Expr total = ShiftedExponentials(x, greatest, axes).total;
+  return Select(Map(Fn::kIsFinite, {greatest}),
+                greatest + Map(Fn::kLog, {total}), greatest);
+}
+
+Expr All(const Expr& x, const Ints& axes) {
+  return Map(Fn::kMinimum, {Reduce(Reduction::kMin, x, axes), Constant(1)});
+}
+
+Expr Any(const Expr& x, const Ints& axes) {
+  return Map(Fn::kMaximum, {Reduce(Reduction::kMax, x, axes), Constant(0)});
+}
+
+Op Extreme(const char* name, Formula formula) {
+  Op op = ReductionOp(name, kReals | kBool, 0, formula);
+  op.signature = [](const Form& form) {
+    Signature signature = Reducing(form);
+    for (int64_t axis : form.attrs.List("axes"))
+      signature.inputs[0][axis].least = 1;
+    return signature;
+  };
+  return op;
+}
+
+Op Product() {
+  Op op = ReductionOp("prod", kNumbers, 0, Plain<Reduction::kProduct>);
+  op.hints = [](const Form& form, size_t, const Format& accumulate) -> Hints {
+    const double length = LineLength(form);
+    const double even_share = std::pow(accumulate.max / 4, 1 / length) / 2;
+    if (!Is(form.dtypes[0], kInexact)) return {.near_one = length > 32};
+    if (even_share >= 2)
+      return {.safe_magnitude = even_share, .safe_specials = kNans};
+    return {.safe_magnitude = 2, .safe_specials = kNans, .near_one = true};
+  };
+  return op;
+}
+
+Op Variance() {
+  Op op = ReductionOp("var", kFloat, 0, nullptr);
+  op.attrs.push_back({"correction", AttrKind::kInt, 0, {0, 1}, 0, 1});
+  op.reference = Single([](const Case& c) {
+    const Ints& axes = c.attrs.List("axes");
+    const int64_t count = ElementCount(Pick(c.inputs[0].shape(), axes));
+    const int64_t freedom =
+        std::max<int64_t>(count - c.attrs.Int("correction"), 0);
+    const Expr squares = DeviationsFromMean(In(c), axes).squares;
+    return Squeezed(Map(Fn::kDivideByCount,
+                        {squares, Constant(static_cast<double>(freedom))}),
+                    c.attrs);
+  });
+  op.draw = [](Draft& draft) -> Frames {
+    Frames frames = DrawRegular(draft);
+    if (!frames) return frames;
+    // With too few terms nothing is judged, which is not worth a large case.
+    const Shape& shape = (*frames)[0].shape;
+    const Attrs& attrs = draft.form.attrs;
+    const bool idle = ElementCount(Pick(shape, attrs.List("axes"))) <=
+                      attrs.Int("correction");
+    return idle && Volume(shape) > 16 ? std::nullopt : frames;
+  };
+  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+    const double length = LineLength(form);
+    return Accumulating(accumulate, 4 * length * length, 2);
+  };
+  return op;
+}
+
+Op CumulativeSumOp() {
+  return {.name = "cumsum",
+          .kinds = kNumbers,
+          .attrs = {AxisAttr(), FlagAttr("exclusive"), FlagAttr("reverse")},
+          .ranks = {1, kMaxRank},
+          .signature = Elementwise,
+          .reference = Single([](const Case& c) {
+            const int axis = static_cast<int>(c.attrs.Int("axis"));
+            const bool exclusive = c.attrs.Flag("exclusive");
+            if (!c.attrs.Flag("reverse"))
+              return CumulativeSum(In(c), axis, exclusive);
+            Ints backward = Iota(c.inputs[0].shape()[axis]);
+            std::ranges::reverse(backward);
+            return Take(
+                CumulativeSum(Take(In(c), axis, backward), axis, exclusive),
+                axis, backward);
+          }),
+          .hints = [](const Form& form, size_t, const Format& accumulate) {
+            return Accumulating(accumulate, LineLength(form), 1);
+          }};
+}
+
+}  // namespace
+
+std::vector<Op> ReductionOps() {
+  return {
+      ReductionOp("sum", kNumbers, 1, Plain<Reduction::kSum>),
+      ReductionOp("mean", kInexact, 1, Average),
+      ReductionOp("norm", kFloat, 2, Norm),
+      ReductionOp("logsumexp", kFloat, 1, LogSumExp),
+      ReductionOp("all", kBool, 0, All),
+      ReductionOp("any", kBool, 0, Any),
+      Extreme("max", Plain<Reduction::kMax>),
+      Extreme("min", Plain<Reduction::kMin>),
+      Product(),
+      Variance(),
+      CumulativeSumOp(),
+  };
+}
+
+}  // namespace tc

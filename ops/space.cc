@@ -1,0 +1,132 @@
+// The half of CaseSpace that draws.
+#include "ops/space.h"
+
+#include <algorithm>
+
+#include "gen/layouts.h"
+#include "ops/families.h"
+#include "tensor/contract.h"
+#include "tensor/layout.h"
+
+namespace tc {
+
+CaseSpace::CaseSpace(const Op& op, Contract contract)
+    : op_(&op), contract_(std::move(contract)) {
+  FitContractToOp();
+  for (DType dtype : contract_.dtypes) {
+    Choices choices(0, 1);
+    std::string obstacle;
+    try {
+      choices.Until([&] { return DrawSkeleton(choices, dtype, &obstacle); });
+    } catch (const Error& error) {
+      Fail(error.what(), " for ", Name(dtype), ": ",
+           obstacle.empty() ? "its rank, attrs, dims, empty and max_elements "
+                              "leave no shape"
+                            : "in the last try, " + obstacle);
+    }
+  }
+}
+
+std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
+    Choices& choices, DType dtype, std::string* obstacle) const {
+  Draft draft = {*op_, contract_, choices, ranks_};
+  Frames frames = op_->draw ? op_->draw(draft) : DrawRegular(draft);
+  if (!frames) return std::nullopt;
+  Form& form = draft.form;
+  form.shapes.clear();
+  for (const Frame& frame : *frames) {
+    form.dtypes.push_back(InputDType(form.shapes.size(), dtype));
+    form.shapes.push_back(frame.shape);
+  }
+  try {
+    std::vector<Output> outputs = CheckedOutputs(form, dtype);
+    return Skeleton{std::move(form), *std::move(frames), std::move(outputs)};
+  } catch (const Error& error) {
+    if (obstacle != nullptr) *obstacle = error.what();
+    return std::nullopt;
+  }
+}
+
+Case CaseSpace::Draw(Choices& choices, DType dtype) const {
+  Skeleton skeleton =
+      choices.Until([&] { return DrawSkeleton(choices, dtype, nullptr); });
+  const Form& form = skeleton.form;
+  Case c = {.op = op_->name,
+            .attrs = form.attrs,
+            .outputs = std::move(skeleton.outputs)};
+  for (size_t i = 0; i < form.shapes.size(); ++i) {
+    c.inputs.emplace_back(form.dtypes[i], form.shapes[i]);
+  }
+  DrawLayouts(choices, c);
+  Fill(choices, form, skeleton.frames, c);
+  return c;
+}
+
+void CaseSpace::DrawValues(Choices& choices, Case& c) const {
+  std::vector<Frame> frames;
+  frames.reserve(c.inputs.size());
+  for (const Tensor& input : c.inputs) frames.push_back(FrameOf(input.shape()));
+  Fill(choices, FormOf(c), frames, c);
+}
+
+void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
+  choices.NextSection();
+  // Fast paths need every tensor plain at once, which chance would make rare.
+  const unsigned allowed = choices.Flag(0.75) ? layouts_ : 0;
+  c.in_place = choices.Flag(0.25) && CanWorkInPlace(c);
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    choices.NextSection();
+    const unsigned kinds =
+        c.in_place && i == 0 ? allowed & OutputKinds(allowed) : allowed;
+    c.inputs[i].layout() =
+        DrawLayout(choices, c.inputs[i].shape(), InputOrder(i), kinds);
+  }
+  for (size_t i = 0; i < c.outputs.size(); ++i) {
+    choices.NextSection();
+    c.outputs[i].layout = DrawLayout(choices, c.outputs[i].shape,
+                                     OutputOrder(i), OutputKinds(allowed));
+  }
+  if (c.in_place) c.outputs[0].layout = c.inputs[0].layout();
+}
+
+void CaseSpace::Fill(Choices& choices, const Form& form,
+                     const std::vector<Frame>& frames, Case& c) const {
+  choices.NextSection();
+  // The chance falls with size, so that few elements in all go unjudged.
+  const auto size = static_cast<double>(
+      std::max(Volume(c.outputs[0].shape), Volume(form.shapes[0])));
+  const double allowance = 8 + static_cast<double>(std::min<int64_t>(
+                                   contract_.max_elements, 1 << 20)) /
+                                   4096;
+  Mood mood = DrawMood(choices, std::min(0.3, allowance / size));
+  const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
+  std::vector<Domain> domains;
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    const Domain& domain = domains.emplace_back(DomainOf(form, i));
+    // Only an empty tensor can have an empty domain.
+    if (domain.empty()) continue;
+    Hints hints = op_->hints ? op_->hints(form, i, accumulate) : Hints();
+    if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
+    if (!Is(form.dtypes[i], kInexact)) hints.safe_magnitude = kInfinity;
+    Cook(DrawRecipe(choices, frames[i], domain, hints, mood), frames[i],
+         c.inputs[i]);
+    RepeatAlongExpandedAxes(c.inputs[i]);
+  }
+  if (op_->steer && !mood.unsafe) {
+    op_->steer(c, domains);
+    for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
+  }
+  if (op_->mend) op_->mend(c);
+}
+
+int64_t SizeOfCase(int64_t index) {
+  if (index < 20) return 8 + 2 * index;
+  // Each is a little over a power of two, to reach the extent just past it.
+  if (index % 67 == 66) return 1 << 20;
+  if (index % 15 == 14) return 140'000;
+  if (index % 8 == 7) return 17'000;
+  if (index % 4 == 2) return 2'200;
+  return index % 2 == 1 ? 300 : 48;
+}
+
+}  // namespace tc

@@ -1,0 +1,318 @@
+#include "ops/validate.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "gen/attrs.h"
+#include "tensor/errors.h"
+#include "tensor/layout.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+template <typename T>
+const T* As(const Attr& attr) {
+  return std::get_if<T>(&attr.value);
+}
+
+std::optional<int64_t> WholeNumber(const Attr& attr) {
+  if (const auto* integer = As<int64_t>(attr)) return *integer;
+  const auto* real = As<double>(attr);
+  if (real && *real == std::trunc(*real) && std::abs(*real) < 0x1p63) {
+    return static_cast<int64_t>(*real);
+  }
+  return std::nullopt;
+}
+
+int64_t InRange(const AttrSpec& spec, int64_t value) {
+  if (value < spec.least || value > spec.most) {
+    Fail(value, " is not from ", spec.least, " to ", spec.most);
+  }
+  return value;
+}
+
+// Fits an attribute of a case to the rank of its first input.
+Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
+  if (spec.kind < AttrKind::kAxis) return attr;
+  if (spec.kind >= AttrKind::kPerAxis) {
+    const int count = spec.kind == AttrKind::kPerAxis ? rank : rank - 2;
+    const Ints* list = As<Ints>(attr);
+    if (list == nullptr) return Ints(count, *As<int64_t>(attr));
+    if (std::ssize(*list) != count) Fail("it must have ", count, " entries");
+    return attr;
+  }
+  const bool single = spec.kind == AttrKind::kAxis;
+  std::optional<Ints> axes =
+      FromFront(single ? Ints{*As<int64_t>(attr)} : *As<Ints>(attr), rank);
+  if (!axes) Fail(ToText(attr), " is out of range for rank ", rank);
+  if (single) return (*axes)[0];
+  if (spec.kind == AttrKind::kPermutation) {
+    if (std::ssize(*axes) != rank || !IsPermutation(*axes)) {
+      Fail(ToText(attr), " is not a permutation of ", rank, " axes");
+    }
+    return *axes;
+  }
+  std::ranges::sort(*axes);
+  if (std::ranges::adjacent_find(*axes) != axes->end()) {
+    Fail(ToText(attr), " names an axis twice");
+  }
+  return *axes;
+}
+
+void CheckInputs(const Op& op, const Case& c) {
+  const size_t count = c.inputs.size();
+  if (op.variadic ? count == 0 : count != op.operands.size()) {
+    Fail("it takes ", op.operands.size(), op.variadic ? " or more" : "",
+         " inputs, but got ", count);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    CheckInputDType(op, i, c.inputs[i].dtype());
+    const int rank = c.inputs[i].rank();
+    if (op.operand(i).is_ranked() &&
+        (rank < op.ranks[0] || rank > op.ranks[1])) {
+      Fail("the rank of ", op.operand(i).name, " must be from ", op.ranks[0],
+           " to ", op.ranks[1], ", but is ", rank);
+    }
+  }
+}
+
+void NormalizeAttrs(const Op& op, Case& c) {
+  for (const auto& entry : c.attrs) RequireAttr(op, entry.first);
+  const bool pads_given =
+      c.attrs.contains("pads_begin") || c.attrs.contains("pads_end");
+  for (const AttrSpec& spec : op.attrs) {
+    if (!c.attrs.contains(spec.name) && !spec.fallback) {
+      Fail("the attribute '", spec.name, "' is missing");
+    }
+    Attr& attr = c.attrs.try_emplace(spec.name, spec.fallback.value_or(Attr()))
+                     .first->second;
+    attr = WithContext(spec.name, [&] {
+      return Resolved(spec, Coerced(spec, attr), c.inputs[0].rank());
+    });
+  }
+  if (pads_given || !c.attrs.contains("padding")) return;
+  // A named padding says what the pads are.
+  Form form = FormOf(c);
+  const Signature signature = op.signature(form);
+  BindDims(signature, form.shapes);
+  op.adapt(form, signature.groups);
+  c.attrs = form.attrs;
+}
+
+void CheckStrides(const Shape& shape, const Layout& layout) {
+  if (layout.strides.empty()) return;
+  if (layout.strides.size() != shape.size()) {
+    Fail("the strides ", ToText(layout.strides), " do not fit the shape ",
+         ToText(shape));
+  }
+  // The gaps are allocated too.
+  constexpr int64_t kMostReach = 2 * kElementLimit;
+  const bool each_fits =
+      std::ranges::all_of(layout.strides, [](int64_t stride) {
+        return stride >= -kMostReach && stride <= kMostReach;
+      });
+  const Reach reach = each_fits ? ReachOf(shape, layout.strides) : Reach();
+  if (!each_fits || reach.end - reach.begin > kMostReach) {
+    Fail("the strides ", ToText(layout.strides), " reach past the limit of ",
+         kMostReach, " elements");
+  }
+}
+
+void CheckValues(const Op& op, const Form& form, const Case& c) {
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    const Tensor& input = c.inputs[i];
+    const char* name = op.operand(i).name;
+    WithContext(name, [&] { CheckStrides(input.shape(), input.layout()); });
+    if (std::ranges::count(input.layout().strides, 0) > 0) {
+      Tensor repeated = input;
+      RepeatAlongExpandedAxes(repeated);
+      if (repeated != input) {
+        Fail(name, " has different values along an axis of stride 0");
+      }
+    }
+    const Domain domain = Narrowed(op, form, i, Domain(input.dtype()));
+    for (int64_t part = 0; op.narrow && part < PartCount(input); ++part) {
+      const Scalar value = ReadScalar(input, part);
+      if (!domain.Contains(value)) {
+        Fail("it is not defined for ", ToText(value, input.dtype()), " in ",
+             name);
+      }
+    }
+  }
+  if (!op.mend) return;
+  if (Case mended = c; op.mend(mended)) {
+    Fail("it is not defined for a pair of these values");
+  }
+}
+
+void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
+  const std::vector<Shape> shapes = OutputShapes(op, form);
+  const std::vector<DType> dtypes =
+      OutputDTypes(op, form, FirstDataType(op, form));
+  if (c.outputs.size() > shapes.size()) {
+    Fail("it has ", shapes.size(), " outputs, but got ", c.outputs.size());
+  }
+  c.outputs.resize(shapes.size());
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    Output& output = c.outputs[i];
+    output.shape = shapes[i];
+    if (output.dtype) CheckOutputDType(op, dtypes[i], *output.dtype);
+    WithContext(OutputKey(i),
+                [&] { CheckStrides(output.shape, output.layout); });
+  }
+  if (!c.in_place) return;
+  Output& first = c.outputs[0];
+  const Tensor& input = c.inputs[0];
+  if (first.shape != input.shape() ||
+      first.dtype.value_or(dtypes[0]) != input.dtype() ||
+      (first.layout != Layout() && first.layout != input.layout())) {
+    Fail("in place, output 0 must have the shape, dtype and layout of input 0");
+  }
+  first.layout = input.layout();
+}
+
+}  // namespace
+
+const Op& Normalize(Case& c) {
+  const Op& op = RequireOp(c.op);
+  c.op = op.name;
+  WithContext(op.name, [&] {
+    CheckInputs(op, c);
+    NormalizeAttrs(op, c);
+    const Form form = FormOf(c);
+    NormalizeOutputs(op, form, c);
+    CheckValues(op, form, c);
+  });
+  return op;
+}
+
+std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
+  const Signature signature = op.signature(form);
+  const Ints dims = BindDims(signature, form.shapes);
+  for (const Work& work : signature.work) {
+    const int64_t steps = Volume(ShapeOf(work.axes, dims, signature.groups));
+    if (steps > 4 * kElementLimit * work.steps_per_element) {
+      Fail("its work is past the limit of ",
+           4 * kElementLimit * work.steps_per_element, " steps");
+    }
+  }
+  std::vector<Shape> shapes;
+  if (op.output_shapes) {
+    shapes = op.output_shapes(form);
+  } else {
+    shapes.push_back(ShapeOf(signature.outputs[0], dims, signature.groups));
+  }
+  for (const Shape& shape : shapes) {
+    if (Volume(shape) > kElementLimit || shape.size() > kMaxRank) {
+      Fail("the output's shape ", ToText(shape), " is past the limit of ",
+           kElementLimit, " elements or rank ", kMaxRank);
+    }
+  }
+  return shapes;
+}
+
+std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data) {
+  return op.output_dtypes ? op.output_dtypes(form, data) : std::vector{data};
+}
+
+DType FirstDataType(const Op& op, const Form& form) {
+  return form.dtypes[std::ranges::find_if(op.operands, &Operand::is_data) -
+                     op.operands.begin()];
+}
+
+void CheckInputDType(const Op& op, size_t input, DType dtype) {
+  const Operand& operand = op.operand(input);
+  const unsigned kinds = operand.is_data()             ? op.kinds
+                         : operand.role == Role::kMask ? kBool | kIntegers
+                                                       : kIntegers;
+  if (Is(dtype, kinds)) return;
+  Fail(operand.name, " cannot be ", Name(dtype), "; it may be ",
+       absl::StrJoin(Names(DTypesOf(kinds)), ", "));
+}
+
+void CheckOutputDType(const Op& op, DType usual, DType dtype) {
+  if (dtype == usual) return;
+  unsigned kinds = Is(usual, kInexact) ? Info(usual).kind : kIntegers;
+  // Integers may be summed or multiplied into a float, as in a quantised model.
+  if (Is(usual, kIntegers) && !op.output_dtypes && !op.check && !op.narrow) {
+    kinds |= op.kinds & kFloat;
+  }
+  // An attribute has the last word on a dtype.
+  const bool fixed =
+      std::ranges::count(op.attrs, std::string("to"), &AttrSpec::name) > 0;
+  if (fixed || !Is(dtype, kinds)) {
+    Fail("an output of ", Name(usual), " cannot be given as ", Name(dtype));
+  }
+}
+
+Domain Narrowed(const Op& op, const Form& form, size_t input, Domain domain) {
+  if (op.operand(input).role == Role::kMask) domain.KeepRange(0, 1);
+  if (op.narrow) op.narrow(form, input, domain);
+  return domain;
+}
+
+const AttrSpec& RequireAttr(const Op& op, const std::string& name) {
+  std::vector<std::string> names;
+  for (const AttrSpec& spec : op.attrs) {
+    if (name == spec.name) return spec;
+    names.emplace_back(spec.name);
+  }
+  Fail(UnknownName("attribute", name, names));
+}
+
+Attr Coerced(const AttrSpec& spec, const Attr& attr) {
+  const std::optional<int64_t> whole = WholeNumber(attr);
+  const auto refuse = [&](const char* expected) -> Attr {
+    Fail("expected ", expected, ", but got ", ToText(attr));
+  };
+  switch (spec.kind) {
+    case AttrKind::kFlag:
+      if (whole == 0 || whole == 1) return whole == 1;
+      return As<bool>(attr) ? attr : refuse("true or false");
+    case AttrKind::kInt:
+      return whole ? InRange(spec, *whole) : refuse("an integer");
+    case AttrKind::kAxis:
+      return whole ? *whole : refuse("an integer");
+    case AttrKind::kReal: {
+      if (!whole && !As<double>(attr)) return refuse("a number");
+      const double real =
+          whole ? static_cast<double>(*whole) : *As<double>(attr);
+      const bool fits = std::isfinite(real) && (real >= 0 || spec.least < 0);
+      return fits ? real : refuse("a finite number that is not negative");
+    }
+    case AttrKind::kText: {
+      if (!As<std::string>(attr)) return refuse("text");
+      std::vector<std::string> known;
+      known.reserve(spec.samples.size());
+      for (const Attr& sample : spec.samples) known.push_back(ToText(sample));
+      RequireKnown("value", *As<std::string>(attr), known);
+      return attr;
+    }
+    case AttrKind::kAxes:
+    case AttrKind::kPermutation:
+      if (whole) return Ints{*whole};
+      return As<Ints>(attr) ? attr : refuse("a list of axes");
+    default:
+      if (whole) return InRange(spec, *whole);
+      if (!As<Ints>(attr)) return refuse("a list of integers");
+      for (int64_t entry : *As<Ints>(attr)) InRange(spec, entry);
+      return attr;
+  }
+}
+
+std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {
+  const Form form = FormOf(c);
+  const std::vector<DType> dtypes =
+      OutputDTypes(op, form, FirstDataType(op, form));
+  const std::vector<Expr> references = op.reference(c);
+  std::vector<Tensor> outputs;
+  for (size_t i = 0; i < references.size(); ++i) {
+    outputs.push_back(
+        ExactResult(references[i], c.outputs[i].dtype.value_or(dtypes[i])));
+  }
+  return outputs;
+}
+
+}  // namespace tc

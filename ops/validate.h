@@ -1,0 +1,40 @@
+// Whether a case makes sense for its op, whatever kernel it is for.
+#ifndef OPS_VALIDATE_H_
+#define OPS_VALIDATE_H_
+
+#include <vector>
+
+#include "ops/op.h"
+
+namespace tc {
+
+// Brings a case from a file into its one form: the op's own name, every
+// attribute, axes from the front, and an entry with a shape for each output.
+// Throws if it is not a valid case.
+const Op& Normalize(Case& c);
+
+// Throws if the attributes and shapes do not fit together, or are too large.
+std::vector<Shape> OutputShapes(const Op& op, const Form& form);
+
+// data is the dtype of the op's data.
+std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data);
+DType FirstDataType(const Op& op, const Form& form);
+
+// Throws unless the op can take, or give, that dtype in place of the usual one.
+void CheckInputDType(const Op& op, size_t input, DType dtype);
+void CheckOutputDType(const Op& op, DType usual, DType dtype);
+
+// The values that the op is defined for, among those of domain.
+Domain Narrowed(const Op& op, const Form& form, size_t input, Domain domain);
+
+const AttrSpec& RequireAttr(const Op& op, const std::string& name);
+// The value in the type of its kind, as 1 is for a real. Throws if it has none.
+// A list may be given by one number, which stands for each entry.
+Attr Coerced(const AttrSpec& spec, const Attr& attr);
+
+// The exact results of a normalised case, each rounded once.
+std::vector<Tensor> ExactOutputs(const Op& op, const Case& c);
+
+}  // namespace tc
+
+#endif  // OPS_VALIDATE_H_

@@ -1,0 +1,110 @@
+// Whether a kernel's value for one real number lies within its interval.
+#ifndef ORACLE_GRADE_H_
+#define ORACLE_GRADE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "oracle/interval.h"
+#include "oracle/judge.h"
+#include "oracle/model.h"
+#include "oracle/node.h"
+#include "tensor/elements.h"
+
+namespace tc {
+
+enum class Grade : uint8_t { kRight, kUnjudged, kWrong };
+
+template <typename Real>
+Real ReadAs(const Tensor& tensor, int64_t part) {
+  if constexpr (std::is_same_v<Real, double>) {
+    return ReadPart(tensor, part);
+  } else if (Is(tensor.dtype(), kInexact)) {
+    return ReadPart(tensor, part);
+  } else {
+    return ReadScalar(tensor, part);
+  }
+}
+
+// An input's part under a reading.
+template <typename Real>
+Real ReadUnder(const Reading& reading, const Node& node, int64_t part) {
+  const Real value = ReadAs<Real>(*node.tensor, part);
+  const Format* format = Info(node.tensor->dtype()).format;
+  if (format == nullptr || node.input_index < 0) return value;
+  if ((reading.flushed_inputs >> node.input_index & 1) != 0 && value != 0 &&
+      abs(value) < format->min_normal()) {
+    return value < 0 && !reading.flushes_to_plus_zero ? -0.0 : 0.0;
+  }
+  return value;
+}
+
+template <typename Real>
+bool AcceptsZero(const Model& model, const Interval<Real>& allowed,
+                 bool negative, bool checks_sign) {
+  if (!checks_sign) return true;
+  if (allowed.low == 0 && allowed.high == 0) {
+    return negative == (signbit(allowed.low) != 0) ||
+           negative == (signbit(allowed.high) != 0);
+  }
+  // With several steps, or once flushed, the sign depends on the formula.
+  if (!model.one_step || IsActivation(model.root->fn) ||
+      (model.flush && allowed.value != 0)) {
+    return true;
+  }
+  return negative == (signbit(allowed.value) != 0);
+}
+
+// got is known to lie outside the interval, or to be 0.
+template <typename Real>
+bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
+                     const Real& got, bool checks_sign) {
+  if (isnan(allowed.value)) return isnan(got);
+  if (!Is(model.output, kInexact))
+    return got >= allowed.low && got <= allowed.high;
+  const Format& format = *Info(model.output).format;
+  // After several steps in a wider format, the result is rounded once more.
+  const bool rounds_ends = !model.one_step && !format.Holds(model.accumulate);
+  Real low = std::min(
+      allowed.low, RoundTo(format, rounds_ends ? allowed.low : allowed.value));
+  Real high =
+      std::max(allowed.high,
+               RoundTo(format, rounds_ends ? allowed.high : allowed.value));
+  if (!allowed.exact()) {
+    if (high > model.last_step.max) high = kInfinity;
+    if (low < -model.last_step.max) low = -kInfinity;
+  }
+  if (isnan(got)) return !format.has_infinity && (isinf(low) || isinf(high));
+  if (got != 0) return got >= low && got <= high;
+  const bool may_flush =
+      model.flush || (model.one_step && IsActivation(model.root->fn));
+  const double tiny =
+      std::max(format.min_normal(), model.last_step.min_normal());
+  const bool reaches_zero =
+      (low <= 0 && high >= 0) || (may_flush && low < tiny && high > -tiny);
+  return reaches_zero &&
+         AcceptsZero(model, allowed, signbit(got) != 0, checks_sign);
+}
+
+template <typename Real>
+Grade GradePart(const Model& model, const Interval<Real>& allowed,
+                const Real& got, bool checks_sign) {
+  if (got >= allowed.low && got <= allowed.high && got != 0) {
+    return Grade::kRight;
+  }
+  if (allowed.unjudged()) return Grade::kUnjudged;
+  return AcceptsAfterAll(model, allowed, got, checks_sign) ? Grade::kRight
+                                                           : Grade::kWrong;
+}
+
+// The symptom and size of a wrong value. It has no index or expectation yet.
+Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
+                 Scalar scale);
+
+// "the exact result is 1 (allowed: +/- 6 ulp)"
+std::string Expectation(DType dtype, const std::string& exact, Scalar radius,
+                        Scalar scale);
+
+}  // namespace tc
+
+#endif  // ORACLE_GRADE_H_

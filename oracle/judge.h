@@ -1,0 +1,53 @@
+// Judging a kernel's output against an expression.
+#ifndef ORACLE_JUDGE_H_
+#define ORACLE_JUDGE_H_
+
+#include <tensorcheck/contract.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "oracle/expr.h"
+
+namespace tc {
+
+enum class Symptom : uint8_t {
+  kWrongValue,
+  kLostNan,
+  kSpuriousNan,
+  kLostInfinity,
+  kSpuriousInfinity,
+  kSignOfZero,
+};
+
+struct Mismatch {
+  int64_t index = 0;
+  Symptom symptom = Symptom::kWrongValue;
+  // The error in ulps of the output, and as a multiple of its bound.
+  double ulps = 0;
+  double excess = 0;
+  // "the exact result is 1 (allowed: +/- 6 ulp)"
+  std::string expectation = {};
+};
+
+struct Judgement {
+  int64_t unjudged = 0;
+  int64_t wrong = 0;
+  std::optional<Mismatch> worst = {};
+};
+
+enum class Certainty {
+  kFastTier,   // Enough to steer a search.
+  kConfirmed,  // A mismatch holds in multiple precision too.
+};
+
+Judgement Judge(const Expr& reference, const Contract& contract,
+                const Tensor& output, Certainty certainty);
+
+// The exact result, rounded once.
+Tensor ExactResult(const Expr& reference, DType dtype);
+
+}  // namespace tc
+
+#endif  // ORACLE_JUDGE_H_

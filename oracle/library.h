@@ -1,0 +1,81 @@
+// A row for each primitive: its default error, and the library functions that
+// compute it in each tier.
+#ifndef ORACLE_LIBRARY_H_
+#define ORACLE_LIBRARY_H_
+
+#include <mpc.h>
+#include <mpfr.h>
+
+#include <array>
+#include <complex>
+#include <type_traits>
+
+#include "oracle/function.h"
+
+namespace tc {
+
+// How a function carries its argument's error.
+enum class Slope {
+  kUnknown,  // An inexact argument leaves the result unjudged.
+  kMonotone,
+  kValley,  // Falls to its least value at 0, then rises.
+};
+
+template <typename Real>
+struct Routines {
+  Real (*unary)(Real) = nullptr;
+  Real (*binary)(Real, Real) = nullptr;
+  std::complex<Real> (*complex)(const std::complex<Real>&) = nullptr;
+};
+
+struct FunctionInfo {
+  double ulps = 0;
+  Slope slope = Slope::kUnknown;
+  Routines<double> in_double = {};
+  Routines<long double> in_long_double = {};
+  int (*mpfr_unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t) = nullptr;
+  int (*mpfr_binary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t) = nullptr;
+  int (*mpc_unary)(mpc_ptr, mpc_srcptr, mpc_rnd_t) = nullptr;
+
+  template <typename Real>
+  const Routines<Real>& In() const {
+    if constexpr (std::is_same_v<Real, double>) {
+      return in_double;
+    } else {
+      return in_long_double;
+    }
+  }
+};
+
+extern const std::array<FunctionInfo, 256> kFunctionTable;
+
+inline const FunctionInfo& Info(Fn fn) {
+  return kFunctionTable[static_cast<size_t>(fn)];
+}
+
+template <typename Real>
+Real Library(Fn fn, const Real& x) {
+  if constexpr (std::is_floating_point_v<Real>) {
+    return Info(fn).In<Real>().unary(x);
+  } else {
+    Real result;
+    Info(fn).mpfr_unary(result.backend().data(), x.backend().data(), MPFR_RNDN);
+    return result;
+  }
+}
+
+template <typename Real>
+Real Library(Fn fn, const Real& a, const Real& b) {
+  if constexpr (std::is_floating_point_v<Real>) {
+    return Info(fn).In<Real>().binary(a, b);
+  } else {
+    Real result;
+    Info(fn).mpfr_binary(result.backend().data(), a.backend().data(),
+                         b.backend().data(), MPFR_RNDN);
+    return result;
+  }
+}
+
+}  // namespace tc
+
+#endif  // ORACLE_LIBRARY_H_

@@ -1,0 +1,54 @@
+// The arithmetic that a contract lets a kernel use for one expression.
+#ifndef ORACLE_MODEL_H_
+#define ORACLE_MODEL_H_
+
+#include <tensorcheck/contract.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "oracle/expr.h"
+#include "tensor/dtype.h"
+
+namespace tc {
+
+// One way to take the inputs of an op of one step. A result is right if it is
+// right under any of them, which an interval could not say: the logarithm of a
+// subnormal that may be flushed is finite or -inf, and nothing between.
+struct Reading {
+  uint32_t flushed_inputs = 0;
+  bool flushes_to_plus_zero = false;
+  bool crosses_branch_cut = false;
+};
+
+struct Model {
+  Model(const Expr& expr, DType output_dtype, const Contract& contract);
+
+  double Ulps(Fn fn) const;
+
+  const Node* root;
+  DType output;
+  // kFloat, kComplex, or kSigned for any integers.
+  Kind numbers;
+  // Whether double has too few bits to spare for the fast tier.
+  bool needs_long_double;
+  // Elementwise, and nothing is rounded but the result.
+  bool one_step;
+
+  Format accumulate;
+  Format multiply;
+  bool multiply_narrows_inputs;
+  // What a one-step result is rounded to: the output's format, or accumulate
+  // where a kernel may compute in that and then widen.
+  Format last_step;
+  std::optional<double> ulps;
+  bool flush;
+  bool signed_zeros;
+  // The first is the inputs as they are.
+  std::vector<Reading> readings;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_MODEL_H_

@@ -1,0 +1,207 @@
+// Real arithmetic for the Evaluator: each value is an Interval.
+#ifndef ORACLE_REAL_H_
+#define ORACLE_REAL_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "oracle/grade.h"
+#include "oracle/indices.h"
+#include "oracle/real_lines.h"
+#include "oracle/real_steps.h"
+#include "tensor/text.h"
+
+namespace tc {
+
+template <typename Real>
+class RealArithmetic {
+ public:
+  using Value = Interval<Real>;
+  using Panel = RealPanel<Real>;
+
+  RealArithmetic(const Model& model, const Reading& reading)
+      : model_(model), reading_(reading), steps_(model), bound_(model) {}
+
+  void Load(const Node& node, const Indices& indices, Value* out) const {
+    const Tensor& tensor = *node.tensor;
+    const int64_t count = indices.count;
+    if (reading_.flushed_inputs != 0) {
+      for (int64_t i = 0; i < count; ++i) {
+        out[i] = Value::Exactly(ReadUnder<Real>(reading_, node, indices[i]));
+      }
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      out[i] = Value::Exactly(ReadAs<Real>(tensor, indices[i]));
+    }
+    if (model_.one_step) return;
+    const Format* format = Info(tensor.dtype()).format;
+    if (model_.flush && format != nullptr) {
+      for (Value& x : std::span(out, count)) {
+        if (x.value != 0 && abs(x.value) < format->min_normal()) x.Include(0);
+      }
+    }
+    if (model_.root->rounds && !(format && model_.accumulate.Holds(*format))) {
+      for (Value& x : std::span(out, count)) {
+        x = steps_.Converted(x, model_.accumulate);
+      }
+    }
+  }
+
+  Value Constant(const Node& node) const {
+    const Value x = Value::Exactly(node.constant);
+    return model_.root->rounds && node.held && node.constant != 0
+               ? steps_.Converted(x, model_.accumulate)
+               : x;
+  }
+
+  void Apply(const Node& node, const std::array<const Value*, 3>& args,
+             int64_t count, Value* out) const {
+    const Fn fn = node.fn;
+    const Value* a = args[0];
+    const Value* b = args[1] != nullptr ? args[1] : a;
+    const auto each = [&](auto step) {
+      for (int64_t i = 0; i < count; ++i) out[i] = step(i);
+    };
+    if (fn == Fn::kSelect) {
+      each([&](int64_t i) { return Select(a[i], b[i], args[2][i]); });
+    } else if (IsExact(fn)) {
+      each([&](int64_t i) { return steps_.Carry(fn, a[i], b[i]); });
+    } else if (IsAnnotation(fn)) {
+      each([&](int64_t i) { return steps_.Annotate(fn, a[i], b[i]); });
+    } else if (model_.one_step) {
+      const double ulps = model_.Ulps(fn);
+      each([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
+    } else {
+      each([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
+    }
+  }
+
+  RealSum<Real> NewSum(const Node& node) const { return {model_, node}; }
+
+  template <typename Use>
+  void WithAccumulator(const Node& node, Use use) const {
+    if (node.reduction == Reduction::kProduct) {
+      use(RealProduct<Real>(model_, steps_, node));
+    } else if (node.reduction >= Reduction::kMax) {
+      use(RealExtreme<Real>(steps_, node.reduction == Reduction::kMax));
+    } else {
+      use(NewSum(node));
+    }
+  }
+
+  void Pack(const Node& source, const Value& x, int64_t row, int64_t column,
+            Panel& panel) const {
+    panel.Set(row, column, steps_.Factor(source, x));
+  }
+  Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
+    return RealDot(bound_, a, i, b, j);
+  }
+
+  Grade GradeOf(const Value& allowed, const Tensor& output, int64_t i) const {
+    return GradePart(model_, allowed, ReadAs<Real>(output, i),
+                     model_.signed_zeros);
+  }
+
+  Mismatch MeasureOf(const Value& allowed, const Tensor& output,
+                     int64_t i) const {
+    const auto exact = static_cast<Scalar>(allowed.value);
+    return Measure(output.dtype(), exact, static_cast<Scalar>(allowed.radius()),
+                   ReadScalar(output, i), exact);
+  }
+
+  std::string ExpectationOf(const Value& allowed) const {
+    Tensor exact(model_.output, {});
+    Store(allowed, exact, 0);
+    return Expectation(model_.output, ElementText(exact, 0),
+                       static_cast<Scalar>(allowed.radius()),
+                       static_cast<Scalar>(allowed.value));
+  }
+
+  void Store(const Value& x, Tensor& output, int64_t i) const {
+    const Format* format = Info(output.dtype()).format;
+    WriteScalar(
+        output, i,
+        static_cast<Scalar>(format ? RoundTo(*format, x.value) : x.value));
+  }
+
+ private:
+  static Value Select(const Value& condition, const Value& a, const Value& b) {
+    const Value& chosen = condition.value != 0 ? a : b;
+    return condition.exact() ? chosen : Value::Unjudged(chosen.value);
+  }
+
+  // Here nothing is unjudged for overflow, and nothing is lost to underflow.
+  Value OnlyStep(const Node& node, double ulps, const Value& a,
+                 const Value& b) const {
+    const Fn fn = node.fn;
+    Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
+    if (!isfinite(a.value) || !isfinite(b.value)) {
+      if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
+    } else if (fn == Fn::kFloorDivide) {
+      return FlooredQuotient(a.value, b.value, ulps);
+    } else if (IsActivation(fn) || fn == Fn::kLogAddExp) {
+      y = Value::Around(y.value,
+                        InnerError(model_, fn, a.value, b.value, y.value));
+    } else if (model_.multiply_narrows_inputs &&
+               (fn == Fn::kMultiply || fn == Fn::kSquare)) {
+      y = steps_.Multiply(steps_.Factor(*node.args.front(), a),
+                          steps_.Factor(*node.args.back(), b));
+    }
+    if (!isfinite(y.value) || y.unjudged()) return y;
+    const Real error = ulps * LastUlp(y.value);
+    return {y.value, y.low - error, y.high + error};
+  }
+
+  // A narrower result may be rounded to accumulate first.
+  Real LastUlp(const Real& value) const {
+    const auto near = static_cast<double>(value);
+    const Real ulp = model_.last_step.Ulp(near);
+    if (model_.accumulate.precision <= model_.last_step.precision) return ulp;
+    return ulp + model_.accumulate.Ulp(near);
+  }
+
+  // Where the limit and the formula differ, and so do libraries.
+  static bool IsUnsettled(Fn fn, const Real& a, const Real& b) {
+    const bool opposite = isinf(b) && (b < 0 ? a > 0 : a < 0);
+    switch (fn) {
+      case Fn::kSilu:
+      case Fn::kGelu:
+        return a == -kInfinity;
+      case Fn::kFloorDivide:
+        return (isinf(a) && !isnan(b)) || opposite;
+      case Fn::kRemainder:
+        return isfinite(a) && opposite;
+      default:
+        return false;
+    }
+  }
+
+  // Python floors the exact quotient, and most libraries the rounded one, so
+  // 1 // 0.1 is 9 or 10. Only a quotient too large to be held has an error.
+  Value FlooredQuotient(const Real& a, const Real& b, double ulps) const {
+    const Real quotient = a / b;
+    Value y = Value::Exactly(Library(Fn::kFloor, quotient));
+    if (!isfinite(quotient)) return y;
+    const Real ulp = LastUlp(quotient);
+    if (ulp >= 0.25)
+      return Value::Around(y.value, std::max<Real>(ulps * ulp, 1));
+    for (const Format* format : {&model_.last_step, &model_.accumulate}) {
+      y.Include(Library(Fn::kFloor, RoundTo(*format, quotient)));
+    }
+    if (model_.flush && abs(quotient) < model_.last_step.min_normal()) {
+      y.Include(signbit(quotient) ? -0.0 : 0.0);
+    }
+    return y;
+  }
+
+  const Model& model_;
+  Reading reading_;
+  Steps<Real> steps_;
+  SumBound<Real> bound_;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_REAL_H_

@@ -1,0 +1,269 @@
+// How error grows through one elementwise step inside a longer formula.
+#ifndef ORACLE_REAL_STEPS_H_
+#define ORACLE_REAL_STEPS_H_
+
+#include "oracle/interval.h"
+#include "oracle/model.h"
+#include "oracle/node.h"
+#include "oracle/real_functions.h"
+
+namespace tc {
+
+template <typename Real>
+class Steps {
+ public:
+  using Value = Interval<Real>;
+
+  explicit Steps(const Model& model)
+      : model_(&model),
+        epsilon_(model.accumulate.epsilon()),
+        tiny_(model.accumulate.min_normal()),
+        max_(model.accumulate.max),
+        multiply_narrows_steps_(!model.multiply.Holds(model.accumulate)) {}
+
+  // x as an intermediate result, with this many ulps of error. One ulp admits
+  // truncation. Rounding changes no sign, which keeps a variance above 0.
+  Value Rounded(Value x, double ulps) const {
+    if (x.unjudged() || isnan(x.value) || isinf(x.low)) {
+      return x.high > x.low ? Value::Unjudged(x.value) : x;
+    }
+    if (x.low == 0 && x.high == 0) return {x.value, -0.0, 0.0};
+    const double growth = 1 + ulps * epsilon_;
+    const double decay = std::max(1 - ulps * epsilon_, 0.0);
+    x.low *= 0 > x.low ? growth : decay;
+    x.high *= x.high > 0 ? growth : decay;
+    if (tiny_ > x.low && x.high > -tiny_) {
+      x.low = x.low < 0 ? std::min<Real>(x.low, -tiny_) : Real(0);
+      x.high = x.high > 0 ? std::max<Real>(x.high, tiny_) : Real(0);
+    }
+    return x.magnitude() <= max_ ? x : Value::Unjudged(x.value);
+  }
+
+  // x, which a kernel is handed, once it is rounded or cut to a format.
+  Value Converted(const Value& x, const Format& format) const {
+    if (!isfinite(x.value) || x.unjudged()) return x;
+    if (x.magnitude() > format.max) return Value::Unjudged(x.value);
+    const bool flushed = model_->flush && abs(x.value) < format.min_normal();
+    return !flushed && x.exact() && RoundTo(format, x.value) == x.value
+               ? x
+               : Cut(x, format);
+  }
+
+  // x as a factor of a product. source is the node that it comes from.
+  Value Factor(const Node& source, const Value& x) const {
+    if (source.rounds) return ComputedFactor(x);
+    if (model_->multiply_narrows_inputs) return Converted(x, model_->multiply);
+    return source.inputs == 0 ? ComputedFactor(x) : x;
+  }
+
+  Value Multiply(const Value& a, const Value& b) const {
+    const Real value = a.value * b.value;
+    if (a.unjudged() || b.unjudged()) return Value::Unjudged(value);
+    if (!isfinite(a.value) || !isfinite(b.value)) {
+      const bool by_zero = (isinf(a.value) && b.MayBeZero()) ||
+                           (isinf(b.value) && a.MayBeZero());
+      return by_zero ? Value::Unjudged(value) : Value::Exactly(value);
+    }
+    const Real ends[] = {a.low * b.low, a.low * b.high, a.high * b.low,
+                         a.high * b.high};
+    return {value,
+            std::min(std::min(ends[0], ends[1]), std::min(ends[2], ends[3])),
+            std::max(std::max(ends[0], ends[1]), std::max(ends[2], ends[3]))};
+  }
+
+  // A step that is exact, or whose rounding is left to the caller.
+  Value Carry(Fn fn, const Value& a, const Value& b) const {
+    Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
+    if (a.unjudged() || b.unjudged()) return Value::Unjudged(y.value);
+    if (isnan(y.value)) {
+      // An error may carry an argument back into the function's domain.
+      const bool sure =
+          isnan(a.value) || isnan(b.value) || (a.exact() && b.exact());
+      return sure ? y : Value::Unjudged(y.value);
+    }
+    switch (fn) {
+      using enum Fn;
+      case kAdd:
+        return {y.value, a.low + b.low, a.high + b.high};
+      case kSubtract:
+        return {y.value, a.low - b.high, a.high - b.low};
+      case kMaximum:
+      case kRelu:
+        return WithEitherZero(
+            {y.value, Higher(a.low, b.low), Higher(a.high, b.high)}, a, b);
+      case kMinimum:
+        return WithEitherZero(
+            {y.value, Lower(a.low, b.low), Lower(a.high, b.high)}, a, b);
+      case kSign:
+        if (y.value == 0 && a.exact()) return {y.value, -0.0, 0.0};
+        break;
+      case kIsNan:
+      case kIsInf:
+      case kIsFinite:
+        return y;
+      default:
+        break;
+    }
+    if (a.exact() && b.exact()) return y;
+    const Slope slope = fn == Fn::kSquare ? Slope::kValley : Info(fn).slope;
+    if (slope == Slope::kUnknown) return Value::Unjudged(y.value);
+    for (const Real* end : {&a.low, &a.high}) {
+      const Real at_end = ValueOf(fn, *end, *end);
+      if (!isfinite(at_end)) return Value::Unjudged(y.value);
+      y.Include(at_end);
+    }
+    if (slope == Slope::kValley && a.MayBeZero()) {
+      y.Include(ValueOf<Real>(fn, 0, 0));
+    }
+    return y;
+  }
+
+  // A step that rounds. For a function of one argument, b is a again.
+  Value Step(const Node& node, const Value& a, const Value& b) const {
+    const Node& first = *node.args.front();
+    switch (node.fn) {
+      using enum Fn;
+      case kAdd:
+      case kSubtract:
+        return Rounded(Carry(node.fn, a, b), 1);
+      case kMultiply:
+        return Rounded(Multiply(Factor(first, a), Factor(*node.args[1], b)), 1);
+      case kSquare: {
+        const Value factor = Factor(first, a);
+        return Rounded(Carry(kSquare, factor, factor), 1);
+      }
+      case kDivide:
+        return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
+      case kDivideByCount:
+        return Quotient(a, b, a, Reciprocal(b));
+      case kReciprocal:
+        return Reciprocal(a);
+      case kExp:
+        return Exp(a);
+      default:
+        return Function(node.fn, a, b);
+    }
+  }
+
+  Value Annotate(Fn fn, const Value& x, const Value& other) const {
+    if (x.unjudged()) return x;
+    const Value unjudged = Value::Unjudged(x.value);
+    switch (fn) {
+      case Fn::kEither:
+        if (other.unjudged() || isfinite(x.value) != isfinite(other.value)) {
+          return unjudged;
+        }
+        return {x.value, Lower(x.low, other.low), Higher(x.high, other.high)};
+      case Fn::kFactor:
+        return ComputedFactor(x);
+      case Fn::kRescaled:
+        // The 2|t| ulps of each exponential add up to those of the whole.
+        return Rounded(
+            x, static_cast<double>(other.value) * (model_->Ulps(Fn::kExp) + 1));
+      case Fn::kHeadroom:
+        return isfinite(x.value) && x.magnitude() * other.high > max_ ? unjudged
+                                                                      : x;
+      default:
+        return other.exact() && other.value == 0 ? x : unjudged;
+    }
+  }
+
+ private:
+  // Of two zeros, either may be taken for the greater.
+  static Value WithEitherZero(Value y, const Value& a, const Value& b) {
+    if (a.value == 0 && b.value == 0) {
+      y.Include(a.low == 0 ? a.low : a.value);
+      y.Include(b.low == 0 ? b.low : b.value);
+      y.Include(a.high == 0 ? a.high : a.value);
+      y.Include(b.high == 0 ? b.high : b.value);
+    }
+    return y;
+  }
+
+  Value Cut(Value x, const Format& format) const {
+    // No value is further from its neighbours than from 0.
+    const auto error = [&](const Real& end) -> Real {
+      if (model_->flush && abs(end) < format.min_normal()) return abs(end);
+      return std::min<Real>(
+          abs(end),
+          std::max<Real>(abs(end) * format.epsilon(), format.min_subnormal()));
+    };
+    x.low -= error(x.low);
+    x.high += error(x.high);
+    return x;
+  }
+
+  Value ComputedFactor(const Value& x) const {
+    if (!multiply_narrows_steps_ || !isfinite(x.value) || x.unjudged())
+      return x;
+    // A kernel that asks for a format is taken to know its range.
+    if (model_->multiply_narrows_inputs &&
+        x.magnitude() > model_->multiply.max) {
+      return Value::Unjudged(x.value);
+    }
+    return Cut(x, model_->multiply);
+  }
+
+  Value Reciprocal(const Value& x) const {
+    const Real value = 1 / x.value;
+    if (x.unjudged() || x.MayBeZero()) return Value::Unjudged(value);
+    return Rounded({value, 1 / x.high, 1 / x.low}, model_->Ulps(Fn::kDivide));
+  }
+
+  Value Quotient(const Value& a, const Value& b, const Value& numerator,
+                 const Value& reciprocal) const {
+    Value y = Rounded(Multiply(numerator, reciprocal), 1);
+    y.value = a.value / b.value;
+    return y;
+  }
+
+  Value Exp(const Value& t) const {
+    Value y = Value::Exactly(Library(Fn::kExp, t.value));
+    if (t.unjudged()) return Value::Unjudged(y.value);
+    if (t.value == -kInfinity) {
+      return {0, 0,
+              model_->Ulps(Fn::kExp) * model_->accumulate.min_subnormal()};
+    }
+    if (!isfinite(t.value)) return y;
+    const Real above = t.high - t.value;
+    if (t.high - t.low < 0.01) {
+      // 1 + d <= exp(d) <= 1 + d + d^2, which saves two calls.
+      y.low *= 1 - (t.value - t.low);
+      y.high *= 1 + above + above * above;
+    } else {
+      y.low = Library(Fn::kExp, t.low);
+      y.high = Library(Fn::kExp, t.high);
+    }
+    if (!isfinite(y.high)) return Value::Unjudged(y.value);
+    // This tier may have lost it, but it is not 0.
+    y.high = std::max<Real>(y.high, tiny_ / 2);
+    return Rounded(y, InnerExpUlps(*model_, t.magnitude()));
+  }
+
+  Value Function(Fn fn, const Value& a, const Value& b) const {
+    Value y = Carry(fn, a, b);
+    if (y.unjudged() || isnan(y.value)) return y;
+    if (isinf(y.value)) {
+      // From finite arguments it is an overflow, or a division by 0.
+      return isinf(a.value) || isinf(b.value) ? y : Value::Unjudged(y.value);
+    }
+    const Real error = InnerError(*model_, fn, a.value, b.value, y.value);
+    y.low -= error;
+    y.high += error;
+    double ulps = model_->Ulps(fn);
+    if (fn == Fn::kRsqrt)
+      ulps = model_->Ulps(Fn::kSqrt) + model_->Ulps(Fn::kDivide);
+    // No result is nearer than its rounding, whatever `ulps` says.
+    return Rounded(y, std::max(ulps, 1.0));
+  }
+
+  const Model* model_;
+  double epsilon_;
+  double tiny_;
+  double max_;
+  bool multiply_narrows_steps_;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_REAL_STEPS_H_

@@ -1,0 +1,197 @@
+#include "props/caller.h"
+
+#include <algorithm>
+#include <array>
+
+#include "tensor/layout.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+// A kernel gets pointers to these, and must not be able to harm the case.
+class Arguments {
+ public:
+  explicit Arguments(const Attrs& attrs) {
+    for (const auto& [name, attr] : attrs) {
+      tc_attr& entry = attrs_.emplace_back(
+          tc_attr{name.c_str(), 1, nullptr, nullptr, nullptr});
+      if (const auto* list = std::get_if<Ints>(&attr.value)) {
+        entry.count = list->size();
+        entry.ints = Copy(*list);
+      } else if (const auto* flag = std::get_if<bool>(&attr.value)) {
+        entry.ints = Copy({*flag});
+      } else if (const auto* integer = std::get_if<int64_t>(&attr.value)) {
+        entry.ints = Copy({*integer});
+      } else if (const auto* text = std::get_if<std::string>(&attr.value)) {
+        entry.text = text->c_str();
+      } else {
+        entry.reals = std::get_if<double>(&attr.value);
+      }
+    }
+  }
+
+  void AddTensor(DType dtype, const GuardedBuffer& buffer) {
+    const DTypeInfo& info = Info(dtype);
+    tensors_.push_back(
+        {.data = buffer.data(),
+         .device = {kDLCPU, 0},
+         .ndim = static_cast<int>(buffer.shape().size()),
+         .dtype = {info.dlpack_code, static_cast<uint8_t>(8 * info.bytes), 1},
+         .shape = Copy(buffer.shape()),
+         .strides = Copy(buffer.strides()),
+         .byte_offset = 0});
+  }
+
+  tc_call Call(size_t inputs) {
+    // The last byte stays 0, whatever the kernel writes.
+    return {sizeof(tc_call),
+            tensors_.data(),
+            inputs,
+            tensors_.data() + inputs,
+            tensors_.size() - inputs,
+            attrs_.data(),
+            attrs_.size(),
+            nullptr,
+            message_.data(),
+            message_.size() - 1};
+  }
+
+ private:
+  // Never null, even for an empty list.
+  int64_t* Copy(const Ints& values) {
+    Ints& copy = lists_.emplace_back();
+    copy.reserve(values.size() + 1);
+    copy = values;
+    return copy.data();
+  }
+
+  std::vector<Ints> lists_;
+  std::vector<tc_attr> attrs_;
+  std::vector<DLTensor> tensors_;
+  std::array<char, 513> message_ = {};
+};
+
+Verdict StrayWrite(const std::string& name, int64_t offset) {
+  return Verdict::Failure(Property::kMemory,
+                          absl::StrCat("it wrote outside ", name,
+                                       "'s elements, at offset ", offset),
+                          MemoryFault::kStrayWrite);
+}
+
+}  // namespace
+
+Caller::Caller(const CaseSpace& space,
+               const std::function<KernelFunction()>& open)
+    : space_(space) {
+  kernel_ = open();
+  std::fegetenv(&kernel_modes_);
+  std::fesetenv(FE_DFL_ENV);
+  std::fegetenv(&own_modes_);
+}
+
+CallResult Caller::Call(const Case& c, Poison poison) {
+  const size_t inputs = c.inputs.size();
+  while (buffers_.size() < inputs + c.outputs.size()) buffers_.emplace_back();
+  Arguments arguments(c.attrs);
+  for (size_t i = 0; i < inputs; ++i) {
+    const Tensor& x = c.inputs[i];
+    // In place, what surrounds the input must still differ from other inputs'.
+    buffers_[i].Prepare(x.dtype(), x.shape(),
+                        StridesOf(x.shape(), x.layout(), space_.InputOrder(i)),
+                        x.layout().offset,
+                        c.in_place && i == 0 ? poison.outputs : poison.inputs);
+    buffers_[i].Write(x);
+    arguments.AddTensor(x.dtype(), buffers_[i]);
+  }
+  for (size_t i = 0; i < c.outputs.size(); ++i) {
+    const Output& y = c.outputs[i];
+    const bool shared = c.in_place && i == 0;
+    if (!shared) {
+      buffers_[inputs + i].Prepare(
+          *y.dtype, y.shape,
+          StridesOf(y.shape, y.layout, space_.OutputOrder(i)), y.layout.offset,
+          poison.outputs);
+    }
+    arguments.AddTensor(*y.dtype, buffers_[shared ? 0 : inputs + i]);
+  }
+  CallResult result = {Invoke(arguments.Call(inputs))};
+  if (!result.verdict) result.verdict = CheckMemory(c, result.outputs);
+  return result;
+}
+
+std::optional<Verdict> Caller::Invoke(const tc_call& call) {
+  int status = TC_OK;
+  std::optional<std::string> thrown;
+  std::fesetenv(&kernel_modes_);
+  try {
+    status = kernel_(call);
+  } catch (const std::exception& error) {
+    thrown = absl::StrCat("it threw an exception: ", error.what());
+  } catch (...) {
+    thrown = "it threw something that is not a std::exception";
+  }
+  std::fegetenv(&kernel_modes_);
+  std::fesetenv(&own_modes_);
+  if (thrown) return Verdict::Failure(Property::kError, *thrown);
+  if (status == TC_OK) return std::nullopt;
+  if (status == TC_UNSUPPORTED) return Verdict{Verdict::Outcome::kUnsupported};
+  const std::string reason =
+      *call.message ? absl::StrCat(": ", call.message) : "";
+  if (status == TC_INVALID_ARGUMENT) {
+    return Verdict::Failure(
+        Property::kValidation,
+        "it returned TC_INVALID_ARGUMENT for a valid case" + reason);
+  }
+  return Verdict::Failure(
+      Property::kError,
+      status == TC_ERROR
+          ? "it returned TC_ERROR" + reason
+          : absl::StrCat("it returned the unknown status ", status, reason));
+}
+
+std::optional<Verdict> Caller::CheckMemory(const Case& c,
+                                           std::vector<Tensor>& outputs) {
+  const Op& op = space_.op();
+  for (size_t i = 0; i < c.outputs.size(); ++i) {
+    GuardedBuffer& buffer =
+        buffers_[c.in_place && i == 0 ? 0 : c.inputs.size() + i];
+    buffer.Read(outputs.emplace_back(*c.outputs[i].dtype, c.outputs[i].shape));
+    if (const auto at = buffer.FindStrayWrite())
+      return StrayWrite(op.outputs[i], *at);
+  }
+  for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {
+    const Tensor& x = c.inputs[i];
+    Tensor after(x.dtype(), x.shape());
+    buffers_[i].Read(after);
+    after.layout() = x.layout();
+    if (after != x) {
+      const int64_t at =
+          (std::mismatch(x.data(), x.data() + x.byte_size(), after.data())
+               .first -
+           x.data()) /
+          Info(x.dtype()).bytes;
+      return Verdict::Failure(
+          Property::kMemory,
+          absl::StrCat("it changed its input ",
+                       ElementName(InputName(op, i), x.shape(), at), " from ",
+                       ElementText(x, at), " to ", ElementText(after, at)),
+          MemoryFault::kChangedInput);
+    }
+    if (const auto at = buffers_[i].FindStrayWrite())
+      return StrayWrite(InputName(op, i), *at);
+  }
+  return std::nullopt;
+}
+
+std::string InputName(const Op& op, size_t input) {
+  return absl::StrCat(op.operand(input).name,
+                      op.variadic ? std::to_string(input) : "");
+}
+
+std::string ElementName(const std::string& tensor, const Shape& shape,
+                        int64_t i) {
+  return shape.empty() ? tensor : tensor + ToText(Coordinates(shape, i));
+}
+
+}  // namespace tc

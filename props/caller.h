@@ -1,0 +1,60 @@
+// Calls a kernel once, in guarded memory.
+#ifndef PROPS_CALLER_H_
+#define PROPS_CALLER_H_
+
+#include <cfenv>
+#include <cstddef>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ops/space.h"
+#include "props/guarded.h"
+#include "props/kernel.h"
+#include "props/verdict.h"
+
+namespace tc {
+
+// The bytes that surround the inputs, and that the outputs start as.
+struct Poison {
+  std::byte inputs;
+  std::byte outputs;
+};
+
+struct CallResult {
+  // Set if the kernel declined the case, or broke a rule of the call.
+  std::optional<Verdict> verdict = {};
+  std::vector<Tensor> outputs = {};
+};
+
+class Caller {
+ public:
+  // open may change the floating-point modes, as a library built with
+  // -ffast-math does. The kernel keeps its modes, and the caller its own.
+  Caller(const CaseSpace& space, const std::function<KernelFunction()>& open);
+
+  CallResult Call(const Case& c, Poison poison);
+
+ private:
+  std::optional<Verdict> Invoke(const tc_call& call);
+  std::optional<Verdict> CheckMemory(const Case& c,
+                                     std::vector<Tensor>& outputs);
+
+  const CaseSpace& space_;
+  KernelFunction kernel_;
+  std::fenv_t own_modes_;
+  std::fenv_t kernel_modes_;
+  // The inputs, then the outputs.
+  std::deque<GuardedBuffer> buffers_;
+};
+
+// "x", or "x2" for a variadic op.
+std::string InputName(const Op& op, size_t input);
+// "y[0, 1]"
+std::string ElementName(const std::string& tensor, const Shape& shape,
+                        int64_t i);
+
+}  // namespace tc
+
+#endif  // PROPS_CALLER_H_

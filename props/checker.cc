@@ -1,0 +1,193 @@
+#include "props/checker.h"
+
+#include <algorithm>
+
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+// All ones is NaN in every float, which arithmetic spreads. The other is huge,
+// which a maximum spreads. Inputs and outputs never share one, or copying past
+// the end of both would not show.
+constexpr std::byte kNanPoison{0xff};
+constexpr std::byte kHugePoison{0x7b};
+constexpr Poison kFirst = {kNanPoison, kHugePoison};
+constexpr Poison kSecond = {kHugePoison, kNanPoison};
+
+struct Place {
+  size_t output;
+  int64_t index;
+};
+
+// NaNs are all the same here.
+std::optional<Place> FirstDifference(const CallResult& a, const CallResult& b) {
+  for (size_t output = 0; output < a.outputs.size(); ++output) {
+    const Tensor& x = a.outputs[output];
+    const Tensor& y = b.outputs[output];
+    if (x == y) continue;
+    for (int64_t part = 0; part < PartCount(x); ++part) {
+      const Scalar one = ReadScalar(x, part);
+      const Scalar other = ReadScalar(y, part);
+      if (std::isnan(one) && std::isnan(other)) continue;
+      if (one != other || std::signbit(one) != std::signbit(other)) {
+        return Place{output, part / PartCount(x.dtype())};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::string NameOf(const Op& op, const CallResult& result, Place place) {
+  return ElementName(op.outputs[place.output],
+                     result.outputs[place.output].shape(), place.index);
+}
+
+// "y[0] was 1 and then 2"
+std::string Change(const Op& op, const CallResult& a, const CallResult& b,
+                   Place place) {
+  return absl::StrCat(NameOf(op, a, place), " was ",
+                      ElementText(a.outputs[place.output], place.index),
+                      " and then ",
+                      ElementText(b.outputs[place.output], place.index));
+}
+
+std::optional<Place> FirstUnwritten(const CallResult& first,
+                                    const CallResult& second) {
+  for (size_t output = 0; output < first.outputs.size(); ++output) {
+    const Tensor& a = first.outputs[output];
+    const int64_t size = Info(a.dtype()).bytes;
+    for (int64_t i = 0; i < a.size(); ++i) {
+      const std::byte* one = a.data() + i * size;
+      const std::byte* other = second.outputs[output].data() + i * size;
+      if (std::count(one, one + size, kFirst.outputs) == size &&
+          std::count(other, other + size, kSecond.outputs) == size) {
+        return Place{output, i};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Verdict Stale(std::string message) {
+  return Verdict::Failure(Property::kMemory, std::move(message),
+                          MemoryFault::kStaleOutput);
+}
+
+}  // namespace
+
+Verdict Checker::Check(const Case& c, Certainty certainty) {
+  const CallResult first = caller_.Call(c, kFirst);
+  if (first.verdict) return *first.verdict;
+  const CallResult second = caller_.Call(c, kSecond);
+  if (second.verdict) return *second.verdict;
+  if (!FirstDifference(first, second)) {
+    return JudgeOutputs(space_, c, first.outputs, certainty);
+  }
+  const bool steady = space_.contract().deterministic;
+  // An unsteady kernel could give a one-byte poison twice by chance, rightly.
+  if (const auto place = FirstUnwritten(first, second);
+      place &&
+      (steady || JudgeUnsteady(c, first, second, certainty).failed())) {
+    return Stale(NameOf(space_.op(), first, *place) + " was never written");
+  }
+  if (!steady) return JudgeUnsteady(c, first, second, certainty);
+  if (auto verdict = ExplainDifference(c, first, second, certainty))
+    return *verdict;
+  return Verdict::Failure(
+      Property::kDeterminism,
+      "in two calls, " +
+          Change(space_.op(), first, second, *FirstDifference(first, second)));
+}
+
+// Nothing if the results are no function of the poison.
+std::optional<Verdict> Checker::ExplainDifference(const Case& c,
+                                                  const CallResult& first,
+                                                  const CallResult& second,
+                                                  Certainty certainty) {
+  // An irregular order, which a kernel that counts its calls cannot follow.
+  for (bool like_first : {false, true, true, true, false}) {
+    const CallResult again = caller_.Call(c, like_first ? kFirst : kSecond);
+    if (again.verdict) return again.verdict;
+    if (FirstDifference(like_first ? first : second, again))
+      return std::nullopt;
+  }
+  const CallResult other_outputs =
+      caller_.Call(c, {kFirst.inputs, std::byte{0}});
+  if (other_outputs.verdict) return other_outputs.verdict;
+  const CallResult nan_outputs =
+      caller_.Call(c, {kFirst.inputs, kSecond.outputs});
+  if (nan_outputs.verdict) return nan_outputs.verdict;
+  for (const CallResult* other : {&other_outputs, &nan_outputs}) {
+    if (const auto place = FirstDifference(first, *other)) {
+      return Stale("its result depends on what its output held before: " +
+                   Change(space_.op(), first, *other, *place));
+    }
+  }
+  for (const CallResult* result : {&first, &second}) {
+    Verdict verdict = JudgeOutputs(space_, c, result->outputs, certainty);
+    if (!verdict.failed()) continue;
+    verdict.message += "\nit depends on memory outside the inputs' elements";
+    return verdict;
+  }
+  return Verdict::Failure(
+      Property::kMemory,
+      "its result depends on memory outside its inputs' elements: " +
+          Change(space_.op(), first, second, *FirstDifference(first, second)),
+      MemoryFault::kStrayRead);
+}
+
+Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
+                               const CallResult& second, Certainty certainty) {
+  Verdict one = JudgeOutputs(space_, c, first.outputs, certainty);
+  Verdict other = JudgeOutputs(space_, c, second.outputs, certainty);
+  if (!one.failed()) return other;
+  if (!other.failed()) return one;
+  // Atomic adds into an output that was never cleared.
+  const CallResult cleared = caller_.Call(c, {kFirst.inputs, std::byte{0}});
+  if (cleared.verdict ||
+      JudgeOutputs(space_, c, cleared.outputs, certainty).failed()) {
+    return one;
+  }
+  return Stale("it is right only if its output starts as zeros: " +
+               one.message);
+}
+
+Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
+                     const std::vector<Tensor>& outputs, Certainty certainty) {
+  const Op& op = space.op();
+  Verdict verdict;
+  for (const Tensor& output : outputs) verdict.elements += output.size();
+  std::optional<WrongElement> wrong;
+  int64_t wrong_count = 0;
+  if (op.check) {
+    wrong = op.check(c, space.contract(), outputs);
+  } else {
+    const std::vector<Expr> references = op.reference(c);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Judgement judgement =
+          Judge(references[i], space.contract(), outputs[i], certainty);
+      verdict.unjudged += judgement.unjudged;
+      wrong_count += judgement.wrong;
+      if (judgement.worst && !wrong) wrong = {i, *std::move(judgement.worst)};
+    }
+  }
+  if (!wrong) return verdict;
+  const Mismatch& mismatch = wrong->mismatch;
+  const Tensor& output = outputs[wrong->output];
+  verdict.outcome = Verdict::Outcome::kFailed;
+  verdict.symptom = mismatch.symptom;
+  verdict.ulps = mismatch.ulps;
+  verdict.excess = mismatch.excess;
+  verdict.message = absl::StrCat(
+      ElementName(op.outputs[wrong->output], output.shape(), mismatch.index),
+      " = ", ElementText(output, mismatch.index), ", but ",
+      mismatch.expectation);
+  if (wrong_count > 1) {
+    absl::StrAppend(&verdict.message, "; ", WithCommas(wrong_count), " of ",
+                    WithCommas(verdict.elements), " elements are wrong");
+  }
+  return verdict;
+}
+
+}  // namespace tc

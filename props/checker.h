@@ -1,0 +1,37 @@
+// The properties: accuracy, memory and determinism of a kernel on one case.
+#ifndef PROPS_CHECKER_H_
+#define PROPS_CHECKER_H_
+
+#include <optional>
+#include <vector>
+
+#include "props/caller.h"
+
+namespace tc {
+
+class Checker {
+ public:
+  Checker(const CaseSpace& space, const std::function<KernelFunction()>& open)
+      : space_(space), caller_(space, open) {}
+
+  // Calls the kernel twice, with different poison, and more if those differ.
+  Verdict Check(const Case& c, Certainty certainty);
+
+ private:
+  std::optional<Verdict> ExplainDifference(const Case& c,
+                                           const CallResult& first,
+                                           const CallResult& second,
+                                           Certainty certainty);
+  Verdict JudgeUnsteady(const Case& c, const CallResult& first,
+                        const CallResult& second, Certainty certainty);
+
+  const CaseSpace& space_;
+  Caller caller_;
+};
+
+Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
+                     const std::vector<Tensor>& outputs, Certainty certainty);
+
+}  // namespace tc
+
+#endif  // PROPS_CHECKER_H_

@@ -1,0 +1,123 @@
+#include "props/guarded.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "props/child.h"
+#include "tensor/elements.h"
+#include "tensor/layout.h"
+
+namespace tc {
+namespace {
+
+// Wide enough that a wild index more likely traps than hits another mapping.
+// It is a multiple of every page size.
+constexpr size_t kTrapBytes = size_t{1} << 24;
+constexpr size_t kGrain = size_t{1} << 16;
+
+int64_t RoundUp(int64_t value, int64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+const std::byte* FirstOtherThan(std::byte poison, const std::byte* begin,
+                                const std::byte* end) {
+  // All are the same if the bytes equal themselves shifted by one.
+  if (*begin == poison && std::memcmp(begin, begin + 1, end - begin - 1) == 0) {
+    return nullptr;
+  }
+  return std::find_if(begin, end, [&](std::byte b) { return b != poison; });
+}
+
+}  // namespace
+
+GuardedBuffer::~GuardedBuffer() {
+  if (mapping_ != nullptr) munmap(mapping_, capacity_ + 2 * kTrapBytes);
+}
+
+void GuardedBuffer::Reserve(size_t bytes) {
+  if (bytes <= capacity_) return;
+  if (mapping_ != nullptr) munmap(mapping_, capacity_ + 2 * kTrapBytes);
+  mapping_ = nullptr;
+  capacity_ = RoundUp(std::max(bytes, 2 * capacity_), kGrain);
+  void* mapping = mmap(nullptr, capacity_ + 2 * kTrapBytes, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CheckSystemCall(mapping == MAP_FAILED ? -1 : 0, "map a tensor's memory");
+  mapping_ = static_cast<std::byte*>(mapping);
+  CheckSystemCall(
+      mprotect(mapping_ + kTrapBytes, capacity_, PROT_READ | PROT_WRITE),
+      "allocate a tensor's memory");
+}
+
+void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
+                            int64_t offset, std::byte poison) {
+  dtype_ = dtype;
+  shape_ = shape;
+  strides_ = std::move(strides);
+  packed_ = strides_ == DenseStrides(shape);
+  poison_ = poison;
+  const int64_t size = Info(dtype).bytes;
+  const Reach reach = ReachOf(shape, strides_);
+  // As long as the tensor, within limits, since an overrun is often a row.
+  const int64_t band =
+      std::clamp<int64_t>((reach.end - reach.begin) * size, 1024, 1 << 16);
+  const int64_t misalignment = offset * size % kAlignment;
+  const int64_t before =
+      RoundUp(band - reach.begin * size, kAlignment) + misalignment;
+  const int64_t total = RoundUp(before + reach.end * size + band, kAlignment);
+  Reserve(total);
+  // It ends at the trap, because most overruns go forward.
+  end_ = mapping_ + kTrapBytes + capacity_;
+  begin_ = end_ - total;
+  data_ = begin_ + before;
+  std::memset(begin_, static_cast<int>(poison), total);
+}
+
+void GuardedBuffer::Write(const Tensor& values) {
+  if (values.size() == 0) return;
+  if (packed_) {
+    std::memcpy(data_, values.data(), values.byte_size());
+    return;
+  }
+  WithElementSize(dtype_, [&](auto size) {
+    ForEachOffset(shape_, strides_,
+                  [&, from = values.data(), to = data_](int64_t i, int64_t at) {
+                    std::memcpy(to + at * size, from + i * size, size);
+                  });
+  });
+}
+
+void GuardedBuffer::Read(Tensor& values) const {
+  if (values.size() == 0) return;
+  if (packed_) {
+    std::memcpy(values.data(), data_, values.byte_size());
+    return;
+  }
+  WithElementSize(dtype_, [&](auto size) {
+    ForEachOffset(shape_, strides_,
+                  [&, from = data_, to = values.data()](int64_t i, int64_t at) {
+                    std::memcpy(to + i * size, from + at * size, size);
+                  });
+  });
+}
+
+std::optional<int64_t> GuardedBuffer::FindStrayWrite() {
+  const int64_t bytes = Info(dtype_).bytes;
+  const std::byte* stray = nullptr;
+  if (packed_) {
+    stray = FirstOtherThan(poison_, data_ + ElementCount(shape_) * bytes, end_);
+    if (stray == nullptr) stray = FirstOtherThan(poison_, begin_, data_);
+  } else {
+    WithElementSize(dtype_, [&](auto size) {
+      ForEachOffset(shape_, strides_, [&](int64_t, int64_t at) {
+        std::memset(data_ + at * size, static_cast<int>(poison_), size);
+      });
+    });
+    stray = FirstOtherThan(poison_, begin_, end_);
+  }
+  if (stray == nullptr) return std::nullopt;
+  return (stray - begin_) / bytes - (data_ - begin_) / bytes;
+}
+
+}  // namespace tc

@@ -1,0 +1,107 @@
+#include <dlfcn.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <set>
+
+#include "props/child.h"
+#include "props/kernel.h"
+#include "props/wire.h"
+#include "tensor/contract.h"
+#include "tensor/errors.h"
+
+namespace tc {
+namespace {
+
+using Lister = decltype(&tensorcheck_kernel_v1);
+
+Lister OpenLibrary(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) Fail("cannot load it: ", dlerror());
+  void* symbol = dlsym(library, "tensorcheck_kernel_v1");
+  if (symbol == nullptr) {
+    Fail("it is not a plug-in: it does not export tensorcheck_kernel_v1");
+  }
+  return reinterpret_cast<Lister>(symbol);
+}
+
+struct Listing {
+  std::string error;
+  std::vector<std::string> names;
+  std::vector<std::string> ops;
+  std::vector<std::string> contracts;
+
+  auto fields() { return std::tie(error, names, ops, contracts); }
+};
+
+void List(const std::string& path, Listing& listing) {
+  const Lister lister = OpenLibrary(path);
+  std::set<std::string> seen;
+  for (size_t i = 0; const tc_kernel* kernel = lister(i); ++i) {
+    if (kernel->struct_size < offsetof(tc_kernel, user) + sizeof(void*)) {
+      Fail("kernel ", i, " has the struct_size ", kernel->struct_size,
+           "; set it to sizeof(tc_kernel)");
+    }
+    if (!kernel->name || !kernel->op || !kernel->contract || !kernel->run) {
+      Fail("kernel ", i, " lacks its name, op, contract or run");
+    }
+    if (!seen.insert(kernel->name).second) {
+      Fail("it has two kernels named '", kernel->name, "'");
+    }
+    listing.names.emplace_back(kernel->name);
+    listing.ops.emplace_back(kernel->op);
+    listing.contracts.emplace_back(kernel->contract);
+  }
+  if (seen.empty()) Fail("it lists no kernel");
+}
+
+Listing ListInChild(const std::string& path) {
+  Child child([&](const Channel& channel) {
+    Listing listing;
+    try {
+      List(path, listing);
+    } catch (const std::exception& error) {
+      listing.error = error.what();
+    }
+    channel.Send(Encode(listing));
+  });
+  constexpr int kMostSeconds = 120;
+  if (!child.channel().Ready(kMostSeconds)) {
+    Fail("it did not list its kernels within ", kMostSeconds, " seconds");
+  }
+  const std::optional<std::string> message = child.channel().Receive();
+  if (!message) Fail("while listing its kernels it ", child.Wait().description);
+  auto listing = Decode<Listing>(*message);
+  if (!listing.error.empty()) Fail(listing.error);
+  return listing;
+}
+
+}  // namespace
+
+Backend LoadPlugin(const std::string& path) {
+  // Without a slash, dlopen would search the system's libraries.
+  const std::string absolute = std::filesystem::absolute(path).string();
+  const Listing listing = WithContext(path, [&] {
+    if (!std::filesystem::exists(absolute)) Fail("there is no such file");
+    return ListInChild(absolute);
+  });
+  Backend backend = {std::filesystem::path(path).stem().string(), {}};
+  for (size_t i = 0; i < listing.names.size(); ++i) {
+    const auto open = [absolute, name = listing.names[i]]() -> KernelFunction {
+      const Lister lister = OpenLibrary(absolute);
+      for (size_t j = 0; const tc_kernel* kernel = lister(j); ++j) {
+        if (kernel->name != name) continue;
+        return [kernel](const tc_call& call) {
+          return kernel->run(&call, kernel->user);
+        };
+      }
+      Fail("the plug-in no longer lists it");
+    };
+    backend.kernels.push_back(
+        {listing.names[i], listing.ops[i],
+         [json = listing.contracts[i]] { return ParseContract(json); }, open});
+  }
+  return backend;
+}
+
+}  // namespace tc

@@ -1,0 +1,55 @@
+// What a worker and its supervisor tell each other.
+#ifndef PROPS_PROTOCOL_H_
+#define PROPS_PROTOCOL_H_
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "props/worker.h"
+
+namespace tc {
+
+// In shared memory, so that it outlives a worker that crashes.
+struct Pulse {
+  std::atomic<int64_t> case_index = 0;
+  // Counts entries and exits, so it is odd inside the kernel.
+  std::atomic<int64_t> crossings = 0;
+  // Of calls that returned. A worker's first may include setting up.
+  std::atomic<double> slowest_first_call = 0;
+  std::atomic<double> slowest_later_call = 0;
+  Tally tally;
+};
+
+struct Request {
+  enum class Kind : uint8_t { kHunt, kTry, kJudgeOnly };
+
+  auto fields() {
+    return std::tie(kind, stream, first, end, subject, certainty);
+  }
+
+  Kind kind = Kind::kHunt;
+  CaseStream stream = {};
+  int64_t first = 0;
+  int64_t end = 0;
+  Case subject = {};
+  Certainty certainty = Certainty::kFastTier;
+};
+
+struct Reply {
+  auto fields() { return std::tie(verdict, error); }
+
+  Verdict verdict = {};
+  std::string error = {};  // Of the checker's own.
+};
+
+// Holds the descriptors of the channel, the Pulse and the real stdout.
+inline constexpr char kWorkerVariable[] = "TENSORCHECK_WORKER";
+
+// Answers requests until the channel closes.
+void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
+           Pulse& pulse);
+
+}  // namespace tc
+
+#endif  // PROPS_PROTOCOL_H_

@@ -1,0 +1,77 @@
+// What a run found.
+#ifndef PROPS_RESULTS_H_
+#define PROPS_RESULTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "props/verdict.h"
+#include "tensor/case.h"
+
+namespace tc {
+
+struct Finding {
+  auto fields() {
+    return std::tie(dtype, subject, verdict, worst, file, case_index,
+                    drawn_elements, shrink_calls, replays, known, recurrences);
+  }
+
+  DType dtype = f32;
+  Case subject = {};
+  Verdict verdict = {};
+  Verdict worst = {};
+  std::string file = {};  // Empty if it could not be saved.
+  // Not set for a case that came from a file.
+  std::optional<int64_t> case_index = {};
+  int64_t drawn_elements = 0;
+  int64_t shrink_calls = 0;
+  // False if it failed only after other calls, or only by chance.
+  bool replays = true;
+  std::optional<std::string> known = {};
+  // How many more drawn cases were taken for this fault.
+  int64_t recurrences = 0;
+};
+
+// Of one kernel, or of one of its dtypes.
+struct KernelResult {
+  enum class Status : uint8_t { kPassed, kFailed, kSkipped };
+
+  Status status() const {
+    if (!findings.empty()) return Status::kFailed;
+    return tally.cases == 0 || mostly_declines() ? Status::kSkipped
+                                                 : Status::kPassed;
+  }
+  bool mostly_declines() const { return tally.unsupported > 9 * tally.cases; }
+
+  auto fields() {
+    return std::tie(name, op, tally, seconds, findings, known, mended, warnings,
+                    errors);
+  }
+
+  std::string name = {};
+  std::string op = {};
+  Tally tally = {};
+  double seconds = 0;
+  std::vector<Finding> findings = {};
+  std::vector<Finding> known = {};
+  std::vector<std::string> mended = {};  // Files.
+  std::vector<std::string> warnings = {};
+  std::vector<std::string> errors = {};
+};
+
+struct RunResult {
+  // 0 if nothing was found, 1 if something was, 2 if it was not as asked.
+  int ExitStatus() const;
+
+  std::optional<uint64_t> seed = {};
+  std::vector<KernelResult> kernels = {};
+  // Those that belong to no kernel, such as a bad file.
+  std::vector<std::string> warnings = {};
+  std::vector<std::string> errors = {};
+};
+
+}  // namespace tc
+
+#endif  // PROPS_RESULTS_H_

@@ -1,0 +1,261 @@
+#include "props/run.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <random>
+
+#include "corpus/store.h"
+#include "props/select.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <typename T>
+void Append(std::vector<T>& to, std::vector<T>& from) {
+  std::ranges::move(from, std::back_inserter(to));
+}
+
+bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
+  const Op* op = FindOp(kernel.op);
+  return op != nullptr && op->name == saved.file.content.op;
+}
+
+// Empty for a case that was written by hand.
+std::string FoundIn(const SavedCase& saved) {
+  return saved.file.found ? saved.file.found->kernel : "";
+}
+
+// The tasks of a run, kernel by kernel.
+class Plan {
+ public:
+  Plan(const Backend& backend, const RunOptions& options, RunResult& result)
+      : backend_(backend), options_(options), result_(result) {}
+
+  void Add(const Kernel& kernel, const std::vector<const SavedCase*>& saved) {
+    KernelResult entry = {.name = kernel.name, .op = kernel.op};
+    const Op* op = FindOp(kernel.op);
+    if (op == nullptr) {
+      entry.warnings.push_back("skipped: " +
+                               UnknownName("op", kernel.op, OpNames()));
+      if (!options_.filters.dtypes.empty()) return;
+    } else if (!WithContext("the contract of " + kernel.name, [&] {
+                 return AddTasks(kernel, *op, saved, entry);
+               })) {
+      return;
+    }
+    result_.kernels.push_back(std::move(entry));
+  }
+
+  void Execute(bool shows_stderr) {
+    for (Task& task : tasks_) task.worker.shows_stderr = shows_stderr;
+    size_t finished = 0;
+    const auto finish_before = [&](size_t task) {
+      const size_t end =
+          task < owners_.size() ? owners_[task] : result_.kernels.size();
+      for (; finished < end; ++finished) Finish(result_.kernels[finished]);
+    };
+    finish_before(0);
+    const auto merge = [&](size_t task, KernelResult part) {
+      KernelResult& whole = result_.kernels[owners_[task]];
+      whole.tally.Add(part.tally);
+      whole.seconds += part.seconds;
+      Append(whole.findings, part.findings);
+      Append(whole.known, part.known);
+      Append(whole.mended, part.mended);
+      Append(whole.warnings, part.warnings);
+      Append(whole.errors, part.errors);
+      finish_before(task + 1);
+    };
+    RunTasks(tasks_, options_.jobs, merge, options_.on_progress);
+    const auto checked = [](const KernelResult& kernel) {
+      return kernel.status() != KernelResult::Status::kSkipped;
+    };
+    if (std::ranges::none_of(result_.kernels, checked)) {
+      result_.errors.emplace_back(
+          "no case was checked, or too few to pass a kernel");
+    }
+  }
+
+ private:
+  // Returns false if the dtype filter leaves the kernel out.
+  bool AddTasks(const Kernel& kernel, const Op& op,
+                const std::vector<const SavedCase*>& saved,
+                KernelResult& entry) {
+    const CaseSpace& space = spaces_.emplace_back(op, kernel.contract());
+    const Contract& contract = space.contract();
+    std::vector<DType> dtypes = contract.dtypes;
+    const std::vector<DType>& wanted = options_.filters.dtypes;
+    std::erase_if(dtypes, [&](DType dtype) {
+      return !wanted.empty() && std::ranges::count(wanted, dtype) == 0;
+    });
+    if (dtypes.empty()) return false;
+    if (contract.device != "cpu") {
+      entry.warnings.emplace_back(
+          "skipped: this version runs kernels only on the CPU");
+      return true;
+    }
+    if (contract.validates) {
+      entry.warnings.emplace_back(
+          "this version draws no invalid cases, despite 'validates'");
+    }
+    const CaseSpace* drawing = &space;
+    try {
+      if (options_.max_elements < contract.max_elements) {
+        drawing = &spaces_.emplace_back(
+            DrawingSpace(op, contract, options_.max_elements));
+      }
+    } catch (const Error&) {
+      entry.warnings.push_back(absl::StrCat("skipped: it takes no case within ",
+                                            WithCommas(options_.max_elements),
+                                            " elements"));
+      return true;
+    }
+    for (DType dtype : dtypes) {
+      Task task = {.kernel = &kernel,
+                   .backend = backend_.name,
+                   .space = &space,
+                   .drawing_space = drawing,
+                   .stream = StreamFor(options_.seed, op, dtype,
+                                       drawing->contract().max_elements),
+                   .cases = options_.cases,
+                   .corpus = options_.corpus,
+                   .keeps_going = options_.keeps_going,
+                   .worker = {options_.timeout_seconds}};
+      for (const SavedCase* one : saved) {
+        // One that fits no dtype goes to the first, to be counted as skipped.
+        if (space.DataType(FormOf(one->file.content))
+                .value_or(contract.dtypes[0]) == dtype) {
+          task.saved.push_back(one);
+        }
+      }
+      if (task.cases == 0 && task.saved.empty()) continue;
+      tasks_.push_back(std::move(task));
+      owners_.push_back(result_.kernels.size());
+    }
+    return true;
+  }
+
+  void Finish(KernelResult& kernel) const {
+    const Tally& tally = kernel.tally;
+    if (kernel.findings.empty() && kernel.mostly_declines()) {
+      kernel.warnings.push_back(
+          absl::StrCat("skipped: it declined ", tally.unsupported, " of ",
+                       tally.unsupported + tally.cases,
+                       " cases; say in its contract what it takes"));
+    }
+    if (options_.on_kernel) options_.on_kernel(kernel);
+  }
+
+  const Backend& backend_;
+  const RunOptions& options_;
+  RunResult& result_;
+  std::deque<CaseSpace> spaces_;
+  std::vector<Task> tasks_;
+  std::vector<size_t> owners_;  // Each task's kernel in the result.
+};
+
+std::vector<fs::path> CorpusPaths(const std::vector<const Kernel*>& kernels,
+                                  const RunOptions& options) {
+  if (fs::exists(options.corpus) && !fs::is_directory(options.corpus)) {
+    Fail("the corpus ", options.corpus.string(), " is not a directory");
+  }
+  std::vector<fs::path> paths = {options.corpus};
+  if (options.own_folders_only) {
+    paths.clear();
+    for (const Kernel* kernel : kernels)
+      paths.push_back(FolderOf(options.corpus, kernel->name));
+  }
+  std::erase_if(paths, [](const fs::path& path) { return !fs::exists(path); });
+  paths.insert(paths.end(), options.also_replay.begin(),
+               options.also_replay.end());
+  return paths;
+}
+
+}  // namespace
+
+int RunResult::ExitStatus() const {
+  const auto any = [&](auto member) {
+    return std::ranges::any_of(
+        kernels, [&](const KernelResult& k) { return !(k.*member).empty(); });
+  };
+  if (!errors.empty() || any(&KernelResult::errors)) return 2;
+  return any(&KernelResult::findings) ? 1 : 0;
+}
+
+RunResult Run(const Backend& backend, const RunOptions& options) {
+  RunResult result = {.seed = options.seed};
+  const std::vector<const Kernel*> kernels =
+      SelectKernels(backend, options.filters);
+  const std::vector<SavedCase> saved =
+      ReadSavedCases(CorpusPaths(kernels, options), result.errors);
+  Plan plan(backend, options, result);
+  for (const Kernel* kernel : kernels) {
+    std::vector<const SavedCase*> own;
+    for (const SavedCase& one : saved) {
+      if (IsOfOp(*kernel, one) &&
+          (FoundIn(one).empty() || FoundIn(one) == kernel->name)) {
+        own.push_back(&one);
+      }
+    }
+    plan.Add(*kernel, own);
+  }
+  if (result.kernels.empty()) {
+    Fail("--dtype matches nothing: no selected kernel takes ",
+         absl::StrJoin(Names(options.filters.dtypes), " or "));
+  }
+  plan.Execute(/*shows_stderr=*/false);
+  return result;
+}
+
+RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
+                 const RunOptions& options) {
+  RunResult result;
+  const std::vector<const Kernel*> kernels =
+      SelectKernels(backend, options.filters);
+  const std::vector<SavedCase> saved = ReadSavedCases(paths, result.errors);
+  std::vector<std::vector<const SavedCase*>> cases(kernels.size());
+  for (const SavedCase& one : saved) {
+    Ints takers = Iota(std::ssize(kernels));
+    std::erase_if(takers, [&](int64_t k) { return !IsOfOp(*kernels[k], one); });
+    const auto own = std::ranges::find(
+        takers, FoundIn(one), [&](int64_t k) { return kernels[k]->name; });
+    if (options.filters.kernels.empty() && own != takers.end()) takers = {*own};
+    for (int64_t k : takers) cases[k].push_back(&one);
+    if (takers.empty()) {
+      result.warnings.push_back(
+          absl::StrCat(one.path, " is skipped: no selected kernel is of ",
+                       one.file.content.op));
+    }
+  }
+  RunOptions replaying = options;
+  replaying.cases = 0;
+  Plan plan(backend, replaying, result);
+  for (size_t k = 0; k < kernels.size(); ++k) {
+    if (!cases[k].empty()) plan.Add(*kernels[k], cases[k]);
+  }
+  plan.Execute(/*shows_stderr=*/true);
+  return result;
+}
+
+CaseSpace DrawingSpace(const Op& op, Contract contract, int64_t max_elements) {
+  contract.max_elements = std::min(contract.max_elements, max_elements);
+  return {op, std::move(contract)};
+}
+
+// Not from the kernel's name, so that two kernels with one contract can be
+// compared on the same cases.
+CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
+                     int64_t max_elements) {
+  return {CombineText(CombineText(seed, op.name), Name(dtype)), dtype,
+          max_elements};
+}
+
+uint64_t FreshSeed() { return std::random_device()(); }
+
+}  // namespace tc

@@ -1,0 +1,64 @@
+// Whole runs and replays over a back end's kernels.
+#ifndef PROPS_RUN_H_
+#define PROPS_RUN_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "props/kernel.h"
+#include "props/pool.h"
+#include "props/results.h"
+
+namespace tc {
+
+inline constexpr char kDefaultCorpus[] = "tensorcheck-corpus";
+inline constexpr int64_t kDefaultCases = 1000;
+
+// Each lists alternatives, and an empty one lets everything through.
+struct Filters {
+  std::vector<std::string> ops = {};      // Globs.
+  std::vector<std::string> kernels = {};  // Globs.
+  std::vector<DType> dtypes = {};
+};
+
+struct RunOptions {
+  Filters filters = {};
+  int64_t cases = kDefaultCases;
+  int64_t max_elements = kElementLimit;
+  uint64_t seed = 0;
+  int jobs = 1;
+  double timeout_seconds = WorkerOptions().timeout_seconds;
+  bool keeps_going = false;
+  std::filesystem::path corpus = kDefaultCorpus;
+  // Corpora that are replayed too, and never written to.
+  std::vector<std::filesystem::path> also_replay = {};
+  // Whether to read just the kernels' own folders of a corpus.
+  bool own_folders_only = false;
+
+  // Called in the kernels' order, as each is finished.
+  std::function<void(const KernelResult&)> on_kernel = {};
+  std::function<void(const Progress&)> on_progress = {};
+};
+
+// Both throw if nothing could be started, as for a bad contract or a filter
+// that matches nothing. Later trouble is among the result's errors.
+RunResult Run(const Backend& backend, const RunOptions& options);
+// Uses the options' kernel filter, jobs, time limit and callbacks.
+RunResult Replay(const Backend& backend,
+                 const std::vector<std::filesystem::path>& paths,
+                 const RunOptions& options);
+
+// The cases that a kernel's worker draws from.
+CaseSpace DrawingSpace(const Op& op, Contract contract, int64_t max_elements);
+CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
+                     int64_t max_elements);
+
+uint64_t FreshSeed();
+
+}  // namespace tc
+
+#endif  // PROPS_RUN_H_

@@ -1,0 +1,134 @@
+#include "props/shrink/edits.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "tensor/layout.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+int64_t SliceSize(const Tensor& x, const Occurrence& where) {
+  return where.inner *
+         ElementCount(std::span(x.shape()).subspan(where.axis + 1));
+}
+
+}  // namespace
+
+std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c) {
+  const Form form = FormOf(c);
+  const Signature signature = space.op().signature(form);
+  const Ints extents = BindDims(signature, form.shapes);
+  const std::vector<int> tied = TiedDims(signature, space.contract());
+  std::vector<Dim> dims(extents.size());
+  Dim groups = {.extent = signature.groups, .is_groups = true};
+  for (size_t input = 0; input < signature.inputs.size(); ++input) {
+    for (size_t i = 0; i < signature.inputs[input].size(); ++i) {
+      const Axis& axis = signature.inputs[input][i];
+      const int64_t outer = axis.grouped ? signature.groups : 1;
+      const int64_t own = form.shapes[input][i] / outer;
+      if (axis.grouped) groups.occurrences.push_back({input, i, 1, own});
+      if (axis.dim == kUnitDim || own != extents[axis.dim]) continue;
+      const int dim =
+          extents[tied[axis.dim]] == own ? tied[axis.dim] : axis.dim;
+      dims[dim].extent = own;
+      dims[dim].occurrences.push_back({input, i, outer});
+    }
+  }
+  if (!groups.occurrences.empty()) dims.push_back(std::move(groups));
+  return dims;
+}
+
+Tensor WithShape(const Tensor& x, Shape shape) {
+  Tensor y(x.dtype(), std::move(shape));
+  std::copy_n(x.data(), x.byte_size(), y.data());
+  y.layout().offset = x.layout().offset;
+  return y;
+}
+
+Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
+  Shape shape = x.shape();
+  shape[where.axis] = where.outer * std::ssize(kept) * where.inner;
+  Tensor y(x.dtype(), shape);
+  y.layout() = Reshaped(x.layout(), x.shape(), shape);
+  if (y.size() == 0 || x.size() == 0) return y;
+  const int64_t extent = x.shape()[where.axis] / (where.outer * where.inner);
+  const int64_t bytes = SliceSize(x, where) * Info(x.dtype()).bytes;
+  std::byte* to = y.data();
+  for (const std::byte* from = x.data(); from < x.data() + x.byte_size();
+       from += extent * bytes) {
+    for (int64_t slice : kept)
+      to = std::copy_n(from + slice * bytes, bytes, to);
+  }
+  return y;
+}
+
+Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
+            const Ints& kept) {
+  Case result = {c.op, c.attrs, {}, c.outputs, c.in_place};
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    std::optional<Tensor> sliced;
+    for (const Occurrence& where : dim.occurrences) {
+      if (where.input != input) continue;
+      sliced = Sliced(sliced ? *sliced : c.inputs[input], where, kept);
+    }
+    result.inputs.push_back(sliced ? *std::move(sliced) : c.inputs[input]);
+  }
+  Adapt(space, result,
+        dim.is_groups ? std::ssize(kept) : GroupsOf(space.op(), c));
+  return result;
+}
+
+int64_t GroupsOf(const Op& op, const Case& c) {
+  return op.adapt ? op.signature(FormOf(c)).groups : 1;
+}
+
+void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
+  const Op& op = space.op();
+  Form form = FormOf(c);
+  if (op.adapt) {
+    op.adapt(form, groups);
+    c.attrs = form.attrs;
+  }
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (op.operand(input).role != Role::kIndices) continue;
+    const Domain domain = space.DomainOf(form, input);
+    Tensor& indices = c.inputs[input];
+    for (int64_t i = 0; i < indices.size() && !domain.empty(); ++i) {
+      WriteInteger(indices, i, domain.Conform(ReadInteger(indices, i)));
+    }
+  }
+}
+
+Ints Run(int64_t first, int64_t count, int64_t extent) {
+  Ints run = Iota(count);
+  for (int64_t& slice : run) {
+    slice += first;
+    if (slice >= extent) slice %= extent;
+  }
+  return run;
+}
+
+Ints RankSlices(const Case& c, const Dim& dim) {
+  std::vector<bool> salient(dim.extent);
+  for (const Occurrence& where : dim.occurrences) {
+    const Tensor& x = c.inputs[where.input];
+    const int64_t common = MajorityElement(x);
+    const int64_t size = SliceSize(x, where);
+    for (int64_t i = 0; i < x.size(); ++i) {
+      if (!SameElement(x, i, common)) salient[i / size % dim.extent] = true;
+    }
+  }
+  Ints ranked;
+  ranked.reserve(dim.extent);
+  for (bool wanted : {true, false}) {
+    for (int64_t slice = 0; slice < dim.extent; ++slice) {
+      if (salient[slice] == wanted) ranked.push_back(slice);
+    }
+  }
+  return ranked;
+}
+
+}  // namespace tc

@@ -1,0 +1,90 @@
+#include "props/shrink/search.h"
+
+#include <cmath>
+
+#include "props/traits.h"
+#include "props/wire.h"
+#include "tensor/layout.h"
+
+namespace tc {
+namespace {
+
+constexpr int64_t kMostCalls = 8000;
+constexpr int64_t kMostElementsHandled = 400'000'000;
+
+// Far past the bound, as no matter of rounding is.
+bool IsGross(const Verdict& verdict) { return verdict.excess > 1000; }
+
+// Strides that say no more than the plain layout are dropped.
+void Tidy(const Shape& shape, const Ints& order, Layout& layout) {
+  const bool fits = order.empty() || order.size() == shape.size();
+  if (fits && layout.strides == DenseStrides(shape, order))
+    layout.strides.clear();
+}
+
+}  // namespace
+
+Search::Search(const CaseSpace& space, TryCase try_case, Case failing,
+               Verdict verdict, bool cautious)
+    : space_(space),
+      try_case_(std::move(try_case)),
+      cautious_(cautious),
+      best_(std::move(failing)),
+      complexity_(ComplexityOf(space.op(), best_)),
+      verdict_(std::move(verdict)) {
+  if (std::isfinite(verdict_.excess)) worst_ = verdict_;
+}
+
+bool Search::exhausted() const {
+  return calls_ >= kMostCalls || elements_handled_ >= kMostElementsHandled;
+}
+
+bool Search::Consider(Case candidate) {
+  if (exhausted()) return false;
+  elements_handled_ += candidate.InputElements();
+  if (candidate.InputElements() > best_.InputElements()) return false;
+  for (size_t i = 0; i < candidate.inputs.size(); ++i) {
+    Tensor& input = candidate.inputs[i];
+    Tidy(input.shape(), space_.InputOrder(i), input.layout());
+    RepeatAlongExpandedAxes(input);
+  }
+  if (!tried_.insert(std::hash<std::string>()(Encode(candidate))).second ||
+      space_.Complete(candidate)) {
+    return false;
+  }
+  for (size_t i = 0; i < candidate.outputs.size(); ++i) {
+    Output& output = candidate.outputs[i];
+    Tidy(output.shape, space_.OutputOrder(i), output.layout);
+  }
+  const Complexity complexity = ComplexityOf(op(), candidate);
+  return complexity < complexity_ && Fails(candidate, complexity);
+}
+
+bool Search::ConsiderDrawn(Case candidate) {
+  if (exhausted()) return false;
+  elements_handled_ += candidate.InputElements();
+  return candidate.InputElements() <= best_.InputElements() &&
+         tried_.insert(std::hash<std::string>()(Encode(candidate))).second &&
+         Fails(candidate, ComplexityOf(op(), candidate));
+}
+
+bool Search::Fails(Case& candidate, const Complexity& complexity) {
+  if (cautious_ && (ValueTraits(candidate) & ~ValueTraits(best_)) != 0)
+    return false;
+  ++calls_;
+  for (const Output& output : candidate.outputs) {
+    elements_handled_ += ElementCount(output.shape);
+  }
+  Verdict verdict = try_case_(candidate);
+  if (!verdict.FailsLike(verdict_)) return false;
+  if (cautious_ && IsGross(verdict_) && !IsGross(verdict)) return false;
+  if (std::isfinite(verdict.excess) && verdict.excess > worst_.excess)
+    worst_ = verdict;
+  best_ = std::move(candidate);
+  complexity_ = complexity;
+  verdict_ = std::move(verdict);
+  ++accepted_;
+  return true;
+}
+
+}  // namespace tc

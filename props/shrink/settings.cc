@@ -1,0 +1,128 @@
+// Passes over layouts and attributes.
+#include <algorithm>
+#include <cstdlib>
+
+#include "props/shrink/edits.h"
+#include "props/shrink/passes.h"
+
+namespace tc {
+namespace {
+
+// Inputs, then outputs.
+Layout& LayoutAt(Case& c, size_t tensor) {
+  return tensor < c.inputs.size() ? c.inputs[tensor].layout()
+                                  : c.outputs[tensor - c.inputs.size()].layout;
+}
+
+std::vector<Layout> PlainerLayouts(const Layout& layout, const Shape& shape) {
+  const Ints& strides = layout.strides;
+  std::vector<Layout> plainer = {
+      {}, {{}, layout.offset}, {strides, 0}, {strides, 1}};
+  if (strides.empty()) return plainer;
+  Ints order = Iota(std::ssize(shape));
+  std::ranges::sort(order, {}, [&](int64_t a) {
+    return std::pair(-std::abs(strides[a]), a);
+  });
+  // Without gaps, in its own order or row-major, and then with one gap of 1.
+  for (const Ints& dense : {DenseStrides(shape), DenseStrides(shape, order)}) {
+    Ints directed = dense;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      directed[axis] *= (strides[axis] > 0) - (strides[axis] < 0);
+    }
+    plainer.push_back({dense, layout.offset});
+    plainer.push_back({directed, layout.offset});
+  }
+  const Ints dense = DenseStrides(shape, order);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    for (int64_t stride : {dense[axis], dense[axis] + 1,
+                           std::abs(strides[axis]), strides[axis] / 2}) {
+      plainer.emplace_back(layout).strides[axis] = stride;
+    }
+  }
+  return plainer;
+}
+
+Ints LowerNumbers(const AttrSpec& spec, int64_t value) {
+  Ints lower = {0, 1, -1, 2, value / 2, value - (value > 0) + (value < 0)};
+  std::erase_if(lower, [&](int64_t other) {
+    return other < spec.least || other == value;
+  });
+  return lower;
+}
+
+std::vector<Attr> LowerValues(const AttrSpec& spec, const Attr& attr) {
+  std::vector<Attr> lower = spec.samples;
+  if (spec.kind == AttrKind::kReal) lower.emplace_back(1.0);
+  if (const auto* number = std::get_if<int64_t>(&attr.value)) {
+    for (int64_t other : LowerNumbers(spec, *number)) {
+      if (other < *number) lower.emplace_back(other);
+    }
+  }
+  const auto* list = std::get_if<Ints>(&attr.value);
+  for (int64_t i = 0; list != nullptr && i < std::ssize(*list); ++i) {
+    Ints other = *list;
+    if (spec.kind == AttrKind::kAxes) {
+      other.erase(other.begin() + i);
+      lower.emplace_back(other);
+    } else if (spec.kind == AttrKind::kPermutation) {
+      std::iter_swap(other.begin() + i, std::ranges::find(other, i));
+      lower.emplace_back(other);
+    } else {
+      for (int64_t entry : LowerNumbers(spec, (*list)[i])) {
+        other[i] = entry;
+        lower.emplace_back(other);
+      }
+    }
+  }
+  std::erase(lower, attr);
+  return lower;
+}
+
+}  // namespace
+
+void MakeLayoutsPlain(Search& search) {
+  const size_t inputs = search.best().inputs.size();
+  if (search.best().in_place) {
+    Case apart = search.best();
+    apart.in_place = false;
+    search.Consider(std::move(apart));
+  }
+  for (size_t tensor = 0; tensor < inputs + search.best().outputs.size();
+       ++tensor) {
+    const Case& best = search.best();
+    const bool is_input = tensor < inputs;
+    const Layout layout = is_input ? best.inputs[tensor].layout()
+                                   : best.outputs[tensor - inputs].layout;
+    if (layout == Layout()) continue;
+    const Shape& shape = is_input ? best.inputs[tensor].shape()
+                                  : best.outputs[tensor - inputs].shape;
+    for (const Layout& plainer : PlainerLayouts(layout, shape)) {
+      if (plainer == layout) continue;
+      Case candidate = search.best();
+      LayoutAt(candidate, tensor) = plainer;
+      if (search.Consider(std::move(candidate))) break;
+    }
+  }
+}
+
+void LowerAttributes(Search& search) {
+  const Op& op = search.op();
+  const auto lower = [&](const AttrSpec& spec) {
+    // The dtype of an output may follow from it, and so be another fault's.
+    if (op.output_dtypes && spec.kind == AttrKind::kText) return false;
+    for (const Attr& value :
+         LowerValues(spec, search.best().attrs.at(spec.name))) {
+      Case candidate = search.best();
+      candidate.attrs[spec.name] = value;
+      Adapt(search.space(), candidate, GroupsOf(op, search.best()));
+      if (search.Consider(std::move(candidate))) return true;
+    }
+    return false;
+  };
+  for (const AttrSpec& spec : op.attrs) {
+    while (lower(spec)) {
+    }
+  }
+}
+
+}  // namespace tc

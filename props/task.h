@@ -1,0 +1,41 @@
+// Checking one kernel in one dtype: replay, then draw, shrink and save.
+#ifndef PROPS_TASK_H_
+#define PROPS_TASK_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "corpus/case_file.h"
+#include "props/results.h"
+#include "props/worker.h"
+
+namespace tc {
+
+// A normalised case, and where it came from.
+struct SavedCase {
+  std::string path;
+  CaseFile file;
+};
+
+struct Task {
+  const Kernel* kernel;
+  std::string backend;
+  // Saved cases need only meet the contract. Drawn ones obey the run's limit
+  // too.
+  const CaseSpace* space;
+  const CaseSpace* drawing_space;
+  CaseStream stream;
+  int64_t cases = 0;
+  std::vector<const SavedCase*> saved = {};
+  std::filesystem::path corpus = {};
+  bool keeps_going = false;
+  WorkerOptions worker = {};
+};
+
+KernelResult RunTask(const Task& task);
+
+}  // namespace tc
+
+#endif  // PROPS_TASK_H_

@@ -1,0 +1,101 @@
+// What came of running a kernel on one case.
+#ifndef PROPS_VERDICT_H_
+#define PROPS_VERDICT_H_
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+
+#include "oracle/judge.h"
+
+namespace tc {
+
+enum class Property : uint8_t {
+  kAccuracy,
+  kMemory,
+  kDeterminism,
+  kValidation,
+  kError,
+  kCrash,
+  kHang,
+};
+
+constexpr const char* Name(Property property) {
+  constexpr const char* kNames[] = {"accuracy",   "memory", "determinism",
+                                    "validation", "error",  "crash",
+                                    "hang"};
+  return kNames[static_cast<int>(property)];
+}
+
+enum class MemoryFault : uint8_t {
+  kNone,
+  kStrayWrite,
+  kChangedInput,
+  kStaleOutput,
+  kStrayRead
+};
+
+struct Verdict {
+  enum class Outcome : uint8_t { kPassed, kUnsupported, kFailed };
+
+  static Verdict Failure(Property property, std::string message,
+                         MemoryFault fault = MemoryFault::kNone) {
+    return {.outcome = Outcome::kFailed,
+            .property = property,
+            .memory_fault = fault,
+            .message = std::move(message)};
+  }
+
+  bool failed() const { return outcome == Outcome::kFailed; }
+  bool FailsLike(const Verdict& other) const {
+    return failed() && property == other.property &&
+           memory_fault == other.memory_fault;
+  }
+
+  auto fields() {
+    return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
+                    message, elements, unjudged);
+  }
+
+  Outcome outcome = Outcome::kPassed;
+  Property property = Property::kAccuracy;
+  MemoryFault memory_fault = MemoryFault::kNone;
+  // Of the worst element, as in Mismatch.
+  Symptom symptom = Symptom::kWrongValue;
+  double ulps = 0;
+  double excess = 0;
+  std::string message = {};
+  int64_t elements = 0;
+  int64_t unjudged = 0;
+  // A crash that may be none of the kernel's doing.
+  bool blame_unsure = false;
+};
+
+struct Tally {
+  void Add(const Verdict& verdict) {
+    ++(verdict.outcome == Verdict::Outcome::kUnsupported ? unsupported : cases);
+    elements += verdict.elements;
+    unjudged += verdict.unjudged;
+  }
+  void Add(const Tally& other) {
+    cases += other.cases;
+    unsupported += other.unsupported;
+    outside_contract += other.outside_contract;
+    elements += other.elements;
+    unjudged += other.unjudged;
+  }
+
+  auto fields() {
+    return std::tie(cases, unsupported, outside_contract, elements, unjudged);
+  }
+
+  int64_t cases = 0;
+  int64_t unsupported = 0;
+  int64_t outside_contract = 0;
+  int64_t elements = 0;
+  int64_t unjudged = 0;
+};
+
+}  // namespace tc
+
+#endif  // PROPS_VERDICT_H_

@@ -1,0 +1,150 @@
+// The supervisor's side.
+#include "props/worker.h"
+
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <new>
+
+#include "props/protocol.h"
+#include "props/wire.h"
+
+namespace tc {
+namespace {
+
+constexpr double kTickSeconds = 0.025;
+
+// Starts this program anew. What it prints before it serves is dropped.
+void Execute(const std::vector<std::string>& command, int channel, int pulse) {
+  // A duplicate stays open across exec.
+  const std::string descriptors =
+      absl::StrCat(dup(channel), ",", dup(pulse), ",", dup(STDOUT_FILENO));
+  setenv(kWorkerVariable, descriptors.c_str(), 1);
+  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command)
+    arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+  std::perror(arguments[0]);
+}
+
+}  // namespace
+
+Worker::Worker(const Kernel& kernel, const CaseSpace& space,
+               WorkerOptions options)
+    : kernel_(kernel),
+      space_(space),
+      options_(std::move(options)),
+      shared_(sizeof(Pulse)),
+      stderr_(0) {
+  new (shared_.data()) Pulse;
+  fcntl(stderr_.descriptor(), F_SETFL, O_APPEND);
+}
+
+void Worker::Start() {
+  pulse().crossings = 0;
+  child_.emplace([this](const Channel& channel) {
+    if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
+    if (kernel_.worker_command.empty())
+      return Serve(kernel_, space_, channel, pulse());
+    Execute(kernel_.worker_command, channel.descriptor(), shared_.descriptor());
+  });
+}
+
+Worker::Stop Worker::Hunt(const CaseStream& stream, int64_t first, int64_t end,
+                          Tally& tally, Certainty certainty,
+                          std::optional<double> seconds) {
+  pulse().case_index = first;
+  pulse().tally = {};
+  Verdict verdict = Ask(
+      {.stream = stream, .first = first, .end = end, .certainty = certainty},
+      seconds);
+  tally.Add(pulse().tally);
+  return {pulse().case_index, std::move(verdict)};
+}
+
+Verdict Worker::Try(const Case& c, Certainty certainty,
+                    std::optional<double> seconds) {
+  return Ask(
+      {.kind = Request::Kind::kTry, .subject = c, .certainty = certainty},
+      seconds);
+}
+
+void Worker::JudgeWithoutKernel(const Case& c) {
+  Retire();
+  if (Ask({.kind = Request::Kind::kJudgeOnly, .subject = c}, {}).failed()) {
+    Fail("the worker was killed while it judged a case");
+  }
+}
+
+double Worker::AmpleSeconds(double least) const {
+  return std::min(options_.timeout_seconds,
+                  least + 10 * pulse().slowest_later_call);
+}
+
+double Worker::CallLimit(std::optional<double> seconds) const {
+  const double limit = seconds.value_or(options_.timeout_seconds);
+  if (pulse().crossings > 1) return limit;
+  // A first call gets time to set up: what that took before, if we know.
+  const double setting_up = pulse().slowest_first_call;
+  return limit + (setting_up > 0 || seconds ? 3 * setting_up : 2 * limit);
+}
+
+Verdict Worker::Ask(const Request& request, std::optional<double> seconds) {
+  CheckSystemCall(ftruncate(stderr_.descriptor(), 0),
+                  "clear a worker's output");
+  if (!child_) Start();
+  const Channel& channel = child_->channel();
+  channel.Send(Encode(request));
+  // Time is counted in ticks, so that being suspended does not count.
+  int64_t watched = -1;
+  double waited = 0;
+  while (!channel.Ready(kTickSeconds)) {
+    if (child_->HasEnded()) return Crash();
+    if (options_.on_progress) options_.on_progress(pulse().case_index);
+    const int64_t crossings = pulse().crossings;
+    waited = crossings == watched ? waited + kTickSeconds : 0;
+    watched = crossings;
+    if (crossings % 2 == 1 && waited >= CallLimit(seconds)) {
+      Retire();
+      return Verdict::Failure(
+          Property::kHang,
+          absl::StrCat("it did not return within ",
+                       seconds.value_or(options_.timeout_seconds), " seconds"));
+    }
+  }
+  const std::optional<std::string> message = channel.Receive();
+  if (!message) return Crash();
+  auto reply = Decode<Reply>(*message);
+  if (!reply.error.empty()) Fail(reply.error);
+  return std::move(reply.verdict);
+}
+
+Verdict Worker::Crash() {
+  const Ending ending = child_->Wait();
+  Retire();
+  std::string said(2000, '\0');
+  said.resize(std::max<ssize_t>(
+      pread(stderr_.descriptor(), said.data(), said.size(), 0), 0));
+  absl::StripAsciiWhitespace(&said);
+  if (!said.empty()) said.insert(0, "\n");
+  if (pulse().crossings == 0 && ending.signal != SIGKILL) {
+    Fail("the worker ", ending.description, " before it called the kernel",
+         said);
+  }
+  const bool inside = pulse().crossings % 2 == 1;
+  Verdict verdict = Verdict::Failure(
+      Property::kCrash, absl::StrCat("it ", ending.description,
+                                     inside ? "" : " after it returned", said));
+  // SIGKILL comes from a user, or from a machine that is out of memory.
+  verdict.blame_unsure = !inside || ending.signal == SIGKILL;
+  return verdict;
+}
+
+}  // namespace tc

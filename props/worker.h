@@ -1,0 +1,90 @@
+// The process that a kernel runs in. It draws, runs and judges cases by itself;
+// its supervisor wakes only for a failure, a crash or a hang, and starts
+// another when one is lost.
+#ifndef PROPS_WORKER_H_
+#define PROPS_WORKER_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "gen/choices.h"
+#include "ops/space.h"
+#include "props/child.h"
+#include "props/kernel.h"
+#include "props/verdict.h"
+
+namespace tc {
+
+// The seeded cases of one kernel and dtype.
+struct CaseStream {
+  Choices ChoicesOf(int64_t index) const {
+    return {Combine(seed, index), std::min(SizeOfCase(index), most_elements)};
+  }
+
+  auto fields() { return std::tie(seed, dtype, most_elements); }
+
+  uint64_t seed = 0;
+  DType dtype = f32;
+  int64_t most_elements = kElementLimit;
+};
+
+struct WorkerOptions {
+  double timeout_seconds = 10;
+  // Otherwise it is kept back, and shown only with a crash.
+  bool shows_stderr = false;
+  // Called now and then with the number of the case in hand.
+  std::function<void(int64_t)> on_progress = {};
+};
+
+struct Pulse;
+struct Request;
+
+class Worker {
+ public:
+  Worker(const Kernel& kernel, const CaseSpace& space, WorkerOptions options);
+
+  struct Stop {
+    int64_t index;
+    Verdict verdict;
+  };
+  // Runs cases from first up to end, or to the first that fails. It adds those
+  // before that one to tally.
+  Stop Hunt(const CaseStream& stream, int64_t first, int64_t end, Tally& tally,
+            Certainty certainty, std::optional<double> seconds = {});
+
+  // seconds shortens the time that each call of the kernel may take.
+  Verdict Try(const Case& c, Certainty certainty,
+              std::optional<double> seconds = {});
+
+  // Throws if a worker dies of judging the case even with no kernel in it.
+  void JudgeWithoutKernel(const Case& c);
+
+  // The next case gets a new process.
+  void Retire() { child_.reset(); }
+
+  // A time limit that the calls so far have stayed well within.
+  double AmpleSeconds(double least) const;
+
+ private:
+  Pulse& pulse() const { return *static_cast<Pulse*>(shared_.data()); }
+  void Start();
+  Verdict Ask(const Request& request, std::optional<double> seconds);
+  double CallLimit(std::optional<double> seconds) const;
+  Verdict Crash();
+
+  const Kernel& kernel_;
+  const CaseSpace& space_;
+  WorkerOptions options_;
+  MemoryFile shared_;
+  MemoryFile stderr_;
+  std::optional<Child> child_;
+};
+
+// In a process that a Kernel's worker_command started, serves and never
+// returns.
+void ServeIfWorker(const Kernel& kernel, const CaseSpace& space);
+
+}  // namespace tc
+
+#endif  // PROPS_WORKER_H_

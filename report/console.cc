@@ -1,0 +1,199 @@
+#include "report/console.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "props/caller.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+using Status = KernelResult::Status;
+
+std::string Counted(int64_t count, const char* noun) {
+  return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::string Indented(const std::string& text) {
+  std::string lines;
+  for (const auto line : absl::StrSplit(text, '\n')) {
+    absl::StrAppend(&lines, "  ", Printable(std::string(line)), "\n");
+  }
+  return lines;
+}
+
+std::string CaseLines(const Case& c) {
+  const Op& op = RequireOp(c.op);
+  std::vector<std::string> lines;
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    lines.push_back(absl::StrCat(InputName(op, i), " = ", ToText(c.inputs[i])));
+  }
+  std::vector<std::string> settings;
+  for (const AttrSpec& spec : op.attrs) {
+    settings.push_back(
+        absl::StrCat(spec.name, " = ", ToText(c.attrs.at(spec.name))));
+  }
+  for (size_t i = 0; i < c.outputs.size() && !c.in_place; ++i) {
+    const std::string layout = ToText(c.outputs[i].layout);
+    if (!layout.empty())
+      settings.push_back(absl::StrCat(op.outputs[i], " has ", layout));
+  }
+  if (c.in_place) settings.emplace_back("in place");
+  if (!settings.empty()) lines.push_back(absl::StrJoin(settings, ", "));
+  return Indented(absl::StrJoin(lines, "\n"));
+}
+
+std::string Heading(const char* word, const KernelResult& kernel,
+                    const Finding& finding) {
+  return absl::StrCat(word, " ", Printable(kernel.name), " (",
+                      Printable(kernel.op), ", ", Name(finding.dtype),
+                      "): ", Name(finding.verdict.property));
+}
+
+std::string InFull(const KernelResult& kernel, const Finding& finding,
+                   const ConsoleStyle& style) {
+  std::string text =
+      Heading(finding.known ? "KNOWN " : "FAILED", kernel, finding);
+  if (finding.case_index) {
+    absl::StrAppend(&text, ", at case ", *finding.case_index + 1,
+                    "; shrunk from ",
+                    Counted(finding.drawn_elements, "element"), " to ",
+                    WithCommas(finding.subject.InputElements()), " in ",
+                    Counted(finding.shrink_calls, "call"));
+  } else {
+    text += ", in a saved case";
+  }
+  absl::StrAppend(&text, "\n", CaseLines(finding.subject),
+                  Indented(finding.verdict.message));
+  // Shrinking stops just past the bound, which can make a fault look slight.
+  if (finding.worst.excess > 2 * finding.verdict.excess) {
+    absl::StrAppendFormat(
+        &text, "  worst error seen: %.3g ulp, %.3g times its bound\n",
+        finding.worst.ulps, finding.worst.excess);
+  }
+  if (!finding.replays) {
+    text +=
+        "  it passes in a new process, so it depends on earlier calls or on "
+        "chance\n";
+  }
+  if (finding.known) text += Indented("known: " + *finding.known);
+  if (finding.file.empty()) return text;
+  return absl::StrCat(
+      text, Indented("saved as " + finding.file),
+      Indented("replay:  " + style.replay_command(kernel.name, finding.file)));
+}
+
+std::string TallyText(const Tally& tally) {
+  std::string text = absl::StrCat(Counted(tally.cases, "case"), ", ",
+                                  Counted(tally.elements, "element"));
+  if (tally.unjudged > 0) {
+    absl::StrAppendFormat(&text, ", %.2f%% unjudged",
+                          100.0 * tally.unjudged / tally.elements);
+  }
+  if (tally.unsupported > 0)
+    absl::StrAppend(&text, ", ", WithCommas(tally.unsupported), " unsupported");
+  if (tally.outside_contract > 0) {
+    absl::StrAppend(&text, ", ", WithCommas(tally.outside_contract),
+                    " skipped as outside the contract");
+  }
+  return text;
+}
+
+std::string Problems(const std::string& subject,
+                     const std::vector<std::string>& warnings,
+                     const std::vector<std::string>& errors) {
+  std::string text;
+  for (const std::string& warning : warnings) {
+    absl::StrAppend(&text, "warning: ", Printable(subject + warning), "\n");
+  }
+  for (const std::string& error : errors) {
+    absl::StrAppend(&text, "error: ", Printable(subject + error), "\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string KernelReport(const KernelResult& kernel,
+                         const ConsoleStyle& style) {
+  std::string text;
+  const std::string name = Printable(kernel.name);
+  for (const std::string& file : kernel.mended) {
+    absl::StrAppend(&text, "MENDED ", name, ": ", Printable(file),
+                    " now passes\n");
+  }
+  for (const Finding& finding : kernel.known) {
+    text += style.shows_known_in_full
+                ? InFull(kernel, finding, style)
+                : absl::StrCat(Heading("KNOWN ", kernel, finding), ": ",
+                               Printable(*finding.known), "\n");
+  }
+  for (const Finding& finding : kernel.findings)
+    text += InFull(kernel, finding, style);
+  if (kernel.status() == Status::kFailed) return text;
+  return absl::StrCat(
+      text, kernel.status() == Status::kPassed ? "passed " : "skipped ", name,
+      " (", Printable(kernel.op), "): ", TallyText(kernel.tally), "\n");
+}
+
+std::string KernelProblems(const KernelResult& kernel) {
+  return Problems(kernel.name + ": ", kernel.warnings, kernel.errors);
+}
+
+std::string RunProblems(const RunResult& run) {
+  return Problems("", run.warnings, run.errors);
+}
+
+std::string Summary(const RunResult& run, double seconds) {
+  Tally tally;
+  size_t known = 0;
+  size_t mended = 0;
+  for (const KernelResult& kernel : run.kernels) {
+    tally.Add(kernel.tally);
+    known += kernel.known.size();
+    mended += kernel.mended.size();
+  }
+  const auto count = [&](Status status) {
+    return std::ranges::count(run.kernels, status, &KernelResult::status);
+  };
+  std::string text =
+      absl::StrCat(Counted(std::ssize(run.kernels), "kernel"), ": ",
+                   count(Status::kPassed), " passed, ", count(Status::kFailed),
+                   " failed, ", count(Status::kSkipped), " skipped");
+  if (known > 0) absl::StrAppend(&text, "; ", Counted(known, "known fault"));
+  if (mended > 0) absl::StrAppend(&text, "; ", mended, " mended");
+  absl::StrAppendFormat(&text, "\n%s, in %.1f s", TallyText(tally), seconds);
+  if (run.seed) absl::StrAppend(&text, ", with seed ", *run.seed);
+  return text + "\n";
+}
+
+std::string Printable(const std::string& text) {
+  std::string shown;
+  for (unsigned char c : text) {
+    if (absl::ascii_iscntrl(c) && c != '\t') {
+      absl::StrAppendFormat(&shown, "\\x%02x", c);
+    } else {
+      shown += static_cast<char>(c);
+    }
+  }
+  return shown;
+}
+
+std::string ShellWord(const std::string& text) {
+  const bool plain =
+      !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+        return absl::ascii_isalnum(c) ||
+               std::string_view("_-./+:,=@").find(c) != std::string_view::npos;
+      });
+  return plain ? text
+               : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}),
+                              "'");
+}
+
+}  // namespace tc

@@ -1,0 +1,34 @@
+// Results as lines of text.
+#ifndef REPORT_CONSOLE_H_
+#define REPORT_CONSOLE_H_
+
+#include <functional>
+#include <string>
+
+#include "props/results.h"
+
+namespace tc {
+
+struct ConsoleStyle {
+  // The command that runs a saved case on a kernel again.
+  std::function<std::string(const std::string& kernel, const std::string& file)>
+      replay_command;
+  // Whether a known fault is shown like a new one, or on one line.
+  bool shows_known_in_full = false;
+};
+
+// Its findings, known faults and mended cases, or else a line of its status.
+std::string KernelReport(const KernelResult& kernel, const ConsoleStyle& style);
+// Its warnings and errors, a line each.
+std::string KernelProblems(const KernelResult& kernel);
+std::string RunProblems(const RunResult& run);
+std::string Summary(const RunResult& run, double seconds);
+
+// Text from a user or a kernel, with no character that steers a terminal.
+std::string Printable(const std::string& text);
+// As one word of a shell command.
+std::string ShellWord(const std::string& text);
+
+}  // namespace tc
+
+#endif  // REPORT_CONSOLE_H_

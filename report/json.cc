@@ -1,0 +1,69 @@
+#include "report/json.h"
+
+#include "ops/op.h"
+#include "tensor/json.h"
+
+namespace tc {
+namespace {
+
+Json FindingsJson(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    Json& entry =
+        list.emplace_back(Json{{"property", Name(finding.verdict.property)},
+                               {"dtype", Name(finding.dtype)},
+                               {"message", finding.verdict.message},
+                               {"elements", finding.subject.InputElements()},
+                               {"shrink_calls", finding.shrink_calls}});
+    if (!finding.file.empty()) entry["file"] = finding.file;
+    if (!finding.known) continue;
+    entry["reason"] = *finding.known;
+    entry["recurrences"] = finding.recurrences;
+  }
+  return list;
+}
+
+std::string Pretty(const Json& json) {
+  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string JsonReport(const RunResult& run) {
+  constexpr const char* kStatuses[] = {"passed", "failed", "skipped"};
+  Json report = Json::object();
+  if (run.seed) report["seed"] = *run.seed;
+  std::vector<std::string> errors = run.errors;
+  report["kernels"] = Json::array();
+  for (const KernelResult& kernel : run.kernels) {
+    report["kernels"].push_back(
+        {{"name", kernel.name},
+         {"op", kernel.op},
+         {"status", kStatuses[static_cast<int>(kernel.status())]},
+         {"cases", kernel.tally.cases},
+         {"unsupported", kernel.tally.unsupported},
+         {"outside_contract", kernel.tally.outside_contract},
+         {"elements", kernel.tally.elements},
+         {"unjudged", kernel.tally.unjudged},
+         {"seconds", kernel.seconds},
+         {"findings", FindingsJson(kernel.findings)},
+         {"known", FindingsJson(kernel.known)},
+         {"mended", kernel.mended}});
+    for (const std::string& error : kernel.errors)
+      errors.push_back(kernel.name + ": " + error);
+  }
+  report["errors"] = errors;
+  return Pretty(report);
+}
+
+std::string JsonCatalogue() {
+  Json ops = Json::array();
+  for (const Op& op : Catalogue()) {
+    ops.push_back({{"name", op.name},
+                   {"aliases", op.aliases},
+                   {"dtypes", Names(DTypesOf(op.kinds))}});
+  }
+  return Pretty(ops);
+}
+
+}  // namespace tc

@@ -1,0 +1,18 @@
+// Results as JSON, which docs/command-line.md describes.
+#ifndef REPORT_JSON_H_
+#define REPORT_JSON_H_
+
+#include <string>
+
+#include "props/results.h"
+
+namespace tc {
+
+std::string JsonReport(const RunResult& run);
+
+// [{"name": ..., "aliases": [...], "dtypes": [...]}, ...]
+std::string JsonCatalogue();
+
+}  // namespace tc
+
+#endif  // REPORT_JSON_H_

@@ -1,0 +1,86 @@
+// One call of a kernel, as data.
+#ifndef TENSOR_CASE_H_
+#define TENSOR_CASE_H_
+
+#include <tensorcheck/tensor.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tensor/shape.h"
+
+namespace tc {
+
+// A case file may leave these out. They are all set in a completed case.
+struct Output {
+  std::optional<DType> dtype = {};
+  Shape shape = {};
+  Layout layout = {};
+
+  bool operator==(const Output&) const = default;
+};
+
+// The accessors are for attributes that are known to be there, with that type.
+class Attrs : public std::map<std::string, Attr, std::less<>> {
+ public:
+  using map::map;
+
+  bool Flag(std::string_view name) const { return Get<bool>(name); }
+  int64_t Int(std::string_view name) const { return Get<int64_t>(name); }
+  double Real(std::string_view name) const { return Get<double>(name); }
+  const Ints& List(std::string_view name) const { return Get<Ints>(name); }
+  const std::string& Text(std::string_view name) const {
+    return Get<std::string>(name);
+  }
+
+ private:
+  template <typename T>
+  const T& Get(std::string_view name) const {
+    return std::get<T>(find(name)->second.value);
+  }
+};
+
+struct Case {
+  std::string op = {};
+  Attrs attrs = {};
+  std::vector<Tensor> inputs = {};
+  std::vector<Output> outputs = {};
+  bool in_place = false;
+
+  bool operator==(const Case&) const = default;
+
+  int64_t InputElements() const {
+    int64_t count = 0;
+    for (const Tensor& input : inputs) count += input.size();
+    return count;
+  }
+};
+
+// A case without its values and layouts.
+struct Form {
+  Attrs attrs = {};
+  std::vector<Shape> shapes = {};
+  std::vector<DType> dtypes = {};
+
+  int rank(size_t input = 0) const {
+    return static_cast<int>(shapes[input].size());
+  }
+};
+
+inline Form FormOf(const Case& c) {
+  Form form = {c.attrs};
+  for (const Tensor& input : c.inputs) {
+    form.shapes.push_back(input.shape());
+    form.dtypes.push_back(input.dtype());
+  }
+  return form;
+}
+
+}  // namespace tc
+
+#endif  // TENSOR_CASE_H_

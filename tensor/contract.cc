@@ -1,0 +1,177 @@
+#include "tensor/contract.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tensor/dtype.h"
+#include "tensor/json.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+// In the order of LayoutKind's bits.
+const std::vector<std::string>& LayoutNames() {
+  static const std::vector<std::string> names = {"strided",   "expanded",
+                                                 "reversed",  "strided_output",
+                                                 "unaligned", "in_place"};
+  return names;
+}
+
+template <typename Read>
+auto MapOf(Read read) {
+  return [read](const Json& json) {
+    std::map<std::string, decltype(read(json))> entries;
+    for (const auto& item : AsObject(json).items()) {
+      entries[item.key()] = ReadKey(json, item.key().c_str(), read);
+    }
+    return entries;
+  };
+}
+
+template <typename Read>
+auto ListOf(Read read) {
+  return [read](const Json& json) { return AsList(json, read); };
+}
+
+const Json& AsPair(const Json& json) {
+  if (AsArray(json).size() != 2) Fail("expected [least, most]");
+  return json;
+}
+
+Range AsRange(const Json& json) {
+  return {AsReal(AsPair(json)[0]), AsReal(json[1])};
+}
+
+std::array<int, 2> AsRank(const Json& json) {
+  // Clamped only so far that CheckContract still sees what is wrong.
+  const auto rank = [](const Json& end) {
+    return static_cast<int>(std::clamp<int64_t>(AsInt(end), -1, 1000));
+  };
+  return {rank(AsPair(json)[0]), rank(json[1])};
+}
+
+TensorLimits AsTensorLimits(const Json& json) {
+  RequireKeys(json, {"dtype", "order", "range"});
+  TensorLimits limits;
+  ReadKeyInto(limits.dtype, json, "dtype", AsDType);
+  ReadKeyInto(limits.order, json, "order", AsInts);
+  ReadKeyInto(limits.range, json, "range", AsRange);
+  return limits;
+}
+
+DimLimits AsDimLimits(const Json& json) {
+  RequireKeys(json, {"min", "max", "multiple", "in", "equals"});
+  DimLimits limits;
+  ReadKeyInto(limits.min, json, "min", AsInt);
+  ReadKeyInto(limits.max, json, "max", AsInt);
+  ReadKeyInto(limits.multiple, json, "multiple", AsInt);
+  ReadKeyInto(limits.in, json, "in", AsInts);
+  ReadKeyInto(limits.equals, json, "equals", AsText);
+  if (json.contains("in") && limits.in.empty()) Fail("'in' lists no extent");
+  return limits;
+}
+
+void CheckTensorLimits(const TensorLimits& limits) {
+  if (limits.order.size() > kMaxRank || !IsPermutation(limits.order)) {
+    Fail("the order ", ToText(limits.order), " is not a permutation of axes");
+  }
+  if (limits.range && !(limits.range->low <= limits.range->high)) {
+    Fail("the range holds no value");
+  }
+}
+
+void CheckDimLimits(const DimLimits& limits) {
+  if (limits.multiple < 1) Fail("'multiple' must be 1 or more");
+  if (limits.min < 0) Fail("'min' must not be negative");
+  if (limits.min > limits.max) Fail("'min' is above 'max'");
+}
+
+}  // namespace
+
+Contract ParseContract(const std::string& json) {
+  const Json root = ParseJson(json);
+  RequireKeys(root, {"dtypes", "tensors", "device", "rank", "attrs", "dims",
+                     "broadcast", "empty", "max_elements", "layouts", "values",
+                     "ulps", "accumulate", "multiply", "subnormals",
+                     "signed_zeros", "deterministic", "validates"});
+  Contract contract;
+  contract.dtypes = ReadKey(root, "dtypes", ListOf(AsDType));
+  ReadKeyInto(contract.tensors, root, "tensors", MapOf(AsTensorLimits));
+  ReadKeyInto(contract.device, root, "device", AsText);
+  ReadKeyInto(contract.rank, root, "rank", AsRank);
+  ReadKeyInto(contract.attrs, root, "attrs", MapOf(ListOf(AsAttr)));
+  ReadKeyInto(contract.dims, root, "dims", MapOf(AsDimLimits));
+  ReadKeyInto(contract.broadcast, root, "broadcast", AsBool);
+  ReadKeyInto(contract.empty, root, "empty", AsBool);
+  ReadKeyInto(contract.max_elements, root, "max_elements", AsInt);
+  ReadKeyInto(contract.layouts, root, "layouts", ListOf(AsText));
+  ReadKeyInto(contract.values, root, "values", AsText);
+  ReadKeyInto(contract.ulps, root, "ulps", AsReal);
+  ReadKeyInto(contract.accumulate, root, "accumulate", AsText);
+  ReadKeyInto(contract.multiply, root, "multiply", AsText);
+  ReadKeyInto(contract.subnormals, root, "subnormals", AsText);
+  ReadKeyInto(contract.signed_zeros, root, "signed_zeros", AsBool);
+  ReadKeyInto(contract.deterministic, root, "deterministic", AsBool);
+  ReadKeyInto(contract.validates, root, "validates", AsBool);
+  if (contract.dtypes.empty()) Fail("dtypes: it lists no dtype");
+  CheckContract(contract);
+  return contract;
+}
+
+void CheckContract(const Contract& contract) {
+  for (const auto& entry : contract.tensors) {
+    WithContext("tensors: " + entry.first,
+                [&] { CheckTensorLimits(entry.second); });
+  }
+  RequireKnown("device", contract.device, {"cpu", "cuda"});
+  const auto [least, most] = contract.rank;
+  if (least < 0 || least > most || least > kMaxRank) {
+    Fail("rank: [", least, ", ", most, "] holds no rank from 0 to ", kMaxRank);
+  }
+  for (const auto& [name, allowed] : contract.attrs) {
+    if (allowed.empty()) Fail("attrs: ", name, ": it lists no value");
+  }
+  for (const auto& entry : contract.dims) {
+    WithContext("dims: " + entry.first, [&] { CheckDimLimits(entry.second); });
+  }
+  if (contract.max_elements < 1) Fail("max_elements: it must be 1 or more");
+  for (const std::string& layout : contract.layouts) {
+    RequireKnown("layout", layout, LayoutNames());
+  }
+  RequireKnown("'values'", contract.values, {"any", "finite", "moderate"});
+  if (contract.ulps && !(*contract.ulps >= 0 && *contract.ulps < kInfinity)) {
+    Fail("ulps: it must be finite and not negative");
+  }
+  if (!contract.accumulate.empty()) {
+    WithContext("accumulate", [&] { ParseFormat(contract.accumulate); });
+  }
+  if (!contract.multiply.empty()) {
+    WithContext("multiply", [&] { ParseFormat(contract.multiply); });
+  }
+  RequireKnown("'subnormals'", contract.subnormals, {"keep", "flush"});
+}
+
+unsigned AllowedLayouts(const Contract& contract) {
+  unsigned kinds = 0;
+  for (const std::string& layout : contract.layouts) {
+    kinds |= 1u << (std::ranges::find(LayoutNames(), layout) -
+                    LayoutNames().begin());
+  }
+  return kinds;
+}
+
+const Format& AccumulateFormat(const Contract& contract,
+                               const std::vector<DType>& inputs) {
+  if (!contract.accumulate.empty()) return ParseFormat(contract.accumulate);
+  return std::ranges::count(inputs, f64, PartType) > 0 ? kF64 : kF32;
+}
+
+const TensorLimits& LimitsOf(const Contract& contract,
+                             const std::string& name) {
+  static const TensorLimits kNone;
+  const auto found = contract.tensors.find(name);
+  return found == contract.tensors.end() ? kNone : found->second;
+}
+
+}  // namespace tc

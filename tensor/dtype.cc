@@ -1,0 +1,39 @@
+#include "tensor/dtype.h"
+
+#include "tensor/errors.h"
+
+namespace tc {
+
+std::vector<DType> DTypesOf(unsigned kinds) {
+  std::vector<DType> dtypes;
+  for (size_t i = 0; i < kDTypeTable.size(); ++i) {
+    const auto dtype = static_cast<DType>(i);
+    if (Is(dtype, kinds)) dtypes.push_back(dtype);
+  }
+  return dtypes;
+}
+
+std::vector<std::string> Names(const std::vector<DType>& dtypes) {
+  std::vector<std::string> names;
+  names.reserve(dtypes.size());
+  for (DType dtype : dtypes) names.emplace_back(Name(dtype));
+  return names;
+}
+
+DType ParseDType(const std::string& name) {
+  for (size_t i = 0; i < kDTypeTable.size(); ++i) {
+    if (name == kDTypeTable[i].name) return static_cast<DType>(i);
+  }
+  Fail(UnknownName("dtype", name, Names(DTypesOf(kAllKinds))));
+}
+
+const Format& ParseFormat(const std::string& name) {
+  for (const Format* format : kFormats) {
+    if (name == format->name) return *format;
+  }
+  std::vector<std::string> names;
+  for (const Format* format : kFormats) names.emplace_back(format->name);
+  Fail(UnknownName("floating-point format", name, names));
+}
+
+}  // namespace tc

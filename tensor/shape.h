@@ -1,0 +1,71 @@
+// Arithmetic on shapes and strides.
+#ifndef TENSOR_SHAPE_H_
+#define TENSOR_SHAPE_H_
+
+#include <tensorcheck/tensor.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace tc {
+
+using Ints = std::vector<int64_t>;
+
+inline constexpr int kMaxRank = 8;
+// No tensor is larger, in a contract or in a case file.
+inline constexpr int64_t kElementLimit = int64_t{1} << 26;
+
+// These stop at 2^61, so that absurd shapes compare as large.
+int64_t SaturatingProduct(int64_t a, int64_t b);
+int64_t ElementCount(std::span<const int64_t> shape);
+// Counts an extent of 0 as 1, as `max_elements` does.
+int64_t Volume(std::span<const int64_t> shape);
+
+// 0, 1, ..., count - 1.
+Ints Iota(int64_t count);
+// values[indices[0]], values[indices[1]], ...
+Ints Pick(const Ints& values, const Ints& indices);
+bool IsPermutation(const Ints& values);
+
+// order lists the axes from outermost to innermost; empty is row-major.
+Ints DenseStrides(const Shape& shape, const Ints& order = {});
+
+Ints Coordinates(const Shape& shape, int64_t flat_index);
+
+// Calls visit(flat index, offset) for each element, in row-major order.
+template <typename Visit>
+void ForEachOffset(const Shape& shape, const Ints& strides, Visit visit) {
+  // Axes that continue each other in memory make one longer inner loop.
+  Ints extents;
+  Ints steps;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0) return;
+    if (shape[axis] == 1) continue;
+    if (!steps.empty() && steps.back() == strides[axis] * shape[axis]) {
+      extents.back() *= shape[axis];
+      steps.back() = strides[axis];
+    } else {
+      extents.push_back(shape[axis]);
+      steps.push_back(strides[axis]);
+    }
+  }
+  if (extents.empty()) return visit(0, 0);
+  const int64_t length = extents.back();
+  const int64_t step = steps.back();
+  Ints at(extents.size() - 1);
+  for (int64_t flat = 0, offset = 0;; flat += length) {
+    for (int64_t i = 0; i < length; ++i) visit(flat + i, offset + i * step);
+    size_t axis = at.size();
+    for (; axis > 0 && ++at[axis - 1] == extents[axis - 1]; --axis) {
+      at[axis - 1] = 0;
+      offset -= (extents[axis - 1] - 1) * steps[axis - 1];
+    }
+    if (axis == 0) return;
+    offset += steps[axis - 1];
+  }
+}
+
+}  // namespace tc
+
+#endif  // TENSOR_SHAPE_H_
