@@ -62,11 +62,12 @@ class RealFill {
   double operator()(const Site& site, int part) const {
     if (fill_.kind == FillKind::kEdge) return static_cast<double>(fill_.edge);
     if (fill_.kind == FillKind::kEdges) return Edge(site.hash);
-    double value = recipe_.near_one ? NearOne(site) : Value(site);
+    double value = recipe_.hints.near_one ? NearOne(site) : Value(site);
     if (Is(recipe_.domain.dtype(), kComplex)) {
-      if (recipe_.near_one ? part == 1
-                           : fill_.parts == (part == 0 ? Parts::kImaginaryOnly
-                                                       : Parts::kRealOnly)) {
+      if (recipe_.hints.near_one
+              ? part == 1
+              : fill_.parts ==
+                    (part == 0 ? Parts::kImaginaryOnly : Parts::kRealOnly)) {
         value = site.hash & 2 ? -0.0 : 0.0;
       } else if (fill_.parts == Parts::kUnequal &&
                  part == static_cast<int>(fill_.seed & 1)) {
@@ -76,12 +77,12 @@ class RealFill {
     return recipe_.fill_domain.Conform(value);
   }
 
- private:
   double Edge(uint64_t hash) const {
     return static_cast<double>(
         recipe_.edges[Below(hash, recipe_.edges.size())]);
   }
 
+ private:
   double Signed(double magnitude, uint64_t hash) const {
     return std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) ^
                                  uint64_t{IsNegative(fill_, hash)} << 63);
@@ -126,7 +127,7 @@ class RealFill {
 
   double NearHardPoint(uint64_t hash) const {
     const uint64_t more = Mix(hash);
-    const auto& points = recipe_.hard_points;
+    const auto& points = recipe_.hints.hard_points;
     const double point =
         points.empty() ? Signed(1, hash) : points[Below(more, points.size())];
     if (fill_.variant % 4 == 0) {
@@ -200,15 +201,15 @@ class IntegerFill {
     if (fill_.kind == FillKind::kEdge) return edge_;
     if (fill_.kind == FillKind::kEdges) return Edge(site.hash);
     // The wrap of a product of even numbers is soon 0.
-    const Int128 value = Value(site) | Int128{recipe_.near_one};
+    const Int128 value = Value(site) | Int128{recipe_.hints.near_one};
     return recipe_.fill_domain.Conform(value);
   }
 
- private:
   Int128 Edge(uint64_t hash) const {
     return edges_[Below(hash, edges_.size())];
   }
 
+ private:
   Int128 Signed(uint64_t magnitude, uint64_t hash) const {
     return IsNegative(fill_, hash) ? -Int128{magnitude} : magnitude;
   }
@@ -261,6 +262,8 @@ bool Covers(const Overlay& overlay, uint64_t hash, int64_t coordinate) {
   switch (overlay.kind) {
     case OverlayKind::kNone:
       return false;
+    case OverlayKind::kAssorted:
+      return Mix(~hash) >> 62 == 0;
     case OverlayKind::kSparse:
     case OverlayKind::kDense:
       return (Mix(~hash) >> (64 - overlay.length) == 0) ==
@@ -296,6 +299,7 @@ void FillTensor(const Recipe& recipe, const Frame& frame,
     weights.push_back(static_cast<int64_t>(Mix(frame.dims[axis] + 2) >> 30));
     origin += static_cast<uint64_t>(weights[axis]) * frame.origins[axis];
   }
+  const bool assorted = overlay.kind == OverlayKind::kAssorted;
   const bool in_runs = overlay.kind > OverlayKind::kDense;
   const int64_t inner = in_runs ? DenseStrides(frame.shape)[overlay.axis] : 1;
   const int64_t count = tensor.size();
@@ -308,7 +312,10 @@ void FillTensor(const Recipe& recipe, const Frame& frame,
     const bool covered = Covers(overlay, hash, coordinate);
     for (int part = 0; part < parts; ++part) {
       const Site site = {part == 0 ? hash : Mix(hash + part), flat, count};
-      Store(tensor, flat * parts + part, covered ? cover : fill(site, part));
+      Store(tensor, flat * parts + part,
+            !covered   ? fill(site, part)
+            : assorted ? fill.Edge(site.hash)
+                       : cover);
     }
   });
 }

@@ -36,16 +36,18 @@ int64_t Room(int dim, const Ints& extents, const std::vector<Budget>& budgets) {
   return room;
 }
 
-// Lowers the limits to the size in hand. Where a contract's least case is
-// larger than that, its dims still get some room to vary.
+// Lowers the limits to the size in hand. While that is cheap, a size counts in
+// multiples of the contract's least case, and that always gets room to vary.
 std::vector<Budget> AimedAt(int64_t size, const Ints& least,
                             std::vector<Budget> budgets) {
   const auto slack = static_cast<int64_t>(std::pow(size, 0.3));
   for (Budget& budget : budgets) {
-    budget.limit =
-        std::min(budget.limit,
-                 std::max(size * budget.weight,
-                          SaturatingProduct(Product(budget, least), slack)));
+    const int64_t smallest = Product(budget, least);
+    const int64_t cheap = std::max<int64_t>(size, 1 << 13) * budget.weight;
+    const int64_t aim =
+        std::min(SaturatingProduct(smallest, size * budget.weight), cheap);
+    budget.limit = std::min(budget.limit,
+                            std::max(aim, SaturatingProduct(smallest, slack)));
   }
   return budgets;
 }
@@ -69,7 +71,8 @@ Ints PlanExtents(Random& random, int64_t size,
   const int64_t count = std::ssize(order);
   const int64_t sharing =
       std::min<int64_t>(count, 1 + random.Weighted({40, 25, 15, 8, 0, 0, 12}));
-  const double chance_of_one = random.OneOf({0.15, 0.5, 0.5, 0.9});
+  const double chance_of_one =
+      random.OneOf({0.15, 0.5, 0.9, size > 10000 ? 1.0 : 0.5});
   const bool fills_budget = size > 1000 || random.Chance(0.4);
   const bool square = random.Chance(0.1);
   // The tiny ones come first, so that the long ones take what is left.
@@ -88,7 +91,9 @@ Ints PlanExtents(Random& random, int64_t size,
     } else if (square && i + 1 < sharing) {
       extents[dim] = set.Nearest(std::min(extents[order[i + 1]], room));
     } else if (i == 0) {
-      extents[dim] = set.Sample(random, fills_budget ? room / 4 : 1, room);
+      // A fault that starts at some size is there at every larger one.
+      const int64_t least = random.Chance(0.5) ? room - room / 8 : room / 4;
+      extents[dim] = set.Sample(random, fills_budget ? least : 1, room);
     } else {
       const double share = std::pow(room, 1.0 / (i + 1));
       const bool even = square || random.Chance(0.6);
@@ -97,8 +102,18 @@ Ints PlanExtents(Random& random, int64_t size,
       extents[dim] = set.Sample(random, least, std::min(most, room));
     }
   }
+  // Emptiness is most telling where there is still an output to write.
+  for (int64_t dim : order) {
+    const auto sizes_output = [&](const Budget& budget) {
+      return budget.is_output && std::ranges::count(budget.dims, dim) > 0;
+    };
+    if (random.Chance(size > 1000 ? 0.015 : 0.06) && sets[dim].Contains(0) &&
+        std::ranges::none_of(budgets, sizes_output)) {
+      extents[dim] = 0;
+    }
+  }
   // An empty tensor wastes a large budget.
-  if (random.Chance(size > 1000 ? 0.01 : 0.1)) {
+  if (random.Chance(size > 1000 ? 0.005 : 0.07)) {
     do {
       const int64_t dim = order[random.Between(0, count - 1)];
       if (sets[dim].Contains(0)) extents[dim] = 0;

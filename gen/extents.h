@@ -18,6 +18,7 @@ struct Budget {
   int64_t limit;
   // Random draws aim at this many times the size of the choices.
   int64_t weight = 1;
+  bool is_output = false;
 };
 
 // The least that a budget's product can be, counting 0 as 1.

@@ -69,7 +69,7 @@ Layout DrawLayout(Choices& choices, const Shape& shape, const Ints& order,
     return (allowed & kind) != 0 && choices.Flag(chance);
   };
   Layout layout;
-  if (wants(kUnaligned, 0.3)) {
+  if (wants(kUnaligned, 0.4)) {
     layout.offset = 1 + choices.Draw(62, [](Random& random) {
       return random.OneOf<int64_t>({0, 0, 1, 2, 3, random.Between(0, 62)});
     });

@@ -159,7 +159,7 @@ Tensor EdgeValue(Choices& choices, DType dtype, const Contract& contract) {
 Tensor Values(Choices& choices, DType dtype, const Shape& shape,
               const Contract& contract) {
   const Frame frame = FrameOf(shape);
-  Mood mood = DrawMood(choices, 0);
+  Mood mood = DrawMood(choices, /*elementwise=*/false, 0);
   const Recipe recipe =
       DrawRecipe(choices, frame, DomainOf(dtype, contract), {}, mood);
   choices.NextSection();

@@ -41,16 +41,46 @@ int SampleExponent(Random& random, const Domain& domain) {
   return static_cast<int>(std::clamp<int64_t>(exponent, low, high + 1));
 }
 
-Fill DrawFill(Choices& choices, const Recipe& recipe, const Mood& mood) {
+Scalar DrawEdge(Choices& choices, const Recipe& recipe) {
+  const std::vector<Scalar>& edges = recipe.edges;
+  const int64_t last = std::ssize(edges) - 1;
+  return edges[choices.Draw(last, [&](Random& random) -> int64_t {
+    const int64_t finite = std::ranges::count_if(
+        edges, [](Scalar edge) { return std::isfinite(edge); });
+    if (finite <= last && random.Chance(0.55))
+      return random.Between(finite, last);
+    const int64_t hard = std::ssize(recipe.hints.hard_points);
+    switch (random.Weighted({35, 15, hard > 0 ? 20.0 : 0.0, 40})) {
+      case 0:  // Zeros, ones, twos and halves.
+        return random.Between(0, random.OneOf({1, 3, 7}));
+      case 1:  // The limits.
+        return std::max<int64_t>(finite - random.Between(1, 2), 0);
+      case 2:
+        return std::max<int64_t>(finite - 2 - random.Between(1, hard), 0);
+      default:
+        return random.Between(0, last);
+    }
+  })];
+}
+
+Fill DrawFill(Choices& choices, const Recipe& recipe, const Frame& frame,
+              const Mood& mood) {
   Random* planner = choices.random();
-  const bool alike = planner && mood.last_fill && planner->Chance(0.5);
+  // Kernels have shortcuts for a scalar of 0, 1, 2 or a half.
+  const bool scalar = ElementCount(frame.shape) == 1;
+  const bool alike =
+      planner && mood.last_fill && planner->Chance(scalar ? 0.2 : 0.5);
   const bool twin = alike && planner->Chance(0.25);
   const Fill last = mood.last_fill.value_or(Fill());
-  const double hard = recipe.hard_points.empty() ? 2 : 12;
+  const double edge = scalar ? 70 : 4;
+  const double whole = recipe.hints.in_long_sums ? 60 : 20;
+  const double hard = recipe.hints.hard_points.empty() ? 2 : 12;
+  const double edges = mood.non_finite && !recipe.hints.in_long_sums ? 25 : 7;
   Fill fill;
   fill.kind = static_cast<FillKind>(choices.Draw(11, [&](Random& random) {
     return alike ? static_cast<size_t>(last.kind)
-                 : random.Weighted({4, 20, 5, 3, 6, 20, 7, 7, 7, 5, hard, 5});
+                 : random.Weighted(
+                       {edge, whole, 8, 3, 6, 20, 7, 7, 7, 7, hard, edges});
   }));
   fill.variant = static_cast<int>(choices.Draw(63, [&](Random& random) {
     return twin ? last.variant : random.Between(0, 63);
@@ -65,7 +95,7 @@ Fill DrawFill(Choices& choices, const Recipe& recipe, const Mood& mood) {
                                       : random.Weighted({28, 60, 12});
   }));
   fill.parts = static_cast<Parts>(choices.Weighted({12, 62, 8, 18}));
-  fill.edge = DrawEdge(choices, recipe.edges);
+  fill.edge = DrawEdge(choices, recipe);
   fill.seed = choices.Draw(
       UINT64_MAX,
       [&](Random& random) { return twin ? last.seed : random.Next(); },
@@ -85,16 +115,22 @@ int64_t SampleCoordinate(Random& random, int64_t extent) {
 }
 
 Overlay DrawOverlay(Choices& choices, const Recipe& recipe, const Frame& frame,
-                    const Mood& mood) {
+                    const Mood& mood, bool may_mask) {
   Overlay overlay;
+  const bool mask =
+      recipe.hints.masked_by_minus_infinity && may_mask && choices.Flag(0.25);
+  const double bare = mask ? 0 : mood.non_finite ? 45 : 100;
+  // Where elements do not meet, one case can try every edge against the rest.
+  const double assorted = !mood.elementwise ? 0 : mood.non_finite ? 90 : 15;
+  const double dense = recipe.hints.in_long_sums ? 35 : 12;
   overlay.kind = static_cast<OverlayKind>(
-      choices.Weighted({mood.non_finite ? 35.0 : 110.0, 12, 14, 4, 4, 3}));
-  if (overlay.kind == OverlayKind::kNone) return overlay;
+      choices.Weighted({bare, assorted, 10, dense, 10, 7, 5}));
+  if (overlay.kind <= OverlayKind::kAssorted) return overlay;
   // Mostly zeros, which keep a long sum's bound tight.
   const bool zero =
       !choices.Flag(overlay.kind == OverlayKind::kDense ? 0.3 : 1);
-  const Scalar edge = DrawEdge(choices, recipe.edges);
-  overlay.value = zero ? recipe.edges[0] : edge;
+  const Scalar edge = DrawEdge(choices, recipe);
+  overlay.value = mask ? -kInfinity : zero ? recipe.edges[0] : edge;
   if (overlay.kind <= OverlayKind::kDense || frame.shape.empty()) {
     overlay.kind = std::min(overlay.kind, OverlayKind::kDense);
     const int bits = std::bit_width<uint64_t>(ElementCount(frame.shape));
@@ -126,12 +162,12 @@ Scalar DrawPlantedValue(Choices& choices, const Recipe& recipe, Mood mood) {
   const size_t source = choices.Weighted(
       {mood.non_finite ? 70.0 : 25.0, recipe.plants.empty() ? 0.0 : 40.0,
        recipe.plants.empty() ? 0.0 : 15.0, 35});
-  const Scalar edge = DrawEdge(choices, recipe.edges);
+  const Scalar edge = DrawEdge(choices, recipe);
   // An outlier decides a maximum, and stands out of a long sum's bound.
   const int rise = static_cast<int>(choices.UpTo(26));
   const Scalar sign = choices.Flag(0.35) ? -1 : 1;
   Scalar value = sign * std::ldexp(1.5L, recipe.fill.exponent + rise + 1);
-  if (source == 0 || recipe.near_one) return edge;
+  if (source == 0 || recipe.hints.near_one) return edge;
   if (source < 3 && !recipe.plants.empty()) {
     // A tie with the last one, or its cancellation.
     value = recipe.plants.back().real * (source == 1 ? 1 : -1);
@@ -156,7 +192,7 @@ void DrawPlants(Choices& choices, const Frame& frame, const Mood& mood,
                    .real = DrawPlantedValue(choices, recipe, mood),
                    .imaginary = 0};
     if (Is(recipe.domain.dtype(), kComplex)) {
-      plant.imaginary = DrawEdge(choices, recipe.edges);
+      plant.imaginary = DrawEdge(choices, recipe);
     }
     const int64_t longest =
         frame.shape.empty() ? 0 : std::ranges::max(frame.shape);
@@ -184,29 +220,11 @@ void Advise(Domain& domain, Narrow narrow) {
 
 }  // namespace
 
-Mood DrawMood(Choices& choices, double unsafe_chance) {
+Mood DrawMood(Choices& choices, bool elementwise, double unsafe_chance) {
   // NaN hides all that is downstream of it, so most cases have none.
-  return {.non_finite = choices.Flag(0.22),
+  return {.elementwise = elementwise,
+          .non_finite = choices.Flag(elementwise ? 0.48 : 0.3),
           .unsafe = choices.Flag(unsafe_chance)};
-}
-
-Scalar DrawEdge(Choices& choices, const std::vector<Scalar>& edges) {
-  const int64_t last = std::ssize(edges) - 1;
-  return edges[choices.Draw(last, [&](Random& random) -> int64_t {
-    const int64_t finite = std::ranges::count_if(
-        edges, [](Scalar edge) { return std::isfinite(edge); });
-    if (finite <= last && random.Chance(0.65)) {
-      return random.Between(finite, last);
-    }
-    switch (random.Weighted({25, 15, 60})) {
-      case 0:
-        return random.Between(0, 3);  // Both zeros and both ones.
-      case 1:
-        return std::max<int64_t>(finite - random.Between(1, 2), 0);  // Limits.
-      default:
-        return random.Between(0, last);
-    }
-  })];
 }
 
 Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
@@ -221,18 +239,19 @@ Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
   Recipe recipe = {.domain = allowed,
                    .fill_domain = allowed,
                    .edges = allowed.EdgeValues(hints.hard_points),
-                   .hard_points = hints.hard_points,
-                   .near_one = hints.near_one && !mood.unsafe};
+                   .hints = hints};
+  recipe.hints.near_one &= !mood.unsafe;
   if (!choices.Flag(0.25) &&
       (hints.likely.low > -kInfinity || hints.likely.high < kInfinity)) {
     Advise(recipe.fill_domain, [&](Domain& d) {
       d.KeepRange(hints.likely.low, hints.likely.high);
     });
   }
-  recipe.fill = DrawFill(choices, recipe, mood);
+  recipe.fill = DrawFill(choices, recipe, frame, mood);
   mood.last_fill = recipe.fill;
   choices.NextSection();
-  recipe.overlay = DrawOverlay(choices, recipe, frame, mood);
+  recipe.overlay =
+      DrawOverlay(choices, recipe, frame, mood, domain.Contains(-kInfinity));
   choices.NextSection();
   DrawPlants(choices, frame, mood, recipe);
   return recipe;

@@ -44,9 +44,17 @@ struct Fill {
   uint64_t seed = 0;
 };
 
-enum class OverlayKind { kNone, kSparse, kDense, kPrefix, kSuffix, kBlocks };
+enum class OverlayKind {
+  kNone,
+  kAssorted,
+  kSparse,
+  kDense,
+  kPrefix,
+  kSuffix,
+  kBlocks
+};
 
-// Covers some of the fill with one edge value.
+// Covers some of the fill with one edge value, or with assorted ones.
 struct Overlay {
   OverlayKind kind = OverlayKind::kNone;
   Scalar value = 0;
@@ -69,14 +77,16 @@ struct Hints {
   double safe_magnitude = kInfinity;
   unsigned safe_specials = kAllSpecials;
   bool near_one = false;  // Or long products overflow.
+  // A long sum's bound is loose unless its terms are few, or small integers.
+  bool in_long_sums = false;
+  bool masked_by_minus_infinity = false;
 };
 
 struct Recipe {
   Domain domain;
   Domain fill_domain;
   std::vector<Scalar> edges = {};
-  std::span<const double> hard_points = {};
-  bool near_one = false;
+  Hints hints = {};
   Fill fill = {};
   Overlay overlay = {};
   std::vector<Plant> plants = {};
@@ -84,6 +94,7 @@ struct Recipe {
 
 // What the tensors of one case have in common.
 struct Mood {
+  bool elementwise = false;
   bool non_finite = false;
   bool unsafe = false;
   // The last tensor's, since exact sums and ties need inputs that are alike.
@@ -91,12 +102,10 @@ struct Mood {
 };
 
 // unsafe_chance is that of going past the hints' safe values.
-Mood DrawMood(Choices& choices, double unsafe_chance);
+Mood DrawMood(Choices& choices, bool elementwise, double unsafe_chance);
 
 Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
                   const Hints& hints, Mood& mood);
-
-Scalar DrawEdge(Choices& choices, const std::vector<Scalar>& edges);
 
 // Fills a tensor that has the frame's shape.
 void Cook(const Recipe& recipe, const Frame& frame, Tensor& tensor);

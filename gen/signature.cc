@@ -87,6 +87,7 @@ std::vector<Budget> BudgetsOf(const Signature& signature,
   for (const auto* tensors : {&signature.inputs, &signature.outputs}) {
     for (const Axes& axes : *tensors) {
       budgets.push_back(BudgetOf(axes, tied, signature.groups, limit));
+      budgets.back().is_output = tensors == &signature.outputs;
     }
   }
   for (const Work& work : signature.work) {

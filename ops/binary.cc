@@ -12,6 +12,7 @@ constexpr double kExpLimits[] = {0, 17, -17, 89, -89, -104, 710, -746};
 Op Binary(const char* name, Fn fn, unsigned kinds) {
   return {.name = name,
           .kinds = kinds,
+          .elementwise = true,
           .operands = {{"a"}, {"b"}},
           .signature = Elementwise,
           .reference = Single(
@@ -116,6 +117,7 @@ Op Pow() {
 Op Where() {
   return {.name = "where",
           .kinds = kAllKinds,
+          .elementwise = true,
           .operands = {{"condition", Role::kMask}, {"a"}, {"b"}},
           .signature = Elementwise,
           .reference = Single([](const Case& c) {
@@ -126,6 +128,7 @@ Op Where() {
 Op Clip() {
   return {.name = "clip",
           .kinds = kReals,
+          .elementwise = true,
           .operands = {{"x"}, {"low"}, {"high"}},
           .signature = Elementwise,
           .reference = Single([](const Case& c) {

@@ -136,7 +136,9 @@ Expr Attention(const Case& c) {
 
 Hints AttentionHints(const Form& form, size_t input, const Format& accumulate) {
   const auto n = static_cast<double>(form.shapes[1][2]);
-  if (input == 2) return Accumulating(accumulate, 64 * n, 1);
+  if (input == 2)
+    return {.safe_magnitude =
+                Accumulating(accumulate, 64 * n, 1).safe_magnitude};
   // An error of 1 in a score is a factor of e in a weight, so keep it below.
   const auto d = static_cast<double>(form.shapes[0][3]);
   const double relative =

@@ -106,7 +106,15 @@ Hints Accumulating(const Format& accumulate, double terms, int degree) {
   const double room = accumulate.max / (8 * std::max(with_error, 1.0));
   // In a product an infinity soon meets a zero.
   return {.safe_magnitude = std::pow(room, 1.0 / degree),
-          .safe_specials = degree == 1 ? kAllSpecials : kNans};
+          .safe_specials = degree == 1 ? kAllSpecials : kNans,
+          .in_long_sums = terms * terms * accumulate.epsilon() > 1};
+}
+
+Hints OfDeviations(const Format& accumulate, double terms) {
+  Hints hints = Accumulating(accumulate, terms, 2);
+  hints.safe_magnitude /= 2 * std::sqrt(std::max(terms, 1.0));
+  hints.in_long_sums = false;  // No values make a mean exact.
+  return hints;
 }
 
 Exponentials ShiftedExponentials(const Expr& x, const Expr& shift,
@@ -116,8 +124,11 @@ Exponentials ShiftedExponentials(const Expr& x, const Expr& shift,
   const int64_t rescalings = Volume(Pick(x.shape, axes)) - 1;
   // A kernel may add up its terms as it has stored them for the next product.
   const Expr sum = Reduce(Reduction::kSum, Map(Fn::kFactor, {terms}), axes);
-  return {shifted, terms,
-          Map(Fn::kRescaled, {sum, Count(static_cast<double>(rescalings))})};
+  const Expr total =
+      Map(Fn::kRescaled, {sum, Count(static_cast<double>(rescalings))});
+  // The greatest term is exp(0), so however loose the sum's bound is, no kernel
+  // divides by 0.
+  return {shifted, terms, Map(Fn::kMaximum, {total, Count(0.5)})};
 }
 
 Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {

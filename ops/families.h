@@ -45,6 +45,9 @@ Expr Squeezed(const Expr& reduced, const Attrs& attrs);
 // For a sum of this many terms, each a product of `degree` inputs.
 Hints Accumulating(const Format& accumulate, double terms, int degree);
 
+// For the squared deviations of this many terms.
+Hints OfDeviations(const Format& accumulate, double terms);
+
 // exp(x - shift), and the sum of that along axes, perhaps rescaled online.
 struct Exponentials {
   Expr shifted;

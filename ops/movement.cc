@@ -36,6 +36,8 @@ Signature ConcatSignature(const Form& form) {
     if (input > 0) axes[axis].dim = form.rank() + input - 1;
     signature.work.push_back({axes, 1, count});
   }
+  signature.outputs = {PlainAxes(form.rank())};
+  signature.outputs[0][axis].dim = kUnitDim;
   return signature;
 }
 

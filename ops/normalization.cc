@@ -42,7 +42,8 @@ Op SoftmaxOp(const char* name, Expr (*finish)(const Exponentials&)) {
           .hints = [](const Form&, size_t, const Format& accumulate) -> Hints {
             return {.hard_points = kExpLimits,
                     .safe_magnitude = accumulate.max / 4,
-                    .safe_specials = kNans | kMinusInfinity};
+                    .safe_specials = kNans | kMinusInfinity,
+                    .masked_by_minus_infinity = true};
           },
           .steer = UnmaskLines};
 }
@@ -96,7 +97,8 @@ Op NormOp(const char* name, std::vector<Operand> operands,
       .hints = [](const Form& form, size_t input, const Format& accumulate) {
         const auto n = static_cast<double>(form.shapes[0].back());
         // A scale meets a deviation, and the inverse root of epsilon.
-        Hints hints = Accumulating(accumulate, input == 0 ? 4 * n * n : 1, 2);
+        Hints hints = input == 0 ? OfDeviations(accumulate, n)
+                                 : Accumulating(accumulate, 1, 2);
         if (input == 1) {
           hints.safe_magnitude =
               std::max(1.0, hints.safe_magnitude *

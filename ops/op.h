@@ -82,6 +82,7 @@ struct Op {
   std::string name;
   std::vector<std::string> aliases = {};
   unsigned kinds = kFloat;  // Of the dtypes that its data may have.
+  bool elementwise = false;
   std::vector<Operand> operands = {{"x"}};
   bool variadic = false;  // Its one operand repeats.
   std::vector<const char*> outputs = {"y"};

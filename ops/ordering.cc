@@ -50,7 +50,7 @@ bool Holds(const Tensor& y, int64_t at, const Tensor& x, int64_t i,
 
 WrongElement Wrong(size_t output, int64_t index, std::string expectation) {
   return {output,
-          {index, Symptom::kWrongValue, kInfinity, kInfinity,
+          {index, Symptom::kWrongValue, kInfinity, kInfinity, true,
            std::move(expectation)}};
 }
 

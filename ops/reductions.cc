@@ -55,6 +55,14 @@ Expr Any(const Expr& x, const Ints& axes) {
   return Map(Fn::kMaximum, {Reduce(Reduction::kMax, x, axes), Constant(0)});
 }
 
+Op Masked(Op op) {
+  op.hints = [](const Form&, size_t, const Format& accumulate) -> Hints {
+    return {.safe_magnitude = accumulate.max / 4,
+            .masked_by_minus_infinity = true};
+  };
+  return op;
+}
+
 Op Extreme(const char* name, Formula formula) {
   Op op = ReductionOp(name, kReals | kBool, 0, formula);
   op.signature = [](const Form& form) {
@@ -103,8 +111,7 @@ Op Variance() {
     return idle && Volume(shape) > 16 ? std::nullopt : frames;
   };
   op.hints = [](const Form& form, size_t, const Format& accumulate) {
-    const double length = LineLength(form);
-    return Accumulating(accumulate, 4 * length * length, 2);
+    return OfDeviations(accumulate, LineLength(form));
   };
   return op;
 }
@@ -138,7 +145,7 @@ std::vector<Op> ReductionOps() {
       ReductionOp("sum", kNumbers, 1, Plain<Reduction::kSum>),
       ReductionOp("mean", kInexact, 1, Average),
       ReductionOp("norm", kFloat, 2, Norm),
-      ReductionOp("logsumexp", kFloat, 1, LogSumExp),
+      Masked(ReductionOp("logsumexp", kFloat, 0, LogSumExp)),
       ReductionOp("all", kBool, 0, All),
       ReductionOp("any", kBool, 0, Any),
       Extreme("max", Plain<Reduction::kMax>),

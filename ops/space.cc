@@ -98,7 +98,8 @@ void CaseSpace::Fill(Choices& choices, const Form& form,
   const double allowance = 8 + static_cast<double>(std::min<int64_t>(
                                    contract_.max_elements, 1 << 20)) /
                                    4096;
-  Mood mood = DrawMood(choices, std::min(0.3, allowance / size));
+  Mood mood =
+      DrawMood(choices, op_->elementwise, std::min(0.3, allowance / size));
   const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
   std::vector<Domain> domains;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
@@ -121,11 +122,12 @@ void CaseSpace::Fill(Choices& choices, const Form& form,
 
 int64_t SizeOfCase(int64_t index) {
   if (index < 20) return 8 + 2 * index;
-  // Each is a little over a power of two, to reach the extent just past it.
-  if (index % 67 == 66) return 1 << 20;
-  if (index % 15 == 14) return 140'000;
-  if (index % 8 == 7) return 17'000;
-  if (index % 4 == 2) return 2'200;
+  // Each is a little over a power of two, where kernels change their method.
+  if (index % 59 == 58) return 1 << 20;
+  if (index % 41 == 40) return 290'000;
+  if (index % 15 == 14) return index % 2 == 0 ? 145'000 : 72'000;
+  if (index % 8 == 7) return index % 16 == 7 ? 36'000 : 9'000;
+  if (index % 4 == 2) return index % 8 == 2 ? 4'500 : 1'150;
   return index % 2 == 1 ? 300 : 48;
 }
 

@@ -63,6 +63,7 @@ constexpr Range kExpRange = {-750, 750};
 Op Unary(const char* name, Fn fn, unsigned kinds, const Hints& hints = {}) {
   return {.name = name,
           .kinds = kinds,
+          .elementwise = true,
           .signature = Elementwise,
           .reference = Single([fn](const Case& c) { return Map(fn, {In(c)}); }),
           .hints = [hints](const Form& form, size_t, const Format&) {

@@ -29,28 +29,35 @@ Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
   } else if (std::isinf(got)) {
     mismatch.symptom = Symptom::kSpuriousInfinity;
   } else if (got == 0 && rounded == 0) {
-    mismatch = {.symptom = Symptom::kSignOfZero};
+    mismatch = {.symptom = Symptom::kSignOfZero, .gross = false};
   } else {
     const Scalar error = std::abs(got - exact);
-    const Scalar ulp = UlpAt(dtype, scale);
+    const Scalar size = std::max(std::abs(scale), std::abs(got));
+    const Scalar ulp = UlpAt(dtype, size);
     mismatch.ulps = static_cast<double>(error / ulp);
     mismatch.excess = static_cast<double>(error / std::max(radius, ulp / 2));
+    mismatch.gross =
+        mismatch.excess > 1000 || (mismatch.excess > 8 && error > size / 8);
   }
   return mismatch;
 }
 
 std::string Expectation(DType dtype, const std::string& exact, Scalar radius,
                         Scalar scale) {
-  const std::string text = absl::StrCat("the exact result is ", exact);
+  const std::string text =
+      absl::StrCat("the exact result is ", exact == "-nan" ? "nan" : exact);
   if (!(radius > 0) || !std::isfinite(scale) || exact.ends_with("inf")) {
     return text;
   }
   // Ulps say little of a bound that is as large as the value.
-  const auto ulps = static_cast<double>(radius / UlpAt(dtype, scale));
+  const auto ulps =
+      std::max(0.5, static_cast<double>(radius / UlpAt(dtype, scale)));
   const bool in_ulps = ulps < 1000 || radius < std::abs(scale) / 1000;
+  const char* pattern = !in_ulps    ? "%.3Lg"
+                        : ulps < 10 ? "%.2Lg ulp"
+                                    : "%.0Lf ulp";
   std::array<char, 32> amount;
-  std::snprintf(amount.data(), amount.size(), in_ulps ? "%.3Lg ulp" : "%.3Lg",
-                in_ulps ? ulps : radius);
+  std::snprintf(amount.data(), amount.size(), pattern, in_ulps ? ulps : radius);
   return absl::StrCat(text, " (allowed: +/- ", amount.data(), ")");
 }
 

@@ -89,7 +89,7 @@ bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
 template <typename Real>
 Grade GradePart(const Model& model, const Interval<Real>& allowed,
                 const Real& got, bool checks_sign) {
-  if (got >= allowed.low && got <= allowed.high && got != 0) {
+  if (got >= allowed.low && got <= allowed.high && (!checks_sign || got != 0)) {
     return Grade::kRight;
   }
   if (allowed.unjudged()) return Grade::kUnjudged;

@@ -27,6 +27,8 @@ struct Mismatch {
   // The error in ulps of the output, and as a multiple of its bound.
   double ulps = 0;
   double excess = 0;
+  // Far more than any rounding could explain.
+  bool gross = true;
   // "the exact result is 1 (allowed: +/- 6 ulp)"
   std::string expectation = {};
 };

@@ -33,7 +33,6 @@ class RealSum {
     minus_zero_ = false;
     positive_ += std::max<Real>(term.high, 0);
     negative_ += std::max<Real>(-term.low, 0);
-    greatest_low_ = std::max(greatest_low_, term.low);
     if (term.low == term.high) {
       quantum_.Add(term.value);
     } else {
@@ -54,11 +53,8 @@ class RealSum {
     // Only zeros that are all -0 can add up to -0, and only if no +0 starts.
     if (terms_ == 0) return {total_, minus_zero_ ? -0.0 : 0.0, 0.0};
     Value sum = {total_, total_ - below_ - error, total_ + above_ + error};
-    if (negative_ == 0) {
-      // However it rounds, a sum of one sign keeps most of its greatest term.
-      const Real kept = greatest_low_ - bound_.Error(greatest_low_, 0, 1, 1);
-      sum.low = std::max(sum.low, std::max<Real>(kept, 0));
-    }
+    // However it rounds, a sum of squares does not turn negative.
+    if (negative_ == 0) sum.low = std::max<Real>(sum.low, 0);
     return sum;
   }
 
@@ -70,7 +66,6 @@ class RealSum {
   Real negative_ = 0;
   Real below_ = 0;
   Real above_ = 0;
-  Real greatest_low_ = 0;
   Quantum quantum_;
   int64_t terms_ = 0;
   bool unjudged_ = false;

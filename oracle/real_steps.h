@@ -7,6 +7,11 @@
 #include "oracle/node.h"
 #include "oracle/real_functions.h"
 
+// A call would cost more than one of these steps does, but for the slow tier.
+#ifndef TC_INLINE
+#define TC_INLINE [[gnu::always_inline]]
+#endif
+
 namespace tc {
 
 template <typename Real>
@@ -23,20 +28,14 @@ class Steps {
 
   // x as an intermediate result, with this many ulps of error. One ulp admits
   // truncation. Rounding changes no sign, which keeps a variance above 0.
-  Value Rounded(Value x, double ulps) const {
-    if (x.unjudged() || isnan(x.value) || isinf(x.low)) {
-      return x.high > x.low ? Value::Unjudged(x.value) : x;
-    }
-    if (x.low == 0 && x.high == 0) return {x.value, -0.0, 0.0};
-    const double growth = 1 + ulps * epsilon_;
-    const double decay = std::max(1 - ulps * epsilon_, 0.0);
-    x.low *= 0 > x.low ? growth : decay;
-    x.high *= x.high > 0 ? growth : decay;
-    if (tiny_ > x.low && x.high > -tiny_) {
-      x.low = x.low < 0 ? std::min<Real>(x.low, -tiny_) : Real(0);
-      x.high = x.high > 0 ? std::max<Real>(x.high, tiny_) : Real(0);
-    }
-    return x.magnitude() <= max_ ? x : Value::Unjudged(x.value);
+  TC_INLINE Value Rounded(const Value& x, double ulps) const {
+    // Signs are a coin toss, so the usual case has no branch on them.
+    const double relative = ulps * epsilon_;
+    const Value y = {x.value, x.low - abs(x.low) * relative,
+                     x.high + abs(x.high) * relative};
+    const Real least = std::max<Real>(y.low, -y.high);
+    return least >= tiny_ && y.magnitude() <= max_ ? y
+                                                   : RoundedAtLimits(x, ulps);
   }
 
   // x, which a kernel is handed, once it is rounded or cut to a format.
@@ -50,13 +49,18 @@ class Steps {
   }
 
   // x as a factor of a product. source is the node that it comes from.
-  Value Factor(const Node& source, const Value& x) const {
+  TC_INLINE Value Factor(const Node& source, const Value& x) const {
     if (source.rounds) return ComputedFactor(x);
     if (model_->multiply_narrows_inputs) return Converted(x, model_->multiply);
     return source.inputs == 0 ? ComputedFactor(x) : x;
   }
 
-  Value Multiply(const Value& a, const Value& b) const {
+  static Value Add(const Value& a, const Value& b) {
+    if (a.unjudged() || b.unjudged()) return Value::Unjudged(a.value + b.value);
+    return {a.value + b.value, a.low + b.low, a.high + b.high};
+  }
+
+  TC_INLINE Value Multiply(const Value& a, const Value& b) const {
     const Real value = a.value * b.value;
     if (a.unjudged() || b.unjudged()) return Value::Unjudged(value);
     if (!isfinite(a.value) || !isfinite(b.value)) {
@@ -83,10 +87,6 @@ class Steps {
     }
     switch (fn) {
       using enum Fn;
-      case kAdd:
-        return {y.value, a.low + b.low, a.high + b.high};
-      case kSubtract:
-        return {y.value, a.low - b.high, a.high - b.low};
       case kMaximum:
       case kRelu:
         return WithEitherZero(
@@ -105,7 +105,7 @@ class Steps {
         break;
     }
     if (a.exact() && b.exact()) return y;
-    const Slope slope = fn == Fn::kSquare ? Slope::kValley : Info(fn).slope;
+    const Slope slope = Info(fn).slope;
     if (slope == Slope::kUnknown) return Value::Unjudged(y.value);
     for (const Real* end : {&a.low, &a.high}) {
       const Real at_end = ValueOf(fn, *end, *end);
@@ -119,18 +119,21 @@ class Steps {
   }
 
   // A step that rounds. For a function of one argument, b is a again.
-  Value Step(const Node& node, const Value& a, const Value& b) const {
+  TC_INLINE Value Step(const Node& node, const Value& a, const Value& b) const {
     const Node& first = *node.args.front();
     switch (node.fn) {
       using enum Fn;
       case kAdd:
+        return Rounded(Add(a, b), 1);
       case kSubtract:
-        return Rounded(Carry(node.fn, a, b), 1);
+        return Rounded(Add(a, {-b.value, -b.high, -b.low}), 1);
       case kMultiply:
         return Rounded(Multiply(Factor(first, a), Factor(*node.args[1], b)), 1);
       case kSquare: {
         const Value factor = Factor(first, a);
-        return Rounded(Carry(kSquare, factor, factor), 1);
+        Value square = Multiply(factor, factor);
+        if (0 > square.low) square.low = 0;
+        return Rounded(square, 1);
       }
       case kDivide:
         return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
@@ -153,7 +156,8 @@ class Steps {
         if (other.unjudged() || isfinite(x.value) != isfinite(other.value)) {
           return unjudged;
         }
-        return {x.value, Lower(x.low, other.low), Higher(x.high, other.high)};
+        return {x.value, std::min(x.low, other.low),
+                std::max(x.high, other.high)};
       case Fn::kFactor:
         return ComputedFactor(x);
       case Fn::kRescaled:
@@ -169,6 +173,22 @@ class Steps {
   }
 
  private:
+  Value RoundedAtLimits(Value x, double ulps) const {
+    if (x.unjudged() || isnan(x.value) || isinf(x.low)) {
+      return x.high > x.low ? Value::Unjudged(x.value) : x;
+    }
+    if (x.low == 0 && x.high == 0) return {x.value, -0.0, 0.0};
+    const double growth = 1 + ulps * epsilon_;
+    const double decay = std::max(1 - ulps * epsilon_, 0.0);
+    x.low *= 0 > x.low ? growth : decay;
+    x.high *= x.high > 0 ? growth : decay;
+    if (tiny_ > x.low && x.high > -tiny_) {
+      x.low = 0 > x.low ? std::min<Real>(x.low, -tiny_) : Real(0);
+      x.high = x.high > 0 ? std::max<Real>(x.high, tiny_) : Real(0);
+    }
+    return x.magnitude() <= max_ ? x : Value::Unjudged(x.value);
+  }
+
   // Of two zeros, either may be taken for the greater.
   static Value WithEitherZero(Value y, const Value& a, const Value& b) {
     if (a.value == 0 && b.value == 0) {
@@ -193,7 +213,7 @@ class Steps {
     return x;
   }
 
-  Value ComputedFactor(const Value& x) const {
+  TC_INLINE Value ComputedFactor(const Value& x) const {
     if (!multiply_narrows_steps_ || !isfinite(x.value) || x.unjudged())
       return x;
     // A kernel that asks for a format is taken to know its range.

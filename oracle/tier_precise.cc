@@ -1,4 +1,6 @@
 // The top tier: Boost.Multiprecision over MPFR.
+#define TC_INLINE
+
 #include <boost/multiprecision/mpfr.hpp>
 #include <unordered_set>
 

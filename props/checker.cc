@@ -179,6 +179,7 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   verdict.symptom = mismatch.symptom;
   verdict.ulps = mismatch.ulps;
   verdict.excess = mismatch.excess;
+  verdict.gross = mismatch.gross;
   verdict.message = absl::StrCat(
       ElementName(op.outputs[wrong->output], output.shape(), mismatch.index),
       " = ", ElementText(output, mismatch.index), ", but ",

@@ -6,12 +6,19 @@
 #include <tensorcheck/plugin.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace tc {
 
 using KernelFunction = std::function<tc_status(const tc_call&)>;
+
+// How to start this program anew so that it calls ServeIfWorker.
+struct Restart {
+  std::vector<std::string> arguments = {};
+  std::vector<const char*> hidden_variables = {};
+};
 
 struct Kernel {
   std::string name;
@@ -20,9 +27,8 @@ struct Kernel {
   std::function<Contract()> contract;
   // Called in each new worker, and in no other process.
   std::function<KernelFunction()> open;
-  // If set, a worker is this program started anew, not a fork. That program
-  // must call ServeIfWorker with the same kernel.
-  std::vector<std::string> worker_command = {};
+  // If set, a worker is not a fork.
+  std::optional<Restart> restart = {};
 };
 
 struct Backend {

@@ -107,8 +107,9 @@ class Plan {
     const CaseSpace* drawing = &space;
     try {
       if (options_.max_elements < contract.max_elements) {
-        drawing = &spaces_.emplace_back(
-            DrawingSpace(op, contract, options_.max_elements));
+        Contract smaller = contract;
+        smaller.max_elements = options_.max_elements;
+        drawing = &spaces_.emplace_back(op, smaller);
       }
     } catch (const Error&) {
       entry.warnings.push_back(absl::StrCat("skipped: it takes no case within ",
@@ -241,11 +242,6 @@ RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
   }
   plan.Execute(/*shows_stderr=*/true);
   return result;
-}
-
-CaseSpace DrawingSpace(const Op& op, Contract contract, int64_t max_elements) {
-  contract.max_elements = std::min(contract.max_elements, max_elements);
-  return {op, std::move(contract)};
 }
 
 // Not from the kernel's name, so that two kernels with one contract can be

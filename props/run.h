@@ -52,8 +52,6 @@ RunResult Replay(const Backend& backend,
                  const std::vector<std::filesystem::path>& paths,
                  const RunOptions& options);
 
-// The cases that a kernel's worker draws from.
-CaseSpace DrawingSpace(const Op& op, Contract contract, int64_t max_elements);
 CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
                      int64_t max_elements);
 

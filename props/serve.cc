@@ -101,7 +101,7 @@ void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
   }
 }
 
-void ServeIfWorker(const Kernel& kernel, const CaseSpace& space) {
+void ServeIfWorker(const Kernel& kernel) {
   const char* variable = std::getenv(kWorkerVariable);
   if (variable == nullptr) return;
   std::vector<int> descriptors;
@@ -111,6 +111,7 @@ void ServeIfWorker(const Kernel& kernel, const CaseSpace& space) {
   if (descriptors.size() != 3) return;
   std::fflush(stdout);
   dup2(descriptors[2], STDOUT_FILENO);
+  const CaseSpace space(RequireOp(kernel.op), kernel.contract());
   Serve(kernel, space, Channel(descriptors[0]),
         *static_cast<Pulse*>(MapShared(descriptors[1], sizeof(Pulse))));
   _exit(0);

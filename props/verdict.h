@@ -54,7 +54,7 @@ struct Verdict {
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    message, elements, unjudged);
+                    gross, message, elements, unjudged);
   }
 
   Outcome outcome = Outcome::kPassed;
@@ -64,6 +64,7 @@ struct Verdict {
   Symptom symptom = Symptom::kWrongValue;
   double ulps = 0;
   double excess = 0;
+  bool gross = false;
   std::string message = {};
   int64_t elements = 0;
   int64_t unjudged = 0;

@@ -19,18 +19,20 @@ namespace {
 constexpr double kTickSeconds = 0.025;
 
 // Starts this program anew. What it prints before it serves is dropped.
-void Execute(const std::vector<std::string>& command, int channel, int pulse) {
+void Execute(const Restart& restart, int channel, int pulse) {
   // A duplicate stays open across exec.
   const std::string descriptors =
       absl::StrCat(dup(channel), ",", dup(pulse), ",", dup(STDOUT_FILENO));
   setenv(kWorkerVariable, descriptors.c_str(), 1);
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
   std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command)
+  arguments.reserve(restart.arguments.size() + 1);
+  for (const std::string& word : restart.arguments) {
     arguments.push_back(const_cast<char*>(word.c_str()));
+  }
   arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
+  for (const char* name : restart.hidden_variables) unsetenv(name);
+  execv("/proc/self/exe", arguments.data());
   std::perror(arguments[0]);
 }
 
@@ -51,9 +53,11 @@ void Worker::Start() {
   pulse().crossings = 0;
   child_.emplace([this](const Channel& channel) {
     if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
-    if (kernel_.worker_command.empty())
-      return Serve(kernel_, space_, channel, pulse());
-    Execute(kernel_.worker_command, channel.descriptor(), shared_.descriptor());
+    if (kernel_.restart) {
+      Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor());
+    } else {
+      Serve(kernel_, space_, channel, pulse());
+    }
   });
 }
 

@@ -74,7 +74,7 @@ std::string InFull(const KernelResult& kernel, const Finding& finding,
   // Shrinking stops just past the bound, which can make a fault look slight.
   if (finding.worst.excess > 2 * finding.verdict.excess) {
     absl::StrAppendFormat(
-        &text, "  worst error seen: %.3g ulp, %.3g times its bound\n",
+        &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
         finding.worst.ulps, finding.worst.excess);
   }
   if (!finding.replays) {

@@ -22,6 +22,12 @@ Tensor::Tensor(DType dtype, Shape shape)
   bytes_.resize(size_ * Info(dtype).bytes);
 }
 
+bool Tensor::operator==(const Tensor& other) const {
+  return dtype_ == other.dtype_ && shape_ == other.shape_ &&
+         layout_ == other.layout_ &&
+         (size_ == 0 || std::memcmp(data(), other.data(), byte_size()) == 0);
+}
+
 double Tensor::operator[](int64_t i) const {
   return ReadPart(*this, i * PartCount(dtype_));
 }

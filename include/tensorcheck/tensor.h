@@ -79,7 +79,7 @@ class Tensor {
   double operator[](int64_t i) const;
 
   // Compares bits, so a NaN equals itself.
-  bool operator==(const Tensor&) const = default;
+  bool operator==(const Tensor& other) const;
 
  private:
   DType dtype_;

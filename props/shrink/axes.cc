@@ -205,11 +205,7 @@ void BalanceDims(Search& search) {
 void SpreadByBroadcasting(Search& search) {
   const size_t inputs = search.best().inputs.size();
   const int64_t count = ElementCount(search.best().outputs[0].shape);
-  const Signature signature = search.op().signature(FormOf(search.best()));
-  const auto broadcasts = [](const Axes& axes) {
-    return std::ranges::all_of(axes, &Axis::broadcasts);
-  };
-  if (count < 6 || !std::ranges::all_of(signature.inputs, broadcasts)) return;
+  if (count < 6 || !search.op().elementwise) return;
   const auto root = static_cast<int64_t>(std::sqrt(count));
   int64_t divisor = root;
   while (count % divisor != 0) --divisor;

@@ -12,9 +12,6 @@ namespace {
 constexpr int64_t kMostCalls = 8000;
 constexpr int64_t kMostElementsHandled = 400'000'000;
 
-// Far past the bound, as no matter of rounding is.
-bool IsGross(const Verdict& verdict) { return verdict.excess > 1000; }
-
 // Strides that say no more than the plain layout are dropped.
 void Tidy(const Shape& shape, const Ints& order, Layout& layout) {
   const bool fits = order.empty() || order.size() == shape.size();
@@ -77,7 +74,7 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
   }
   Verdict verdict = try_case_(candidate);
   if (!verdict.FailsLike(verdict_)) return false;
-  if (cautious_ && IsGross(verdict_) && !IsGross(verdict)) return false;
+  if (cautious_ && verdict_.gross && !verdict.gross) return false;
   if (std::isfinite(verdict.excess) && verdict.excess > worst_.excess)
     worst_ = verdict;
   best_ = std::move(candidate);

@@ -1,0 +1,112 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <tensorcheck/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "props/run.h"
+#include "report/console.h"
+
+namespace tc::internal {
+namespace {
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// RC_PARAMS is RapidCheck's: "seed=1 max_success=500". Its other keys pass.
+void ReadRapidCheckParams(RunOptions& options) {
+  const std::string params = Variable("RC_PARAMS");
+  for (const auto entry : absl::StrSplit(params, absl::ByAnyChar(" \t\r\n"))) {
+    std::pair<std::string, std::string> setting =
+        absl::StrSplit(entry, absl::MaxSplits('=', 1));
+    auto& [key, value] = setting;
+    std::erase_if(value, [](char c) { return c == '"' || c == '\''; });
+    if ((key == "seed" && !absl::SimpleAtoi(value, &options.seed)) ||
+        (key == "max_success" &&
+         !(absl::SimpleAtoi(value, &options.cases) && options.cases > 0))) {
+      Fail("RC_PARAMS: ", key, " cannot be '", value, "'");
+    }
+  }
+}
+
+// A fork would inherit the locks of threads that earlier tests started, such as
+// OpenMP's, and hang. So a worker is this program again, running just this
+// test.
+Restart WorkerCommand(const std::string& test) {
+  Restart restart = {.hidden_variables = {"GTEST_TOTAL_SHARDS",
+                                          "GTEST_SHARD_INDEX",
+                                          "TEST_PREMATURE_EXIT_FILE"}};
+  std::ifstream arguments("/proc/self/cmdline");
+  for (std::string word; std::getline(arguments, word, '\0');)
+    restart.arguments.push_back(word);
+  restart.arguments.push_back("--gtest_filter=" + test);
+  return restart;
+}
+
+void Check(const Kernel& kernel, const std::string& program) {
+  RunOptions options = {.seed = FreshSeed(), .own_folders_only = true};
+  ReadRapidCheckParams(options);
+  if (const std::string corpus = Variable("TENSORCHECK_CORPUS");
+      !corpus.empty()) {
+    options.corpus = corpus;
+  }
+  if (const std::string seconds = Variable("TENSORCHECK_TIMEOUT");
+      !seconds.empty()) {
+    if (!absl::SimpleAtod(seconds, &options.timeout_seconds) ||
+        !(options.timeout_seconds > 0)) {
+      Fail("TENSORCHECK_TIMEOUT cannot be '", seconds, "'");
+    }
+  }
+  std::cout << "tensorcheck: RC_PARAMS=\"seed=" << options.seed
+            << " max_success=" << options.cases << "\"\n";
+  const RunResult run =
+      Run({std::filesystem::path(program).filename(), {kernel}}, options);
+  // The test replays its saved cases before it draws any.
+  const ConsoleStyle style = {[&](const std::string& test, const std::string&) {
+    return absl::StrCat("TENSORCHECK_CORPUS=",
+                        ShellWord(std::filesystem::absolute(options.corpus)),
+                        " ", ShellWord(program), " --gtest_filter=", test);
+  }};
+  const std::string report = KernelReport(run.kernels[0], style) +
+                             KernelProblems(run.kernels[0]) + RunProblems(run);
+  if (run.ExitStatus() == 0) {
+    std::cout << report;
+  } else {
+    throw Error(report);
+  }
+}
+
+}  // namespace
+
+void CheckInTest(const char* op, const Contract& contract,
+                 void (*body)(const Call&)) {
+  const testing::TestInfo& test =
+      *testing::UnitTest::GetInstance()->current_test_info();
+  const std::string name =
+      absl::StrCat(test.test_suite_name(), ".", test.name());
+  const auto open = [body]() -> KernelFunction {
+    return [body](const tc_call& call) {
+      body(Call(call));
+      // Its result would die with the worker, and the test would pass.
+      if (testing::Test::HasFailure())
+        Fail("an EXPECT or ASSERT in the test's body failed");
+      return TC_OK;
+    };
+  };
+  try {
+    const std::string program = std::filesystem::read_symlink("/proc/self/exe");
+    const Kernel kernel = {name, RequireOp(op).name, [&] { return contract; },
+                           open, WorkerCommand(name)};
+    ServeIfWorker(kernel);
+    Check(kernel, program);
+  } catch (const Error& error) {
+    ADD_FAILURE_AT(test.file(), test.line()) << error.what();
+  }
+}
+
+}  // namespace tc::internal

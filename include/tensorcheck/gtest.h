@@ -1,0 +1,35 @@
+// Checks a kernel from GoogleTest:
+//
+//   TENSORCHECK_TEST(MyKernels, Negate, "negative", {.dtypes = {tc::f32}}) {
+//     auto x = call.Input<float>(0);
+//     my_negate(x.data(), call.Output<float>(0).data(), x.size());
+//   }
+//
+// The last argument is a tc::Contract, and the body gets `const tc::Call&
+// call`. It runs in a worker process, so it reports trouble by throwing, not by
+// EXPECT or ASSERT. docs/googletest.md has the settings.
+#ifndef TENSORCHECK_GTEST_H_
+#define TENSORCHECK_GTEST_H_
+
+#include <gtest/gtest.h>
+#include <tensorcheck/call.h>
+#include <tensorcheck/contract.h>
+
+namespace tc::internal {
+
+// Not for direct use: it may change in any release.
+void CheckInTest(const char* op, const Contract& contract,
+                 void (*body)(const Call&));
+
+}  // namespace tc::internal
+
+#define TENSORCHECK_TEST(suite, name, op, ...)                          \
+  static void TensorcheckBody_##suite##_##name(const ::tc::Call& call); \
+  TEST(suite, name) {                                                   \
+    ::tc::internal::CheckInTest(op, __VA_ARGS__,                        \
+                                TensorcheckBody_##suite##_##name);      \
+  }                                                                     \
+  static void TensorcheckBody_##suite##_##name(                         \
+      [[maybe_unused]] const ::tc::Call& call)
+
+#endif  // TENSORCHECK_GTEST_H_
