@@ -119,7 +119,8 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
       caller_.Call(c, {kFirst.inputs, kSecond.outputs});
   if (nan_outputs.verdict) return nan_outputs.verdict;
   for (const CallResult* other : {&other_outputs, &nan_outputs}) {
-    if (const auto place = FirstDifference(first, *other)) {
+    const auto place = FirstDifference(first, *other);
+    if (place && !(c.in_place && place->output == 0)) {
       return Stale("its result depends on what its output held before: " +
                    Change(space_.op(), first, *other, *place));
     }

@@ -28,7 +28,7 @@ class TaskRun {
     for (int64_t next = 0; next < task_.cases &&
                            (task_.keeps_going || result.findings.empty());) {
       std::optional<double> seconds;
-      if (FindSeenHang())
+      if (FindSeenOf(Property::kHang))
         seconds = worker_.AmpleSeconds(kSecondsWhileShrinkingAHang);
       // The top tier would be slow over every recurrence of a seen fault.
       const Certainty certainty =
@@ -44,8 +44,7 @@ class TaskRun {
  private:
   // A fault that has been reported, or is known.
   struct Seen {
-    std::string fingerprint;
-    Property property;
+    Fingerprint fingerprint;
     bool known;
     size_t number;
   };
@@ -53,29 +52,61 @@ class TaskRun {
   void Record(Finding finding, const Case& completed) {
     auto& list = finding.known ? result_->known : result_->findings;
     seen_.push_back({Fingerprint(space_, completed, finding.verdict),
-                     finding.verdict.property, finding.known.has_value(),
-                     list.size()});
+                     finding.known.has_value(), list.size()});
     list.push_back(std::move(finding));
   }
 
-  const Seen* FindSeenHang() const {
-    const auto found =
-        std::ranges::find(seen_, Property::kHang, &Seen::property);
+  template <typename Predicate>
+  const Seen* FindSeen(Predicate holds) const {
+    const auto found = std::ranges::find_if(seen_, holds, &Seen::fingerprint);
     return found == seen_.end() ? nullptr : &*found;
   }
 
-  bool CountIfSeen(const Seen* seen) {
+  const Seen* FindSeenOf(Property property) const {
+    return FindSeen(
+        [&](const Fingerprint& seen) { return seen.property == property; });
+  }
+
+  const Seen* FindExplanation(const Search& search) const {
+    const Fingerprint print(space_, search.best(), search.verdict());
+    return FindSeen(
+        [&](const Fingerprint& seen) { return seen.Explains(print); });
+  }
+
+  // A tail that is skipped also loses a NaN, and that is no second fault. So if
+  // a seen fault has this form, see whether its kind of values fail here too.
+  const Seen* FindExplanationInOtherValues(const Search& search) {
+    constexpr int kTries = 30;
+    const Fingerprint print(space_, search.best(), search.verdict());
+    if (print.size == Fingerprint::Size::kLeast && space_.op().elementwise &&
+        print.plain_layouts) {
+      return nullptr;
+    }
+    const Seen* alike = FindSeen(
+        [&](const Fingerprint& seen) { return seen.HasFormOf(print); });
+    const TryCase try_case = Quickly(print.property);
+    for (int i = 0; alike != nullptr && i < kTries; ++i) {
+      Case c = search.best();
+      Choices choices(i, 1);
+      space_.DrawValues(choices, c);
+      if ((UnusualValues(c) & ~alike->fingerprint.unusual_values) != 0)
+        continue;
+      const Verdict verdict = try_case(c);
+      if (!verdict.FailsLike(search.verdict()) ||
+          (search.verdict().gross && !verdict.gross))
+        continue;
+      Search other(space_, try_case, std::move(c), verdict, /*cautious=*/true);
+      ShrinkCase(other);
+      if (FindExplanation(other) == alike) return alike;
+    }
+    return nullptr;
+  }
+
+  bool CountRecurrence(const Seen* seen) {
     if (seen == nullptr) return false;
     ++(seen->known ? result_->known : result_->findings)[seen->number]
           .recurrences;
     return true;
-  }
-
-  bool CountIfSeen(const Search& search) {
-    const auto found = std::ranges::find(
-        seen_, Fingerprint(space_, search.best(), search.verdict()),
-        &Seen::fingerprint);
-    return CountIfSeen(found == seen_.end() ? nullptr : &*found);
   }
 
   // As `replay` would see it: in a new process, with the whole time limit.
@@ -151,20 +182,21 @@ class TaskRun {
     // Stage one changes values as it goes, which could lead to another fault.
     if (!search.cautious()) LowerChoices(search, choices, dtype);
     ShrinkCase(search);
-    if (CountIfSeen(search)) return false;
+    if (CountRecurrence(FindExplanation(search))) return false;
     ShrinkAndRedraw(search, dtype);
-    return !CountIfSeen(search);
+    return !CountRecurrence(FindExplanation(search)) &&
+           !CountRecurrence(FindExplanationInOtherValues(search));
   }
 
   void Investigate(int64_t index, const Verdict& first, Certainty certainty) {
     result_->tally.Add(first);
     // Each look at a hang costs a time limit, so all are taken for one fault.
-    if (first.property == Property::kHang && CountIfSeen(FindSeenHang()))
+    if (first.property == Property::kHang &&
+        CountRecurrence(FindSeenOf(Property::kHang)))
       return;
     Choices choices = task_.stream.ChoicesOf(index);
     const Case drawn = space_.Draw(choices, task_.stream.dtype);
-    const bool cautious =
-        std::ranges::count(seen_, first.property, &Seen::property) > 0;
+    const bool cautious = FindSeenOf(first.property) != nullptr;
     Finding finding = {.dtype = task_.stream.dtype,
                        .case_index = index,
                        .drawn_elements = drawn.InputElements()};

@@ -11,8 +11,8 @@ namespace {
 enum Trait : unsigned {
   kHasNan = 1,
   kHasInfinity = 2,
-  kHasHuge = 4,
-  kHasTiny = 8,
+  kHasSubnormal = 4,
+  kHasExtreme = 8,
 };
 
 unsigned TraitOf(double value, const Format& format) {
@@ -21,21 +21,22 @@ unsigned TraitOf(double value, const Format& format) {
   if (value == 0) return 0;
   // Outside the middle quarter of the exponents, as `moderate` has it.
   const int limit = std::max((format.max_exponent() + 1) / 4, 8);
-  const int exponent = ExponentOf(value);
-  return exponent > limit ? kHasHuge : exponent < -limit ? kHasTiny : 0u;
+  if (std::abs(value) < format.min_normal()) return kHasSubnormal;
+  return std::abs(ExponentOf(value)) > limit ? kHasExtreme : 0u;
 }
 
-const char* SizeClass(const Case& c) {
+Fingerprint::Size SizeOf(const Op& op, const Case& c) {
+  using enum Fingerprint::Size;
   int64_t least = kElementLimit;
   int64_t most = 0;
   for (const Tensor& input : c.inputs) {
     least = std::min(least, input.size());
     most = std::max(most, input.size());
   }
-  return least == 0    ? "empty"
-         : most == 1   ? "single"
-         : most <= 256 ? "few"
-                       : "many";
+  if (least == 0) return kEmpty;
+  // Where elements meet, a few more may or may not be needed to show it.
+  if (most <= (op.elementwise ? 1 : 4)) return kLeast;
+  return most <= 256 ? kFew : kMany;
 }
 
 bool IsPlain(const CaseSpace& space, const Case& c) {
@@ -53,7 +54,7 @@ bool IsPlain(const CaseSpace& space, const Case& c) {
 
 }  // namespace
 
-unsigned ValueTraits(const Case& c) {
+unsigned UnusualValues(const Case& c) {
   unsigned traits = 0;
   for (const Tensor& input : c.inputs) {
     const Format* format = Info(input.dtype()).format;
@@ -64,18 +65,46 @@ unsigned ValueTraits(const Case& c) {
   return traits;
 }
 
-std::string Fingerprint(const CaseSpace& space, const Case& shrunk,
-                        const Verdict& verdict) {
-  std::string print = absl::StrCat(
-      Name(verdict.property), " ", static_cast<int>(verdict.memory_fault), " ",
-      static_cast<int>(verdict.symptom), " ", SizeClass(shrunk), " ",
-      ValueTraits(shrunk), IsPlain(space, shrunk) ? "" : " strided");
+Fingerprint::Fingerprint(const CaseSpace& space, const Case& shrunk,
+                         const Verdict& verdict)
+    : property(verdict.property),
+      memory_fault(verdict.memory_fault),
+      size(SizeOf(space.op(), shrunk)),
+      plain_layouts(IsPlain(space, shrunk)),
+      symptom(verdict.symptom),
+      unusual_values(UnusualValues(shrunk)) {
   for (const AttrSpec& spec : space.op().attrs) {
     if (spec.kind == AttrKind::kFlag || spec.kind == AttrKind::kText) {
-      absl::StrAppend(&print, " ", ToText(shrunk.attrs.at(spec.name)));
+      absl::StrAppend(&settings, ToText(shrunk.attrs.at(spec.name)), " ");
     }
   }
-  return print;
+  for (const Tensor& input : shrunk.inputs) {
+    for (int64_t i = 0; i < PartCount(input); ++i) {
+      const double value = ReadPart(input, i);
+      has_many_digits |= std::isfinite(value) && value != 0 &&
+                         std::abs(value) > 2 * LowestBit(value);
+    }
+  }
+}
+
+bool Fingerprint::HasFormOf(const Fingerprint& other) const {
+  return property == other.property && memory_fault == other.memory_fault &&
+         size == other.size && plain_layouts == other.plain_layouts &&
+         settings == other.settings;
+}
+
+bool Fingerprint::Explains(const Fingerprint& later) const {
+  if (!HasFormOf(later)) return false;
+  const bool needs_more_than_values = size != Size::kLeast || !plain_layouts;
+  if (unusual_values == later.unusual_values) {
+    return unusual_values != 0 || needs_more_than_values ||
+           symptom == later.symptom;
+  }
+  // Digits that are lost anywhere are lost at the ends of the range too.
+  const bool at_range_end =
+      (later.unusual_values & (kHasNan | kHasInfinity)) == 0;
+  return unusual_values == 0 && has_many_digits && later.has_many_digits &&
+         at_range_end && later.symptom != Symptom::kSpuriousNan;
 }
 
 }  // namespace tc

@@ -81,9 +81,8 @@ class Worker {
   std::optional<Child> child_;
 };
 
-// In a process that a Kernel's worker_command started, serves and never
-// returns.
-void ServeIfWorker(const Kernel& kernel, const CaseSpace& space);
+// In a process that the kernel's restart began, serves and never returns.
+void ServeIfWorker(const Kernel& kernel);
 
 }  // namespace tc
 

@@ -90,13 +90,8 @@ Tensor Merged(const Tensor& x, size_t from, size_t into) {
   order.insert(std::ranges::find(order, into) + (from > into ? 1 : 0), from);
   Shape shape = x.shape();
   shape[into] *= std::exchange(shape[from], 1);
-  Tensor y(x.dtype(), shape);
+  Tensor y = WithShape(Permuted(x, order), shape);
   y.layout() = Reshaped(x.layout(), x.shape(), shape);
-  const int64_t size = Info(x.dtype()).bytes;
-  ForEachOffset(Pick(x.shape(), order), Pick(DenseStrides(x.shape()), order),
-                [&](int64_t i, int64_t at) {
-                  std::memcpy(y.data() + i * size, x.data() + at * size, size);
-                });
   return y;
 }
 

@@ -48,6 +48,16 @@ Tensor WithShape(const Tensor& x, Shape shape) {
   return y;
 }
 
+Tensor Permuted(const Tensor& x, const Ints& order) {
+  Tensor y(x.dtype(), Pick(x.shape(), order));
+  const int64_t size = Info(x.dtype()).bytes;
+  ForEachOffset(y.shape(), Pick(DenseStrides(x.shape()), order),
+                [&](int64_t i, int64_t at) {
+                  std::memcpy(y.data() + i * size, x.data() + at * size, size);
+                });
+  return y;
+}
+
 Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
   Shape shape = x.shape();
   shape[where.axis] = where.outer * std::ssize(kept) * where.inner;

@@ -32,6 +32,9 @@ std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c);
 // The same values in another shape of that size, laid out plainly.
 Tensor WithShape(const Tensor& x, Shape shape);
 
+// The axes in another order, laid out plainly.
+Tensor Permuted(const Tensor& x, const Ints& order);
+
 // Keeps these slices along an axis. They may repeat.
 Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept);
 Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,

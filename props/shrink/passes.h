@@ -39,6 +39,8 @@ void SpreadByBroadcasting(Search& search);
 void MakeLayoutsPlain(Search& search);
 // padding same_lower -> explicit, strides [3] -> [1]
 void LowerAttributes(Search& search);
+// window [3] over 3 elements -> window [1] over 1, where neither can go alone.
+void CutWithAttributes(Search& search);
 
 // [0.3, nan, 8] -> [0, nan, 0]
 void ClearValues(Search& search);

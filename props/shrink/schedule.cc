@@ -106,7 +106,8 @@ void ShrinkCase(Search& search) {
                             CollapseByBroadcasting, MergeAxes}) ||
          RunPasses(search, {TrimDims, DeleteInteriorSlices}) ||
          RunPasses(search, {ClearValues, MoveValuesForward}) ||
-         RunPasses(search, {BalanceDims, SpreadByBroadcasting}) ||
+         RunPasses(search,
+                   {BalanceDims, SpreadByBroadcasting, CutWithAttributes}) ||
          RunPasses(search, {SimplifyValues})) {
   }
 }

@@ -66,7 +66,7 @@ bool Search::ConsiderDrawn(Case candidate) {
 }
 
 bool Search::Fails(Case& candidate, const Complexity& complexity) {
-  if (cautious_ && (ValueTraits(candidate) & ~ValueTraits(best_)) != 0)
+  if (cautious_ && (UnusualValues(candidate) & ~UnusualValues(best_)) != 0)
     return false;
   ++calls_;
   for (const Output& output : candidate.outputs) {
@@ -74,7 +74,10 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
   }
   Verdict verdict = try_case_(candidate);
   if (!verdict.FailsLike(verdict_)) return false;
-  if (cautious_ && verdict_.gross && !verdict.gross) return false;
+  if (cautious_ && (verdict.symptom != verdict_.symptom ||
+                    (verdict_.gross && !verdict.gross))) {
+    return false;
+  }
   if (std::isfinite(verdict.excess) && verdict.excess > worst_.excess)
     worst_ = verdict;
   best_ = std::move(candidate);

@@ -18,7 +18,8 @@ using TryCase = std::function<Verdict(const Case&)>;
 class Search {
  public:
   // A cautious search keeps from sliding into another fault of the kernel: it
-  // brings in no new kind of value, and a gross error stays gross.
+  // brings in no new kind of value, keeps the symptom, and keeps a gross error
+  // gross.
   Search(const CaseSpace& space, TryCase try_case, Case failing,
          Verdict verdict, bool cautious);
 

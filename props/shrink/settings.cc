@@ -115,13 +115,70 @@ void LowerAttributes(Search& search) {
       Case candidate = search.best();
       candidate.attrs[spec.name] = value;
       Adapt(search.space(), candidate, GroupsOf(op, search.best()));
-      if (search.Consider(std::move(candidate))) return true;
+      if (search.Consider(candidate)) return true;
+      // A flag may say which way round an input lies.
+      for (size_t i = 0; spec.kind == AttrKind::kFlag && !op.adapt &&
+                         i < candidate.inputs.size();
+           ++i) {
+        if (candidate.inputs.size() == 1 || candidate.inputs[i].rank() < 2)
+          continue;
+        Case turned = candidate;
+        Ints order = Iota(candidate.inputs[i].rank());
+        std::iter_swap(order.end() - 1, order.end() - 2);
+        turned.inputs[i] = Permuted(candidate.inputs[i], order);
+        if (search.Consider(std::move(turned))) return true;
+      }
     }
     return false;
   };
   for (const AttrSpec& spec : op.attrs) {
     while (lower(spec)) {
     }
+  }
+}
+
+void CutWithAttributes(Search& search) {
+  const Op& op = search.op();
+  const auto cut = [&](Case changed) {
+    const int64_t groups = GroupsOf(op, search.best());
+    for (const Dim& dim : DimsOf(search.space(), search.best())) {
+      if (dim.extent < 2 || dim.is_groups) continue;
+      for (const Ints& kept :
+           {Ints{RankSlices(changed, dim)[0]}, Iota(dim.extent - 1),
+            Run(1, dim.extent - 1, dim.extent)}) {
+        if (search.Consider(Sliced(search.space(), changed, dim, kept)))
+          return true;
+      }
+    }
+    Adapt(search.space(), changed, groups);
+    return search.Consider(std::move(changed));
+  };
+  const auto any = [&] {
+    std::vector<Case> resets(kMaxRank, search.best());
+    size_t length = 0;
+    for (const AttrSpec& spec : op.attrs) {
+      if (spec.kind < AttrKind::kPerAxis) continue;
+      length = search.best().attrs.List(spec.name).size();
+      for (size_t i = 0; i < length; ++i) {
+        std::get<Ints>(resets[i].attrs[spec.name].value)[i] =
+            spec.least >= 0 ? spec.least : 1;
+      }
+    }
+    resets.resize(length);
+    if (std::ranges::any_of(resets, cut)) return true;
+    for (const AttrSpec& spec : op.attrs) {
+      if (spec.kind < AttrKind::kPerAxis) continue;
+      for (const Attr& value :
+           LowerValues(spec, search.best().attrs.at(spec.name))) {
+        Case changed = search.best();
+        changed.attrs[spec.name] = value;
+        if (!search.exhausted() && cut(std::move(changed))) return true;
+      }
+    }
+    return false;
+  };
+  // The pairs are many, and on a large case the other passes do better.
+  while (search.best().InputElements() <= 4096 && any()) {
   }
 }
 
