@@ -74,11 +74,15 @@ if(rapidcheck_FOUND)
   target_link_libraries(tensorcheck_rapidcheck INTERFACE tensorcheck rapidcheck)
 endif()
 
+if(TENSORCHECK_BUILD_TESTS)
+  enable_testing()
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+endif()
+
 if(TENSORCHECK_BUILD_BACKENDS)
-  add_subdirectory(backends/eigen)
+  add_subdirectory(backends)
 endif()
 
 if(TENSORCHECK_BUILD_TESTS)
-  enable_testing()
-  add_subdirectory(bench/zoo)
+  add_subdirectory(bench)
 endif()

@@ -20,6 +20,7 @@ struct Flags {
   std::string json_file;
   std::vector<std::string> paths;
   std::string op;
+  std::string contract;
   RunOptions run;
   bool as_json = false;
 };

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "ops/validate.h"
 #include "report/json.h"
+#include "tensor/contract.h"
 
 namespace tc {
 
@@ -23,10 +24,16 @@ int EvalCommand(const Flags& flags) {
 
 int SampleCommand(const Flags& flags) {
   const Op& op = RequireOp(flags.op);
-  Contract contract = {.max_elements = flags.run.max_elements};
+  Contract contract = {.dtypes = DTypesOf(op.kinds)};
+  if (!flags.contract.empty()) {
+    contract = WithContext("--contract",
+                           [&] { return ParseContract(flags.contract); });
+  }
+  contract.max_elements =
+      std::min(contract.max_elements, flags.run.max_elements);
+  if (!flags.dtypes.empty()) contract.dtypes.clear();
   for (const std::string& name : flags.dtypes)
     contract.dtypes.push_back(ParseDType(name));
-  if (contract.dtypes.empty()) contract.dtypes = DTypesOf(op.kinds);
   const CaseSpace space =
       WithContext(op.name, [&] { return CaseSpace(op, contract); });
   const uint64_t seed = flags.seed ? *flags.seed : FreshSeed();

@@ -114,7 +114,6 @@ int Main(int argc, char** argv) {
   flags.program = argv[0];
   flags.run.jobs = UsableCores();
   Flags sampling;
-  sampling.run.cases = 10;
   sampling.run.max_elements = 4096;
 
   CLI::App& run = *app.add_subcommand(
@@ -154,8 +153,11 @@ int Main(int argc, char** argv) {
   sample.add_option("--op", sampling.op, "The op")
       ->type_name("NAME")
       ->required();
-  AddDrawingFlags(sample, sampling, "Cases in all (default: 10)",
+  AddDrawingFlags(sample, sampling, "Cases in all (default: 1000)",
                   "Draw no larger tensor (default: 4096)");
+
+  sample.add_option("--contract", sampling.contract, "Obey this contract")
+      ->type_name("JSON");
 
   CLI::App& ops = *app.add_subcommand("ops", "List the ops");
   ops.add_flag("--json", flags.as_json, "As JSON");

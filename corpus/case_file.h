@@ -26,6 +26,12 @@ struct CaseFile {
   std::optional<std::string> known = {};
 };
 
+// What `--json` writes, which people do keep beside their cases.
+class IsAReport : public Error {
+ public:
+  IsAReport() : Error("it is the report of a run, not a case file") {}
+};
+
 // Checks all that needs no op, and sizes before it allocates.
 CaseFile ParseCaseFile(const std::string& text);
 CaseFile ReadCaseFile(const std::filesystem::path& path);

@@ -163,6 +163,7 @@ Found AsFound(const Json& json) {
 
 CaseFile ParseCaseFile(const std::string& text) {
   const Json root = ParseJson(text);
+  if (root.contains("kernels") && !root.contains("format")) throw IsAReport();
   // First, since a newer format explains any other surprise.
   const int64_t format = ReadKey(AsObject(root), "format", AsInt);
   if (format > kFormatVersion) {

@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
+#include <sstream>
 
 #include "tensor/errors.h"
 
@@ -32,6 +34,12 @@ std::string FolderName(const std::string& kernel) {
     if (!absl::ascii_isalnum(name[i]) && !inner_mark) name[i] = '_';
   }
   return name == kernel && !name.empty() ? name : name + "_" + Digest(kernel);
+}
+
+bool Holds(const fs::path& path, const std::string& text) {
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  return contents.view() == text;
 }
 
 bool WriteWhole(const fs::path& path, const std::string& text, bool durable) {
@@ -73,11 +81,13 @@ fs::path SaveFinding(const fs::path& corpus, const std::string& label,
   if (error) Fail("cannot create ", folder.string(), ": ", error.message());
   const std::string stem = label + "-" + Digest(FormatCaseLine(file.content));
   fs::path path = folder / (stem + ".json");
-  // What has the name already is damaged or edited, or it would have replayed.
+  const std::string text = FormatCaseFile(file);
   for (int copy = 2; fs::exists(path); ++copy) {
+    // Another run has just found it too. Any other file is not ours to replace.
+    if (Holds(path, text)) return path;
     path = folder / absl::StrCat(stem, "-", copy, ".json");
   }
-  WriteAtomically(path, FormatCaseFile(file));
+  WriteAtomically(path, text);
   return path;
 }
 

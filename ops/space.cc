@@ -123,6 +123,8 @@ void CaseSpace::Fill(Choices& choices, const Form& form,
 int64_t SizeOfCase(int64_t index) {
   if (index < 20) return 8 + 2 * index;
   // Each is a little over a power of two, where kernels change their method.
+  if (index % 236 == 235)
+    return kElementLimit;  // All that the contract allows.
   if (index % 59 == 58) return 1 << 20;
   if (index % 41 == 40) return 290'000;
   if (index % 15 == 14) return index % 2 == 0 ? 145'000 : 72'000;

@@ -46,9 +46,9 @@ std::string Expectation(DType dtype, const std::string& exact, Scalar radius,
                         Scalar scale) {
   const std::string text =
       absl::StrCat("the exact result is ", exact == "-nan" ? "nan" : exact);
-  if (!(radius > 0) || !std::isfinite(scale) || exact.ends_with("inf")) {
+  if (!Is(dtype, kInexact) || !(radius > 0) ||
+      !(std::abs(scale) <= Info(dtype).format->max))
     return text;
-  }
   // Ulps say little of a bound that is as large as the value.
   const auto ulps =
       std::max(0.5, static_cast<double>(radius / UlpAt(dtype, scale)));

@@ -76,6 +76,10 @@ std::vector<SavedCase> ReadSavedCases(const std::vector<fs::path>& paths,
   const auto noting_errors = [&](const fs::path& path, auto body) {
     try {
       body();
+    } catch (const IsAReport& error) {
+      const bool named = std::ranges::count(paths, path) > 0;
+      if (named)
+        errors.push_back(absl::StrCat(path.string(), ": ", error.what()));
     } catch (const std::exception& error) {
       errors.push_back(absl::StrCat(path.string(), ": ", error.what()));
     }

@@ -14,6 +14,7 @@ namespace {
 // whole limit afterwards, and any other failure must not depend on the load.
 constexpr double kSecondsWhileShrinkingAHang = 0.1;
 constexpr double kSecondsWhileShrinking = 2;
+constexpr double kMostSecondsOfHangs = 40;
 
 class TaskRun {
  public:
@@ -159,21 +160,27 @@ class TaskRun {
     Record(std::move(finding), c);
   }
 
-  // How a candidate is tried while shrinking.
-  TryCase Quickly(Property property) {
-    const double least = property == Property::kHang
-                             ? kSecondsWhileShrinkingAHang
-                             : kSecondsWhileShrinking;
-    return [this, least](const Case& c) {
-      return worker_.Try(c, Certainty::kFastTier, worker_.AmpleSeconds(least));
+  // Gives up once candidates that hang have cost too long.
+  TryCase Trying(Certainty certainty, double least_seconds, bool afresh) {
+    return [=, this, patience = kMostSecondsOfHangs](const Case& c) mutable {
+      if (patience <= 0) return Verdict();
+      if (afresh) worker_.Retire();
+      const double seconds = worker_.AmpleSeconds(least_seconds);
+      Verdict verdict = worker_.Try(c, certainty, seconds);
+      if (verdict.failed() && verdict.property == Property::kHang)
+        patience -= seconds;
+      return verdict;
     };
   }
+  TryCase Quickly(Property property) {
+    return Trying(Certainty::kFastTier,
+                  property == Property::kHang ? kSecondsWhileShrinkingAHang
+                                              : kSecondsWhileShrinking,
+                  /*afresh=*/false);
+  }
   TryCase Strictly() {
-    return [this](const Case& c) {
-      worker_.Retire();
-      return worker_.Try(c, Certainty::kConfirmed,
-                         worker_.AmpleSeconds(kSecondsWhileShrinking));
-    };
+    return Trying(Certainty::kConfirmed, task_.worker.timeout_seconds,
+                  /*afresh=*/true);
   }
 
   // Returns false if it turns out to be a fault that was seen before.

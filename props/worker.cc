@@ -17,6 +17,7 @@ namespace tc {
 namespace {
 
 constexpr double kTickSeconds = 0.025;
+constexpr double kMostSecondsToStart = 600;
 
 // Starts this program anew. What it prints before it serves is dropped.
 void Execute(const Restart& restart, int channel, int pulse) {
@@ -115,6 +116,10 @@ Verdict Worker::Ask(const Request& request, std::optional<double> seconds) {
     const int64_t crossings = pulse().crossings;
     waited = crossings == watched ? waited + kTickSeconds : 0;
     watched = crossings;
+    if (crossings == 0 && waited > kMostSecondsToStart) {
+      Fail("the worker did not reach the kernel within ", kMostSecondsToStart,
+           " seconds");
+    }
     if (crossings % 2 == 1 && waited >= CallLimit(seconds)) {
       Retire();
       return Verdict::Failure(

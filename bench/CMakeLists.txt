@@ -1,0 +1,9 @@
+add_subdirectory(zoo)
+
+add_executable(tensorcheck_throughput throughput.cc)
+set_target_properties(tensorcheck_throughput PROPERTIES OUTPUT_NAME throughput)
+target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)
+
+add_test(NAME zoo.score
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} 1)
+set_tests_properties(zoo.score PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)
