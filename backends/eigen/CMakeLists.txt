@@ -57,3 +57,18 @@ set_target_properties(tensorcheck_eigen PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/backends"
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
+
+# Each fault in corpus/cases, shown with nothing but Eigen.
+if(TENSORCHECK_BUILD_TESTS)
+  foreach(faults IN ITEMS array_faults tensor_faults)
+    add_executable(eigen_${faults} faults/${faults}.cc)
+    target_link_libraries(eigen_${faults} PRIVATE Eigen3::Eigen)
+    target_compile_definitions(eigen_${faults} PRIVATE NDEBUG)
+    # A sanitizer would stop at the faults, or change which products are fused.
+    target_compile_options(eigen_${faults} PRIVATE
+      -O2 -fwrapv ${instruction_set} -fno-sanitize=all)
+    add_test(NAME eigen.${faults} COMMAND eigen_${faults})
+    set_tests_properties(eigen.${faults} PROPERTIES
+      LABELS eigen SKIP_RETURN_CODE 77)
+  endforeach()
+endif()

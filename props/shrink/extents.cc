@@ -155,6 +155,25 @@ void CollapseByBroadcasting(Search& search) {
   }
 }
 
+void RotateDims(Search& search) {
+  const auto rotate = [&](const Dim& dim) {
+    if (dim.extent < 2) return false;
+    for (int64_t first :
+         {RankSlices(search.best(), dim)[0], dim.extent - 1, dim.extent / 2}) {
+      const Case rotated = Sliced(search.space(), search.best(), dim,
+                                  Run(first, dim.extent, dim.extent));
+      Case plain = rotated;
+      for (Tensor& input : plain.inputs) input.layout() = {};
+      for (Output& output : plain.outputs) output.layout = {};
+      if (search.Consider(std::move(plain)) || search.Consider(rotated))
+        return true;
+    }
+    return false;
+  };
+  while (std::ranges::any_of(DimsOf(search.space(), search.best()), rotate)) {
+  }
+}
+
 void DropInputs(Search& search) {
   if (!search.op().variadic) return;
   for (size_t input = search.best().inputs.size(); input-- > 0;) {

@@ -48,6 +48,9 @@ void ClearValues(Search& search);
 void SimplifyValues(Search& search);
 // [0, 0, 0, 1] -> [1, 0, 0, 0], which can then be cut.
 void MoveValuesForward(Search& search);
+// a = [0, 3], b = [0, 7] -> a = [3, 0], b = [7, 0]. This also frees a value
+// that is in a vector's lane only thanks to an offset.
+void RotateDims(Search& search);
 
 // 300 ones overflow a bf16 total's digits, but so do [256, 1, -256].
 void RedrawSmaller(Search& search, DType dtype);

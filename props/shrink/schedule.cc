@@ -105,7 +105,7 @@ void ShrinkCase(Search& search) {
          RunPasses(search, {TrySmallExtents, LowerAttributes,
                             CollapseByBroadcasting, MergeAxes}) ||
          RunPasses(search, {TrimDims, DeleteInteriorSlices}) ||
-         RunPasses(search, {ClearValues, MoveValuesForward}) ||
+         RunPasses(search, {ClearValues, RotateDims, MoveValuesForward}) ||
          RunPasses(search,
                    {BalanceDims, SpreadByBroadcasting, CutWithAttributes}) ||
          RunPasses(search, {SimplifyValues})) {
