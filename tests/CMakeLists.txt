@@ -1,0 +1,50 @@
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+add_executable(unit_tests
+  corpus/case_file_test.cc
+  corpus/store_test.cc
+  gen/generators_test.cc
+  gen/shrink_test.cc
+  ops/reference_test.cc
+  ops/space_test.cc
+  oracle/judge_test.cc
+  props/findings_test.cc
+  props/properties_test.cc
+  support/kernels.cc
+  support/support.cc
+  tensor/contract_test.cc
+  tensor/elements_test.cc
+  tensor/geometry_test.cc)
+# The time goes on compiling these, and on running the engine.
+target_compile_options(unit_tests PRIVATE -O0)
+target_compile_definitions(unit_tests PRIVATE
+  REFERENCE_VALUES="${CMAKE_CURRENT_SOURCE_DIR}/ops/reference_values")
+target_link_libraries(unit_tests PRIVATE
+  tensorcheck_internal tensorcheck::rapidcheck GTest::gtest_main)
+gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+  PROPERTIES LABELS unit TIMEOUT 300)
+
+add_library(test_plugin MODULE cli/plugin.c)
+add_library(test_foreign_library MODULE cli/foreign_library.c)
+target_link_libraries(test_plugin PRIVATE tensorcheck::plugin)
+
+# Its tests fail on purpose, so only adapters/gtest_test.py runs it.
+add_executable(wrong_kernels adapters/wrong_kernels.cc)
+target_compile_options(wrong_kernels PRIVATE -O0)
+target_link_libraries(wrong_kernels PRIVATE tensorcheck::gtest GTest::gtest_main)
+
+function(add_python_test name label)
+  string(REPLACE "." "/" script ${name})
+  add_test(NAME ${name}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "${ARGN}")
+endfunction()
+
+foreach(name bad_input commands replay)
+  add_python_test(cli.${name} cli
+    TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
+    TEST_PLUGIN=$<TARGET_FILE:test_plugin>
+    FOREIGN_LIBRARY=$<TARGET_FILE:test_foreign_library>)
+endforeach()
+add_python_test(adapters.gtest examples WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>)

@@ -1,0 +1,68 @@
+"""What a user of TENSORCHECK_TEST sees when a kernel is wrong."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+
+class AdapterTest(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.corpus = Path(directory.name)
+
+    def output(self, status, tests, params="seed=1 max_success=100"):
+        result = subprocess.run(
+            [os.environ["WRONG_KERNELS"], f"--gtest_filter={tests}"],
+            env={
+                **os.environ,
+                "RC_PARAMS": params,
+                "TENSORCHECK_CORPUS": str(self.corpus),
+            },
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result.stdout
+
+    def test_wrong_kernel_fails_with_a_shrunk_case(self):
+        text = self.output(1, "*.StopsEarly")
+        self.assertIn("wrong_kernels.cc:", text)
+        self.assertIn("FAILED Negate.StopsEarly (negative, f32): accuracy", text)
+        self.assertIn("x = f32[5] [0, 0, 0, 0, 1]", text)
+        self.assertIn("y[4] = 0, but the exact result is -1", text)
+
+    def test_saved_case_is_replayed_first(self):
+        self.output(1, "*.StopsEarly")
+        (saved,) = self.corpus.rglob("*.json")
+        text = self.output(1, "*.StopsEarly", "seed=2 max_success=1")
+        self.assertIn("accuracy, in a saved case", text)
+        self.assertIn(str(saved), text)
+        self.assertEqual(list(self.corpus.rglob("*.json")), [saved])
+
+    def test_seed_and_count_come_from_rc_params(self):
+        def tally(seed):
+            text = self.output(0, "*.Right", f"max_size=9 seed={seed} max_success=37")
+            self.assertIn(f'RC_PARAMS="seed={seed} max_success=37"', text)
+            return next(line for line in text.splitlines() if ": 37 cases" in line)
+
+        self.assertEqual(tally(5), tally(5))
+        self.assertNotEqual(tally(5), tally(6))
+
+    def test_bad_rc_params_fail_the_test(self):
+        self.assertIn("seed cannot be 'x'", self.output(1, "*.Right", "seed=x"))
+
+    def test_crash_fails_only_its_own_test(self):
+        text = self.output(1, "*.Aborts:*.Right")
+        self.assertIn("FAILED Negate.Aborts (negative, f32): crash", text)
+        self.assertIn("[  PASSED  ] 1 test.", text)
+
+    def test_misspelt_op_gets_the_nearest_name(self):
+        self.assertIn("the nearest is 'negative'", self.output(1, "*.Misspelt"))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,56 @@
+"""Runs the program, as ctest's environment names it, in a temporary directory."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = os.environ["TENSORCHECK"]
+PLUGIN = os.environ["TEST_PLUGIN"]
+RUN = ("run", "--backend", PLUGIN, "--seed", "1", "--cases", "100")
+REPLAY = ("replay", "--backend", PLUGIN)
+
+
+def negative(*values, dtype="f32", **keys):
+    """Returns a case file's object for the op `negative`."""
+    tensor = {"dtype": dtype, "shape": [len(values)], "values": values}
+    return {"format": 1, "op": "negative", "inputs": [tensor], **keys}
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.directory = Path(directory.name)
+
+    def write(self, name, content):
+        """Writes bytes as they are, and all else as JSON. Returns the name."""
+        if not isinstance(content, bytes):
+            content = json.dumps(content).encode()
+        path = self.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return name
+
+    def read(self, name):
+        return json.loads((self.directory / name).read_text())
+
+    def call(self, status, *arguments, **variables):
+        """Runs the program, which must exit with that status."""
+        result = subprocess.run(
+            [PROGRAM, *arguments],
+            cwd=self.directory,
+            env={**os.environ, **variables},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def kernels(self, status, *arguments):
+        """Returns the entries of the JSON report, by name."""
+        self.call(status, *arguments, "--json", "report.json")
+        return {entry["name"]: entry for entry in self.read("report.json")["kernels"]}

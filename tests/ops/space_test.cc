@@ -1,0 +1,237 @@
+// The cases that are drawn for each op, and the check that judges them.
+#include "ops/space.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "corpus/case_file.h"
+#include "ops/validate.h"
+#include "props/checker.h"
+#include "tensor/contract.h"
+#include "tensor/layout.h"
+#include "tensor/text.h"
+#include "tests/support/support.h"
+
+namespace tc {
+namespace {
+
+Contract WithEveryLayout(const Op& op) {
+  return {.dtypes = DTypesOf(op.kinds),
+          .max_elements = 512,
+          .layouts = {"strided", "expanded", "reversed", "strided_output",
+                      "unaligned", "in_place"}};
+}
+
+// count for each of the contract's dtypes.
+std::vector<Case> DrawCases(const CaseSpace& space, int count, int64_t size) {
+  std::vector<Case> cases;
+  for (DType dtype : space.contract().dtypes) {
+    for (int i = 0; i < count; ++i) {
+      Choices choices(cases.size(), size);
+      cases.push_back(space.Draw(choices, dtype));
+    }
+  }
+  return cases;
+}
+
+// A file must be a valid case, inside the contract, that holds all of drawn.
+void ExpectValid(const CaseSpace& space, const Case& drawn) {
+  const std::string text = FormatCaseFile({space.StandingAlone(drawn)});
+  SCOPED_TRACE(text.substr(0, 1000));
+  Case read;
+  ASSERT_NO_THROW(read = ParseCaseFile(text).content);
+  ASSERT_NO_THROW(Normalize(read));
+  ASSERT_EQ(space.Complete(read), std::nullopt);
+  EXPECT_TRUE(space.StandingAlone(read) == space.StandingAlone(drawn));
+}
+
+class EveryOp : public testing::TestWithParam<std::string> {
+ protected:
+  const Op& op_ = RequireOp(GetParam());
+};
+
+TEST_P(EveryOp, DrawsValidCases) {
+  const Contract picky = {.dtypes = DTypesOf(op_.kinds),
+                          .rank = {2, 4},
+                          .dims = {{"-1", {.multiple = 4}}},
+                          .broadcast = false,
+                          .empty = false,
+                          .max_elements = 256,
+                          .values = "moderate"};
+  for (const Contract& contract : {WithEveryLayout(op_), picky}) {
+    const CaseSpace space(op_, contract);
+    for (const Case& c : DrawCases(space, 8, 100)) ExpectValid(space, c);
+  }
+}
+
+TEST_P(EveryOp, MakesAValidCaseOfAnyChoices) {
+  const CaseSpace space(op_, WithEveryLayout(op_));
+  Random random(1);
+  for (int i = 0; i < 40; ++i) {
+    const DType dtype =
+        space.contract().dtypes[i % space.contract().dtypes.size()];
+    ChoiceSequence script;
+    for (int k = 0; k < 15 * i; ++k) {
+      script.push_back(
+          {random.Next() >> (i % 2 == 0 ? 62 : random.Next() % 64), k / 20});
+    }
+    Choices choices(script);
+    const Case c = space.Draw(choices, dtype);
+    ExpectValid(space, c);
+    Choices again(choices.record());
+    EXPECT_TRUE(space.Draw(again, dtype) == c) << FormatCaseLine(c);
+  }
+}
+
+TEST_P(EveryOp, PassesTheExactResult) {
+  const CaseSpace space(op_, WithEveryLayout(op_));
+  for (const Case& c : DrawCases(space, 8, 24)) {
+    const std::vector<Tensor> exact = ExactOutputs(op_, c);
+    for (Certainty certainty : {Certainty::kFastTier, Certainty::kConfirmed}) {
+      const Verdict verdict = JudgeOutputs(space, c, exact, certainty);
+      EXPECT_FALSE(verdict.failed()) << verdict.message << "\n"
+                                     << FormatCaseLine(c);
+    }
+  }
+}
+
+// Further off than rounding could take a sum of a few values of about 1.
+void Spoil(Tensor& tensor, int64_t i) {
+  if (!Is(tensor.dtype(), kInexact)) {
+    return WriteInteger(tensor, i, ReadInteger(tensor, i) ^ 1);
+  }
+  WritePart(tensor, i * PartCount(tensor.dtype()), tensor[i] > 0 ? -384 : 384);
+}
+
+TEST_P(EveryOp, FailsOneWrongElement) {
+  for (DType dtype : DTypesOf(op_.kinds)) {
+    Contract contract = {.dtypes = {dtype},
+                         .empty = false,
+                         .max_elements = 32,
+                         .values = "moderate"};
+    for (const Operand& operand : op_.operands) {
+      if (operand.is_data()) contract.tensors[operand.name].range = {-2, 2};
+    }
+    const CaseSpace space(op_, contract);
+    int caught = 0;
+    for (const Case& c : DrawCases(space, 12, 16)) {
+      std::vector<Tensor> outputs = ExactOutputs(op_, c);
+      Spoil(outputs[0], outputs[0].size() / 2);
+      const Verdict verdict =
+          JudgeOutputs(space, c, outputs, Certainty::kConfirmed);
+      EXPECT_TRUE(verdict.failed() || verdict.unjudged > 0)
+          << FormatCaseLine(c);
+      caught += verdict.failed();
+    }
+    EXPECT_GE(caught, 3) << dtype;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, EveryOp, testing::ValuesIn([] {
+                           std::vector<std::string> names;
+                           for (const Op& op : Catalogue())
+                             names.push_back(op.name);
+                           return names;
+                         }()),
+                         [](const auto& test) { return test.param; });
+
+std::vector<Case> ValidCases(const std::string& op, const std::string& json) {
+  const CaseSpace space(RequireOp(op), ParseContract(json));
+  std::vector<Case> cases = DrawCases(space, 20, 2000);
+  for (Case& c : cases) {
+    ExpectValid(space, c);
+    c = space.StandingAlone(c);
+  }
+  return cases;
+}
+
+TEST(PickyContracts, MatmulOfWholeTilesIntoAWiderType) {
+  for (const Case& c : ValidCases("matmul", R"({"dtypes": ["f16"],
+      "tensors": {"out0": {"dtype": "f32"}}, "rank": [2, 2], "empty": false,
+      "attrs": {"transpose_a": [false]}, "max_elements": 65536,
+      "dims": {"m": {"multiple": 128}, "n": {"multiple": 128}, "k": {"max": 9}}})")) {
+    const Output& y = c.outputs.at(0);
+    EXPECT_EQ(y.dtype, f32);
+    EXPECT_TRUE(y.shape[0] % 128 == 0 && y.shape[1] % 128 == 0);
+    EXPECT_LE(c.inputs[0].shape()[1], 9);
+    EXPECT_FALSE(c.attrs.Flag("transpose_a"));
+  }
+}
+
+TEST(PickyContracts, AttentionWithEqualHeadSizes) {
+  for (const Case& c :
+       ValidCases("attention", R"({"dtypes": ["f16"], "empty": false,
+      "tensors": {"q": {"order": [0, 2, 1, 3]}},
+      "dims": {"d": {"in": [64, 128]}, "e": {"equals": "d"}}})")) {
+    const Shape& q = c.inputs[0].shape();
+    EXPECT_TRUE(q[3] == 64 || q[3] == 128);
+    EXPECT_EQ(c.inputs[2].shape()[3], q[3]);
+    EXPECT_EQ(c.inputs[0].layout().strides,
+              (Ints{q[1] * q[2] * q[3], q[3], q[1] * q[3], 1}));
+  }
+}
+
+TEST(PickyContracts, ConvOfThreeByThree) {
+  for (const Case& c : ValidCases("conv", R"({"dtypes": ["f32"], "rank": [4, 4],
+      "attrs": {"strides": [[1, 1], [2, 2]], "groups": [1]},
+      "dims": {"window": {"in": [3]}}})")) {
+    const Shape& w = c.inputs[1].shape();
+    EXPECT_EQ(Shape(w.begin() + 1, w.end()),
+              (Shape{c.inputs[0].shape()[1], 3, 3}));
+    const Ints& strides = c.attrs.List("strides");
+    EXPECT_TRUE(strides == Ints({1, 1}) || strides == Ints({2, 2}));
+  }
+}
+
+TEST(CaseSpaces, DrawEveryKindOfLayout) {
+  const Op& op = RequireOp("exp");
+  unsigned seen = 0;
+  for (const Case& c : DrawCases(CaseSpace(op, WithEveryLayout(op)), 40, 100)) {
+    const Tensor& x = c.inputs[0];
+    seen |= KindsOf(x.shape(), x.dtype(), x.layout(), {});
+    if (c.in_place) seen |= kInPlace;
+    if (KindsOf(x.shape(), x.dtype(), c.outputs[0].layout, {}) & kStrided)
+      seen |= kStridedOutput;
+  }
+  EXPECT_EQ(seen, kStrided | kExpanded | kReversed | kStridedOutput |
+                      kUnaligned | kInPlace);
+}
+
+TEST(CaseSpaces, SayWhyACaseIsOutsideTheContract) {
+  const CaseSpace space(
+      RequireOp("exp"),
+      {.dtypes = {f32}, .rank = {1, 1}, .empty = false, .values = "finite"});
+  const auto reason = [&](const Tensor& x) {
+    Case c = {.op = "exp", .inputs = {x}};
+    return space.Complete(c).value_or("inside");
+  };
+  EXPECT_EQ(reason(Tensor(f32, {2})), "inside");
+  EXPECT_EQ(reason(Tensor(f64, {2})), "its inputs are f64");
+  EXPECT_EQ(reason(Tensor(f32, {2, 2})), "its rank is 2");
+  EXPECT_EQ(reason(Tensor(f32, {0})), "x is empty");
+  EXPECT_EQ(reason(MakeTensor(f32, {1}, {kNan})),
+            "a value of x is not allowed");
+}
+
+TEST(CaseSpaces, RefuseAContractThatDoesNotFitTheOp) {
+  const auto refuses = [](const char* op, const Contract& contract,
+                          const char* part) {
+    return Refuses([&] { CaseSpace(RequireOp(op), contract); }, part);
+  };
+  EXPECT_TRUE(refuses("exp", {.dtypes = {i32}}, "x cannot be i32"));
+  EXPECT_TRUE(refuses("softmax", {.dtypes = {f32}, .attrs = {{"axsi", {0}}}},
+                      "the nearest is 'axis'"));
+  EXPECT_TRUE(refuses("conv", {.dtypes = {f32}, .dims = {{"windows", {}}}},
+                      "the nearest is 'window'"));
+  EXPECT_TRUE(
+      refuses("matmul", {.dtypes = {f32}, .rank = {0, 1}}, "no case can meet"));
+  EXPECT_TRUE(refuses(
+      "matmul",
+      {.dtypes = {f32}, .dims = {{"k", {.min = 9, .max = 15, .multiple = 8}}}},
+      "no extent fits the dim 'k'"));
+}
+
+}  // namespace
+}  // namespace tc

@@ -1,0 +1,236 @@
+// Error bounds at their edges.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <ostream>
+
+#include "ops/validate.h"
+#include "props/checker.h"
+#include "tests/support/support.h"
+
+namespace tc {
+namespace {
+
+// Judges answers to one case whose output has one element.
+class Examiner {
+ public:
+  Examiner(const std::string& op, const std::vector<Tensor>& inputs,
+           Contract contract = {}, const Attrs& attrs = {})
+      : case_{op, attrs, inputs},
+        space_(Normalize(case_), WithDType(std::move(contract))) {
+    EXPECT_EQ(space_.Complete(case_), std::nullopt);
+  }
+
+  Verdict VerdictOn(const std::vector<double>& parts) const {
+    const Output& y = case_.outputs[0];
+    return JudgeOutputs(space_, case_, {MakeTensor(*y.dtype, y.shape, parts)},
+                        Certainty::kConfirmed);
+  }
+
+  std::string Grade(const std::vector<double>& parts) const {
+    const Verdict verdict = VerdictOn(parts);
+    if (verdict.failed()) return "wrong";
+    return verdict.unjudged > 0 ? "unjudged" : "right";
+  }
+
+ private:
+  Contract WithDType(Contract contract) const {
+    contract.dtypes = {case_.inputs[0].dtype()};
+    return contract;
+  }
+
+  Case case_;
+  CaseSpace space_;
+};
+
+Tensor One(double value, DType dtype = f32) {
+  return MakeTensor(dtype, {}, {value});
+}
+
+Examiner Sum(const std::vector<double>& terms, const Contract& contract = {},
+             DType dtype = f32) {
+  return {"sum",
+          {MakeTensor(dtype, {std::ssize(terms)}, terms)},
+          contract,
+          {{"axes", Attr(Ints{0})}, {"keepdims", false}}};
+}
+
+TEST(Bounds, AllowTheDefaultUlpsAndNoMore) {
+  for (DType dtype : {f32, f64}) {
+    const Examiner root("sqrt", {One(2.25, dtype)});
+    const double ulp = Info(dtype).format->epsilon();
+    for (int n = -4; n <= 4; ++n) {
+      EXPECT_EQ(root.Grade({1.5 + n * ulp}),
+                std::abs(n) <= 3 ? "right" : "wrong")
+          << dtype << " " << n;
+    }
+  }
+}
+
+TEST(Bounds, AllowTheContractsUlpsAndNoMore) {
+  for (DType dtype : {f16, bf16, f32, f64}) {
+    for (double ulps : {1, 2, 10}) {
+      const Examiner root("sqrt", {One(2.25, dtype)}, {.ulps = ulps});
+      const double ulp = Info(dtype).format->epsilon();
+      EXPECT_EQ(root.Grade({1.5 + ulps * ulp}), "right")
+          << dtype << " " << ulps;
+      EXPECT_EQ(root.Grade({1.5 + (ulps + 1) * ulp}), "wrong")
+          << dtype << " " << ulps;
+    }
+  }
+}
+
+TEST(Bounds, AreMeasuredFromTheExactResult) {
+  // e lies 0.35 ulp above this f32.
+  const double nearest = 0x1.5bf0a8p1;
+  const Examiner exp("exp", {One(1)});
+  EXPECT_EQ(exp.Grade({nearest + 3 * 0x1p-22}), "right");
+  EXPECT_EQ(exp.Grade({nearest - 2 * 0x1p-22}), "right");
+  EXPECT_EQ(exp.Grade({nearest - 3 * 0x1p-22}), "wrong");
+}
+
+TEST(Bounds, AdditionIsCorrectlyRounded) {
+  const Examiner add("add", {One(1.5), One(0x3p-25)});
+  EXPECT_EQ(add.Grade({1.5 + 0x1p-23}), "right");
+  EXPECT_EQ(add.Grade({1.5}), "wrong");
+}
+
+TEST(Bounds, UlpsDoNotLoosenExactOps) {
+  EXPECT_EQ(Examiner("floor", {One(3.5)}, {.ulps = 100}).Grade({3 + 0x1p-22}),
+            "wrong");
+  const Examiner add("add", {One(127, i8), One(1, i8)}, {.ulps = 100});
+  EXPECT_EQ(add.Grade({-128}), "right");
+  EXPECT_EQ(add.Grade({-127}), "wrong");
+}
+
+TEST(Bounds, AFailureSaysWhatWasExpected) {
+  const Verdict verdict =
+      Examiner("sqrt", {One(2.25)}).VerdictOn({1.5 + 0x1p-20});
+  EXPECT_EQ(verdict.ulps, 8);
+  EXPECT_EQ(verdict.symptom, Symptom::kWrongValue);
+  EXPECT_TRUE(Contains(verdict.message,
+                       "the exact result is 1.5 (allowed: +/- 3 ulp)"));
+}
+
+TEST(Sums, OfSmallIntegersAreExact) {
+  const Examiner sum = Sum(std::vector<double>(5000, 3));
+  EXPECT_EQ(sum.Grade({15000}), "right");
+  EXPECT_EQ(sum.Grade({15000 + 0x1p-10}), "wrong");
+}
+
+TEST(Sums, AreExactJustAsFarAsTheAccumulatorReaches) {
+  EXPECT_EQ(Sum({0x1p24 - 3, 1, -2}).Grade({0x1p24 - 5}), "wrong");
+  EXPECT_EQ(Sum({0x1p24 - 2, 1, -2}).Grade({0x1p24 - 4}), "right");
+}
+
+TEST(Sums, MayBeTakenInAnyOrder) {
+  const Examiner sum = Sum({0x1p30, 1, -0x1p30});
+  EXPECT_EQ(sum.Grade({0}), "right");
+  EXPECT_EQ(sum.Grade({1}), "right");
+  EXPECT_EQ(sum.Grade({1000}), "wrong");
+}
+
+TEST(Sums, MayUseANarrowAccumulatorOnlyIfItIsDeclared) {
+  const std::vector<double> ones(300, 1);
+  EXPECT_EQ(Sum(ones, {}, bf16).Grade({256}), "wrong");
+  EXPECT_EQ(Sum(ones, {.accumulate = "bf16"}, bf16).Grade({256}), "right");
+}
+
+TEST(Sums, AreUnjudgedWhereAPartialSumCanOverflow) {
+  EXPECT_EQ(Sum({3e38, 3e38, -3e38}).Grade({kInfinity}), "unjudged");
+  EXPECT_EQ(Sum({3e38, 3e38, -3e38}, {.accumulate = "f64"}).Grade({kInfinity}),
+            "wrong");
+}
+
+TEST(Products, MayCutFactorsToTf32OnlyIfItIsDeclared) {
+  const std::vector<Tensor> inputs = {MakeTensor(f32, {1, 1}, {1 + 0x1p-12}),
+                                      MakeTensor(f32, {1, 1}, {1})};
+  const Attrs attrs = {{"transpose_a", false}, {"transpose_b", false}};
+  EXPECT_EQ(Examiner("matmul", inputs, {}, attrs).Grade({1}), "wrong");
+  const Examiner tf32("matmul", inputs, {.multiply = "tf32"}, attrs);
+  EXPECT_EQ(tf32.Grade({1}), "right");
+  EXPECT_EQ(tf32.Grade({1.01}), "wrong");
+}
+
+TEST(Subnormals, MayBeFlushedOnlyIfItIsDeclared) {
+  const Contract flush = {.subnormals = "flush"};
+  const std::vector<Tensor> tiny_result = {One(0x1p-100), One(0x1p-30)};
+  EXPECT_EQ(Examiner("multiply", tiny_result).Grade({0}), "wrong");
+  EXPECT_EQ(Examiner("multiply", tiny_result, flush).Grade({0}), "right");
+  EXPECT_EQ(
+      Examiner("multiply", {One(0x1p-100), One(0x1p-25)}, flush).Grade({0}),
+      "wrong");
+  EXPECT_EQ(Examiner("log", {One(0x1p-140)}).Grade({-kInfinity}), "wrong");
+}
+
+TEST(Subnormals, AreEitherKeptOrFlushedAndNothingBetween) {
+  const Examiner log("log", {One(0x1p-140)}, {.subnormals = "flush"});
+  EXPECT_EQ(log.Grade({-140 * std::log(2.0)}), "right");
+  EXPECT_EQ(log.Grade({-kInfinity}), "right");
+  EXPECT_EQ(log.Grade({-200}), "wrong");
+}
+
+TEST(Zeros, HaveTheirSignCheckedOnlyOnRequest) {
+  EXPECT_EQ(Examiner("negative", {One(0)}).Grade({0.0}), "right");
+  const Examiner strict("negative", {One(0)}, {.signed_zeros = true});
+  EXPECT_EQ(strict.Grade({-0.0}), "right");
+  EXPECT_EQ(strict.Grade({0.0}), "wrong");
+  EXPECT_EQ(strict.VerdictOn({0.0}).symptom, Symptom::kSignOfZero);
+}
+
+TEST(Zeros, KeepTheirSignWhenDataIsOnlyMoved) {
+  EXPECT_EQ(Examiner("copy", {One(-0.0)}).Grade({0.0}), "wrong");
+}
+
+TEST(Specials, MustMatch) {
+  const auto symptom = [](double x, double y) {
+    const Verdict verdict = Examiner("log", {One(x)}).VerdictOn({y});
+    return verdict.failed() ? std::optional(verdict.symptom) : std::nullopt;
+  };
+  EXPECT_EQ(symptom(-1, -kNan), std::nullopt);
+  EXPECT_EQ(symptom(0, -kInfinity), std::nullopt);
+  EXPECT_EQ(symptom(-1, 0), Symptom::kLostNan);
+  EXPECT_EQ(symptom(2, kNan), Symptom::kSpuriousNan);
+  EXPECT_EQ(symptom(0, -kF32.max), Symptom::kLostInfinity);
+  EXPECT_EQ(symptom(0, kInfinity), Symptom::kLostInfinity);
+  EXPECT_EQ(symptom(2, kInfinity), Symptom::kSpuriousInfinity);
+}
+
+TEST(Specials, AnInfinityIsRightWhereTheBoundReachesPastTheLargestValue) {
+  const auto grade = [](double a, double y) {
+    return Examiner("hypot", {One(a), One(1)}).Grade({y});
+  };
+  EXPECT_EQ(grade(kF32.max, kInfinity), "right");
+  EXPECT_EQ(grade(0.999 * kF32.max, kInfinity), "wrong");
+  EXPECT_EQ(Examiner("exp", {One(100)}).Grade({kInfinity}), "right");
+  EXPECT_EQ(Examiner("exp", {One(100)}).Grade({kF32.max}), "wrong");
+}
+
+TEST(Complex, EitherSideOfABranchCutIsRightUnlessZerosAreSigned) {
+  const Tensor below_cut = MakeTensor(c64, {}, {-4, -0.0});
+  const Examiner lax("sqrt", {below_cut});
+  EXPECT_EQ(lax.Grade({0, -2}), "right");
+  EXPECT_EQ(lax.Grade({0, 2}), "right");
+  EXPECT_EQ(lax.Grade({0, 0}), "wrong");
+  const Examiner strict("sqrt", {below_cut}, {.signed_zeros = true});
+  EXPECT_EQ(strict.Grade({0, -2}), "right");
+  EXPECT_EQ(strict.Grade({0, 2}), "wrong");
+  EXPECT_EQ(Examiner("sqrt", {MakeTensor(c64, {}, {-4, -1e-30})}).Grade({0, 2}),
+            "wrong");
+}
+
+TEST(Complex, ErrorIsMeasuredAgainstTheModulus) {
+  const Examiner product("multiply", {MakeTensor(c64, {}, {1, 1e-10}),
+                                      MakeTensor(c64, {}, {3, 0})});
+  EXPECT_EQ(product.Grade({3, 0}), "right");
+  EXPECT_EQ(product.Grade({3, 1e-4}), "wrong");
+}
+
+TEST(Complex, ANonFiniteInputIsUnjudged) {
+  EXPECT_EQ(
+      Examiner("sqrt", {MakeTensor(c64, {}, {kInfinity, 1})}).Grade({7, 7}),
+      "unjudged");
+}
+
+}  // namespace
+}  // namespace tc
