@@ -48,7 +48,7 @@ target_link_libraries(tensorcheck_eigen PRIVATE
 target_compile_definitions(tensorcheck_eigen PRIVATE NDEBUG)
 target_compile_options(tensorcheck_eigen PRIVATE -O2 -fwrapv ${instruction_set})
 # GCC 12 warns of a loop in Eigen's contraction that never runs for matrices.
-set_source_files_properties(contraction.cc PROPERTIES
+set_source_files_properties(contraction.cc faults/tensor_faults.cc PROPERTIES
   COMPILE_OPTIONS -Wno-array-bounds)
 
 set_target_properties(tensorcheck_eigen PROPERTIES
