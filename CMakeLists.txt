@@ -85,4 +85,6 @@ endif()
 
 if(TENSORCHECK_BUILD_TESTS)
   add_subdirectory(bench)
+  add_subdirectory(examples)
+  add_subdirectory(tests)
 endif()

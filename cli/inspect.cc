@@ -56,6 +56,7 @@ int OpsCommand(const Flags& flags) {
   }
   for (const Op& op : Catalogue()) {
     std::vector<std::string> arguments;
+    arguments.reserve(op.operands.size() + op.attrs.size());
     for (const Operand& operand : op.operands) {
       arguments.push_back(absl::StrCat(operand.name, op.variadic ? "..." : ""));
     }

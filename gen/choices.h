@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <vector>
 
 #include "gen/random.h"
 #include "tensor/errors.h"
+#include "tensor/shape.h"
 
 namespace tc {
 
@@ -73,6 +75,10 @@ class Choices {
   // it used. So a change of rank does not scramble the values.
   void NextSection() { ++section_; }
 
+  // By shape, where the shapes that a user's generator drew were cut from, so
+  // that values drawn for one later stay put as it shrinks.
+  std::map<Shape, std::vector<int64_t>>& origins() { return origins_; }
+
   // For planning several samples together. Null in a replay.
   Random* random() { return random_ ? &*random_ : nullptr; }
   int64_t size() const { return size_; }
@@ -86,14 +92,18 @@ class Choices {
     const size_t recorded = record_.size();
     const int section = section_;
     const bool replaying = !random_;
+    const int64_t size = size_;
     for (int tries = 0; tries < kMostTries; ++tries) {
       if (auto result = attempt()) {
         if (replaying) random_.reset();
+        size_ = size;
         return *std::move(result);
       }
       record_.resize(recorded);
       section_ = section;
       if (!random_) random_.emplace(0);
+      // Some contracts are met only by larger cases.
+      if (tries % 32 == 31) size_ = size_ < kElementLimit ? 2 * size_ : size;
     }
     Fail("no case can meet the contract");
   }
@@ -111,6 +121,7 @@ class Choices {
   size_t next_ = 0;
   ChoiceSequence record_;
   int section_ = 0;
+  std::map<Shape, std::vector<int64_t>> origins_;
 };
 
 }  // namespace tc

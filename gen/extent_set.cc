@@ -104,8 +104,21 @@ int64_t ExtentSet::Sample(Random& random, int64_t least, int64_t most) const {
 }
 
 ExtentSet LimitsUnder(const Contract& contract, const std::string& key) {
-  const auto found = contract.dims.find(key);
-  return found == contract.dims.end() ? ExtentSet() : ExtentSet(found->second);
+  ExtentSet allowed;
+  for (const auto& [other, limits] : contract.dims) {
+    if (other == key || AreTied(contract, key, other))
+      allowed = allowed.Intersect(ExtentSet(limits));
+  }
+  return allowed;
+}
+
+bool AreTied(const Contract& contract, const std::string& a,
+             const std::string& b) {
+  return std::ranges::any_of(contract.dims, [&](const auto& entry) {
+    const std::string& equals = entry.second.equals;
+    return (entry.first == a && equals == b) ||
+           (entry.first == b && equals == a);
+  });
 }
 
 }  // namespace tc

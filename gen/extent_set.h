@@ -43,8 +43,10 @@ class ExtentSet {
   std::optional<Ints> listed_;  // If set, just these; sorted.
 };
 
-// What a contract's `dims` says under one key.
+// What a contract's `dims` says under one key, and under those that it equals.
 ExtentSet LimitsUnder(const Contract& contract, const std::string& key);
+bool AreTied(const Contract& contract, const std::string& a,
+             const std::string& b);
 
 }  // namespace tc
 

@@ -44,7 +44,9 @@ Ints DrawGappedStrides(Choices& choices, const Shape& shape,
     outer /= extent;
     // An axis of extent 1 may have any stride, and moves no other.
     if (extent > 1) span = stride * extent;
-    if (choices.Flag(0.15) && extent == 1) stride = 1;
+    const int64_t any[] = {stride, 0, 1, most_span};
+    const size_t which = choices.Weighted({76, 8, 8, 8});
+    if (extent == 1) stride = any[which];
   }
   return strides;
 }

@@ -99,7 +99,10 @@ std::vector<Shape> BroadcastableShapes(Choices& choices, int count,
   choices.NextSection();
   std::vector<Shape> shapes;
   shapes.reserve(frames.size());
-  for (const Frame& frame : frames) shapes.push_back(frame.shape);
+  for (const Frame& frame : frames) {
+    shapes.push_back(frame.shape);
+    choices.origins()[frame.shape] = frame.origins;
+  }
   return shapes;
 }
 
@@ -158,7 +161,10 @@ Tensor EdgeValue(Choices& choices, DType dtype, const Contract& contract) {
 
 Tensor Values(Choices& choices, DType dtype, const Shape& shape,
               const Contract& contract) {
-  const Frame frame = FrameOf(shape);
+  Frame frame = FrameOf(shape);
+  if (choices.origins().contains(shape)) {
+    frame.origins = choices.origins()[shape];
+  }
   Mood mood = DrawMood(choices, /*elementwise=*/false, 0);
   const Recipe recipe =
       DrawRecipe(choices, frame, DomainOf(dtype, contract), {}, mood);

@@ -59,6 +59,22 @@ bool DrawAttributes(Choices& choices, const Contract& contract, WindowKind kind,
                                           : random.OneOf({2, 2, 2, 3, 3, 4, 7});
     });
   };
+  // These come first, so that they stay put when the rank shrinks.
+  if (kind == WindowKind::kConv) {
+    const auto free = [&] { return DrawGroups(choices, contract, "c"); };
+    dims.groups =
+        std::get<int64_t>(DrawAttr(choices, contract, "groups", free).value);
+  } else {
+    const auto free = [&] { return choices.Flag(0.5); };
+    dims.ceil_mode =
+        std::get<bool>(DrawAttr(choices, contract, "ceil_mode", free).value);
+  }
+  const Attr padding = DrawAttr(choices, contract, "padding", [&] {
+    constexpr const char* kPaddings[] = {"explicit", "valid", "same_upper",
+                                         "same_lower"};
+    return kPaddings[choices.Weighted({46, 18, 18, 18})];
+  });
+  dims.padding = std::get<std::string>(padding.value);
   if (!set(dims.window, DrawWindow(choices, contract, kind, rank)) ||
       !set(dims.strides,
            DrawList(choices, contract, "strides", rank, step(0.45)))) {
@@ -70,12 +86,6 @@ bool DrawAttributes(Choices& choices, const Contract& contract, WindowKind kind,
            DrawList(choices, contract, "dilations", rank, step(0.65)))) {
     return false;
   }
-  const Attr padding = DrawAttr(choices, contract, "padding", [&] {
-    constexpr const char* kPaddings[] = {"explicit", "valid", "same_upper",
-                                         "same_lower"};
-    return kPaddings[choices.Weighted({46, 18, 18, 18})];
-  });
-  dims.padding = std::get<std::string>(padding.value);
   const auto pad = [&](int i) -> int64_t {
     const int64_t span = (dims.window[i] - 1) * dims.dilations[i] + 1;
     // Only a convolution may have windows that lie wholly in the padding.
@@ -100,15 +110,6 @@ bool DrawAttributes(Choices& choices, const Contract& contract, WindowKind kind,
              DrawList(choices, contract, "pads_end", rank, end))) {
       return false;
     }
-  }
-  if (kind == WindowKind::kConv) {
-    const auto free = [&] { return DrawGroups(choices, contract, "c"); };
-    dims.groups =
-        std::get<int64_t>(DrawAttr(choices, contract, "groups", free).value);
-  } else {
-    const auto free = [&] { return choices.Flag(0.5); };
-    dims.ceil_mode =
-        std::get<bool>(DrawAttr(choices, contract, "ceil_mode", free).value);
   }
   return true;
 }
@@ -175,12 +176,17 @@ std::optional<DrawnWindows> DrawWindows(Choices& choices,
   Signature signature = WindowSignature(kind, spatial_rank, dims.groups);
   for (int i = 0; i < spatial_rank; ++i) {
     const WindowAxis axis = AxisOf(dims, i, 1);
-    // An input so short that only ceil_mode gives it a window is rare in use.
-    const bool same = dims.padding.starts_with("same");
-    signature.inputs[0][2 + i].least =
-        same
-            ? 1
-            : std::max<int64_t>(axis.span() - axis.pad_begin - axis.pad_end, 1);
+    // With ceil_mode, even the first window may hang over the end.
+    const int64_t overhang = dims.ceil_mode ? axis.stride - 1 : 0;
+    const int64_t covered =
+        axis.span() - axis.pad_begin - axis.pad_end - overhang;
+    Axis& spatial = signature.inputs[0][2 + i];
+    spatial.least =
+        dims.padding.starts_with("same") ? 1 : std::max<int64_t>(covered, 1);
+    if (AreTied(contract, "window", "spatial")) {
+      if (axis.window < spatial.least) return std::nullopt;
+      spatial.least = spatial.most = axis.window;
+    }
     if (kind == WindowKind::kConv) {
       Axis& window = signature.inputs[1][2 + i];
       window.least = window.most = axis.window;

@@ -118,8 +118,9 @@ Expr Attention(const Case& c) {
   Expr scores = Reshape(Map(Fn::kEither, {scaled_first, Dots(q, k) * scale}),
                         {b, h, m, n});
   if (c.attrs.Flag("causal")) scores = scores + CausalMask(m, n);
-  const auto [shifted, terms, total] =
-      ShiftedExponentials(scores, Reduce(Reduction::kMax, scores, {3}), {3});
+  const Expr greatest = Reduce(Reduction::kMax, scores, {3});
+  const auto [shifted, terms, total] = ExponentialsOf(
+      Map(Fn::kBelowMaximum, {scores - greatest, greatest}), {3});
   // A flash kernel rescales its weighted sum as it does the total, holds up to
   // n values in it, and divides last.
   const auto keys = static_cast<double>(n);

@@ -117,11 +117,9 @@ Hints OfDeviations(const Format& accumulate, double terms) {
   return hints;
 }
 
-Exponentials ShiftedExponentials(const Expr& x, const Expr& shift,
-                                 const Ints& axes) {
-  const Expr shifted = x - shift;
+Exponentials ExponentialsOf(const Expr& shifted, const Ints& axes) {
   const Expr terms = Map(Fn::kExp, {shifted});
-  const int64_t rescalings = Volume(Pick(x.shape, axes)) - 1;
+  const int64_t rescalings = Volume(Pick(shifted.shape, axes)) - 1;
   // A kernel may add up its terms as it has stored them for the next product.
   const Expr sum = Reduce(Reduction::kSum, Map(Fn::kFactor, {terms}), axes);
   const Expr total =

@@ -48,14 +48,14 @@ Hints Accumulating(const Format& accumulate, double terms, int degree);
 // For the squared deviations of this many terms.
 Hints OfDeviations(const Format& accumulate, double terms);
 
-// exp(x - shift), and the sum of that along axes, perhaps rescaled online.
+// Values less their maximum, their exponentials, and the sum of those along
+// axes, perhaps rescaled online.
 struct Exponentials {
   Expr shifted;
   Expr terms;
   Expr total;
 };
-Exponentials ShiftedExponentials(const Expr& x, const Expr& shift,
-                                 const Ints& axes);
+Exponentials ExponentialsOf(const Expr& shifted, const Ints& axes);
 
 // x less its mean, and the sum of the squares of that along axes.
 struct Deviations {

@@ -32,7 +32,7 @@ Op SoftmaxOp(const char* name, Expr (*finish)(const Exponentials&)) {
         Reduction::kMax, Select(Map(Fn::kIsNan, {x}), Constant(0), x), axes);
     const Expr shift =
         Map(Fn::kUnjudgedWhere, {greatest, Map(Fn::kIsInf, {greatest})});
-    return finish(ShiftedExponentials(x, shift, axes));
+    return finish(ExponentialsOf(x - shift, axes));
   };
   return {.name = name,
           .attrs = {AxisAttr()},

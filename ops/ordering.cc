@@ -164,21 +164,28 @@ std::optional<WrongElement> CheckTopK(const Case& c, const Contract& contract,
 }
 
 Frames DrawTopK(Draft& draft) {
-  Frames frames = DrawRegular(draft);
+  DimLimits listed = {.min = !draft.contract.empty};
+  if (const std::vector<Attr>* values = Listed(draft.contract, "k")) {
+    for (const Attr& k : *values)
+      listed.in.push_back(std::get<int64_t>(k.value));
+  }
+  const ExtentSet allowed =
+      LimitsUnder(draft.contract, "k").Intersect(ExtentSet(listed));
+  if (allowed.empty()) return std::nullopt;
+  draft.form.shapes = {Shape(DrawRank(draft.choices, draft.ranks), 1)};
+  Signature signature = draft.op.signature(draft.form);
+  signature.inputs[0].back().least = allowed.At(0);
+  Frames frames = DrawFrames(draft.choices, signature, draft.contract);
   if (!frames) return frames;
   const int64_t n = (*frames)[0].shape.back();
-  const ExtentSet allowed = LimitsUnder(draft.contract, "k")
-                                .Intersect(ExtentSet(!draft.contract.empty, n));
-  if (allowed.empty()) return std::nullopt;
-  draft.form.attrs["k"] = DrawAttr(draft.choices, draft.contract, "k", [&] {
-    const int64_t last = allowed.CountUpTo(n) - 1;
-    return allowed.At(draft.choices.Draw(last, [&](Random& random) {
-      const int64_t any = allowed.CountUpTo(allowed.Sample(random, 1, n)) - 1;
-      return random.Chance(0.04)
-                 ? 0
-                 : random.OneOf<int64_t>({1, last, any, any, any});
-    }));
-  });
+  const int64_t last = allowed.CountUpTo(n) - 1;
+  draft.form.attrs["k"] =
+      allowed.At(draft.choices.Draw(last, [&](Random& random) {
+        const int64_t any = allowed.CountUpTo(allowed.Sample(random, 1, n)) - 1;
+        const int64_t least = allowed.CountUpTo(allowed.Nearest(1)) - 1;
+        return random.Chance(0.04) ? 0
+                                   : random.OneOf({least, last, any, any, any});
+      }));
   return frames;
 }
 

@@ -42,7 +42,7 @@ Expr Norm(const Expr& x, const Ints& axes) {
 
 Expr LogSumExp(const Expr& x, const Ints& axes) {
   const Expr greatest = Reduce(Reduction::kMax, x, axes);
-  const Expr total = ShiftedExponentials(x, greatest, axes).total;
+  const Expr total = ExponentialsOf(x - greatest, axes).total;
   return Select(Map(Fn::kIsFinite, {greatest}),
                 greatest + Map(Fn::kLog, {total}), greatest);
 }

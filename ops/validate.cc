@@ -303,6 +303,12 @@ Attr Coerced(const AttrSpec& spec, const Attr& attr) {
 }
 
 std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {
+  // A number in multiple precision takes hundreds of bytes.
+  constexpr int64_t kMostElements = int64_t{1} << 22;
+  if (std::max(c.InputElements(), Volume(c.outputs[0].shape)) > kMostElements) {
+    Fail("it is past the limit of ", kMostElements,
+         " elements for an exact result");
+  }
   const Form form = FormOf(c);
   const std::vector<DType> dtypes =
       OutputDTypes(op, form, FirstDataType(op, form));

@@ -182,6 +182,11 @@ class ComplexArithmetic {
   }
 
   Value Step(Fn fn, const Value& a, const Value& b) const {
+    // The formula takes the logarithm of 0, but the power is defined.
+    if (fn == Fn::kPow && a.value.zero() && b.value.finite() &&
+        b.value.re > 0) {
+      return {{}, 2 * model_.Ulps(fn) * model_.last_step.min_subnormal()};
+    }
     const Complex<Real> value = ComplexValueOf(fn, a.value, b.value);
     if (fn == Fn::kUnjudgedWhere) {
       return b.value.zero() ? a : Value::Unjudged(value);

@@ -100,6 +100,13 @@ Complex<Real> ComplexLog1p(const Complex<Real>& z) {
           Library<Real>(Fn::kAtan2, z.im, 1 + z.re)};
 }
 
+// Past 512 a tangent is +/-1 and a part that every dtype rounds to 0. MPC would
+// take time in proportion to the argument to round it.
+template <typename Real>
+Real Saturated(const Real& x) {
+  return x > 512 ? Real(512) : x < -512 ? Real(-512) : x;
+}
+
 // For a function of one argument, b is ignored.
 template <typename Real>
 Complex<Real> ComplexValueOf(Fn fn, const Complex<Real>& a,
@@ -120,6 +127,8 @@ Complex<Real> ComplexValueOf(Fn fn, const Complex<Real>& a,
     case kReciprocal:    return one / a;
     case kRsqrt:         return one / ComplexLibrary(kSqrt, a);
     case kPow:           return ComplexPow(a, b);
+    case kTan:           return ComplexLibrary<Real>(fn, {a.re, Saturated(a.im)});
+    case kTanh:          return ComplexLibrary<Real>(fn, {Saturated(a.re), a.im});
     case kExpm1:         return ComplexExpm1(a);
     case kLog1p:         return ComplexLog1p(a);
     case kHypot:         return {Library(kHypot, a.re, a.im), 0};

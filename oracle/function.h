@@ -48,10 +48,11 @@ enum class Fn : uint8_t {
   kGelu,
 
   // These keep the value of their first argument, and say more of its error.
-  kEither,    // The second is the same value by another formula.
-  kFactor,    // It may be cut to the contract's `multiply`.
-  kRescaled,  // It may be multiplied by an exponential, second times over.
-  kHeadroom,  // A kernel may hold second times as much.
+  kEither,        // The second is the same value by another formula.
+  kFactor,        // It may be cut to the contract's `multiply`.
+  kRescaled,      // It may be multiplied by an exponential, second times over.
+  kHeadroom,      // A kernel may hold second times as much.
+  kBelowMaximum,  // It is a computed value less second, the greatest of them.
   kUnjudgedWhere,
 
   // These are exact.

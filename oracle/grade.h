@@ -59,7 +59,10 @@ bool AcceptsZero(const Model& model, const Interval<Real>& allowed,
 template <typename Real>
 bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
                      const Real& got, bool checks_sign) {
-  if (isnan(allowed.value)) return isnan(got);
+  if (isnan(allowed.value)) {
+    return isnan(got) &&
+           (!model.copies_bits || signbit(got) == signbit(allowed.value));
+  }
   if (!Is(model.output, kInexact))
     return got >= allowed.low && got <= allowed.high;
   const Format& format = *Info(model.output).format;
@@ -75,15 +78,18 @@ bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
     if (low < -model.last_step.max) low = -kInfinity;
   }
   if (isnan(got)) return !format.has_infinity && (isinf(low) || isinf(high));
-  if (got != 0) return got >= low && got <= high;
+  if (got != 0 && got >= low && got <= high) return true;
+  // Hardware that compares a subnormal as 0 still copies its bits.
+  if (got != 0 && !(model.flush && abs(got) < format.min_normal()))
+    return false;
   const bool may_flush =
       model.flush || (model.one_step && IsActivation(model.root->fn));
   const double tiny =
       std::max(format.min_normal(), model.last_step.min_normal());
   const bool reaches_zero =
       (low <= 0 && high >= 0) || (may_flush && low < tiny && high > -tiny);
-  return reaches_zero &&
-         AcceptsZero(model, allowed, signbit(got) != 0, checks_sign);
+  return reaches_zero && AcceptsZero(model, allowed, signbit(got) != 0,
+                                     checks_sign && got == 0);
 }
 
 template <typename Real>

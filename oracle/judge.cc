@@ -7,20 +7,32 @@
 
 namespace tc {
 
+namespace {
+
+Tier FastTier(const Model& model) {
+  if (model.numbers == kSigned) return TierOf<IntegerArithmetic>();
+  return model.needs_long_double ? LongDoubleTier(model.numbers)
+                                 : DoubleTier(model.numbers);
+}
+
+bool FastTierIsExact(const Model& model) {
+  return model.numbers == kSigned || model.copies_bits;
+}
+
+}  // namespace
+
 Judgement Judge(const Expr& reference, const Contract& contract,
                 const Tensor& output, Certainty certainty) {
   assert(reference.shape == output.shape());
   const Model model(reference, output.dtype(), contract);
-  const bool integers = model.numbers == kSigned;
-  const Tier tier = integers                  ? TierOf<IntegerArithmetic>()
-                    : model.needs_long_double ? LongDoubleTier(model.numbers)
-                                              : DoubleTier(model.numbers);
+  const Tier tier = FastTier(model);
   const Screening screening = tier.screen(model, output);
   Judgement judgement = {.unjudged = screening.unjudged};
   if (screening.suspects.empty()) return judgement;
-  const auto examine = integers || certainty == Certainty::kFastTier
-                           ? tier.examine
-                           : ExaminePrecisely;
+  const auto examine =
+      FastTierIsExact(model) || certainty == Certainty::kFastTier
+          ? tier.examine
+          : ExaminePrecisely;
   judgement.worst = examine(model, output, screening.suspects);
   if (judgement.worst) judgement.wrong = std::ssize(screening.suspects);
   return judgement;
@@ -28,14 +40,9 @@ Judgement Judge(const Expr& reference, const Contract& contract,
 
 Tensor ExactResult(const Expr& reference, DType dtype) {
   const Model model(reference, dtype, Contract());
-  if (model.numbers != kSigned)
-    return EvaluatePrecisely(model, reference.shape);
+  if (!FastTierIsExact(model)) return EvaluatePrecisely(model, reference.shape);
   Tensor result(dtype, reference.shape);
-  Evaluator evaluator(IntegerArithmetic(model, {}), *model.root,
-                      Demand::kEveryElement);
-  ForEachValue(evaluator, result.size(), [&](int64_t i, Int128 value) {
-    evaluator.arithmetic().Store(value, result, i);
-  });
+  FastTier(model).compute(model, result);
   return result;
 }
 

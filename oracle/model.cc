@@ -71,6 +71,9 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   one_step = root->elementwise &&
              std::ranges::none_of(root->args,
                                   [](const auto& arg) { return arg->rounds; });
+  const uint32_t own_dtypes =
+      1u << static_cast<int>(output) | 1u << static_cast<int>(boolean);
+  copies_bits = root->only_moves && (root->input_dtypes & ~own_dtypes) == 0;
   readings = ReadingsOf(*this);
 }
 

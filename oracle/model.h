@@ -35,6 +35,8 @@ struct Model {
   bool needs_long_double;
   // Elementwise, and nothing is rounded but the result.
   bool one_step;
+  // Data only moves, within one dtype, so the fast tier is exact.
+  bool copies_bits;
 
   Format accumulate;
   Format multiply;

@@ -100,8 +100,12 @@ class RealArithmetic {
   }
 
   Grade GradeOf(const Value& allowed, const Tensor& output, int64_t i) const {
-    return GradePart(model_, allowed, ReadAs<Real>(output, i),
-                     model_.signed_zeros);
+    const Real got = ReadAs<Real>(output, i);
+    const Grade grade = GradePart(model_, allowed, got, model_.signed_zeros);
+    const bool lacks_floor = model_.root->fn == Fn::kFloorDivide &&
+                             grade == Grade::kRight &&
+                             Library(Fn::kFloor, got) < got;
+    return lacks_floor ? Grade::kWrong : grade;
   }
 
   Mismatch MeasureOf(const Value& allowed, const Tensor& output,
@@ -114,6 +118,8 @@ class RealArithmetic {
   std::string ExpectationOf(const Value& allowed) const {
     Tensor exact(model_.output, {});
     Store(allowed, exact, 0);
+    // Only a NaN that is copied has a sign that matters.
+    if (isnan(allowed.value) && !model_.copies_bits) WritePart(exact, 0, kNan);
     return Expectation(model_.output, ElementText(exact, 0),
                        static_cast<Scalar>(allowed.radius()),
                        static_cast<Scalar>(allowed.value));
@@ -141,6 +147,10 @@ class RealArithmetic {
       if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
     } else if (fn == Fn::kFloorDivide) {
       return FlooredQuotient(a.value, b.value, ulps);
+    } else if (fn == Fn::kRemainder && model_.flush &&
+               abs(Library(Fn::kFmod, a.value, b.value)) <
+                   model_.last_step.min_normal()) {
+      y.Include(0);  // Flushed, that has no sign to be mended by adding b.
     } else if (IsActivation(fn) || fn == Fn::kLogAddExp) {
       y = Value::Around(y.value,
                         InnerError(model_, fn, a.value, b.value, y.value));
@@ -184,9 +194,10 @@ class RealArithmetic {
     const Real quotient = a / b;
     Value y = Value::Exactly(Library(Fn::kFloor, quotient));
     if (!isfinite(quotient)) return y;
-    const Real ulp = LastUlp(quotient);
-    if (ulp >= 0.25)
-      return Value::Around(y.value, std::max<Real>(ulps * ulp, 1));
+    if (model_.accumulate.Ulp(static_cast<double>(quotient)) >= 0.25) {
+      return Value::Around(y.value,
+                           std::max<Real>(ulps * LastUlp(quotient), 1));
+    }
     for (const Format* format : {&model_.last_step, &model_.accumulate}) {
       y.Include(Library(Fn::kFloor, RoundTo(*format, quotient)));
     }

@@ -136,9 +136,13 @@ class Steps {
         return Rounded(square, 1);
       }
       case kDivide:
-        return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
-      case kDivideByCount:
-        return Quotient(a, b, a, Reciprocal(b));
+      case kDivideByCount: {
+        // It may be a product with the reciprocal, and so have factors.
+        Value y = Rounded(
+            Multiply(Factor(first, a), ComputedFactor(Reciprocal(b))), 1);
+        y.value = a.value / b.value;
+        return y;
+      }
       case kReciprocal:
         return Reciprocal(a);
       case kExp:
@@ -164,6 +168,13 @@ class Steps {
         // The 2|t| ulps of each exponential add up to those of the whole.
         return Rounded(
             x, static_cast<double>(other.value) * (model_->Ulps(Fn::kExp) + 1));
+      case Fn::kBelowMaximum: {
+        // However wrong both are, a kernel takes its own maximum, so it is not
+        // above 0. But through exp2 it may scale and round that maximum apart.
+        const Real residue = other.magnitude() * epsilon_;
+        if (!(residue <= 1)) return unjudged;
+        return {x.value, x.low, std::min(x.high, residue)};
+      }
       case Fn::kHeadroom:
         return isfinite(x.value) && x.magnitude() * other.high > max_ ? unjudged
                                                                       : x;
@@ -228,13 +239,6 @@ class Steps {
     const Real value = 1 / x.value;
     if (x.unjudged() || x.MayBeZero()) return Value::Unjudged(value);
     return Rounded({value, 1 / x.high, 1 / x.low}, model_->Ulps(Fn::kDivide));
-  }
-
-  Value Quotient(const Value& a, const Value& b, const Value& numerator,
-                 const Value& reciprocal) const {
-    Value y = Rounded(Multiply(numerator, reciprocal), 1);
-    y.value = a.value / b.value;
-    return y;
   }
 
   Value Exp(const Value& t) const {

@@ -89,11 +89,13 @@ class ProductBound {
       : max_(model.accumulate.max) {
     const Format& accumulate = model.accumulate;
     step_ = ulps_per_step * accumulate.epsilon();
-    tiny_ = accumulate.min_normal();
+    tiny_ = lost_ = accumulate.min_normal();
     // Each partial product is a computed factor of the next.
     if (!model.multiply.Holds(accumulate)) {
       step_ += model.multiply.epsilon();
       tiny_ = std::max(tiny_, model.multiply.min_normal());
+      lost_ =
+          model.flush ? tiny_ : std::max(lost_, model.multiply.min_subnormal());
       if (model.multiply_narrows_inputs) {
         max_ = std::min(max_, model.multiply.max);
       }
@@ -119,7 +121,7 @@ class ProductBound {
   bool Underflows() const { return small_ < Growth() * tiny_; }
 
   // What one underflow costs, once multiplied by the large factors.
-  Real Loss() const { return large_ * tiny_ * Growth(); }
+  Real Loss() const { return large_ * lost_ * Growth(); }
 
   Real Error(const Real& magnitude) const {
     const Real lost = Underflows() ? Real(Loss() * shrinking_steps_) : Real(0);
@@ -128,7 +130,8 @@ class ProductBound {
 
  private:
   double step_;
-  double tiny_;
+  double tiny_;  // Below this a partial product underflows,
+  double lost_;  // and loses up to this.
   double max_;
   Real large_ = 1;
   Real small_ = 1;

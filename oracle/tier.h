@@ -105,15 +105,25 @@ std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
   return std::nullopt;
 }
 
+template <typename Arithmetic>
+void Compute(const Model& model, Tensor& result) {
+  Evaluator evaluator(Arithmetic(model, {}), *model.root,
+                      Demand::kEveryElement);
+  ForEachValue(evaluator, result.size(), [&](int64_t i, const auto& value) {
+    evaluator.arithmetic().Store(value, result, i);
+  });
+}
+
 // Each tier is compiled once, in a file of its own.
 struct Tier {
   Screening (*screen)(const Model&, const Tensor&);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
+  void (*compute)(const Model&, Tensor&);
 };
 
 template <typename Arithmetic>
 constexpr Tier TierOf() {
-  return {Screen<Arithmetic>, Examine<Arithmetic>};
+  return {Screen<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>};
 }
 
 Tier DoubleTier(Kind numbers);
