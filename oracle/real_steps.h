@@ -135,14 +135,14 @@ class Steps {
         if (0 > square.low) square.low = 0;
         return Rounded(square, 1);
       }
+      case kDivideByCount:
+        // A variance is to be as accurate as the two-pass method in accumulate.
+        // About a mean with fewer digits it would not be.
+        if (first.reduction == Reduction::kRunningSum)
+          return Quotient(a, b, a, Reciprocal(b));
+        [[fallthrough]];
       case kDivide:
-      case kDivideByCount: {
-        // It may be a product with the reciprocal, and so have factors.
-        Value y = Rounded(
-            Multiply(Factor(first, a), ComputedFactor(Reciprocal(b))), 1);
-        y.value = a.value / b.value;
-        return y;
-      }
+        return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
       case kReciprocal:
         return Reciprocal(a);
       case kExp:
@@ -239,6 +239,14 @@ class Steps {
     const Real value = 1 / x.value;
     if (x.unjudged() || x.MayBeZero()) return Value::Unjudged(value);
     return Rounded({value, 1 / x.high, 1 / x.low}, model_->Ulps(Fn::kDivide));
+  }
+
+  // a / b, which a kernel may take as the product of these two.
+  Value Quotient(const Value& a, const Value& b, const Value& numerator,
+                 const Value& reciprocal) const {
+    Value y = Rounded(Multiply(numerator, reciprocal), 1);
+    y.value = a.value / b.value;
+    return y;
   }
 
   Value Exp(const Value& t) const {

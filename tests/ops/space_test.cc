@@ -185,6 +185,27 @@ TEST(PickyContracts, ConvOfThreeByThree) {
   }
 }
 
+TEST(PickyContracts, ThoseThatOnlyLargerCasesMeet) {
+  for (const Case& c :
+       ValidCases("top_k", R"({"dtypes": ["f32"], "attrs": {"k": [50]}})")) {
+    EXPECT_EQ(c.attrs.Int("k"), 50);
+  }
+  for (const Case& c :
+       ValidCases("max_pool", R"({"dtypes": ["f32"], "rank": [4, 4],
+      "dims": {"window": {"equals": "spatial"}, "spatial": {"in": [8]}}})")) {
+    EXPECT_EQ(c.attrs.List("window"), (Ints{8, 8}));
+  }
+  for (const Case& c : ValidCases("attention", R"({"dtypes": ["f32"],
+      "dims": {"g": {"equals": "h"}, "h": {"in": [64]}}})")) {
+    EXPECT_EQ(c.inputs[1].shape()[1], 64);
+  }
+  for (const Case& c :
+       ValidCases("slice", R"({"dtypes": ["f32"], "rank": [1, 1],
+      "empty": false, "attrs": {"begin": [[16]], "step": [[1]]}})")) {
+    EXPECT_GT(c.inputs[0].size(), 16);
+  }
+}
+
 TEST(CaseSpaces, DrawEveryKindOfLayout) {
   const Op& op = RequireOp("exp");
   unsigned seen = 0;

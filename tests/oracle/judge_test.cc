@@ -232,5 +232,93 @@ TEST(Complex, ANonFiniteInputIsUnjudged) {
       "unjudged");
 }
 
+TEST(Flushing, ASelectionMayCopyASubnormalThatItTookForZero) {
+  const std::vector<Tensor> x = {One(-0x1p-127)};
+  EXPECT_EQ(Examiner("relu", x, {.subnormals = "flush"}).Grade({-0x1p-127}),
+            "right");
+  EXPECT_EQ(Examiner("relu", x).Grade({-0x1p-127}), "wrong");
+}
+
+TEST(Flushing, ARemainderMayLoseItsIntermediate) {
+  // fmod gives -2^-127.
+  const std::vector<Tensor> inputs = {One(-0x1.08p-122), One(0x1p-122)};
+  EXPECT_EQ(Examiner("remainder", inputs, {.subnormals = "flush"}).Grade({0}),
+            "right");
+  EXPECT_EQ(Examiner("remainder", inputs).Grade({0}), "wrong");
+}
+
+Examiner Reduced(const std::string& op, DType dtype,
+                 const std::vector<double>& terms) {
+  return {op,
+          {MakeTensor(dtype, {std::ssize(terms)}, terms)},
+          {},
+          {{"axes", Attr(Ints{0})}}};
+}
+
+TEST(Factors, AMeanMayRoundItsReciprocalToTheNarrowType) {
+  const Examiner mean = Reduced("mean", f16, {1.75, 0, 0});
+  EXPECT_EQ(mean.Grade({1.75 * kF16.Round(1.0 / 3)}), "right");
+  EXPECT_EQ(mean.Grade({0.58}), "wrong");
+}
+
+TEST(Factors, AVarianceKeepsTheDigitsOfItsMean) {
+  const Examiner variance = Reduced("var", f16, {1000, 1001});
+  EXPECT_EQ(variance.Grade({0.25}), "right");
+  EXPECT_EQ(variance.Grade({0.26}), "wrong");
+}
+
+TEST(Factors, ANarrowProductKeepsItsSubnormals) {
+  const Examiner product = Reduced("prod", f16, {0x1p-7, 0x1p-8});
+  EXPECT_EQ(product.Grade({0x1p-15}), "right");
+  EXPECT_EQ(product.Grade({0}), "wrong");
+}
+
+TEST(Variance, WelfordsMayLoseDigitsOfItsGreatestTerm) {
+  constexpr int kCount = 10000;
+  std::vector<double> terms(kCount);
+  terms[1900] = 393216;
+  float mean = 0;
+  float squares = 0;
+  for (int i = 0; i < kCount; ++i) {
+    const auto x = static_cast<float>(terms[i]);
+    const float deviation = x - mean;
+    mean += deviation / static_cast<float>(i + 1);
+    squares += deviation * (x - mean);
+  }
+  const Examiner variance = Reduced("var", f32, terms);
+  EXPECT_EQ(variance.Grade({squares / kCount}), "right");
+  EXPECT_EQ(variance.Grade({0.99 * squares / kCount}), "wrong");
+}
+
+TEST(Attention, ScoresPastTheNarrowTypeAreStillJudged) {
+  const auto one = [](double value) {
+    return MakeTensor(f16, {1, 1, 1, 1}, {value});
+  };
+  const Examiner attention("attention", {one(2048), one(64), one(1)}, {},
+                           {{"scale", 1.0}});
+  EXPECT_EQ(attention.Grade({1}), "right");
+  EXPECT_EQ(attention.Grade({kNan}), "wrong");
+}
+
+TEST(ExactOps, AFlooredQuotientIsWhole) {
+  const Examiner halved("floor_divide", {One(0x1p22 + 1), One(2)});
+  EXPECT_EQ(halved.Grade({0x1p21}), "right");
+  EXPECT_EQ(halved.Grade({0x1p21 + 0.5}), "wrong");
+}
+
+TEST(ExactOps, ACopyKeepsTheSignOfANan) {
+  const double minus_nan = std::copysign(kNan, -1);
+  const Examiner copy("copy", {One(minus_nan)});
+  EXPECT_EQ(copy.Grade({minus_nan}), "right");
+  EXPECT_EQ(copy.Grade({kNan}), "wrong");
+}
+
+TEST(ComplexPowers, OfZeroAreZero) {
+  const Examiner power(
+      "pow", {MakeTensor(c64, {}, {0, 0}), MakeTensor(c64, {}, {2, 0})});
+  EXPECT_EQ(power.Grade({0, 0}), "right");
+  EXPECT_EQ(power.Grade({kNan, kNan}), "wrong");
+}
+
 }  // namespace
 }  // namespace tc
