@@ -44,6 +44,8 @@ target_compile_features(tensorcheck PUBLIC cxx_std_20)
 target_include_directories(tensorcheck PRIVATE .)
 # Fusing would make one seed give other values on other machines.
 target_compile_options(tensorcheck PRIVATE -ffp-contract=off -fno-math-errno)
+# A parent project that chose no build type would get a very slow engine.
+target_compile_options(tensorcheck PRIVATE $<$<CONFIG:>:-O2>)
 target_link_libraries(tensorcheck
   PUBLIC tensorcheck::plugin
   PRIVATE absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
