@@ -99,6 +99,7 @@ void CaseSpace::FitContractToOp() {
   }
   contract_.dtypes = dtypes;
   std::vector<std::string> names;
+  names.reserve(op.operands.size() + op.outputs.size());
   for (const Operand& operand : op.operands) names.emplace_back(operand.name);
   for (size_t i = 0; i < op.outputs.size(); ++i) names.push_back(OutputKey(i));
   for (const auto& [name, limits] : contract_.tensors) {

@@ -314,6 +314,7 @@ std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {
       OutputDTypes(op, form, FirstDataType(op, form));
   const std::vector<Expr> references = op.reference(c);
   std::vector<Tensor> outputs;
+  outputs.reserve(references.size());
   for (size_t i = 0; i < references.size(); ++i) {
     outputs.push_back(
         ExactResult(references[i], c.outputs[i].dtype.value_or(dtypes[i])));

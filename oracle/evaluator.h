@@ -219,14 +219,13 @@ class Evaluator {
     const auto finish = [&] {
       page[current++] = accumulator.Result();
       accumulator = fresh;
-      end = start(current + 1);
     };
     Stream(*node.args[0], start(0), start(std::ssize(page)),
            [&](int64_t at, const Value& value) {
-             while (at >= end) finish();
+             for (; at >= end; end = start(current + 1)) finish();
              accumulator.Add(value);
            });
-    while (current < std::ssize(page)) finish();
+    for (int64_t left = std::ssize(page) - current; left > 0; --left) finish();
   }
 
   void FillScan(const Node& node, int64_t begin, std::vector<Value>& page) {

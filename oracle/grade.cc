@@ -44,7 +44,7 @@ Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
 
 std::string Expectation(DType dtype, const std::string& exact, Scalar radius,
                         Scalar scale) {
-  const std::string text = absl::StrCat("the exact result is ", exact);
+  std::string text = absl::StrCat("the exact result is ", exact);
   if (!Is(dtype, kInexact) || !(radius > 0) ||
       !(std::abs(scale) <= Info(dtype).format->max))
     return text;

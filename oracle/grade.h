@@ -17,19 +17,16 @@ enum class Grade : uint8_t { kRight, kUnjudged, kWrong };
 
 template <typename Real>
 Real ReadAs(const Tensor& tensor, int64_t part) {
-  if constexpr (std::is_same_v<Real, double>) {
+  if (std::is_same_v<Real, double> || Is(tensor.dtype(), kInexact)) {
     return ReadPart(tensor, part);
-  } else if (Is(tensor.dtype(), kInexact)) {
-    return ReadPart(tensor, part);
-  } else {
-    return ReadScalar(tensor, part);
   }
+  return ReadScalar(tensor, part);
 }
 
 // An input's part under a reading.
 template <typename Real>
 Real ReadUnder(const Reading& reading, const Node& node, int64_t part) {
-  const Real value = ReadAs<Real>(*node.tensor, part);
+  Real value = ReadAs<Real>(*node.tensor, part);
   const Format* format = Info(node.tensor->dtype()).format;
   if (format == nullptr || node.input_index < 0) return value;
   if ((reading.flushed_inputs >> node.input_index & 1) != 0 && value != 0 &&

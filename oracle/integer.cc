@@ -39,7 +39,7 @@ Int128 IntegerValueOf(Fn fn, Int128 a, Int128 b) {
     case kAbs:         return a < 0 ? -a : a;
     case kNegative:    return -a;
     case kSign:        return (a > 0) - (a < 0);
-    case kMaximum:     return std::max(a, b);
+    case kMaximum:
     case kRelu:        return std::max(a, b);
     case kMinimum:     return std::min(a, b);
     case kEqual:       return a == b;

@@ -167,7 +167,7 @@ class RealArithmetic {
   // A narrower result may be rounded to accumulate first.
   Real LastUlp(const Real& value) const {
     const auto near = static_cast<double>(value);
-    const Real ulp = model_.last_step.Ulp(near);
+    Real ulp = model_.last_step.Ulp(near);
     if (model_.accumulate.precision <= model_.last_step.precision) return ulp;
     return ulp + model_.accumulate.Ulp(near);
   }

@@ -83,14 +83,13 @@ class RealProduct {
   void Add(const Value& given) {
     const Value factor = steps_->Factor(*source_, given);
     product_ *= factor.value;
-    if (factor.unjudged()) {
+    // The error of a 0 is no multiple of it.
+    if (factor.unjudged() || (factor.value == 0 && !factor.exact())) {
       unjudged_ = true;
     } else if (!isfinite(factor.value)) {
       infinite_ |= isinf(factor.value);
-    } else if (factor.low == 0 && factor.high == 0) {
-      zero_ = true;
     } else if (factor.value == 0) {
-      unjudged_ = true;  // Its error is no multiple of it.
+      zero_ = true;
     } else {
       const Real magnitude = abs(factor.value);
       zero_ |= factor.MayBeZero();

@@ -154,7 +154,7 @@ class Steps {
 
   Value Annotate(Fn fn, const Value& x, const Value& other) const {
     if (x.unjudged()) return x;
-    const Value unjudged = Value::Unjudged(x.value);
+    Value unjudged = Value::Unjudged(x.value);
     switch (fn) {
       case Fn::kEither:
         if (other.unjudged() || isfinite(x.value) != isfinite(other.value)) {

@@ -43,6 +43,7 @@ class Server {
     const Case& subject = request.subject;
     if (request.kind == Request::Kind::kJudgeOnly) {
       std::vector<Tensor> zeros;
+      zeros.reserve(subject.outputs.size());
       for (const Output& y : subject.outputs)
         zeros.emplace_back(*y.dtype, y.shape);
       JudgeOutputs(space_, subject, zeros, Certainty::kConfirmed);

@@ -31,10 +31,12 @@ std::string Indented(const std::string& text) {
 std::string CaseLines(const Case& c) {
   const Op& op = RequireOp(c.op);
   std::vector<std::string> lines;
+  lines.reserve(c.inputs.size() + 1);
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     lines.push_back(absl::StrCat(InputName(op, i), " = ", ToText(c.inputs[i])));
   }
   std::vector<std::string> settings;
+  settings.reserve(op.attrs.size() + c.outputs.size());
   for (const AttrSpec& spec : op.attrs) {
     settings.push_back(
         absl::StrCat(spec.name, " = ", ToText(c.attrs.at(spec.name))));

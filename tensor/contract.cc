@@ -36,7 +36,7 @@ auto ListOf(Read read) {
 
 const Json& AsPair(const Json& json) {
   if (AsArray(json).size() != 2) Fail("expected [least, most]");
-  return json;
+  return json;  // NOLINT(bugprone-return-const-ref-*): it only checks.
 }
 
 Range AsRange(const Json& json) {

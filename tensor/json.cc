@@ -34,12 +34,12 @@ void FailExpecting(const std::string& expected, const Json& json) {
 
 const Json& AsObject(const Json& json) {
   if (!json.is_object()) FailExpecting("an object", json);
-  return json;
+  return json;  // NOLINT(bugprone-return-const-ref-*): it only checks.
 }
 
 const Json& AsArray(const Json& json) {
   if (!json.is_array()) FailExpecting("an array", json);
-  return json;
+  return json;  // NOLINT(bugprone-return-const-ref-*): it only checks.
 }
 
 void RequireKeys(const Json& json, const std::vector<std::string>& keys) {

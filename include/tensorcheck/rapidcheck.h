@@ -19,7 +19,7 @@
 namespace tc {
 
 template <typename Generator, typename... Arguments>
-auto AsGen(Generator generator, Arguments... arguments) {
+auto AsGen(Generator generator, const Arguments&... arguments) {
   using Value = std::invoke_result_t<Generator, Choices&, const Arguments&...>;
   using internal::RecordPointer;
   const auto draw = [=](Choices& choices) {
