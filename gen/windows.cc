@@ -14,6 +14,7 @@ using gen::WindowedDims;
 using gen::WindowKind;
 
 constexpr int64_t kMostUnforeseenTaps = 1 << 16;
+constexpr int64_t kMostTapsAlongAnAxis = 1 << 22;
 
 // Real layers mostly repeat one value along all axes, so samples do too.
 template <typename Sample>
@@ -206,6 +207,12 @@ std::optional<DrawnWindows> DrawWindows(Choices& choices,
   for (int i = 0; i < spatial_rank; ++i) {
     const WindowAxis axis = AxisOf(dims, i, dims.input[2 + i]);
     if (kind != WindowKind::kConv && !axis.EveryWindowHoldsInput()) {
+      return std::nullopt;
+    }
+    // A long window needs a long input, and the budgets yield to that as if
+    // the contract had asked for it.
+    if (axis.output() * axis.window > kMostTapsAlongAnAxis &&
+        !contract.dims.contains("window") && !Listed(contract, "window")) {
       return std::nullopt;
     }
     dims.pads_begin[i] = axis.pad_begin;

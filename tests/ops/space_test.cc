@@ -2,6 +2,7 @@
 #include "ops/space.h"
 
 #include <gtest/gtest.h>
+#include <tensorcheck/gen.h>
 
 #include <algorithm>
 #include <cmath>
@@ -203,6 +204,15 @@ TEST(PickyContracts, ThoseThatOnlyLargerCasesMeet) {
        ValidCases("slice", R"({"dtypes": ["f32"], "rank": [1, 1],
       "empty": false, "attrs": {"begin": [[16]], "step": [[1]]}})")) {
     EXPECT_GT(c.inputs[0].size(), 16);
+  }
+}
+
+TEST(CaseSpaces, BoundTheWorkOfLongWindows) {
+  const Contract contract = {.rank = {3, 3}};
+  for (uint64_t seed = 0; seed < 2000; ++seed) {
+    const gen::WindowedDims dims = Sample(seed, 1 << 16, gen::Windows,
+                                          gen::WindowKind::kMaxPool, contract);
+    EXPECT_LE(dims.output[2] * dims.window[0], 1 << 22) << dims;
   }
 }
 
