@@ -34,7 +34,8 @@ class Wire {
   template <typename T>
     requires requires(T& value) { value.fields(); }
   void Pass(T& value) {
-    std::apply([this](auto&... fields) { PassAll(fields...); }, value.fields());
+    std::apply([this](auto&... fields) { this->PassAll(fields...); },
+               value.fields());
   }
 
   template <typename T>
