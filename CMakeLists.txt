@@ -61,6 +61,10 @@ add_executable(tensorcheck_cli cli/check.cc cli/inspect.cc cli/main.cc)
 set_target_properties(tensorcheck_cli PROPERTIES OUTPUT_NAME tensorcheck)
 target_compile_definitions(tensorcheck_cli PRIVATE TENSORCHECK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorcheck_cli PRIVATE tensorcheck_internal CLI11::CLI11)
+# A plug-in that defines ops finds the public API in the program, and no more.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cli/exports.txt)
+target_link_options(tensorcheck_cli PRIVATE LINKER:--dynamic-list=${exports})
+set_target_properties(tensorcheck_cli PROPERTIES LINK_DEPENDS ${exports})
 
 find_package(GTest)
 if(GTest_FOUND)

@@ -75,11 +75,14 @@ int Report(Flags& flags, bool replaying, Check check) {
   const auto start = std::chrono::steady_clock::now();
   const Backend backend = OpenBackend(flags.backend);
   if (!flags.json_file.empty()) RequireWritable(flags.json_file);
+  std::string sources = "--backend " + ShellWord(flags.backend);
+  for (const std::string& library : flags.libraries) {
+    absl::StrAppend(&sources, " --define=", ShellWord(library));
+  }
   const auto replay_command = [&](const std::string& kernel,
                                   const std::string& file) {
     // A file that was replayed need not say which kernel it is for.
-    return absl::StrCat(ShellWord(flags.program), " replay --backend ",
-                        ShellWord(flags.backend),
+    return absl::StrCat(ShellWord(flags.program), " replay ", sources,
                         replaying ? " --kernel=" + ShellWord(kernel) : "",
                         file.starts_with('-') ? " ./" : " ", ShellWord(file));
   };

@@ -15,6 +15,7 @@ namespace tc {
 struct Flags {
   std::string program;  // As it was invoked.
   std::string backend;
+  std::vector<std::string> libraries;  // Of ops.
   std::vector<std::string> dtypes;
   std::optional<uint64_t> seed;
   std::string json_file;

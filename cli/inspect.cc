@@ -54,11 +54,13 @@ int OpsCommand(const Flags& flags) {
     std::cout << JsonCatalogue();
     return 0;
   }
-  for (const Op& op : Catalogue()) {
+  for (const Op* entry : Catalogue()) {
+    const Op& op = *entry;
     std::vector<std::string> arguments;
     arguments.reserve(op.operands.size() + op.attrs.size());
     for (const Operand& operand : op.operands) {
-      arguments.push_back(absl::StrCat(operand.name, op.variadic ? "..." : ""));
+      arguments.push_back(
+          absl::StrCat(operand.name, operand.repeats ? "..." : ""));
     }
     for (const AttrSpec& spec : op.attrs)
       arguments.push_back(absl::StrCat(spec.name, "="));

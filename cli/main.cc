@@ -162,6 +162,11 @@ int Main(int argc, char** argv) {
   CLI::App& ops = *app.add_subcommand("ops", "List the ops");
   ops.add_flag("--json", flags.as_json, "As JSON");
 
+  for (CLI::App* command : app.get_subcommands({})) {
+    AddRepeated(*command, "--define", flags.libraries, "PATH.so",
+                "A library that defines ops of your own");
+  }
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
@@ -170,6 +175,7 @@ int Main(int argc, char** argv) {
     RefuseUnknownWords(app);
     Fail(error.what(), "; see tensorcheck --help");
   }
+  for (const std::string& library : flags.libraries) LoadOps(library);
   if (run.parsed()) return RunCommand(flags);
   if (replay.parsed()) return ReplayCommand(flags);
   if (eval.parsed()) return EvalCommand(flags);

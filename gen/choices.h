@@ -82,6 +82,7 @@ class Choices {
   // For planning several samples together. Null in a replay.
   Random* random() { return random_ ? &*random_ : nullptr; }
   int64_t size() const { return size_; }
+  void AimAt(int64_t size) { size_ = size; }
   const ChoiceSequence& record() const { return record_; }
 
   // Repeats attempt() until it gives a value, and records only that try. This

@@ -257,4 +257,17 @@ Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
   return recipe;
 }
 
+Recipe Tamed(Recipe recipe, const Range& range, uint64_t salt) {
+  Domain& domain = recipe.fill_domain;
+  Advise(domain, [](Domain& d) { d.DropZero(); });
+  Advise(domain, [&](Domain& d) { d.KeepRange(range.low, range.high); });
+  recipe.fill = {.kind = FillKind::kUniform,
+                 .exponent = ExponentOf(range.high),
+                 .signs = range.low < 0 ? Signs::kMixed : Signs::kPositive,
+                 .seed = Combine(recipe.fill.seed, salt)};
+  recipe.overlay = {};
+  recipe.plants.clear();
+  return recipe;
+}
+
 }  // namespace tc

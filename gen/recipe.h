@@ -107,6 +107,10 @@ Mood DrawMood(Choices& choices, bool elementwise, double unsafe_chance);
 Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
                   const Hints& hints, Mood& mood);
 
+// Ordinary values that are unlikely to tie, within range where the domain
+// allows. Each salt gives others.
+Recipe Tamed(Recipe recipe, const Range& range, uint64_t salt);
+
 // Fills a tensor that has the frame's shape.
 void Cook(const Recipe& recipe, const Frame& frame, Tensor& tensor);
 

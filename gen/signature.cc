@@ -72,7 +72,7 @@ Budget BudgetOf(const Axes& axes, const std::vector<int>& tied, int64_t groups,
   Budget budget = {{}, 1, limit};
   for (const Axis& axis : axes) {
     if (axis.dim != kUnitDim) budget.dims.push_back(tied[axis.dim]);
-    if (axis.grouped) budget.factor *= groups;
+    budget.factor *= axis.Multiple(groups);
   }
   return budget;
 }
@@ -152,7 +152,7 @@ std::optional<std::vector<Frame>> DrawFrames(Choices& choices,
     for (size_t i = 0; i < drawn.inputs[input].size(); ++i) {
       const Axis& axis = drawn.inputs[input][i];
       const ExtentSet set =
-          allowed[input][i].DividedBy(axis.grouped ? drawn.groups : 1);
+          allowed[input][i].DividedBy(axis.Multiple(drawn.groups));
       if (axis.dim == kUnitDim) {
         if (!set.Contains(1)) return std::nullopt;
         continue;
@@ -173,7 +173,7 @@ std::optional<std::vector<Frame>> DrawFrames(Choices& choices,
     for (const Axis& axis : axes) {
       const Extent extent =
           axis.dim == kUnitDim ? Extent{1, 0} : (*extents)[tied[axis.dim]];
-      frame.shape.push_back(extent.extent * (axis.grouped ? drawn.groups : 1));
+      frame.shape.push_back(extent.extent * axis.Multiple(drawn.groups));
       frame.origins.push_back(extent.origin);
       frame.dims.push_back(axis.dim);
     }
@@ -195,8 +195,8 @@ Ints BindDims(const Signature& signature, const std::vector<Shape>& shapes) {
     for (size_t i = 0; i < axes.size(); ++i) {
       const Axis& axis = axes[i];
       if (shape[i] < axis.least) refuse("its axis ", i, " must not be empty");
-      if (axis.broadcasts && shape[i] == 1) continue;
-      const int64_t groups = axis.grouped ? signature.groups : 1;
+      if (axis.estimated || (axis.broadcasts && shape[i] == 1)) continue;
+      const int64_t groups = axis.Multiple(signature.groups);
       if (shape[i] % groups != 0) {
         refuse("its axis ", i, " must be a multiple of ", groups);
       }
@@ -219,7 +219,7 @@ Shape ShapeOf(const Axes& axes, const Ints& dims, int64_t groups) {
   shape.reserve(axes.size());
   for (const Axis& axis : axes) {
     shape.push_back((axis.dim == kUnitDim ? 1 : dims[axis.dim]) *
-                    (axis.grouped ? groups : 1));
+                    axis.Multiple(groups));
   }
   return shape;
 }
@@ -242,7 +242,8 @@ std::vector<AxisOfInput> AxesUnder(const Signature& signature,
   }
   for (size_t input = 0; input < signature.inputs.size(); ++input) {
     for (size_t axis = 0; axis < signature.inputs[input].size(); ++axis) {
-      if (key == "*" || key == signature.inputs[input][axis].name) {
+      const Axis& own = signature.inputs[input][axis];
+      if (!own.follows && (key == "*" || key == own.name)) {
         found.push_back({input, axis});
       }
     }

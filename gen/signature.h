@@ -20,11 +20,20 @@ inline constexpr int kUnitDim = -1;
 
 struct Axis {
   int dim;                // Axes of one dim have one extent.
-  const char* name = "";  // What a contract's `dims` calls it.
+  std::string name = {};  // What a contract's `dims` calls it.
   int64_t least = 0;
   int64_t most = kElementLimit;
   bool broadcasts = false;  // Its extent may be 1 instead.
   bool grouped = false;     // Its extent is the groups times the dim's.
+  int64_t factor = 1;       // And this many times the dim's.
+  // Attributes set its extent, of which the dim's is only an estimate.
+  bool estimated = false;
+  // Its tensor has the shape of another, so a contract's `dims` passes it by.
+  bool follows = false;
+
+  int64_t Multiple(int64_t groups) const {
+    return grouped ? factor * groups : factor;
+  }
 };
 
 using Axes = std::vector<Axis>;
@@ -42,7 +51,6 @@ struct Work {
 
 struct Signature {
   std::vector<Axes> inputs = {};
-  // Where an op's attributes size an output, these only estimate it.
   std::vector<Axes> outputs = {};
   std::vector<Work> work = {};
   int64_t groups = 1;

@@ -142,11 +142,14 @@ Signature WindowSignature(WindowKind kind, int spatial_rank, int64_t groups) {
   const Axis c = {.dim = 1, .name = "c", .grouped = true};
   const Axes spatial = PlainAxes(spatial_rank, 2, "spatial");
   const Axes x = Axes{n, c} + spatial;
-  if (kind != WindowKind::kConv) return {{x}, {x}, {{x, 4}}};
+  Axes positions = spatial;
+  for (Axis& axis : positions) axis.estimated = true;
+  if (kind != WindowKind::kConv)
+    return {{x}, {Axes{n, c} + positions}, {{x, 4}}};
   const Axis o = {.dim = 2 + spatial_rank, .name = "o", .grouped = true};
   Axes window = PlainAxes(spatial_rank, o.dim + 1, "window");
   for (Axis& axis : window) axis.least = 1;
-  const Axes y = Axes{n, o} + spatial;
+  const Axes y = Axes{n, o} + positions;
   return {{x, Axes{o, {c.dim}} + window},
           {y},
           {{x + window, 4}, {y + window + Axes{{c.dim}}, 16}},

@@ -9,14 +9,20 @@ constexpr double kPowExponents[] = {0,  0.5, -0.5, 1,  -1, 2,
                                     -2, 3,   -3,   63, 64, 127};
 constexpr double kExpLimits[] = {0, 17, -17, 89, -89, -104, 710, -746};
 
-Op Binary(const char* name, Fn fn, unsigned kinds) {
-  return {.name = name,
-          .kinds = kinds,
-          .elementwise = true,
-          .operands = {{"a"}, {"b"}},
-          .signature = Elementwise,
-          .reference = Single(
-              [fn](const Case& c) { return Map(fn, {In(c, 0), In(c, 1)}); })};
+Op Binary(const char* name, Fn fn, unsigned kinds, bool swapped = false) {
+  return BuiltIn(OpBuilder(name)
+                     .Input("a", "*")
+                     .Input("b", "*")
+                     .Output("y", "*")
+                     .Reference([=](const Inputs& in, const Attrs&) {
+                       return swapped ? Map(fn, {in[1], in[0]}) : Map(fn, in);
+                     }),
+                 kinds);
+}
+
+Op Selecting(Op op) {
+  op.selects = true;
+  return op;
 }
 
 Op Hinted(Op op, const Hints& hints) {
@@ -25,12 +31,7 @@ Op Hinted(Op op, const Hints& hints) {
 }
 
 Op Comparison(const char* name, Fn fn, unsigned kinds, bool swapped = false) {
-  Op op = Binary(name, fn, kinds);
-  op.reference = Single([=](const Case& c) {
-    return Map(fn, {In(c, swapped ? 1 : 0), In(c, swapped ? 0 : 1)});
-  });
-  op.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };
-  return op;
+  return GivingBooleans(Binary(name, fn, kinds, swapped));
 }
 
 // The least integer divided by -1 overflows, so such a dividend is raised by 1.
@@ -115,26 +116,28 @@ Op Pow() {
 }
 
 Op Where() {
-  return {.name = "where",
-          .kinds = kAllKinds,
-          .elementwise = true,
-          .operands = {{"condition", Role::kMask}, {"a"}, {"b"}},
-          .signature = Elementwise,
-          .reference = Single([](const Case& c) {
-            return Select(In(c, 0), In(c, 1), In(c, 2));
-          })};
+  return BuiltIn(OpBuilder("where")
+                     .Mask("condition", "*")
+                     .Input("a", "*")
+                     .Input("b", "*")
+                     .Output("y", "*")
+                     .Reference([](const Inputs& in, const Attrs&) {
+                       return Select(in[0], in[1], in[2]);
+                     }),
+                 kAllKinds);
 }
 
 Op Clip() {
-  return {.name = "clip",
-          .kinds = kReals,
-          .elementwise = true,
-          .operands = {{"x"}, {"low"}, {"high"}},
-          .signature = Elementwise,
-          .reference = Single([](const Case& c) {
-            return Map(Fn::kMinimum,
-                       {Map(Fn::kMaximum, {In(c, 0), In(c, 1)}), In(c, 2)});
-          })};
+  return BuiltIn(OpBuilder("clip")
+                     .Input("x", "*")
+                     .Input("low", "*")
+                     .Input("high", "*")
+                     .Output("y", "*")
+                     .Reference([](const Inputs& in, const Attrs&) {
+                       return Map(Fn::kMinimum,
+                                  {Map(Fn::kMaximum, {in[0], in[1]}), in[2]});
+                     }),
+                 kReals);
 }
 
 }  // namespace
@@ -155,8 +158,8 @@ std::vector<Op> BinaryOps() {
       Division("floor_divide", kFloorDivide),
       Division("remainder", kRemainder),
       Division("fmod", kFmod),
-      Binary("maximum", kMaximum, kOrdered),
-      Binary("minimum", kMinimum, kOrdered),
+      Selecting(Binary("maximum", kMaximum, kOrdered)),
+      Selecting(Binary("minimum", kMinimum, kOrdered)),
       Comparison("equal", kEqual, kAllKinds),
       Comparison("not_equal", kNotEqual, kAllKinds),
       Comparison("less", kLess, kOrdered),
@@ -169,7 +172,7 @@ std::vector<Op> BinaryOps() {
       Shift("left_shift", kLeftShift),
       Shift("right_shift", kRightShift),
       Where(),
-      Clip(),
+      Selecting(Clip()),
   };
 }
 

@@ -1,13 +1,28 @@
+// Finding an op by its name, among users' and the built-in ones.
 #include <algorithm>
+#include <deque>
 #include <iterator>
+#include <mutex>
 
 #include "ops/families.h"
+#include "ops/gradients.h"
 #include "tensor/errors.h"
 
 namespace tc {
+namespace {
 
-const std::vector<Op>& Catalogue() {
-  static const std::vector<Op> catalogue = [] {
+// An op, and then its gradients if it has any.
+using Lineage = std::deque<Op>;
+
+void Start(Lineage& lineage, Op op) {
+  lineage.push_back(std::move(op));
+  for (int order = 1; order <= 2 && IsDifferentiable(lineage[0]); ++order) {
+    lineage.push_back(GradientOf(lineage.back()));
+  }
+}
+
+const std::deque<Lineage>& BuiltInOps() {
+  static const std::deque<Lineage> lineages = [] {
     std::vector<Op> ops;
     for (auto family :
          {UnaryOps, BinaryOps, ReductionOps, NormalizationOps, ContractionOps,
@@ -15,14 +30,87 @@ const std::vector<Op>& Catalogue() {
       std::ranges::move(family(), std::back_inserter(ops));
     }
     std::ranges::sort(ops, {}, &Op::name);
-    return ops;
+    std::deque<Lineage> all;
+    for (Op& op : ops) Start(all.emplace_back(), std::move(op));
+    return all;
   }();
-  return catalogue;
+  return lineages;
+}
+
+// Ops are registered before main, where an error could not be told, and in no
+// set order. So each is built when it is first asked for.
+struct UserOp {
+  OpDefinition definition;
+  Lineage lineage = {};
+};
+
+struct Registry {
+  std::recursive_mutex mutex;
+  std::deque<UserOp> ops;
+};
+
+Registry& UserOps() {
+  static Registry registry;
+  return registry;
+}
+
+const Lineage& Built(UserOp& user) {
+  if (!user.lineage.empty()) return user.lineage;
+  const std::string& name = user.definition.name;
+  WithContext("the definition of the op " + name, [&] {
+    for (const UserOp& other : UserOps().ops) {
+      // A header's definition is registered by each file that includes it.
+      if (other.definition.name == name &&
+          !SameShape(other.definition, user.definition)) {
+        Fail("another op has that name");
+      }
+    }
+    Start(user.lineage, BuildUserOp(user.definition));
+  });
+  return user.lineage;
+}
+
+const Op* FindIn(const Lineage& lineage, const std::string& name) {
+  for (const Op& op : lineage) {
+    if (op.name == name || std::ranges::count(op.aliases, name) > 0) return &op;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+OpRegistration::OpRegistration(const OpBuilder& op) {
+  const std::lock_guard lock(UserOps().mutex);
+  UserOps().ops.push_back({op.definition()});
+}
+
+size_t UserOpCount() {
+  const std::lock_guard lock(UserOps().mutex);
+  return UserOps().ops.size();
+}
+
+std::vector<const Op*> Catalogue() {
+  const std::lock_guard lock(UserOps().mutex);
+  std::vector<const Op*> ops;
+  const auto add = [&](const Lineage& lineage) {
+    if (std::ranges::count(ops, lineage[0].name, &Op::name) > 0) return;
+    for (const Op& op : lineage) ops.push_back(&op);
+  };
+  for (UserOp& user : UserOps().ops) add(Built(user));
+  for (const Lineage& lineage : BuiltInOps()) add(lineage);
+  return ops;
 }
 
 const Op* FindOp(const std::string& name) {
-  for (const Op& op : Catalogue()) {
-    if (op.name == name || std::ranges::count(op.aliases, name) > 0) return &op;
+  const std::lock_guard lock(UserOps().mutex);
+  const std::string stem = name.substr(0, name.find('.'));
+  for (UserOp& user : UserOps().ops) {
+    if (user.definition.name == stem && !IsBeingDefined(stem)) {
+      return FindIn(Built(user), name);
+    }
+  }
+  for (const Lineage& lineage : BuiltInOps()) {
+    if (const Op* op = FindIn(lineage, name)) return op;
   }
   return nullptr;
 }
@@ -34,14 +122,20 @@ const Op& RequireOp(const std::string& name) {
 }
 
 std::vector<std::string> OpNames() {
+  const std::lock_guard lock(UserOps().mutex);
   std::vector<std::string> names;
-  for (const Op& op : Catalogue()) {
-    names.push_back(op.name);
-    names.insert(names.end(), op.aliases.begin(), op.aliases.end());
+  for (const UserOp& user : UserOps().ops) {
+    for (const char* order : {"", ".vjp", ".vjp.vjp"}) {
+      names.push_back(user.definition.name + order);
+    }
+  }
+  for (const Lineage& lineage : BuiltInOps()) {
+    for (const Op& op : lineage) {
+      names.push_back(op.name);
+      names.insert(names.end(), op.aliases.begin(), op.aliases.end());
+    }
   }
   return names;
 }
-
-std::string OutputKey(size_t output) { return "out" + std::to_string(output); }
 
 }  // namespace tc

@@ -5,15 +5,10 @@
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
 #include "ops/families.h"
+#include "oracle/compounds.h"
 
 namespace tc {
 namespace {
-
-Expr SwapLastTwo(const Expr& x) {
-  Ints order = Iota(x.rank());
-  std::swap(order[x.rank() - 1], order[x.rank() - 2]);
-  return Transpose(x, order);
-}
 
 Signature MatmulSignature(const Form& form) {
   Signature signature =
@@ -43,10 +38,9 @@ Op Matmul() {
           .dim_names = {"m", "n", "k"},
           .ranks = {2, kMaxRank},
           .signature = MatmulSignature,
-          .reference = Single([](const Case& c) {
-            return Dots(
-                c.attrs.Flag("transpose_a") ? SwapLastTwo(In(c, 0)) : In(c, 0),
-                c.attrs.Flag("transpose_b") ? In(c, 1) : SwapLastTwo(In(c, 1)));
+          .reference = Single([](const Inputs& in, const Attrs& attrs) {
+            return Dots(attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
+                        attrs.Flag("transpose_b") ? in[1] : SwapLastTwo(in[1]));
           }),
           .hints = [](const Form& form, size_t, const Format& accumulate) {
             const int64_t k =
@@ -103,36 +97,19 @@ Expr CausalMask(int64_t m, int64_t n) {
   return Literal(std::move(mask));
 }
 
-Expr Attention(const Case& c) {
-  const Shape& q_shape = c.inputs[0].shape();
-  const Shape& v_shape = c.inputs[2].shape();
+Expr Attention(const Inputs& in, const Attrs& attrs) {
+  const Shape& q_shape = in[0].shape();
+  const Shape& v_shape = in[2].shape();
   const int64_t b = q_shape[0], h = q_shape[1], m = q_shape[2], d = q_shape[3];
   const int64_t g = v_shape[1], n = v_shape[2], e = v_shape[3];
   // The heads of a group are more rows for the same keys.
-  const Expr q = Reshape(In(c, 0), {b, g, h / g * m, d});
-  const Expr k = In(c, 1);
-  const Expr scale = Constant(c.attrs.Real("scale"));
-  // Kernels scale the queries, the keys or the scores.
-  const Expr scaled_first =
-      Map(Fn::kEither, {Dots(q * scale, k), Dots(q, k * scale)});
-  Expr scores = Reshape(Map(Fn::kEither, {scaled_first, Dots(q, k) * scale}),
-                        {b, h, m, n});
-  if (c.attrs.Flag("causal")) scores = scores + CausalMask(m, n);
-  const Expr greatest = Reduce(Reduction::kMax, scores, {3});
-  const auto [shifted, terms, total] = ExponentialsOf(
-      Map(Fn::kBelowMaximum, {scores - greatest, greatest}), {3});
-  // A flash kernel rescales its weighted sum as it does the total, holds up to
-  // n values in it, and divides last.
-  const auto keys = static_cast<double>(n);
-  const Expr weights = Map(Fn::kRescaled, {terms / total, Count(keys - 1)});
-  const Expr v = SwapLastTwo(In(c, 2));
-  const Expr y = Dots(Reshape(weights, {b, g, h / g * m, n}), v);
-  const Expr largest = Reduce(Reduction::kMax, Map(Fn::kAbs, {v}), {3});
-  const Expr room =
-      Map(Fn::kHeadroom, {Reshape(largest, {b, g, 1, e}), Count(keys)});
-  return Reshape(
-      Map(Fn::kUnjudgedWhere, {Map(Fn::kFactor, {y}), Map(Fn::kIsNan, {room})}),
-      {b, h, m, e});
+  const Expr q = Reshape(in[0], {b, g, h / g * m, d});
+  Expr scores = ScaledDots(q, in[1], attrs.Real("scale"));
+  if (attrs.Flag("causal")) {
+    scores = Reshape(Reshape(scores, {b, h, m, n}) + CausalMask(m, n),
+                     scores.shape());
+  }
+  return Reshape(SoftmaxAverage(scores, in[2]), {b, h, m, e});
 }
 
 Hints AttentionHints(const Form& form, size_t input, const Format& accumulate) {

@@ -43,6 +43,16 @@ Attr DrawFree(Draft& draft, const AttrSpec& spec) {
 
 }  // namespace
 
+const Tensor& Given(const Expr& x) {
+  const Tensor* tensor = TensorOf(x);
+  if (tensor == nullptr || tensor->shape() != x.shape()) {
+    Fail(
+        "it looks at values, so it takes only an input as it came, not one "
+        "that is computed or reshaped");
+  }
+  return *tensor;
+}
+
 bool DrawAttrs(Draft& draft) {
   for (const AttrSpec& spec : draft.op.attrs) {
     // Lists and numbers without samples depend on extents, so come later.
@@ -95,7 +105,7 @@ Signature Reducing(const Form& form) {
 
 Expr Squeezed(const Expr& reduced, const Attrs& attrs) {
   if (attrs.Flag("keepdims")) return reduced;
-  Shape shape = reduced.shape;
+  Shape shape = reduced.shape();
   const Ints axes = ReducedAxes(attrs);
   for (size_t i = axes.size(); i-- > 0;) shape.erase(shape.begin() + axes[i]);
   return Reshape(reduced, shape);
@@ -117,26 +127,20 @@ Hints OfDeviations(const Format& accumulate, double terms) {
   return hints;
 }
 
-Exponentials ExponentialsOf(const Expr& shifted, const Ints& axes) {
-  const Expr terms = Map(Fn::kExp, {shifted});
-  const int64_t rescalings = Volume(Pick(shifted.shape, axes)) - 1;
-  // A kernel may add up its terms as it has stored them for the next product.
-  const Expr sum = Reduce(Reduction::kSum, Map(Fn::kFactor, {terms}), axes);
-  const Expr total =
-      Map(Fn::kRescaled, {sum, Count(static_cast<double>(rescalings))});
-  // The greatest term is exp(0), so however loose the sum's bound is, no kernel
-  // divides by 0.
-  return {shifted, terms, Map(Fn::kMaximum, {total, Count(0.5)})};
-}
-
 Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {
   // The mean's error, met by each deviation, is the size of Welford's too.
   const Expr deviations = x - Mean(x, axes, Reduction::kRunningSum);
   const Expr squares =
       Reduce(Reduction::kSum, Map(Fn::kSquare, {deviations}), axes);
   // Chan's merge multiplies a square by two counts before it divides by one.
-  const auto count = static_cast<double>(Volume(Pick(x.shape, axes)));
+  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
   return {deviations, Map(Fn::kHeadroom, {squares, Count(count)})};
+}
+
+Op GivingBooleans(Op op) {
+  op.outputs[0].role = Role::kMask;
+  op.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };
+  return op;
 }
 
 decltype(Op::steer) AvoidingComplexZero(size_t input) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "ops/definition.h"
 #include "ops/op.h"
 
 namespace tc {
@@ -18,15 +19,16 @@ std::vector<Op> OrderingOps();
 std::vector<Op> MovementOps();
 std::vector<Op> IndexingOps();
 
-inline Expr In(const Case& c, int input = 0) {
-  return Input(c.inputs[input], input);
-}
-
 // A reference of one output.
 template <typename Function>
 auto Single(Function function) {
-  return [function](const Case& c) { return std::vector<Expr>{function(c)}; };
+  return [function](const Inputs& in, const Attrs& attrs) {
+    return std::vector<Expr>{function(in, attrs)};
+  };
 }
+
+// For a reference that looks at values. Throws unless x is an input as it came.
+const Tensor& Given(const Expr& x);
 
 inline AttrSpec FlagAttr(const char* name) {
   return {name, AttrKind::kFlag, false, {false, true}};
@@ -48,21 +50,14 @@ Hints Accumulating(const Format& accumulate, double terms, int degree);
 // For the squared deviations of this many terms.
 Hints OfDeviations(const Format& accumulate, double terms);
 
-// Values less their maximum, their exponentials, and the sum of those along
-// axes, perhaps rescaled online.
-struct Exponentials {
-  Expr shifted;
-  Expr terms;
-  Expr total;
-};
-Exponentials ExponentialsOf(const Expr& shifted, const Ints& axes);
-
 // x less its mean, and the sum of the squares of that along axes.
 struct Deviations {
   Expr deviations;
   Expr squares;
 };
 Deviations DeviationsFromMean(const Expr& x, const Ints& axes);
+
+Op GivingBooleans(Op op);
 
 // Steers one complex input off 0, where its op is unjudged.
 decltype(Op::steer) AvoidingComplexZero(size_t input);

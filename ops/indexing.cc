@@ -7,13 +7,20 @@
 namespace tc {
 namespace {
 
-constexpr Operand kIndices = {"indices", Role::kIndices};
-
 // Counted from the front of an axis of this extent.
-Ints IndicesOf(const Tensor& tensor, int64_t extent) {
+Ints IndicesOf(const Expr& x, int64_t extent, int64_t least) {
+  const Tensor* given = TensorOf(x);
+  if (given == nullptr || !Is(given->dtype(), kIntegers)) {
+    Fail("its indices must be an input of integers, or positions");
+  }
+  const Tensor& tensor = *given;
   Ints indices(tensor.size());
   for (int64_t i = 0; i < tensor.size(); ++i) {
     indices[i] = static_cast<int64_t>(ReadInteger(tensor, i));
+    if (indices[i] < least || indices[i] >= extent) {
+      Fail("the index ", indices[i], " is out of range for an extent of ",
+           extent);
+    }
     if (indices[i] < 0) indices[i] += extent;
   }
   return indices;
@@ -49,17 +56,17 @@ Frames DrawTake(Draft& draft) {
 Op TakeOp() {
   return {.name = "take",
           .kinds = kAllKinds,
-          .operands = {{"x"}, kIndices},
+          .operands = {{"x"}, {"indices", Role::kIndices}},
           .attrs = {AxisAttr()},
           .dim_names = {"n"},
           .ranks = {1, kMaxRank},
           .signature = TakeSignature,
-          .reference = Single([](const Case& c) {
-            const int axis = static_cast<int>(c.attrs.Int("axis"));
-            const Shape& shape = c.inputs[0].shape();
+          .reference = Single([](const Inputs& in, const Attrs& attrs) {
+            const int axis = static_cast<int>(attrs.Int("axis"));
+            const Shape& shape = in[0].shape();
             return Reshape(
-                Take(In(c), axis, IndicesOf(c.inputs[1], shape[axis])),
-                Replacing(shape, axis, c.inputs[1].shape()));
+                Take(in[0], axis, IndicesOf(in[1], shape[axis], -shape[axis])),
+                Replacing(shape, axis, in[1].shape()));
           }),
           .draw = DrawTake,
           .narrow = [](const Form& form, size_t input, Domain& domain) {
@@ -68,10 +75,20 @@ Op TakeOp() {
           }};
 }
 
+Expr AddedIntoRows(const Inputs& in, const Attrs&) {
+  const int64_t n = in[0].dim(0);
+  Ints rows = Iota(n);
+  const Ints targets = IndicesOf(in[1], n, 0);
+  rows.insert(rows.end(), targets.begin(), targets.end());
+  return ReduceInto(Reduction::kSum, Concat({in[0], in[2]}, 0), 0, rows, n);
+}
+
 Op ScatterAdd() {
   return {.name = "scatter_add",
           .kinds = kNumbers,
-          .operands = {{"x"}, kIndices, {"updates", Role::kSide}},
+          .operands = {{"x"},
+                       {"indices", Role::kIndices},
+                       {"updates", Role::kData, /*beside=*/true}},
           .dim_names = {"n", "m"},
           .ranks = {1, kMaxRank},
           .signature =
@@ -81,13 +98,7 @@ Op ScatterAdd() {
                 const Axes m = {{form.rank(), "m"}};
                 return Signature{{x, m, Replacing(x, 0, m)}, {x}};
               },
-          .reference = Single([](const Case& c) {
-            const int64_t n = c.inputs[0].shape()[0];
-            Ints rows = Iota(n);
-            const Ints targets = IndicesOf(c.inputs[1], n);
-            rows.insert(rows.end(), targets.begin(), targets.end());
-            return SumIntoRows(Concat({In(c, 0), In(c, 2)}, 0), rows, n);
-          }),
+          .reference = Single(AddedIntoRows),
           .narrow =
               [](const Form& form, size_t input, Domain& domain) {
                 if (input == 1) domain.KeepRange(0, form.shapes[0][0] - 1);

@@ -9,7 +9,7 @@ namespace tc {
 namespace {
 
 Op Moving(const char* name, std::vector<AttrSpec> attrs,
-          Expr (*reference)(const Case&)) {
+          Expr (*reference)(const Inputs&, const Attrs&)) {
   return {.name = name,
           .kinds = kAllKinds,
           .attrs = std::move(attrs),
@@ -17,12 +17,23 @@ Op Moving(const char* name, std::vector<AttrSpec> attrs,
           .reference = Single(reference)};
 }
 
+Signature Resizing(const Form& form) {
+  Signature signature = Elementwise(form);
+  for (Axis& axis : signature.outputs[0]) axis.estimated = true;
+  return signature;
+}
+
 Op TransposeOp() {
   Op op = Moving(
       "transpose", {{"perm", AttrKind::kPermutation}},
-      [](const Case& c) { return Transpose(In(c), c.attrs.List("perm")); });
-  op.output_shapes = [](const Form& form) {
-    return std::vector<Shape>{Pick(form.shapes[0], form.attrs.List("perm"))};
+      [](const Inputs& in, const Attrs& attrs) { return Transpose(in[0], attrs.List("perm")); });
+  op.signature = [](const Form& form) {
+    Signature signature = Elementwise(form);
+    const Ints& perm = form.attrs.List("perm");
+    for (size_t axis = 0; axis < perm.size(); ++axis) {
+      signature.outputs[0][axis] = signature.inputs[0][perm[axis]];
+    }
+    return signature;
   };
   return op;
 }
@@ -37,7 +48,7 @@ Signature ConcatSignature(const Form& form) {
     signature.work.push_back({axes, 1, count});
   }
   signature.outputs = {PlainAxes(form.rank())};
-  signature.outputs[0][axis].dim = kUnitDim;
+  signature.outputs[0][axis] = {.dim = kUnitDim, .estimated = true};
   return signature;
 }
 
@@ -55,13 +66,10 @@ Frames DrawConcat(Draft& draft) {
 }
 
 Op ConcatOp() {
-  Op op = Moving("concat", {AxisAttr()}, [](const Case& c) {
-    std::vector<Expr> parts;
-    parts.reserve(c.inputs.size());
-    for (int i = 0; i < std::ssize(c.inputs); ++i) parts.push_back(In(c, i));
-    return Concat(parts, static_cast<int>(c.attrs.Int("axis")));
+  Op op = Moving("concat", {AxisAttr()}, [](const Inputs& in, const Attrs& attrs) {
+    return Concat(in, static_cast<int>(attrs.Int("axis")));
   });
-  op.variadic = true;
+  op.operands[0].repeats = true;
   op.ranks = {1, kMaxRank};
   op.signature = ConcatSignature;
   op.draw = DrawConcat;
@@ -85,17 +93,17 @@ int64_t PaddedSource(const std::string& mode, int64_t at, int64_t extent) {
   return phase < extent ? phase : period - phase;
 }
 
-Expr Pad(const Case& c) {
-  const Shape& shape = c.inputs[0].shape();
-  const std::string& mode = c.attrs.Text("mode");
+Expr Pad(const Inputs& in, const Attrs& attrs) {
+  const Shape& shape = in[0].shape();
+  const std::string& mode = attrs.Text("mode");
   std::vector<Ints> sources(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t end = shape[axis] + c.attrs.List("pads_end")[axis];
-    for (int64_t at = -c.attrs.List("pads_begin")[axis]; at < end; ++at) {
+    const int64_t end = shape[axis] + attrs.List("pads_end")[axis];
+    for (int64_t at = -attrs.List("pads_begin")[axis]; at < end; ++at) {
       sources[axis].push_back(PaddedSource(mode, at, shape[axis]));
     }
   }
-  return Gather(In(c), sources);
+  return Gather(in[0], sources);
 }
 
 Frames DrawPad(Draft& draft) {
@@ -130,6 +138,7 @@ Op PadOp() {
        {"pads_end", AttrKind::kPerAxis, 0},
        {"mode", AttrKind::kText, "constant", {"constant", "reflect", "edge"}}},
       Pad);
+  op.signature = Resizing;
   op.draw = DrawPad;
   op.output_shapes = [](const Form& form) {
     Shape shape = form.shapes[0];
@@ -154,16 +163,16 @@ SlicedRange RangeAlong(const Attrs& attrs, const Shape& shape, size_t axis) {
                  shape[axis]);
 }
 
-Expr Slice(const Case& c) {
-  const Shape& shape = c.inputs[0].shape();
+Expr Sliced(const Inputs& in, const Attrs& attrs) {
+  const Shape& shape = in[0].shape();
   std::vector<Ints> sources(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto [first, count] = RangeAlong(c.attrs, shape, axis);
-    const int64_t step = c.attrs.List("step")[axis];
+    const auto [first, count] = RangeAlong(attrs, shape, axis);
+    const int64_t step = attrs.List("step")[axis];
     for (int64_t i = 0; i < count; ++i)
       sources[axis].push_back(first + i * step);
   }
-  return Gather(In(c), sources);
+  return Gather(in[0], sources);
 }
 
 Op SliceOp() {
@@ -174,7 +183,8 @@ Op SliceOp() {
   Op op = Moving("slice",
                  {any_integers("begin", {}), any_integers("end", {}),
                   any_integers("step", 1)},
-                 Slice);
+                 Sliced);
+  op.signature = Resizing;
   op.draw = [](Draft& draft) -> Frames {
     Frames frames = DrawRegular(draft);
     if (!frames) return frames;
@@ -198,7 +208,7 @@ Op SliceOp() {
 }  // namespace
 
 std::vector<Op> MovementOps() {
-  return {Moving("copy", {}, [](const Case& c) { return In(c); }),
+  return {Moving("copy", {}, [](const Inputs& in, const Attrs&) { return in[0]; }),
           TransposeOp(), ConcatOp(), PadOp(), SliceOp()};
 }
 

@@ -3,6 +3,7 @@
 #define OPS_OP_H_
 
 #include <tensorcheck/contract.h>
+#include <tensorcheck/op.h>
 
 #include <array>
 #include <functional>
@@ -19,18 +20,21 @@
 namespace tc {
 
 enum class Role {
-  kMain,  // Data whose rank a contract limits.
-  kSide,  // Other data, such as a scale.
+  kData,
   kIndices,
   kMask,
 };
 
+// An input or an output.
 struct Operand {
-  const char* name;
-  Role role = Role::kMain;
+  std::string name;
+  Role role = Role::kData;
+  // Its rank is its own, as a scale's is, and not one that a contract limits.
+  bool beside = false;
+  bool repeats = false;  // All that do come the same number of times.
 
-  bool is_data() const { return role <= Role::kSide; }
-  bool is_ranked() const { return role == Role::kMain || role == Role::kMask; }
+  bool is_data() const { return role == Role::kData; }
+  bool is_ranked() const { return !beside && role != Role::kIndices; }
 };
 
 // Axes are those of the first input.
@@ -47,7 +51,7 @@ enum class AttrKind {
 };
 
 struct AttrSpec {
-  const char* name;
+  std::string name;
   AttrKind kind;
   // For a case file that leaves it out. For a list, it is each entry.
   std::optional<Attr> fallback = {};
@@ -84,8 +88,7 @@ struct Op {
   unsigned kinds = kFloat;  // Of the dtypes that its data may have.
   bool elementwise = false;
   std::vector<Operand> operands = {{"x"}};
-  bool variadic = false;  // Its one operand repeats.
-  std::vector<const char*> outputs = {"y"};
+  std::vector<Operand> outputs = {{"y"}};
   std::vector<AttrSpec> attrs = {};
   std::vector<std::string> dim_names = {};
   std::array<int, 2> ranks = {0, kMaxRank};
@@ -93,7 +96,7 @@ struct Op {
   // May look only at ranks and attributes, and at an extent that sets groups.
   std::function<Signature(const Form&)> signature = {};
   // One expression for each output.
-  std::function<std::vector<Expr>(const Case&)> reference = {};
+  std::function<std::vector<Expr>(const Inputs&, const Attrs&)> reference = {};
 
   // The rest are optional.
 
@@ -103,6 +106,8 @@ struct Op {
   std::function<std::vector<Shape>(const Form&)> output_shapes = {};
   // By default the data's, which is the argument.
   std::function<std::vector<DType>(const Form&, DType)> output_dtypes = {};
+  // For an op whose attributes name the dtype of its output.
+  std::function<DType(const Attrs&)> named_dtype = {};
   // Sets the attributes that follow from shapes, after those have changed.
   std::function<void(Form&, int64_t groups)> adapt = {};
 
@@ -121,17 +126,38 @@ struct Op {
                                             const std::vector<Tensor>& outputs)>
       check = {};
 
-  const Operand& operand(size_t input) const {
-    return operands[variadic ? 0 : input];
-  }
+  // Each output element is one of the inputs', and any of equals will do.
+  bool selects = false;
+  // Its hints are rough, so the oracle is asked whether a case would be judged.
+  bool probed = false;
+  // Its data may be integers too, as a quantised weight is.
+  bool takes_integers = false;
+  // The op that it is the gradient of.
+  const Op* primal = nullptr;
+
+  bool variadic() const { return operands[0].repeats; }
+  // How often an operand that repeats comes among this many inputs.
+  size_t Repeats(size_t inputs) const;
+  size_t InputCount(size_t repeats) const;
+  const Operand& operand(size_t input, size_t inputs) const;
+  const Operand& output(size_t output, size_t inputs) const;
+  // "x", or "x2" for one that repeats.
+  std::string InputName(size_t input, size_t inputs) const;
+  std::string OutputName(size_t output, size_t inputs) const;
 };
 
-// Sorted by name.
-const std::vector<Op>& Catalogue();
+// Users' ops and then the built-in ones, each followed by its gradients.
+std::vector<const Op*> Catalogue();
 // By name or alias. Null if there is none.
 const Op* FindOp(const std::string& name);
 const Op& RequireOp(const std::string& name);
 std::vector<std::string> OpNames();
+
+// The case must outlive the expressions.
+Inputs InputsOf(const Case& c);
+std::vector<Expr> ReferencesOf(const Op& op, const Case& c);
+// An expression that is computed counts as f32.
+Form FormOf(const std::vector<Expr>& inputs, const Attrs& attrs);
 
 // "out0", "out1", ...: what a contract's `tensors` calls an output.
 std::string OutputKey(size_t output);

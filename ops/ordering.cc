@@ -7,6 +7,7 @@
 #include "gen/extent_set.h"
 #include "ops/families.h"
 #include "ops/lines.h"
+#include "oracle/compounds.h"
 #include "tensor/errors.h"
 #include "tensor/text.h"
 
@@ -95,10 +96,22 @@ Ints Sources(const Tensor& x, int64_t axis, const Tensor& places) {
   return sources;
 }
 
-Expr Picked(const Case& c, int64_t axis, const Tensor& places) {
-  const Tensor& x = c.inputs[0];
-  return Reshape(Take(Reshape(In(c), {x.size()}), 0, Sources(x, axis, places)),
-                 places.shape());
+Expr Sorted(const Expr& input, int64_t axis, bool descending) {
+  const Tensor& x = Given(input);
+  const Ints order =
+      Sources(x, axis, SortedPlaces(x, axis, x.shape()[axis], descending));
+  // A kernel that flushes takes the subnormals for equal.
+  const double least = FlushLimit(x, {.subnormals = "flush"});
+  const Lines lines(x.shape(), axis);
+  Ints ties = Iota(x.size());
+  for (int64_t i = 0; i < x.size(); ++i) {
+    const int64_t before = i - lines.stride;
+    if (i / lines.stride % lines.length > 0 &&
+        Key(x, order[i], least) == Key(x, order[before], least)) {
+      ties[i] = ties[before];
+    }
+  }
+  return Reshape(Reordered(Reshape(input, {x.size()}), order, ties), x.shape());
 }
 
 std::optional<WrongElement> CheckSorted(const Tensor& x, int64_t axis,
@@ -116,24 +129,22 @@ std::optional<WrongElement> CheckSorted(const Tensor& x, int64_t axis,
 }
 
 Op Sort() {
-  return {
-      .name = "sort",
-      .kinds = kReals | kBool,
-      .attrs = {AxisAttr(), FlagAttr("descending")},
-      .ranks = {1, kMaxRank},
-      .signature = Elementwise,
-      .reference = Single([](const Case& c) {
-        const int64_t axis = c.attrs.Int("axis");
-        const Tensor& x = c.inputs[0];
-        return Picked(
-            c, axis,
-            SortedPlaces(x, axis, x.shape()[axis], c.attrs.Flag("descending")));
-      }),
-      .check = [](const Case& c, const Contract& contract,
-                  const std::vector<Tensor>& outputs) {
-        return CheckSorted(c.inputs[0], c.attrs.Int("axis"),
-                           c.attrs.Flag("descending"), contract, outputs[0]);
-      }};
+  return {.name = "sort",
+          .kinds = kReals | kBool,
+          .attrs = {AxisAttr(), FlagAttr("descending")},
+          .ranks = {1, kMaxRank},
+          .signature = Elementwise,
+          .reference = Single([](const Inputs& in, const Attrs& attrs) {
+            return Sorted(in[0], attrs.Int("axis"), attrs.Flag("descending"));
+          }),
+          .check =
+              [](const Case& c, const Contract& contract,
+                 const std::vector<Tensor>& outputs) {
+                return CheckSorted(c.inputs[0], c.attrs.Int("axis"),
+                                   c.attrs.Flag("descending"), contract,
+                                   outputs[0]);
+              },
+          .selects = true};
 }
 
 std::optional<WrongElement> CheckTopK(const Case& c, const Contract& contract,
@@ -192,7 +203,7 @@ Frames DrawTopK(Draft& draft) {
 Op TopK() {
   return {.name = "top_k",
           .kinds = kReals,
-          .outputs = {"values", "indices"},
+          .outputs = {{"values"}, {"indices", Role::kIndices}},
           .attrs = {{"k", AttrKind::kInt}},
           .dim_names = {"n", "k"},
           .ranks = {1, kMaxRank},
@@ -200,14 +211,16 @@ Op TopK() {
               [](const Form& form) {
                 Signature signature = Elementwise(form);
                 signature.inputs[0].back().name = "n";
+                signature.outputs[0].back().estimated = true;
                 return signature;
               },
           .reference =
-              [](const Case& c) {
-                const int64_t axis = c.inputs[0].rank() - 1;
-                const Tensor places =
-                    SortedPlaces(c.inputs[0], axis, c.attrs.Int("k"), true);
-                return std::vector{Picked(c, axis, places), Literal(places)};
+              [](const Inputs& in, const Attrs& attrs) {
+                const int axis = in[0].rank() - 1;
+                const int64_t k = attrs.Int("k");
+                return std::vector{
+                    Slice(Sorted(in[0], axis, true), axis, 0, k),
+                    Literal(SortedPlaces(Given(in[0]), axis, k, true))};
               },
           .draw = DrawTopK,
           .output_shapes =
@@ -225,7 +238,8 @@ Op TopK() {
                 form.attrs["k"] =
                     std::min(form.attrs.Int("k"), form.shapes[0].back());
               },
-          .check = CheckTopK};
+          .check = CheckTopK,
+          .selects = true};
 }
 
 // The better an element is, the greater this is. A NaN is best either way.
@@ -262,14 +276,14 @@ bool MayWin(const Tensor& x, const Lines& lines, int64_t line, int64_t place,
 }
 
 Op ArgExtreme(const char* name, bool greatest) {
-  const auto reference = [greatest](const Case& c) {
-    const Tensor& x = c.inputs[0];
-    const Lines lines(x.shape(), c.attrs.Int("axis"));
-    Tensor places(i64, WithExtent(x.shape(), c.attrs.Int("axis"), 1));
+  const auto reference = [greatest](const Inputs& in, const Attrs& attrs) {
+    const Tensor& x = Given(in[0]);
+    const Lines lines(x.shape(), attrs.Int("axis"));
+    Tensor places(i64, WithExtent(x.shape(), attrs.Int("axis"), 1));
     for (int64_t line = 0; line < lines.count; ++line) {
       StoreAs(places, line, FirstBest(x, lines, line, greatest));
     }
-    return Squeezed(Literal(std::move(places)), c.attrs);
+    return Squeezed(Literal(std::move(places)), attrs);
   };
   const auto check =
       [greatest](
@@ -292,6 +306,7 @@ Op ArgExtreme(const char* name, bool greatest) {
   };
   return {.name = name,
           .kinds = kReals | kBool,
+          .outputs = {{"y", Role::kIndices}},
           .attrs = {AxisAttr(), FlagAttr("keepdims")},
           .ranks = {1, kMaxRank},
           .signature =

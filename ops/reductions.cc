@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/families.h"
+#include "oracle/compounds.h"
 
 namespace tc {
 namespace {
@@ -19,8 +20,8 @@ Op ReductionOp(const char* name, unsigned kinds, int degree, Formula formula) {
            .kinds = kinds,
            .attrs = {{"axes", AttrKind::kAxes}, FlagAttr("keepdims")},
            .signature = Reducing,
-           .reference = Single([formula](const Case& c) {
-             return Squeezed(formula(In(c), c.attrs.List("axes")), c.attrs);
+           .reference = Single([formula](const Inputs& in, const Attrs& attrs) {
+             return Squeezed(formula(in[0], attrs.List("axes")), attrs);
            })};
   if (degree == 0) return op;
   op.hints = [degree](const Form& form, size_t, const Format& accumulate) {
@@ -35,17 +36,6 @@ Expr Plain(const Expr& x, const Ints& axes) {
 }
 
 Expr Average(const Expr& x, const Ints& axes) { return Mean(x, axes); }
-
-Expr Norm(const Expr& x, const Ints& axes) {
-  return Map(Fn::kSqrt, {Reduce(Reduction::kSum, Map(Fn::kSquare, {x}), axes)});
-}
-
-Expr LogSumExp(const Expr& x, const Ints& axes) {
-  const Expr greatest = Reduce(Reduction::kMax, x, axes);
-  const Expr total = ExponentialsOf(x - greatest, axes).total;
-  return Select(Map(Fn::kIsFinite, {greatest}),
-                greatest + Map(Fn::kLog, {total}), greatest);
-}
 
 Expr All(const Expr& x, const Ints& axes) {
   return Map(Fn::kMinimum, {Reduce(Reduction::kMin, x, axes), Constant(1)});
@@ -65,6 +55,7 @@ Op Masked(Op op) {
 
 Op Extreme(const char* name, Formula formula) {
   Op op = ReductionOp(name, kReals | kBool, 0, formula);
+  op.selects = true;
   op.signature = [](const Form& form) {
     Signature signature = Reducing(form);
     for (int64_t axis : form.attrs.List("axes"))
@@ -90,15 +81,15 @@ Op Product() {
 Op Variance() {
   Op op = ReductionOp("var", kFloat, 0, nullptr);
   op.attrs.push_back({"correction", AttrKind::kInt, 0, {0, 1}, 0, 1});
-  op.reference = Single([](const Case& c) {
-    const Ints& axes = c.attrs.List("axes");
-    const int64_t count = ElementCount(Pick(c.inputs[0].shape(), axes));
+  op.reference = Single([](const Inputs& in, const Attrs& attrs) {
+    const Ints& axes = attrs.List("axes");
+    const int64_t count = ElementCount(Pick(in[0].shape(), axes));
     const int64_t freedom =
-        std::max<int64_t>(count - c.attrs.Int("correction"), 0);
-    const Expr squares = DeviationsFromMean(In(c), axes).squares;
+        std::max<int64_t>(count - attrs.Int("correction"), 0);
+    const Expr squares = DeviationsFromMean(in[0], axes).squares;
     return Squeezed(Map(Fn::kDivideByCount,
                         {squares, Constant(static_cast<double>(freedom))}),
-                    c.attrs);
+                    attrs);
   });
   op.draw = [](Draft& draft) -> Frames {
     Frames frames = DrawRegular(draft);
@@ -122,16 +113,13 @@ Op CumulativeSumOp() {
           .attrs = {AxisAttr(), FlagAttr("exclusive"), FlagAttr("reverse")},
           .ranks = {1, kMaxRank},
           .signature = Elementwise,
-          .reference = Single([](const Case& c) {
-            const int axis = static_cast<int>(c.attrs.Int("axis"));
-            const bool exclusive = c.attrs.Flag("exclusive");
-            if (!c.attrs.Flag("reverse"))
-              return CumulativeSum(In(c), axis, exclusive);
-            Ints backward = Iota(c.inputs[0].shape()[axis]);
-            std::ranges::reverse(backward);
-            return Take(
-                CumulativeSum(Take(In(c), axis, backward), axis, exclusive),
-                axis, backward);
+          .reference = Single([](const Inputs& in, const Attrs& attrs) {
+            const int axis = static_cast<int>(attrs.Int("axis"));
+            const bool exclusive = attrs.Flag("exclusive");
+            if (!attrs.Flag("reverse"))
+              return CumulativeSum(in[0], axis, exclusive);
+            return Reverse(CumulativeSum(Reverse(in[0], axis), axis, exclusive),
+                           axis);
           }),
           .hints = [](const Form& form, size_t, const Format& accumulate) {
             return Accumulating(accumulate, LineLength(form), 1);

@@ -9,6 +9,39 @@
 #include "tensor/layout.h"
 
 namespace tc {
+namespace {
+
+// Most functions are smooth on one of these.
+constexpr Range kTameRanges[] = {{-4, 4}, {0, 0.75}, {1.25, 4}};
+
+// By a sample of the output elements. A small case passes as it is.
+bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
+  constexpr int64_t kRuns = 32;
+  constexpr int64_t kRunLength = 4;
+  int64_t total = 0;
+  for (const Output& output : c.outputs) total += ElementCount(output.shape);
+  if (total < kRuns) return true;
+  const std::vector<Expr> references = ReferencesOf(op, c);
+  Random random(total);
+  Ints sample;
+  for (int64_t run = 0; run < kRuns; ++run) {
+    const int64_t first = random.Between(0, total - kRunLength);
+    for (int64_t i = 0; i < kRunLength; ++i) sample.push_back(first + i);
+  }
+  std::ranges::sort(sample);
+  int64_t unjudged = 0;
+  for (size_t i = 0; i < references.size(); ++i) {
+    const int64_t size = ElementCount(c.outputs[i].shape);
+    const auto end = std::ranges::lower_bound(sample, size);
+    unjudged += UnjudgedAmong(references[i], contract, *c.outputs[i].dtype,
+                              Ints(sample.begin(), end));
+    sample.erase(sample.begin(), end);
+    for (int64_t& index : sample) index -= size;
+  }
+  return unjudged <= kRuns * kRunLength / 20;
+}
+
+}  // namespace
 
 CaseSpace::CaseSpace(const Op& op, Contract contract)
     : op_(&op), contract_(std::move(contract)) {
@@ -34,9 +67,9 @@ std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
   if (!frames) return std::nullopt;
   Form& form = draft.form;
   form.shapes.clear();
-  for (const Frame& frame : *frames) {
-    form.dtypes.push_back(InputDType(form.shapes.size(), dtype));
-    form.shapes.push_back(frame.shape);
+  for (const Frame& frame : *frames) form.shapes.push_back(frame.shape);
+  for (size_t i = 0; i < form.shapes.size(); ++i) {
+    form.dtypes.push_back(InputDType(form, i, dtype));
   }
   try {
     std::vector<Output> outputs = CheckedOutputs(form, dtype);
@@ -48,18 +81,28 @@ std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
 }
 
 Case CaseSpace::Draw(Choices& choices, DType dtype) const {
+  // Some shapes defeat any values, as a long line of fp8 is all ties.
+  int tries_left = choices.random() != nullptr ? 4 : 1;
+  return choices.Until([&]() -> std::optional<Case> {
+    Case c;
+    if (DrawOnce(choices, dtype, c) || --tries_left == 0) return c;
+    choices.AimAt(std::min(choices.size(), c.InputElements()) / 8 + 1);
+    return std::nullopt;
+  });
+}
+
+bool CaseSpace::DrawOnce(Choices& choices, DType dtype, Case& c) const {
   Skeleton skeleton =
       choices.Until([&] { return DrawSkeleton(choices, dtype, nullptr); });
   const Form& form = skeleton.form;
-  Case c = {.op = op_->name,
-            .attrs = form.attrs,
-            .outputs = std::move(skeleton.outputs)};
+  c = {.op = op_->name,
+       .attrs = form.attrs,
+       .outputs = std::move(skeleton.outputs)};
   for (size_t i = 0; i < form.shapes.size(); ++i) {
     c.inputs.emplace_back(form.dtypes[i], form.shapes[i]);
   }
   DrawLayouts(choices, c);
-  Fill(choices, form, skeleton.frames, c);
-  return c;
+  return Fill(choices, form, skeleton.frames, c);
 }
 
 void CaseSpace::DrawValues(Choices& choices, Case& c) const {
@@ -79,7 +122,7 @@ void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
     const unsigned kinds =
         c.in_place && i == 0 ? allowed & OutputKinds(allowed) : allowed;
     c.inputs[i].layout() =
-        DrawLayout(choices, c.inputs[i].shape(), InputOrder(i), kinds);
+        DrawLayout(choices, c.inputs[i].shape(), InputOrder(c, i), kinds);
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     choices.NextSection();
@@ -89,7 +132,7 @@ void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
   if (c.in_place) c.outputs[0].layout = c.inputs[0].layout();
 }
 
-void CaseSpace::Fill(Choices& choices, const Form& form,
+bool CaseSpace::Fill(Choices& choices, const Form& form,
                      const std::vector<Frame>& frames, Case& c) const {
   choices.NextSection();
   // The chance falls with size, so that few elements in all go unjudged.
@@ -102,6 +145,7 @@ void CaseSpace::Fill(Choices& choices, const Form& form,
       DrawMood(choices, op_->elementwise, std::min(0.3, allowance / size));
   const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
   std::vector<Domain> domains;
+  std::vector<std::pair<size_t, Recipe>> recipes;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Domain& domain = domains.emplace_back(DomainOf(form, i));
     // Only an empty tensor can have an empty domain.
@@ -109,8 +153,9 @@ void CaseSpace::Fill(Choices& choices, const Form& form,
     Hints hints = op_->hints ? op_->hints(form, i, accumulate) : Hints();
     if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
     if (!Is(form.dtypes[i], kInexact)) hints.safe_magnitude = kInfinity;
-    Cook(DrawRecipe(choices, frames[i], domain, hints, mood), frames[i],
-         c.inputs[i]);
+    recipes.emplace_back(i,
+                         DrawRecipe(choices, frames[i], domain, hints, mood));
+    Cook(recipes.back().second, frames[i], c.inputs[i]);
     RepeatAlongExpandedAxes(c.inputs[i]);
   }
   if (op_->steer && !mood.unsafe) {
@@ -118,6 +163,16 @@ void CaseSpace::Fill(Choices& choices, const Form& form,
     for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
   }
   if (op_->mend) op_->mend(c);
+  if (!op_->probed || mood.unsafe) return true;
+  for (const Range& range : kTameRanges) {
+    if (IsMostlyJudged(*op_, contract_, c)) return true;
+    for (const auto& [i, recipe] : recipes) {
+      if (!Is(form.dtypes[i], kFloat)) continue;
+      Cook(Tamed(recipe, range, i), frames[i], c.inputs[i]);
+      RepeatAlongExpandedAxes(c.inputs[i]);
+    }
+  }
+  return IsMostlyJudged(*op_, contract_, c);
 }
 
 int64_t SizeOfCase(int64_t index) {

@@ -36,7 +36,7 @@ class CaseSpace {
   Domain DomainOf(const Form& form, size_t input) const;
 
   // The order of axes that an input's or an output's plain layout has.
-  const Ints& InputOrder(size_t input) const;
+  const Ints& InputOrder(const Case& c, size_t input) const;
   const Ints& OutputOrder(size_t output) const;
 
   // The same case with its strides spelt out wherever they are not row-major,
@@ -51,14 +51,16 @@ class CaseSpace {
   };
 
   void FitContractToOp();
-  DType InputDType(size_t input, DType data) const;
+  DType InputDType(const Form& form, size_t input, DType data) const;
   bool CanWorkInPlace(const Case& c) const;
   // Notes in obstacle, if that is not null, why a try was no good.
   std::optional<Skeleton> DrawSkeleton(Choices& choices, DType dtype,
                                        std::string* obstacle) const;
   void DrawLayouts(Choices& choices, Case& c) const;
-  void Fill(Choices& choices, const Form& form,
+  // Returns false if it is large, and no values would let it be judged.
+  bool Fill(Choices& choices, const Form& form,
             const std::vector<Frame>& frames, Case& c) const;
+  bool DrawOnce(Choices& choices, DType dtype, Case& c) const;
 
   // These throw the reason.
   std::vector<Output> CheckedOutputs(const Form& form, DType dtype) const;

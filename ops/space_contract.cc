@@ -103,17 +103,20 @@ void CaseSpace::FitContractToOp() {
   for (const Operand& operand : op.operands) names.emplace_back(operand.name);
   for (size_t i = 0; i < op.outputs.size(); ++i) names.push_back(OutputKey(i));
   for (const auto& [name, limits] : contract_.tensors) {
-    RequireKnown("tensor", name, names);
-    if (name.starts_with("out") && limits.range) {
+    const bool repeated_output = op.outputs[0].repeats &&
+                                 name.starts_with("out") &&
+                                 AxisNumber(name.substr(3)) >= 0;
+    if (!repeated_output) RequireKnown("tensor", name, names);
+    if (limits.range &&
+        std::ranges::count(op.operands, name, &Operand::name) == 0) {
       Fail("tensors: ", name, ": only an input has a range");
     }
   }
-  for (size_t i = 0; i < op.operands.size(); ++i) {
-    const std::optional<DType>& own =
-        LimitsOf(contract_, op.operands[i].name).dtype;
-    if (own) CheckInputDType(op, i, *own);
-    if (own || !op.operands[i].is_data()) continue;
-    for (DType dtype : dtypes) CheckInputDType(op, i, dtype);
+  for (const Operand& operand : op.operands) {
+    const std::optional<DType>& own = LimitsOf(contract_, operand.name).dtype;
+    if (own) CheckInputDType(op, operand, *own);
+    if (own || !operand.is_data()) continue;
+    for (DType dtype : dtypes) CheckInputDType(op, operand, dtype);
   }
   for (auto& [name, listed] : contract_.attrs) {
     const AttrSpec& spec = RequireAttr(op, name);
@@ -128,7 +131,7 @@ void CaseSpace::FitContractToOp() {
       Fail("no case can meet the contract: no extent fits the dim '", key, "'");
     }
   }
-  const size_t ordered = InputOrder(0).size();
+  const size_t ordered = LimitsOf(contract_, op.operands[0].name).order.size();
   const int least =
       std::max({op.ranks[0], contract_.rank[0], LeastRankForDims(contract_)});
   for (int rank = least; rank <= std::min(op.ranks[1], contract_.rank[1]);
@@ -148,7 +151,7 @@ void CaseSpace::FitContractToOp() {
 std::optional<DType> CaseSpace::DataType(const Form& form) const {
   const auto fits = [&](DType data) {
     for (size_t i = 0; i < form.dtypes.size(); ++i) {
-      if (form.dtypes[i] != InputDType(i, data)) return false;
+      if (form.dtypes[i] != InputDType(form, i, data)) return false;
     }
     return true;
   };
@@ -157,8 +160,10 @@ std::optional<DType> CaseSpace::DataType(const Form& form) const {
   return *found;
 }
 
-DType CaseSpace::InputDType(size_t input, DType data) const {
-  const Operand& operand = op_->operand(input);
+DType CaseSpace::InputDType(const Form& form, size_t input, DType data) const {
+  const Operand& operand = op_->operand(input, form.shapes.size());
+  if (input == 1 && op_->named_dtype)
+    return op_->named_dtype(form.attrs);
   const DType usual = operand.is_data()             ? data
                       : operand.role == Role::kMask ? boolean
                                                     : i64;
@@ -166,13 +171,13 @@ DType CaseSpace::InputDType(size_t input, DType data) const {
 }
 
 Domain CaseSpace::DomainOf(const Form& form, size_t input) const {
-  return Narrowed(
-      *op_, form, input,
-      Domain(form.dtypes[input], contract_, op_->operand(input).name));
+  return Narrowed(*op_, form, input,
+                  Domain(form.dtypes[input], contract_,
+                         op_->operand(input, form.shapes.size()).name));
 }
 
-const Ints& CaseSpace::InputOrder(size_t input) const {
-  return LimitsOf(contract_, op_->operand(input).name).order;
+const Ints& CaseSpace::InputOrder(const Case& c, size_t input) const {
+  return LimitsOf(contract_, op_->operand(input, c.inputs.size()).name).order;
 }
 
 const Ints& CaseSpace::OutputOrder(size_t output) const {
@@ -197,8 +202,8 @@ void CaseSpace::CheckDims(const Form& form) const {
   if (contract_.broadcast) return;
   const Ints dims = BindDims(signature, form.shapes);
   for (size_t input = 0; input < form.shapes.size(); ++input) {
-    bool broadcasts =
-        op_->operand(input).is_ranked() && form.rank(input) != form.rank();
+    bool broadcasts = op_->operand(input, form.shapes.size()).is_ranked() &&
+                      form.rank(input) != form.rank();
     for (int i = 0; i < form.rank(input); ++i) {
       const Axis& axis = signature.inputs[input][i];
       broadcasts |= axis.broadcasts && form.shapes[input][i] != dims[axis.dim];
@@ -213,7 +218,7 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
   if (std::ranges::count(ranks_, form.rank()) == 0)
     Fail("its rank is ", form.rank());
   for (size_t i = 0; i < form.shapes.size(); ++i) {
-    const Operand& operand = op.operand(i);
+    const Operand& operand = op.operand(i, form.shapes.size());
     if (operand.is_ranked() &&
         (form.rank(i) < std::max(contract_.rank[0], op.ranks[0]) ||
          form.rank(i) > std::min(contract_.rank[1], op.ranks[1]))) {
@@ -233,14 +238,15 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
   std::vector<Shape> shapes = OutputShapes(op, form);
   CheckDims(form);
   const std::vector<DType> usual = OutputDTypes(op, form, dtype);
+  const std::vector<DType> in_a_file =
+      OutputDTypes(op, form, FirstDataType(op, form));
   std::vector<Output> outputs;
   for (size_t i = 0; i < shapes.size(); ++i) {
     const std::string key = OutputKey(i);
     CheckShape(contract_, key, shapes[i]);
     const DType own = LimitsOf(contract_, key).dtype.value_or(usual[i]);
     // What a file with these inputs would give must be able to become it.
-    CheckOutputDType(op, OutputDTypes(op, form, FirstDataType(op, form))[i],
-                     own);
+    CheckOutputDType(op, in_a_file[i], own);
     if (!Is(own, kComplex) && Is(usual[i], kComplex))
       Fail(key, " must be complex");
     outputs.push_back({own, std::move(shapes[i])});
@@ -251,8 +257,9 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
 void CaseSpace::CheckLayouts(const Case& c) const {
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
-    if (KindsOf(x.shape(), x.dtype(), x.layout(), InputOrder(i)) & ~layouts_) {
-      Fail(op_->operand(i).name, " has ", ToText(x.layout()));
+    if (KindsOf(x.shape(), x.dtype(), x.layout(), InputOrder(c, i)) &
+        ~layouts_) {
+      Fail(op_->operand(i, c.inputs.size()).name, " has ", ToText(x.layout()));
     }
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
@@ -268,7 +275,7 @@ bool CaseSpace::CanWorkInPlace(const Case& c) const {
   return (layouts_ & kInPlace) != 0 &&
          c.inputs[0].shape() == c.outputs[0].shape &&
          c.inputs[0].dtype() == c.outputs[0].dtype &&
-         InputOrder(0) == OutputOrder(0);
+         InputOrder(c, 0) == OutputOrder(0);
 }
 
 std::optional<std::string> CaseSpace::Complete(Case& c) const {
@@ -302,7 +309,7 @@ std::optional<std::string> CaseSpace::Complete(Case& c) const {
   }
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     if (!DomainOf(form, i).ContainsAll(c.inputs[i])) {
-      return absl::StrCat("a value of ", op_->operand(i).name,
+      return absl::StrCat("a value of ", op_->operand(i, c.inputs.size()).name,
                           " is not allowed");
     }
   }
@@ -316,7 +323,7 @@ Case CaseSpace::StandingAlone(Case c) const {
     if (!order.empty()) layout.strides = StridesOf(shape, layout, order);
   };
   for (size_t i = 0; i < c.inputs.size(); ++i) {
-    spell_out(c.inputs[i].shape(), InputOrder(i), c.inputs[i].layout());
+    spell_out(c.inputs[i].shape(), InputOrder(c, i), c.inputs[i].layout());
   }
   const Form form = FormOf(c);
   const std::vector<DType> usual =

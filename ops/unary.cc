@@ -60,18 +60,26 @@ constexpr Range kPositive = {0, kInfinity};
 constexpr Range kUnitRange = {-1, 1};
 constexpr Range kExpRange = {-750, 750};
 
+OpBuilder OfOneInput(const char* name) {
+  return OpBuilder(name).Input("x", "...").Output("y", "...");
+}
+
+Op Hinted(const OpBuilder& builder, unsigned kinds, const Hints& hints = {}) {
+  Op op = BuiltIn(builder, kinds);
+  op.hints = [hints](const Form& form, size_t, const Format&) {
+    Hints own = hints;
+    // The real axis's limits mean nothing in the plane.
+    if (Is(form.dtypes[0], kComplex)) own.likely = Hints().likely;
+    return own;
+  };
+  return op;
+}
+
 Op Unary(const char* name, Fn fn, unsigned kinds, const Hints& hints = {}) {
-  return {.name = name,
-          .kinds = kinds,
-          .elementwise = true,
-          .signature = Elementwise,
-          .reference = Single([fn](const Case& c) { return Map(fn, {In(c)}); }),
-          .hints = [hints](const Form& form, size_t, const Format&) {
-            Hints own = hints;
-            // The real axis's limits mean nothing in the plane.
-            if (Is(form.dtypes[0], kComplex)) own.likely = Hints().likely;
-            return own;
-          }};
+  const auto reference = [fn](const Inputs& in, const Attrs&) {
+    return Map(fn, in);
+  };
+  return Hinted(OfOneInput(name).Reference(reference), kinds, hints);
 }
 
 // For a function whose complex results are unjudged where they grow too large.
@@ -96,17 +104,15 @@ Op WithPoleAtZero(Op op) {
 }
 
 Op Predicate(const char* name, Fn fn) {
-  Op op = Unary(name, fn, kInexact);
-  op.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };
-  return op;
+  return GivingBooleans(Unary(name, fn, kInexact));
 }
 
 Op Abs() {
-  Op op = Unary("abs", Fn::kAbs, kNumbers);
-  op.reference = Single([](const Case& c) {
-    return Map(Is(c.inputs[0].dtype(), kComplex) ? Fn::kHypot : Fn::kAbs,
-               {In(c)});
-  });
+  const auto reference = [](const Inputs& in, const Attrs& attrs) {
+    const bool complex = Is(FormOf(in, attrs).dtypes[0], kComplex);
+    return Map(complex ? Fn::kHypot : Fn::kAbs, in);
+  };
+  Op op = Hinted(OfOneInput("abs").Reference(reference), kNumbers);
   op.output_dtypes = [](const Form&, DType data) {
     return std::vector{PartType(data)};
   };
@@ -114,17 +120,31 @@ Op Abs() {
 }
 
 Op Relu() {
-  Op op = Unary("relu", Fn::kRelu, kReals);
-  op.reference = Single(
-      [](const Case& c) { return Map(Fn::kRelu, {In(c), Constant(0)}); });
-  return op;
+  const auto reference = [](const Inputs& in, const Attrs&) {
+    return Map(Fn::kRelu, {in[0], 0});
+  };
+  return Hinted(OfOneInput("relu").Reference(reference), kReals);
+}
+
+Expr Converted(const Inputs& in, const Attrs& attrs) {
+  const DType target = ParseDType(attrs.Text("to"));
+  if (target == boolean) return Map(Fn::kNotEqual, {in[0], 0});
+  const bool truncates =
+      Is(FormOf(in, attrs).dtypes[0], kFloat) && Is(target, kIntegers);
+  return Map(truncates ? Fn::kTrunc : Fn::kIdentity, in);
 }
 
 Op Cast() {
-  Op op = Unary("cast", Fn::kIdentity, kAllKinds, {kRoundingPoints});
-  AttrSpec to = {"to", AttrKind::kText};
-  for (const DTypeInfo& info : kDTypeTable) to.samples.emplace_back(info.name);
-  op.attrs = {to};
+  std::vector<Attr> targets;
+  targets.reserve(kDTypeTable.size());
+  for (const DTypeInfo& info : kDTypeTable) targets.emplace_back(info.name);
+  Op op =
+      Hinted(OfOneInput("cast").Attribute("to", targets).Reference(Converted),
+             kAllKinds, {kRoundingPoints});
+  op.attrs[0].fallback.reset();
+  op.named_dtype = [](const Attrs& attrs) {
+    return ParseDType(attrs.Text("to"));
+  };
   op.output_dtypes = [](const Form& form, DType from) {
     const DType target = ParseDType(form.attrs.Text("to"));
     if (Is(from, kComplex) && Is(target, kReals)) {
@@ -140,13 +160,6 @@ Op Cast() {
         std::nextafter(static_cast<Scalar>(Least(target)) - 1, 0.0L),
         std::nextafter(static_cast<Scalar>(Greatest(target)) + 1, 0.0L));
   };
-  op.reference = Single([](const Case& c) {
-    const DType target = ParseDType(c.attrs.Text("to"));
-    if (target == boolean) return Map(Fn::kNotEqual, {In(c), Constant(0)});
-    const bool truncates =
-        Is(c.inputs[0].dtype(), kFloat) && Is(target, kIntegers);
-    return Map(truncates ? Fn::kTrunc : Fn::kIdentity, {In(c)});
-  });
   return op;
 }
 

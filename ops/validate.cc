@@ -61,44 +61,26 @@ Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
   return *axes;
 }
 
-void CheckInputs(const Op& op, const Case& c) {
-  const size_t count = c.inputs.size();
-  if (op.variadic ? count == 0 : count != op.operands.size()) {
-    Fail("it takes ", op.operands.size(), op.variadic ? " or more" : "",
-         " inputs, but got ", count);
-  }
-  for (size_t i = 0; i < count; ++i) {
-    CheckInputDType(op, i, c.inputs[i].dtype());
-    const int rank = c.inputs[i].rank();
-    if (op.operand(i).is_ranked() &&
-        (rank < op.ranks[0] || rank > op.ranks[1])) {
-      Fail("the rank of ", op.operand(i).name, " must be from ", op.ranks[0],
-           " to ", op.ranks[1], ", but is ", rank);
-    }
-  }
-}
-
-void NormalizeAttrs(const Op& op, Case& c) {
-  for (const auto& entry : c.attrs) RequireAttr(op, entry.first);
+void NormalizeAttrs(const Op& op, Form& form) {
+  Attrs& attrs = form.attrs;
+  for (const auto& entry : attrs) RequireAttr(op, entry.first);
   const bool pads_given =
-      c.attrs.contains("pads_begin") || c.attrs.contains("pads_end");
+      attrs.contains("pads_begin") || attrs.contains("pads_end");
   for (const AttrSpec& spec : op.attrs) {
-    if (!c.attrs.contains(spec.name) && !spec.fallback) {
+    if (!attrs.contains(spec.name) && !spec.fallback) {
       Fail("the attribute '", spec.name, "' is missing");
     }
-    Attr& attr = c.attrs.try_emplace(spec.name, spec.fallback.value_or(Attr()))
+    Attr& attr = attrs.try_emplace(spec.name, spec.fallback.value_or(Attr()))
                      .first->second;
     attr = WithContext(spec.name, [&] {
-      return Resolved(spec, Coerced(spec, attr), c.inputs[0].rank());
+      return Resolved(spec, Coerced(spec, attr), form.rank());
     });
   }
-  if (pads_given || !c.attrs.contains("padding")) return;
+  if (pads_given || !attrs.contains("padding") || !op.adapt) return;
   // A named padding says what the pads are.
-  Form form = FormOf(c);
   const Signature signature = op.signature(form);
   BindDims(signature, form.shapes);
   op.adapt(form, signature.groups);
-  c.attrs = form.attrs;
 }
 
 void CheckStrides(const Shape& shape, const Layout& layout) {
@@ -123,7 +105,7 @@ void CheckStrides(const Shape& shape, const Layout& layout) {
 void CheckValues(const Op& op, const Form& form, const Case& c) {
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& input = c.inputs[i];
-    const char* name = op.operand(i).name;
+    const std::string& name = op.operand(i, c.inputs.size()).name;
     WithContext(name, [&] { CheckStrides(input.shape(), input.layout()); });
     if (std::ranges::count(input.layout().strides, 0) > 0) {
       Tensor repeated = input;
@@ -175,13 +157,35 @@ void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
 
 }  // namespace
 
+void CheckInputs(const Op& op, const Form& form) {
+  const size_t count = form.shapes.size();
+  if (count < op.operands.size() || count != op.InputCount(op.Repeats(count))) {
+    Fail("it takes ", op.operands.size(), op.variadic() ? " or more" : "",
+         " inputs, but got ", count);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const Operand& operand = op.operand(i, count);
+    CheckInputDType(op, operand, form.dtypes[i]);
+    const int rank = form.rank(i);
+    if (operand.is_ranked() && (rank < op.ranks[0] || rank > op.ranks[1])) {
+      Fail("the rank of ", operand.name, " must be from ", op.ranks[0], " to ",
+           op.ranks[1], ", but is ", rank);
+    }
+  }
+}
+
+void NormalizeForm(const Op& op, Form& form) {
+  CheckInputs(op, form);
+  NormalizeAttrs(op, form);
+}
+
 const Op& Normalize(Case& c) {
   const Op& op = RequireOp(c.op);
   c.op = op.name;
   WithContext(op.name, [&] {
-    CheckInputs(op, c);
-    NormalizeAttrs(op, c);
-    const Form form = FormOf(c);
+    Form form = FormOf(c);
+    NormalizeForm(op, form);
+    c.attrs = form.attrs;
     NormalizeOutputs(op, form, c);
     CheckValues(op, form, c);
   });
@@ -202,7 +206,9 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
   if (op.output_shapes) {
     shapes = op.output_shapes(form);
   } else {
-    shapes.push_back(ShapeOf(signature.outputs[0], dims, signature.groups));
+    shapes.reserve(signature.outputs.size());
+    for (const Axes& axes : signature.outputs)
+      shapes.push_back(ShapeOf(axes, dims, signature.groups));
   }
   for (const Shape& shape : shapes) {
     if (Volume(shape) > kElementLimit || shape.size() > kMaxRank) {
@@ -214,7 +220,8 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
 }
 
 std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data) {
-  return op.output_dtypes ? op.output_dtypes(form, data) : std::vector{data};
+  return op.output_dtypes ? op.output_dtypes(form, data)
+                          : std::vector(op.outputs.size(), data);
 }
 
 DType FirstDataType(const Op& op, const Form& form) {
@@ -222,9 +229,9 @@ DType FirstDataType(const Op& op, const Form& form) {
                      op.operands.begin()];
 }
 
-void CheckInputDType(const Op& op, size_t input, DType dtype) {
-  const Operand& operand = op.operand(input);
-  const unsigned kinds = operand.is_data()             ? op.kinds
+void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
+  const unsigned data = op.takes_integers ? op.kinds | kIntegers : op.kinds;
+  const unsigned kinds = operand.is_data()             ? data
                          : operand.role == Role::kMask ? kBool | kIntegers
                                                        : kIntegers;
   if (Is(dtype, kinds)) return;
@@ -240,15 +247,15 @@ void CheckOutputDType(const Op& op, DType usual, DType dtype) {
     kinds |= op.kinds & kFloat;
   }
   // An attribute has the last word on a dtype.
-  const bool fixed =
-      std::ranges::count(op.attrs, std::string("to"), &AttrSpec::name) > 0;
+  const bool fixed = op.named_dtype && op.primal == nullptr;
   if (fixed || !Is(dtype, kinds)) {
     Fail("an output of ", Name(usual), " cannot be given as ", Name(dtype));
   }
 }
 
 Domain Narrowed(const Op& op, const Form& form, size_t input, Domain domain) {
-  if (op.operand(input).role == Role::kMask) domain.KeepRange(0, 1);
+  if (op.operand(input, form.shapes.size()).role == Role::kMask)
+    domain.KeepRange(0, 1);
   if (op.narrow) op.narrow(form, input, domain);
   return domain;
 }
@@ -312,7 +319,7 @@ std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {
   const Form form = FormOf(c);
   const std::vector<DType> dtypes =
       OutputDTypes(op, form, FirstDataType(op, form));
-  const std::vector<Expr> references = op.reference(c);
+  const std::vector<Expr> references = ReferencesOf(op, c);
   std::vector<Tensor> outputs;
   outputs.reserve(references.size());
   for (size_t i = 0; i < references.size(); ++i) {

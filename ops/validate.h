@@ -13,6 +13,11 @@ namespace tc {
 // Throws if it is not a valid case.
 const Op& Normalize(Case& c);
 
+// Its first steps: the inputs' number, dtypes and ranks, and then the
+// attributes.
+void CheckInputs(const Op& op, const Form& form);
+void NormalizeForm(const Op& op, Form& form);
+
 // Throws if the attributes and shapes do not fit together, or are too large.
 std::vector<Shape> OutputShapes(const Op& op, const Form& form);
 
@@ -21,7 +26,7 @@ std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data);
 DType FirstDataType(const Op& op, const Form& form);
 
 // Throws unless the op can take, or give, that dtype in place of the usual one.
-void CheckInputDType(const Op& op, size_t input, DType dtype);
+void CheckInputDType(const Op& op, const Operand& operand, DType dtype);
 void CheckOutputDType(const Op& op, DType usual, DType dtype);
 
 // The values that the op is defined for, among those of domain.

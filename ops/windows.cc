@@ -81,8 +81,8 @@ void FillInPads(Form& form, int64_t groups) {
 // [n, c, spatial...] as [n, c, positions..., taps...].
 Expr Patches(const Expr& x, const std::vector<WindowAxis>& axes,
              double padding) {
-  std::vector<Ints> sources = {Iota(x.shape[0]), Iota(x.shape[1])};
-  Shape split = {x.shape[0], x.shape[1]};
+  std::vector<Ints> sources = {Iota(x.shape()[0]), Iota(x.shape()[1])};
+  Shape split = {x.shape()[0], x.shape()[1]};
   const int rank = static_cast<int>(axes.size());
   Ints order = Iota(2 + 2 * rank);
   for (int i = 0; i < rank; ++i) {
@@ -107,7 +107,7 @@ Expr Correlate(const Expr& x, const Expr& w, const Form& form, double padding) {
   const Shape shape = WindowShapes(form)[0];
   const int64_t groups = form.attrs.Int("groups");
   const int64_t n = shape[0], filters = shape[1] / groups,
-                channels = w.shape[1];
+                channels = w.shape()[1];
   const int64_t positions = ElementCount(std::span(shape).subspan(2));
   const int64_t taps = TapCount(form);
   const Expr patches = Reshape(Patches(x, WindowAxes(form), padding),
@@ -120,39 +120,36 @@ Expr Correlate(const Expr& x, const Expr& w, const Form& form, double padding) {
       shape);
 }
 
-Expr Conv(const Case& c) {
-  const Form form = FormOf(c);
-  const Tensor& w = c.inputs[1];
-  Expr y = Correlate(In(c, 0), In(c, 1), form, 0);
-  if (!Is(w.dtype(), kFloat)) return y;
+Expr Conv(const Inputs& in, const Attrs& attrs) {
+  const Form form = FormOf(in, attrs);
+  Expr y = Correlate(in[0], in[1], form, 0);
+  if (!Is(form.dtypes[1], kFloat)) return y;
   // Some kernels multiply the padding, and some skip it.
-  Tensor not_finite(boolean, w.shape());
-  bool any = false;
-  for (int64_t i = 0; i < w.size(); ++i) {
-    WriteInteger(not_finite, i, !std::isfinite(w[i]));
-    any |= !std::isfinite(w[i]);
-  }
-  if (!any) return y;
+  if (const Tensor* w = TensorOf(in[1]); w != nullptr && AllFinite(*w))
+    return y;
+  const Expr not_finite = Map(Fn::kEqual, {Map(Fn::kIsFinite, {in[1]}), 0});
   return Map(Fn::kUnjudgedWhere,
-             {y, Correlate(Constant(0, form.shapes[0]),
-                           Literal(std::move(not_finite)), form, 1)});
+             {y, Correlate(Constant(0, form.shapes[0]), not_finite, form, 1)});
 }
 
-Expr Pooled(const Case& c, Reduction reduction, double padding) {
-  const Form form = FormOf(c);
+Expr Pooled(const Inputs& in, const Attrs& attrs, Reduction reduction,
+            double padding) {
+  const Form form = FormOf(in, attrs);
   const Shape shape = WindowShapes(form)[0];
-  const Expr windows = Reshape(Patches(In(c), WindowAxes(form), padding),
+  const Expr windows = Reshape(Patches(in[0], WindowAxes(form), padding),
                                {ElementCount(shape), TapCount(form)});
   return Reshape(Reduce(reduction, windows, {1}), shape);
 }
 
-Expr MaxPool(const Case& c) { return Pooled(c, Reduction::kMax, -kInfinity); }
+Expr MaxPool(const Inputs& in, const Attrs& attrs) {
+  return Pooled(in, attrs, Reduction::kMax, -kInfinity);
+}
 
-Expr AveragePool(const Case& c) {
-  const Expr sums = Pooled(c, Reduction::kScaledSum, 0);
-  const bool with_pads = c.attrs.Flag("count_include_pad");
+Expr AveragePool(const Inputs& in, const Attrs& attrs) {
+  const Expr sums = Pooled(in, attrs, Reduction::kScaledSum, 0);
+  const bool with_pads = attrs.Flag("count_include_pad");
   Ints divisors = {1};
-  for (const WindowAxis& axis : WindowAxes(FormOf(c))) {
+  for (const WindowAxis& axis : WindowAxes(FormOf(in, attrs))) {
     const int64_t least = with_pads ? -axis.pad_begin : 0;
     const int64_t most = axis.input + (with_pads ? axis.pad_end : 0);
     const int64_t positions = axis.output();
@@ -166,7 +163,7 @@ Expr AveragePool(const Case& c) {
     }
     divisors = std::move(longer);
   }
-  Tensor counts(i64, Shape(sums.shape.begin() + 2, sums.shape.end()));
+  Tensor counts(i64, Shape(sums.shape().begin() + 2, sums.shape().end()));
   for (int64_t i = 0; i < counts.size(); ++i)
     WriteInteger(counts, i, divisors[i]);
   return Map(Fn::kDivideByCount, {sums, Literal(std::move(counts))});
@@ -193,7 +190,8 @@ Frames DrawWindowed(Draft& draft, WindowKind kind) {
 }
 
 Op Windowed(const char* name, WindowKind kind, unsigned kinds,
-            Expr (*reference)(const Case&), const std::vector<AttrSpec>& more) {
+            Expr (*reference)(const Inputs&, const Attrs&),
+            const std::vector<AttrSpec>& more) {
   Op op = {.name = name,
            .kinds = kinds,
            .attrs = {{"strides", AttrKind::kPerSpatialAxis, 1, {}, 1},
@@ -240,9 +238,10 @@ std::vector<Op> WindowOps() {
   average.hints = [](const Form& form, size_t, const Format& accumulate) {
     return Accumulating(accumulate, static_cast<double>(TapCount(form)), 1);
   };
-  return {conv, average,
-          Windowed("max_pool", WindowKind::kMaxPool, kReals, MaxPool,
-                   {window, dilations, FlagAttr("ceil_mode")})};
+  Op greatest = Windowed("max_pool", WindowKind::kMaxPool, kReals, MaxPool,
+                         {window, dilations, FlagAttr("ceil_mode")});
+  greatest.selects = true;
+  return {conv, average, greatest};
 }
 
 }  // namespace tc

@@ -80,6 +80,8 @@ class ComplexArithmetic {
     return ComplexDot(bound_, a, i, b, j);
   }
 
+  bool IsUnjudged(const Value& allowed) const { return allowed.unjudged(); }
+
   Grade GradeOf(const Value& allowed, const Tensor& output, int64_t i) const {
     if (allowed.unjudged()) return Grade::kUnjudged;
     return WrongPart(allowed, output, i) < 0 ? Grade::kRight : Grade::kWrong;

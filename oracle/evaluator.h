@@ -10,17 +10,30 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <deque>
+#include <tuple>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "oracle/indices.h"
 #include "oracle/node.h"
+#include "oracle/scratch.h"
 
 namespace tc {
 
 // Whether to work ahead on an element's neighbours.
 enum class Demand { kEveryElement, kFewElements };
+
+// An arithmetic with Terms bounds a sum of sums as one sum.
+template <typename Arithmetic>
+struct TermsOf {
+  using Type = std::monostate;
+};
+template <typename Arithmetic>
+  requires requires { typename Arithmetic::Terms; }
+struct TermsOf<Arithmetic> {
+  using Type = typename Arithmetic::Terms;
+};
 
 template <typename Arithmetic>
 class Evaluator {
@@ -39,82 +52,116 @@ class Evaluator {
 
  private:
   using Panel = typename Arithmetic::Panel;
+  using Terms = typename TermsOf<Arithmetic>::Type;
+  static constexpr bool kJoinsSums = !std::is_same_v<Terms, std::monostate>;
 
+  // T is Value or Terms, here and below.
+  template <typename T>
   struct State {
-    // A map with several users is computed once for each request.
+    // A node with several users is computed once for each request.
     uint64_t request = 0;
-    std::vector<Value> last;
+    std::vector<T> last;
     // Results that take a whole line to compute are kept, in pages.
-    std::vector<std::vector<Value>> pages;
+    std::vector<std::vector<T>> pages;
     int64_t packed_batch = -1;
     Panel packed;
   };
 
-  // A block of values for as long as this lives.
-  class Scratch {
-   public:
-    Scratch(Evaluator& owner, int64_t count) : owner_(owner) {
-      if (owner.depth_ == owner.scratch_.size()) owner.scratch_.emplace_back();
-      std::vector<Value>& values = owner.scratch_[owner.depth_++];
-      if (std::ssize(values) < count) values.resize(count);
-      data = values.data();
-    }
-    Scratch(const Scratch&) = delete;
-    ~Scratch() { --owner_.depth_; }
-
-    Value* data;
-
-   private:
-    Evaluator& owner_;
+  template <typename T>
+  struct Memory {
+    std::unordered_map<const Node*, State<T>> states;
+    ScratchStack<T> scratch;
   };
+
+  template <typename T>
+  Memory<T>& memory() {
+    return std::get<Memory<T>>(memories_);
+  }
 
   void Evaluate(const Node& node, const Indices& indices, uint64_t request,
                 Value* out) {
-    switch (node.kind) {
-      case NodeKind::kTensor:
-        return arithmetic_.Load(node, indices, out);
-      case NodeKind::kConstant:
-        std::fill_n(out, indices.count, arithmetic_.Constant(node));
+    if constexpr (kJoinsSums) {
+      if (node.joins_sums) {
+        Scratch sums(memory<Terms>().scratch, indices.count);
+        EvaluateSum(node, indices, request, sums.data);
+        for (int64_t i = 0; i < indices.count; ++i)
+          out[i] = arithmetic_.Close(sums.data[i]);
         return;
-      case NodeKind::kMap:
-        return EvaluateMap(node, indices, request, out);
-      case NodeKind::kView:
-        return EvaluateView(node, indices, out);
-      case NodeKind::kJoin:
-        return EvaluateJoin(node, indices, out);
-      default:
-        return EvaluateByPages(node, indices, out);
+      }
+    }
+    if (node.kind == NodeKind::kTensor) {
+      arithmetic_.Load(node, indices, out);
+    } else if (node.kind == NodeKind::kConstant) {
+      std::fill_n(out, indices.count, arithmetic_.Constant(node));
+    } else if (node.kind == NodeKind::kMap && !node.kept) {
+      EvaluateMap(node, indices, request, out);
+    } else {
+      EvaluateOther(node, indices, out);
     }
   }
 
+  void Evaluate(const Node& node, const Indices& indices, uint64_t request,
+                Terms* out) {
+    if (node.open_sum) return EvaluateSum(node, indices, request, out);
+    Scratch values(memory<Value>().scratch, indices.count);
+    Evaluate(node, indices, request, values.data);
+    for (int64_t i = 0; i < indices.count; ++i)
+      out[i] = Terms::Of(values.data[i]);
+  }
+
+  void EvaluateSum(const Node& node, const Indices& indices, uint64_t request,
+                   Terms* out) {
+    if (node.kind != NodeKind::kMap) return EvaluateOther(node, indices, out);
+    EvaluateShared(node.args.back(), indices, request, out);
+    for (int64_t i = 0; node.fn != Fn::kAdd && i < indices.count; ++i)
+      out[i].Negate();
+    if (node.args.size() == 1) return;
+    Scratch first(memory<Terms>().scratch, indices.count);
+    EvaluateShared(node.args[0], indices, request, first.data);
+    for (int64_t i = 0; i < indices.count; ++i) out[i].Add(first.data[i]);
+  }
+
+  template <typename T>
+  void EvaluateShared(const std::shared_ptr<const Node>& node,
+                      const Indices& indices, uint64_t request, T* out) {
+    if (node->args.empty() || node.use_count() == 1) {
+      return Evaluate(*node, indices, request, out);
+    }
+    State<T>& state = memory<T>().states[node.get()];
+    if (state.request == request) {
+      std::copy_n(state.last.begin(), indices.count, out);
+    } else {
+      Evaluate(*node, indices, request, out);
+      state.request = request;
+      state.last.assign(out, out + indices.count);
+    }
+  }
+
+  // The arguments' values lie one block after the other.
   void EvaluateMap(const Node& node, const Indices& indices, uint64_t request,
                    Value* out) {
     const int64_t count = indices.count;
-    Scratch scratch(*this, count * std::ssize(node.args));
+    Scratch scratch(memory<Value>().scratch, count * std::ssize(node.args));
     std::array<const Value*, 3> args = {};
     for (size_t i = 0; i < node.args.size(); ++i) {
       Value* values = scratch.data + i * count;
-      args[i] = values;
-      const Node& arg = *node.args[i];
-      if (arg.kind != NodeKind::kMap || node.args[i].use_count() == 1) {
-        Evaluate(arg, indices, request, values);
-        continue;
-      }
-      State& state = states_[&arg];
-      if (state.request == request) {
-        std::copy_n(state.last.begin(), count, values);
-      } else {
-        Evaluate(arg, indices, request, values);
-        state.request = request;
-        state.last.assign(values, values + count);
-      }
+      if (i < args.size()) args[i] = values;
+      EvaluateShared(node.args[i], indices, request, values);
     }
     arithmetic_.Apply(node, args, count, out);
   }
 
+  template <typename T>
+  void EvaluateOther(const Node& node, const Indices& indices, T* out) {
+    if (node.kind == NodeKind::kView) return EvaluateView(node, indices, out);
+    if (node.kind == NodeKind::kJoin) return EvaluateJoin(node, indices, out);
+    EvaluateByPages(node, indices, out);
+  }
+
   // Evaluates node at those sources that are below its size and not negative.
+  template <typename T>
   void EvaluateSome(const Node& node, const int64_t* sources, int64_t shift,
-                    int64_t count, Value* out) {
+                    int64_t count, T* out) {
     std::array<int64_t, kBlock> inside;
     std::array<int16_t, kBlock> places;
     int64_t found = 0;
@@ -125,25 +172,37 @@ class Evaluator {
       places[found++] = static_cast<int16_t>(i);
     }
     if (found == 0) return;
-    Scratch values(*this, found);
+    Scratch values(memory<T>().scratch, found);
     Evaluate(node, Indices::Listed(inside.data(), found), ++requests_,
              values.data);
     for (int64_t i = 0; i < found; ++i) out[places[i]] = values.data[i];
   }
 
-  void EvaluateView(const Node& node, const Indices& indices, Value* out) {
+  template <typename T>
+  void EvaluateView(const Node& node, const Indices& indices, T* out) {
+    constexpr bool kValues = std::is_same_v<T, Value>;
     std::array<int64_t, kBlock> sources;
     const int64_t count = indices.count;
     const Node& arg = *node.args[0];
-    if (MapThroughView(node.view, indices, sources.data())) {
-      Evaluate(arg, Indices::Listed(sources.data(), count), ++requests_, out);
-    } else {
-      std::fill_n(out, count, arithmetic_.Constant(node));
-      EvaluateSome(arg, sources.data(), 0, count, out);
+    if (!MapThroughView(node.view, indices, sources.data())) {
+      if constexpr (kValues) {
+        std::fill_n(out, count, arithmetic_.Constant(node));
+      } else {
+        std::fill_n(out, count, Terms::Of(arithmetic_.Constant(node)));
+      }
+      return EvaluateSome(arg, sources.data(), 0, count, out);
     }
+    const Indices listed = Indices::Listed(sources.data(), count);
+    // A row's statistic is computed once, not for each element that it meets.
+    if (kValues && arg.kind == NodeKind::kMap && !arg.joins_sums &&
+        4 * arg.size <= node.size) {
+      return EvaluateByPages(arg, listed, out);
+    }
+    Evaluate(arg, listed, ++requests_, out);
   }
 
-  void EvaluateJoin(const Node& node, const Indices& indices, Value* out) {
+  template <typename T>
+  void EvaluateJoin(const Node& node, const Indices& indices, T* out) {
     std::array<int64_t, kBlock> sources;
     for (int64_t i = 0; i < indices.count; ++i) sources[i] = indices[i];
     int64_t start = 0;
@@ -155,6 +214,7 @@ class Evaluator {
 
   int64_t PageSize(const Node& node) const {
     if (demand_ == Demand::kFewElements) return 1;
+    if (node.kind == NodeKind::kMap) return kBlock / 8;
     const int64_t lines =
         std::max<int64_t>(kBlock / std::max<int64_t>(node.length, 1), 1);
     if (node.kind == NodeKind::kScan) return lines * node.length;
@@ -164,16 +224,17 @@ class Evaluator {
     return node.b_rows * std::max<int64_t>(kBlock / node.b_rows, 32);
   }
 
-  void EvaluateByPages(const Node& node, const Indices& indices, Value* out) {
-    State& state = states_[&node];
+  template <typename T>
+  void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
+    State<T>& state = memory<T>().states[&node];
     const int64_t page_size = PageSize(node);
     state.pages.resize((node.size + page_size - 1) / page_size);
-    const Value* values = nullptr;
+    const T* values = nullptr;
     int64_t begin = 0;
     for (int64_t i = 0; i < indices.count; ++i) {
       const int64_t index = indices[i];
       if (values == nullptr || index < begin || index >= begin + page_size) {
-        std::vector<Value>& page = state.pages[index / page_size];
+        std::vector<T>& page = state.pages[index / page_size];
         begin = index - index % page_size;
         if (page.empty()) {
           page.resize(std::min(page_size, node.size - begin));
@@ -185,18 +246,27 @@ class Evaluator {
     }
   }
 
-  void FillPage(const Node& node, State& state, int64_t begin,
-                std::vector<Value>& page) {
+  template <typename T>
+  void FillPage(const Node& node, State<T>& state, int64_t begin,
+                std::vector<T>& page) {
     if (node.kind == NodeKind::kDots) return FillDots(node, state, begin, page);
-    if (node.kind == NodeKind::kScan) return FillScan(node, begin, page);
-    arithmetic_.WithAccumulator(node, [&](const auto& fresh) {
-      FillReduction(node, fresh, begin, page);
-    });
+    if constexpr (std::is_same_v<T, Terms>) {
+      FillReduction(node, Terms(), begin, page);
+    } else if (node.kind == NodeKind::kMap) {
+      EvaluateMap(node, Indices::Range(begin, std::ssize(page)), ++requests_,
+                  page.data());
+    } else if (node.kind == NodeKind::kScan) {
+      FillScan(node, begin, page);
+    } else {
+      arithmetic_.WithAccumulator(node, [&](const auto& fresh) {
+        FillReduction(node, fresh, begin, page);
+      });
+    }
   }
 
-  template <typename Visit>
+  template <typename T = Value, typename Visit>
   void Stream(const Node& node, int64_t begin, int64_t end, Visit visit) {
-    Scratch values(*this, std::min(end - begin, kBlock));
+    Scratch values(memory<T>().scratch, std::min(end - begin, kBlock));
     for (int64_t at = begin; at < end; at += kBlock) {
       const int64_t count = std::min(end - at, kBlock);
       Evaluate(node, Indices::Range(at, count), ++requests_, values.data);
@@ -204,9 +274,9 @@ class Evaluator {
     }
   }
 
-  template <typename Accumulator>
+  template <typename Accumulator, typename T>
   void FillReduction(const Node& node, const Accumulator& fresh, int64_t begin,
-                     std::vector<Value>& page) {
+                     std::vector<T>& page) {
     const int64_t segments = std::ssize(node.cuts) - 1;
     const auto start = [&](int64_t i) {
       if (segments == 1) return (begin + i) * node.length;
@@ -220,11 +290,11 @@ class Evaluator {
       page[current++] = accumulator.Result();
       accumulator = fresh;
     };
-    Stream(*node.args[0], start(0), start(std::ssize(page)),
-           [&](int64_t at, const Value& value) {
-             for (; at >= end; end = start(current + 1)) finish();
-             accumulator.Add(value);
-           });
+    Stream<T>(*node.args[0], start(0), start(std::ssize(page)),
+              [&](int64_t at, const T& value) {
+                for (; at >= end; end = start(current + 1)) finish();
+                accumulator.Add(value);
+              });
     for (int64_t left = std::ssize(page) - current; left > 0; --left) finish();
   }
 
@@ -258,15 +328,23 @@ class Evaluator {
            });
   }
 
-  void FillDots(const Node& node, State& state, int64_t begin,
-                std::vector<Value>& page) {
+  template <typename T>
+  void FillDots(const Node& node, State<T>& state, int64_t begin,
+                std::vector<T>& page) {
     Panel a;
+    const auto dot = [&](int64_t i, int64_t j) {
+      if constexpr (std::is_same_v<T, Terms>) {
+        return arithmetic_.OpenDot(a, i, state.packed, j);
+      } else {
+        return arithmetic_.Dot(a, i, state.packed, j);
+      }
+    };
     const int64_t m = node.a_rows;
     const int64_t n = node.b_rows;
     if (demand_ == Demand::kFewElements) {
       Pack(node, 0, begin / n, 1, a);
       Pack(node, 1, begin / n / m * n + begin % n, 1, state.packed);
-      page[0] = arithmetic_.Dot(a, 0, state.packed, 0);
+      page[0] = dot(0, 0);
       return;
     }
     // A broadcast side can be far larger than any tensor, so pack a little.
@@ -283,7 +361,7 @@ class Evaluator {
         Pack(node, 1, row / m * n, n, state.packed);
       }
       for (int64_t j = 0; j < n; ++j) {
-        page[i * n + j] = arithmetic_.Dot(a, i % most_rows, state.packed, j);
+        page[i * n + j] = dot(i % most_rows, j);
       }
     }
   }
@@ -292,9 +370,7 @@ class Evaluator {
   const Node& root_;
   Demand demand_;
   uint64_t requests_ = 0;
-  std::unordered_map<const Node*, State> states_;
-  std::deque<std::vector<Value>> scratch_;
-  size_t depth_ = 0;
+  std::tuple<Memory<Value>, Memory<Terms>> memories_;
 };
 
 }  // namespace tc

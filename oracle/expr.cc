@@ -1,14 +1,102 @@
+// Leaves and elementwise nodes.
 #include "oracle/expr.h"
 
 #include <algorithm>
 #include <cassert>
-#include <numeric>
 
 #include "oracle/node.h"
-#include "tensor/format.h"
+#include "tensor/elements.h"
+#include "tensor/errors.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {
+
+using Nodes = std::vector<std::shared_ptr<const Node>>;
+
+void MarkSums(Node& node) {
+  const bool is_map = node.kind == NodeKind::kMap;
+  const bool adds =
+      (is_map && (node.fn == Fn::kAdd || node.fn == Fn::kSubtract)) ||
+      (node.kind == NodeKind::kReduce && node.reduction == Reduction::kSum);
+  const bool passes = node.kind == NodeKind::kView ||
+                      node.kind == NodeKind::kJoin ||
+                      (is_map && node.fn == Fn::kNegative);
+  const bool has_sums = std::ranges::any_of(
+      node.args, [](const auto& arg) { return arg->open_sum; });
+  node.joins_sums = adds && has_sums;
+  node.open_sum = !node.sealed && (adds || node.kind == NodeKind::kDots ||
+                                   (passes && has_sums));
+}
+
+// A node is its own one factor unless it is a product or a quotient, perhaps
+// negated or seen through a view.
+Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
+  const bool is_map = node->kind == NodeKind::kMap;
+  const bool has_fill = std::ranges::any_of(node->view, [](const auto& axis) {
+    return std::ranges::count(axis.offsets, kOutsideOffset) > 0;
+  });
+  if (node->sealed || has_fill || (!is_map && node->kind != NodeKind::kView)) {
+    return {node};
+  }
+  if (is_map && node->fn == Fn::kMultiply) return node->args;
+  const bool divides =
+      node->fn == Fn::kDivide || node->fn == Fn::kDivideByCount;
+  if (is_map && !divides && node->fn != Fn::kNegative) return {node};
+  Nodes factors = FactorsOf(node->args[0]);
+  if (divides) {
+    factors.push_back(Map(Fn::kReciprocal, {Flat(node->args[1])}).node());
+  } else if (factors.size() == 1) {
+    return {node};
+  } else if (is_map) {
+    factors.push_back(Constant(-1, {node->size}).node());
+  } else {
+    for (auto& factor : factors) {
+      Node moved = factor->kind == NodeKind::kConstant
+                       ? *factor
+                       : Node{.kind = NodeKind::kView,
+                              .size = 0,
+                              .args = {factor},
+                              .view = node->view};
+      moved.size = node->size;
+      factor = Finish(std::move(moved), {node->size}).node();
+    }
+  }
+  return factors;
+}
+
+// Which factors meet first decides what underflows or overflows, and kernels
+// differ in that. So a product of products is one node.
+void GatherFactors(Node& node) {
+  // Past this, differentiating a product costs more than its order matters.
+  constexpr size_t kMostFactors = 16;
+  Nodes factors = FactorsOf(node.args[0]);
+  if (node.fn == Fn::kMultiply) {
+    for (size_t i = 1; i < node.args.size(); ++i) {
+      const Nodes more = FactorsOf(node.args[i]);
+      factors.insert(factors.end(), more.begin(), more.end());
+    }
+  } else if (factors.size() > 1) {
+    factors.push_back(Map(Fn::kReciprocal, {Flat(node.args[1])}).node());
+  }
+  if (factors.size() < 3 || factors.size() > kMostFactors) return;
+  node.fn = Fn::kMultiply;
+  node.args = std::move(factors);
+}
+
+Node MapNode(Fn fn, const Shape& shape, const std::vector<Expr>& args) {
+  Node node = {.kind = NodeKind::kMap,
+               .size = ElementCount(shape),
+               .fn = fn,
+               .rounds = !IsExact(fn) && fn != Fn::kUnjudgedWhere,
+               .only_moves = fn == Fn::kSelect};
+  node.args.reserve(args.size());
+  for (const Expr& arg : args)
+    node.args.push_back(Broadcast(arg, shape).node());
+  return node;
+}
+
+}  // namespace
 
 Expr Finish(Node node, Shape shape) {
   assert(node.size == ElementCount(shape));
@@ -19,89 +107,11 @@ Expr Finish(Node node, Shape shape) {
     node.input_dtypes |= arg->input_dtypes;
     node.inputs |= arg->inputs;
   }
+  MarkSums(node);
   return {std::make_shared<const Node>(std::move(node)), std::move(shape)};
 }
 
-Expr MakeView(const Expr& x, std::vector<ViewAxis> axes, Shape shape,
-              double fill = 0) {
-  Node node = {.kind = NodeKind::kView,
-               .size = ElementCount(shape),
-               .args = {x.node},
-               .constant = fill};
-  // Fewer axes mean fewer divisions for each element.
-  for (ViewAxis& axis : axes) {
-    const bool regular = axis.offsets.empty();
-    if (regular && axis.extent == 1) continue;
-    ViewAxis* last = node.view.empty() ? nullptr : &node.view.back();
-    if (regular && last != nullptr && last->offsets.empty() &&
-        last->stride == axis.stride * axis.extent) {
-      last->extent *= axis.extent;
-      last->stride = axis.stride;
-    } else {
-      node.view.push_back(std::move(axis));
-    }
-  }
-  if (node.view.empty()) node.view.push_back({1, 1});
-  const ViewAxis& first = node.view[0];
-  if (node.view.size() == 1 && first.offsets.empty() && first.stride == 1 &&
-      node.size == x.node->size) {
-    return {x.node, std::move(shape)};
-  }
-  return Finish(std::move(node), std::move(shape));
-}
-
-ViewAxis Listing(const Ints& sources, int64_t extent, int64_t stride) {
-  ViewAxis axis = {std::ssize(sources), stride, sources};
-  if (std::ssize(sources) == extent && sources == Iota(extent)) {
-    axis.offsets.clear();
-  }
-  for (int64_t& offset : axis.offsets) {
-    offset = offset == kOutside ? kOutsideOffset : offset * stride;
-  }
-  return axis;
-}
-
-Shape BroadcastShape(const std::vector<Expr>& args) {
-  Shape shape;
-  for (const Expr& arg : args) {
-    if (arg.shape.size() > shape.size()) {
-      shape.insert(shape.begin(), arg.shape.size() - shape.size(), 1);
-    }
-    const size_t skipped = shape.size() - arg.shape.size();
-    for (size_t axis = 0; axis < arg.shape.size(); ++axis) {
-      if (arg.shape[axis] != 1) shape[skipped + axis] = arg.shape[axis];
-    }
-  }
-  return shape;
-}
-
-// The permutation that moves axes to the end.
-Ints WithLast(int rank, const Ints& axes) {
-  Ints order = Iota(rank);
-  std::erase_if(order, [&](int64_t a) { return std::ranges::count(axes, a); });
-  order.insert(order.end(), axes.begin(), axes.end());
-  return order;
-}
-
-Ints Inverse(const Ints& permutation) {
-  Ints inverse(permutation.size());
-  for (size_t i = 0; i < inverse.size(); ++i) {
-    inverse[permutation[i]] = static_cast<int64_t>(i);
-  }
-  return inverse;
-}
-
-Node LineNode(NodeKind kind, const Expr& lines, int64_t size, int64_t length) {
-  return {.kind = kind,
-          .size = size,
-          .args = {lines.node},
-          .length = length,
-          .rounds = true,
-          .only_moves = false,
-          .elementwise = false};
-}
-
-}  // namespace
+Expr::Expr(double value) : Expr(Constant(value)) {}
 
 Expr Input(const Tensor& tensor, int index) {
   return Finish({.kind = NodeKind::kTensor,
@@ -122,6 +132,12 @@ Expr Literal(Tensor tensor) {
                 owned->shape());
 }
 
+Expr Positions(int64_t count) {
+  Tensor positions(i64, {count});
+  for (int64_t i = 0; i < count; ++i) StoreAs(positions, i, i);
+  return Literal(std::move(positions));
+}
+
 Expr Constant(double value, Shape shape) {
   const int64_t size = ElementCount(shape);
   return Finish({.kind = NodeKind::kConstant, .size = size, .constant = value},
@@ -136,14 +152,45 @@ Expr Count(double value) {
                 {});
 }
 
+Expr InverseRoot(double value, bool times_pi) {
+  return Finish({.kind = NodeKind::kConstant,
+                 .size = 1,
+                 .constant = value,
+                 .times_pi = times_pi,
+                 .fn = Fn::kRsqrt},
+                {});
+}
+
+const Tensor* TensorOf(const Expr& x) { return x.node()->tensor; }
+bool Rounds(const Expr& x) { return x.node()->rounds; }
+
+Shape BroadcastShape(const std::vector<Shape>& shapes) {
+  Shape common;
+  for (const Shape& shape : shapes) {
+    const Shape before = common;
+    if (shape.size() > common.size()) {
+      common.insert(common.begin(), shape.size() - common.size(), 1);
+    }
+    const size_t skipped = common.size() - shape.size();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      int64_t& extent = common[skipped + axis];
+      if (extent == 1) extent = shape[axis];
+      if (shape[axis] != 1 && shape[axis] != extent) {
+        Fail("the shapes ", ToText(before), " and ", ToText(shape),
+             " do not broadcast");
+      }
+    }
+  }
+  return common;
+}
+
 Expr Map(Fn fn, const std::vector<Expr>& args) {
-  Shape shape = BroadcastShape(args);
-  Node node = {.kind = NodeKind::kMap,
-               .size = ElementCount(shape),
-               .fn = fn,
-               .rounds = !IsExact(fn),
-               .only_moves = fn == Fn::kSelect};
-  for (const Expr& arg : args) node.args.push_back(Broadcast(arg, shape).node);
+  std::vector<Shape> shapes;
+  shapes.reserve(args.size());
+  for (const Expr& arg : args) shapes.push_back(arg.shape());
+  Shape shape = BroadcastShape(shapes);
+  Node node = MapNode(fn, shape, args);
+  if (fn == Fn::kMultiply || fn == Fn::kDivide) GatherFactors(node);
   return Finish(std::move(node), std::move(shape));
 }
 
@@ -157,144 +204,37 @@ Expr operator*(const Expr& a, const Expr& b) {
 Expr operator/(const Expr& a, const Expr& b) {
   return Map(Fn::kDivide, {a, b});
 }
+Expr operator-(const Expr& x) { return Map(Fn::kNegative, {x}); }
+
 Expr Select(const Expr& condition, const Expr& a, const Expr& b) {
   return Map(Fn::kSelect, {condition, a, b});
 }
 
-Expr Reshape(const Expr& x, Shape shape) {
-  assert(ElementCount(shape) == x.node->size);
-  return {x.node, std::move(shape)};
+Expr RoundedTo(const Expr& x, DType dtype) {
+  if (!Is(dtype, kFloat))
+    Fail("cannot round to ", Name(dtype), ", which is no float");
+  Node node = MapNode(Fn::kRoundedTo, x.shape(), {x});
+  node.format = Info(dtype).format;
+  return Finish(std::move(node), x.shape());
 }
 
-Expr Broadcast(const Expr& x, const Shape& shape) {
-  if (x.shape == shape) return x;
-  if (x.node->kind == NodeKind::kConstant) {
-    Node node = *x.node;
-    node.size = ElementCount(shape);
-    return Finish(std::move(node), shape);
-  }
-  const Ints strides = DenseStrides(x.shape);
-  const size_t skipped = shape.size() - x.shape.size();
-  std::vector<ViewAxis> axes;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const bool repeats = axis < skipped || x.shape[axis - skipped] == 1;
-    assert(repeats || x.shape[axis - skipped] == shape[axis]);
-    axes.push_back({shape[axis], repeats ? 0 : strides[axis - skipped]});
-  }
-  return MakeView(x, std::move(axes), shape);
+Expr Sealed(const Expr& x) {
+  if (x.node()->args.empty()) return x;
+  Node node = *x.node();
+  node.sealed = true;
+  return Finish(std::move(node), x.shape());
 }
 
-Expr Transpose(const Expr& x, const Ints& permutation) {
-  const Ints strides = DenseStrides(x.shape);
-  std::vector<ViewAxis> axes;
-  for (int64_t axis : permutation) {
-    axes.push_back({x.shape[axis], strides[axis]});
-  }
-  return MakeView(x, std::move(axes), Pick(x.shape, permutation));
+Expr Distinct(const Expr& x) {
+  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
+  node.tensor = TensorOf(x);
+  return Finish(std::move(node), x.shape());
 }
 
-Expr Gather(const Expr& x, const std::vector<Ints>& sources, double fill) {
-  const Ints strides = DenseStrides(x.shape);
-  std::vector<ViewAxis> axes;
-  Shape shape;
-  for (size_t axis = 0; axis < sources.size(); ++axis) {
-    axes.push_back(Listing(sources[axis], x.shape[axis], strides[axis]));
-    shape.push_back(std::ssize(sources[axis]));
-  }
-  return MakeView(x, std::move(axes), std::move(shape), fill);
-}
-
-Expr Take(const Expr& x, int axis, const Ints& sources) {
-  const std::span<const int64_t> extents(x.shape);
-  const int64_t inner = ElementCount(extents.subspan(axis + 1));
-  Shape shape = x.shape;
-  shape[axis] = std::ssize(sources);
-  return MakeView(x,
-                  {{ElementCount(extents.first(axis)), x.shape[axis] * inner},
-                   Listing(sources, x.shape[axis], inner),
-                   {inner, 1}},
-                  std::move(shape));
-}
-
-Expr Concat(const std::vector<Expr>& parts, int axis) {
-  Ints order = Iota(parts[0].rank());
-  std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
-  Node node = {.kind = NodeKind::kJoin, .size = 0};
-  Shape shape = Pick(parts[0].shape, order);
-  shape[0] = 0;
-  for (const Expr& part : parts) {
-    node.args.push_back(Transpose(part, order).node);
-    node.size += part.node->size;
-    shape[0] += part.shape[axis];
-  }
-  return Transpose(Finish(std::move(node), std::move(shape)), Inverse(order));
-}
-
-Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes) {
-  Shape shape = x.shape;
-  for (int64_t axis : axes) shape[axis] = 1;
-  Node node =
-      LineNode(NodeKind::kReduce, Transpose(x, WithLast(x.rank(), axes)),
-               ElementCount(shape), ElementCount(Pick(x.shape, axes)));
-  node.reduction = reduction;
-  node.cuts = {0, node.length};
-  node.rounds = reduction < Reduction::kMax;
-  return Finish(std::move(node), std::move(shape));
-}
-
-Expr Mean(const Expr& x, const Ints& axes, Reduction sum) {
-  const int64_t count = ElementCount(Pick(x.shape, axes));
-  const Expr total = Reduce(sum, x, axes);
-  // Dividing by 0 would leave it unjudged.
-  if (count == 0) return total * Constant(kNan);
-  return Map(Fn::kDivideByCount, {total, Constant(static_cast<double>(count))});
-}
-
-Expr CumulativeSum(const Expr& x, int axis, bool exclusive) {
-  const Ints order = WithLast(x.rank(), {axis});
-  const Expr lines = Transpose(x, order);
-  Node node = LineNode(NodeKind::kScan, lines, x.node->size, x.shape[axis]);
-  node.exclusive = exclusive;
-  return Transpose(Finish(std::move(node), lines.shape), Inverse(order));
-}
-
-Expr SumIntoRows(const Expr& x, const Ints& rows, int64_t row_count) {
-  // A counting sort brings each row's terms together.
-  Ints cuts(row_count + 1);
-  for (int64_t row : rows) ++cuts[row + 1];
-  std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
-  Ints next = cuts;
-  Ints sorted(rows.size());
-  for (int64_t r = 0; r < std::ssize(rows); ++r) sorted[next[rows[r]]++] = r;
-  const Ints order = WithLast(x.rank(), {0});
-  const Expr lines = Transpose(Take(x, 0, sorted), order);
-  Shape shape = lines.shape;
-  shape.back() = row_count;
-  Node node =
-      LineNode(NodeKind::kReduce, lines, ElementCount(shape), std::ssize(rows));
-  node.cuts = std::move(cuts);
-  return Transpose(Finish(std::move(node), std::move(shape)), Inverse(order));
-}
-
-Expr Dots(const Expr& a, const Expr& b) {
-  const auto batch_of = [](const Expr& x) {
-    return Expr{nullptr, Shape(x.shape.begin(), x.shape.end() - 2)};
-  };
-  const Shape batch = BroadcastShape({batch_of(a), batch_of(b)});
-  const auto batched = [&](int64_t rows, int64_t columns) {
-    Shape shape = batch;
-    shape.insert(shape.end(), {rows, columns});
-    return shape;
-  };
-  const int64_t m = a.shape[a.rank() - 2];
-  const int64_t n = b.shape[b.rank() - 2];
-  const int64_t k = a.shape.back();
-  Node node = LineNode(NodeKind::kDots, Broadcast(a, batched(m, k)),
-                       ElementCount(batched(m, n)), k);
-  node.args.push_back(Broadcast(b, batched(n, k)).node);
-  node.a_rows = m;
-  node.b_rows = n;
-  return Finish(std::move(node), batched(m, n));
+Expr Kept(const Expr& x) {
+  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
+  node.kept = true;
+  return Finish(std::move(node), x.shape());
 }
 
 }  // namespace tc

@@ -1,28 +1,19 @@
-// Tensor expressions. An op's reference builds one, and evaluating it gives
-// both the exact result and what rounding can do to that formula.
+// The primitives of tensor expressions. Evaluating one gives both the exact
+// result and what rounding can do to that formula. Nodes know only flat,
+// row-major indices, so a reshape is free.
 #ifndef ORACLE_EXPR_H_
 #define ORACLE_EXPR_H_
 
+#include <tensorcheck/expr.h>
 #include <tensorcheck/tensor.h>
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "oracle/function.h"
 #include "tensor/shape.h"
 
 namespace tc {
-
-struct Node;
-
-// Nodes know only flat, row-major indices, so a reshape is free.
-struct Expr {
-  std::shared_ptr<const Node> node;
-  Shape shape;
-
-  int rank() const { return static_cast<int>(shape.size()); }
-};
 
 // Input number `index` of a case. The tensor must outlive the expression.
 Expr Input(const Tensor& tensor, int index);
@@ -32,26 +23,40 @@ Expr Literal(Tensor tensor);
 Expr Constant(double value, Shape shape = {});
 // A number that an annotation takes, which no kernel holds.
 Expr Count(double value);
+// 1 / sqrt(value), or 1 / sqrt(value * pi).
+Expr InverseRoot(double value, bool times_pi);
+
+// Null unless x is an input or a literal, in any shape.
+const Tensor* TensorOf(const Expr& x);
+// Whether a kernel's values for x can differ from the exact ones.
+bool Rounds(const Expr& x);
 
 // Elementwise, with NumPy's broadcasting.
 Expr Map(Fn fn, const std::vector<Expr>& args);
-Expr operator+(const Expr& a, const Expr& b);
-Expr operator-(const Expr& a, const Expr& b);
-Expr operator*(const Expr& a, const Expr& b);
-Expr operator/(const Expr& a, const Expr& b);
 Expr Select(const Expr& condition, const Expr& a, const Expr& b);
+Shape BroadcastShape(const std::vector<Shape>& shapes);
+
+// x, which a kernel must compute before it goes on: a sum or a product around
+// it may not mix in its terms or factors.
+Expr Sealed(const Expr& x);
+// x as a node of its own, which no product takes apart, to differentiate by.
+Expr Distinct(const Expr& x);
+// x, computed once however many passes read it.
+Expr Kept(const Expr& x);
 
 // Index maps.
 
 inline constexpr int64_t kOutside = -1;
 
-Expr Reshape(const Expr& x, Shape shape);
 Expr Broadcast(const Expr& x, const Shape& shape);
 Expr Transpose(const Expr& x, const Ints& permutation);
+Expr SwapLastTwo(const Expr& x);
 // Picks sources[axis] along each axis. kOutside reads as fill.
 Expr Gather(const Expr& x, const std::vector<Ints>& sources, double fill = 0);
-Expr Take(const Expr& x, int axis, const Ints& sources);
-Expr Concat(const std::vector<Expr>& parts, int axis);
+Expr Take(const Expr& x, int axis, const Ints& sources, double fill = 0);
+Expr Reverse(const Expr& x, int axis);
+
+// Lines.
 
 enum class Reduction : uint8_t {
   kSum,
@@ -69,8 +74,10 @@ Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes);
 Expr Mean(const Expr& x, const Ints& axes,
           Reduction sum = Reduction::kScaledSum);
 Expr CumulativeSum(const Expr& x, int axis, bool exclusive);
-// Row i of the result is the sum of x's rows r with rows[r] == i.
-Expr SumIntoRows(const Expr& x, const Ints& rows, int64_t row_count);
+// Along the axis, slice i of the result reduces x's slices r with
+// targets[r] == i. A target may be kOutside.
+Expr ReduceInto(Reduction reduction, const Expr& x, int axis,
+                const Ints& targets, int64_t extent);
 // [batch..., m, k] and [batch..., n, k] give [batch..., m, n].
 Expr Dots(const Expr& a, const Expr& b);
 

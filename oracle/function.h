@@ -10,7 +10,7 @@ enum class Fn : uint8_t {
   // These round.
   kAdd,
   kSubtract,
-  kMultiply,
+  kMultiply,  // Of two or more.
   kSquare,
   kDivide,
   kDivideByCount,
@@ -53,6 +53,9 @@ enum class Fn : uint8_t {
   kRescaled,      // It may be multiplied by an exponential, second times over.
   kHeadroom,      // A kernel may hold second times as much.
   kBelowMaximum,  // It is a computed value less second, the greatest of them.
+  kStored,        // It may be saved in the narrowest input's dtype.
+  kRoundedTo,     // It may be rounded to the node's format.
+  kMayLose,       // What underflows on the way to it may grow second times.
   kUnjudgedWhere,
 
   // These are exact.
@@ -76,6 +79,14 @@ enum class Fn : uint8_t {
   kNotEqual,
   kLess,
   kLessEqual,
+  // 1 where the first is the greater, and 0 where it is the less. At a tie they
+  // may be anything between, and differ only in what they call exact there.
+  kAbove,      // 0
+  kStep,       // 1/2
+  kReaches,    // 1
+  kTieWeight,  // Of a kReaches among second of them, which add up to 1.
+  kShare,      // The first times such a weight.
+  kIsUnsure,   // Whether a kernel may have more than one value for it.
   kAnd,
   kOr,
   kXor,
@@ -85,6 +96,13 @@ enum class Fn : uint8_t {
 
 constexpr bool IsExact(Fn fn) { return fn >= Fn::kIdentity; }
 constexpr bool IsAnnotation(Fn fn) { return fn >= Fn::kEither && !IsExact(fn); }
+constexpr bool IsComparison(Fn fn) {
+  return fn >= Fn::kEqual && fn <= Fn::kReaches;
+}
+// Of the library functions.
+constexpr bool IsBinary(Fn fn) {
+  return fn >= Fn::kPow && fn <= Fn::kLogAddExp;
+}
 constexpr bool IsActivation(Fn fn) {
   return (fn >= Fn::kSigmoid && fn <= Fn::kGelu) || fn == Fn::kRelu;
 }

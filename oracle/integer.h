@@ -89,6 +89,8 @@ class IntegerArithmetic {
     return total;
   }
 
+  bool IsUnjudged(Value /*exact*/) const { return false; }
+
   Grade GradeOf(Value exact, const Tensor& output, int64_t i) const {
     return Wrap(exact, output_) == ReadInteger(output, i) ? Grade::kRight
                                                           : Grade::kWrong;

@@ -23,7 +23,7 @@ bool FastTierIsExact(const Model& model) {
 
 Judgement Judge(const Expr& reference, const Contract& contract,
                 const Tensor& output, Certainty certainty) {
-  assert(reference.shape == output.shape());
+  assert(reference.shape() == output.shape());
   const Model model(reference, output.dtype(), contract);
   const Tier tier = FastTier(model);
   const Screening screening = tier.screen(model, output);
@@ -40,10 +40,22 @@ Judgement Judge(const Expr& reference, const Contract& contract,
 
 Tensor ExactResult(const Expr& reference, DType dtype) {
   const Model model(reference, dtype, Contract());
-  if (!FastTierIsExact(model)) return EvaluatePrecisely(model, reference.shape);
-  Tensor result(dtype, reference.shape);
+  return FastTierIsExact(model) ? QuickResult(reference, dtype)
+                                : EvaluatePrecisely(model, reference.shape());
+}
+
+Tensor QuickResult(const Expr& reference, DType dtype) {
+  const Model model(reference, dtype, Contract());
+  Tensor result(dtype, reference.shape());
   FastTier(model).compute(model, result);
   return result;
+}
+
+int64_t UnjudgedAmong(const Expr& reference, const Contract& contract,
+                      DType dtype, const Ints& indices) {
+  assert(std::ssize(indices) <= kBlock);
+  const Model model(reference, dtype, contract);
+  return FastTier(model).count_unjudged(model, indices);
 }
 
 }  // namespace tc

@@ -49,6 +49,12 @@ Judgement Judge(const Expr& reference, const Contract& contract,
 
 // The exact result, rounded once.
 Tensor ExactResult(const Expr& reference, DType dtype);
+// The fast tier's, which may round the other way, or lose what cancels.
+Tensor QuickResult(const Expr& reference, DType dtype);
+
+// How many of these elements, 256 at most, would get no verdict.
+int64_t UnjudgedAmong(const Expr& reference, const Contract& contract,
+                      DType dtype, const Ints& indices);
 
 }  // namespace tc
 

@@ -11,7 +11,7 @@ namespace {
 template <typename Function>
 constexpr FunctionInfo Unary(double ulps, Slope slope, Function function,
                              decltype(FunctionInfo::mpfr_unary) precise) {
-  return {ulps, slope, {.unary = function}, {.unary = function}, precise};
+  return {ulps, slope, 0, {.unary = function}, {.unary = function}, precise};
 }
 
 template <typename Function>
@@ -26,9 +26,10 @@ constexpr FunctionInfo Analytic(double ulps, Slope slope, Function function,
 }
 
 template <typename Function>
-constexpr FunctionInfo Binary(double ulps, Function function,
+constexpr FunctionInfo Binary(double ulps, Slope slope, Function function,
                               decltype(FunctionInfo::mpfr_binary) precise) {
   return {.ulps = ulps,
+          .slope = slope,
           .in_double = {.binary = function},
           .in_long_double = {.binary = function},
           .mpfr_binary = precise};
@@ -46,18 +47,20 @@ constexpr FunctionInfo Row(Fn fn) {
       return {2.5};
     // These are the ulps of the last step. The steps before it add their own.
     case kSigmoid: case kLogSigmoid: case kSoftplus: return {2, kMonotone};
-    case kSilu: case kGelu: case kLogAddExp: return {2};
+    case kSilu: return {2, kValley, -1.2784645427610738};
+    case kGelu: return {2, kValley, -0.7517915246935645};
+    case kLogAddExp: return {2, kMonotone};
     case kRsqrt: return {2, kMonotone};
-    case kPow:   return Binary(16, TC_STD(pow), mpfr_pow);
-    case kAtan2: return Binary(6, TC_STD(atan2), mpfr_atan2);
-    case kHypot: return Binary(4, TC_STD(hypot), mpfr_hypot);
-    case kFmod:  return Binary(0, TC_STD(fmod), mpfr_fmod);
+    case kPow:   return Binary(16, kValley, TC_STD(pow), mpfr_pow);
+    case kAtan2: return Binary(6, kValley, TC_STD(atan2), mpfr_atan2);
+    case kHypot: return Binary(4, kValley, TC_STD(hypot), mpfr_hypot);
+    case kFmod:  return Binary(0, kUnknown, TC_STD(fmod), mpfr_fmod);
     case kSqrt:  return Analytic(3, kMonotone, TC_STD(sqrt), mpfr_sqrt, mpc_sqrt);
     case kExp:   return Analytic(3, kMonotone, TC_STD(exp), mpfr_exp, mpc_exp);
     case kLog:   return Analytic(3, kMonotone, TC_STD(log), mpfr_log, mpc_log);
-    case kSin:   return Analytic(4, kUnknown, TC_STD(sin), mpfr_sin, mpc_sin);
-    case kCos:   return Analytic(4, kUnknown, TC_STD(cos), mpfr_cos, mpc_cos);
-    case kTan:   return Analytic(5, kUnknown, TC_STD(tan), mpfr_tan, mpc_tan);
+    case kSin:   return Analytic(4, kWave, TC_STD(sin), mpfr_sin, mpc_sin);
+    case kCos:   return Analytic(4, kWave, TC_STD(cos), mpfr_cos, mpc_cos);
+    case kTan:   return Analytic(5, kBranches, TC_STD(tan), mpfr_tan, mpc_tan);
     case kAsin:  return Analytic(4, kMonotone, TC_STD(asin), mpfr_asin, mpc_asin);
     case kAcos:  return Analytic(4, kMonotone, TC_STD(acos), mpfr_acos, mpc_acos);
     case kAtan:  return Analytic(5, kMonotone, TC_STD(atan), mpfr_atan, mpc_atan);

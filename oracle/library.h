@@ -18,7 +18,9 @@ namespace tc {
 enum class Slope {
   kUnknown,  // An inexact argument leaves the result unjudged.
   kMonotone,
-  kValley,  // Falls to its least value at 0, then rises.
+  kValley,    // Monotone in each argument, on each side of its turn.
+  kWave,      // The sine and the cosine.
+  kBranches,  // It rises from one pole to the next.
 };
 
 template <typename Real>
@@ -31,6 +33,7 @@ struct Routines {
 struct FunctionInfo {
   double ulps = 0;
   Slope slope = Slope::kUnknown;
+  double turn = 0;
   Routines<double> in_double = {};
   Routines<long double> in_long_double = {};
   int (*mpfr_unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t) = nullptr;

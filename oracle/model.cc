@@ -30,14 +30,41 @@ std::vector<Reading> ReadingsOf(const Model& model) {
   return readings;
 }
 
+// A kernel rounds such a constant, which is a step of its own.
+bool HoldsConstant(const Node& node) {
+  return (node.kind == NodeKind::kConstant && node.held &&
+          node.constant != 0) ||
+         std::ranges::any_of(
+             node.args, [](const auto& arg) { return HoldsConstant(*arg); });
+}
+
+bool IsOneStep(const Node& root) {
+  if (!root.elementwise || root.regime != Regime::kValue ||
+      std::ranges::any_of(root.args,
+                          [](const auto& arg) { return arg->rounds; })) {
+    return false;
+  }
+  return !root.rounds || (root.args.size() <= 2 && !IsAnnotation(root.fn) &&
+                          !HoldsConstant(root));
+}
+
 }  // namespace
 
+// Kernels move counts and deviations across a gradient's sums, so theirs can be
+// larger than ours by such a factor. This leaves 2^16 for it in f32.
+double GradientLimit(const Format& accumulate) {
+  return PowerOfTwo(accumulate.max_exponent() - accumulate.max_exponent() / 8 -
+                    1);
+}
+
 Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
-    : root(expr.node.get()),
+    : root(expr.node().get()),
       output(output_dtype),
+      is_gradient(root->regime != Regime::kValue),
       ulps(contract.ulps),
       flush(contract.subnormals == "flush"),
-      signed_zeros(contract.signed_zeros || root->only_moves) {
+      signed_zeros(!is_gradient &&
+                   (contract.signed_zeros || root->only_moves)) {
   unsigned kinds = Info(output).kind;
   needs_long_double = Info(PartType(output)).bytes == 8 && Is(output, kInexact);
   const Format* narrowest = nullptr;
@@ -57,10 +84,13 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   numbers = kinds & kComplex ? kComplex : kinds & kFloat ? kFloat : kSigned;
   accumulate = AccumulateFormat(contract, {widest == &kF64 ? f64 : f32});
   needs_long_double |= accumulate.precision > kF32.precision;
+  largest_sum = root->regime == Regime::kGradient ? GradientLimit(accumulate)
+                                                  : accumulate.max;
+  largest_step = root->regime == Regime::kSlope ? kInfinity : largest_sum;
+  narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();
   multiply = multiply_narrows_inputs ? ParseFormat(contract.multiply)
-             : narrowest != nullptr  ? *narrowest
-                                     : accumulate;
+                                     : narrowest_input;
   // Comparing a 64-bit integer with a bound needs all of its bits.
   needs_long_double |= Is(output, kIntegers) && Info(output).bytes == 8;
   last_step = Is(output, kInexact) ? *Info(output).format : kF64;
@@ -68,13 +98,18 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
       (widest == nullptr || accumulate.Holds(*widest))) {
     last_step = accumulate;
   }
-  one_step = root->elementwise &&
-             std::ranges::none_of(root->args,
-                                  [](const auto& arg) { return arg->rounds; });
+  one_step = IsOneStep(*root);
   const uint32_t own_dtypes =
       1u << static_cast<int>(output) | 1u << static_cast<int>(boolean);
   copies_bits = root->only_moves && (root->input_dtypes & ~own_dtypes) == 0;
   readings = ReadingsOf(*this);
+}
+
+Model::ProductUnderflow Model::Underflow() const {
+  const double tiny = accumulate.min_normal();
+  if (multiply.Holds(accumulate)) return {tiny, tiny};
+  const double below = std::max(tiny, multiply.min_normal());
+  return {below, flush ? below : std::max(tiny, multiply.min_subnormal())};
 }
 
 double Model::Ulps(Fn fn) const {

@@ -22,10 +22,20 @@ struct Reading {
   bool crosses_branch_cut = false;
 };
 
+// The most that a step of a gradient may hold.
+double GradientLimit(const Format& accumulate);
+
 struct Model {
   Model(const Expr& expr, DType output_dtype, const Contract& contract);
 
   double Ulps(Fn fn) const;
+
+  // A partial product is an intermediate result, and a factor of the next.
+  struct ProductUnderflow {
+    double below;
+    double lost;
+  };
+  ProductUnderflow Underflow() const;
 
   const Node* root;
   DType output;
@@ -38,7 +48,14 @@ struct Model {
   // Data only moves, within one dtype, so the fast tier is exact.
   bool copies_bits;
 
+  // Where its exact value is NaN it is not defined, and a zero has no sign.
+  bool is_gradient;
+
   Format accumulate;
+  // An elementwise step or a sum that can pass these is unjudged.
+  double largest_step;
+  double largest_sum;
+  Format narrowest_input;
   Format multiply;
   bool multiply_narrows_inputs;
   // What a one-step result is rounded to: the output's format, or accumulate

@@ -3,10 +3,12 @@
 #define ORACLE_NODE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "oracle/expr.h"
+#include "tensor/format.h"
 
 namespace tc {
 
@@ -26,11 +28,27 @@ enum class NodeKind : uint8_t {
 struct ViewAxis {
   int64_t extent;
   int64_t stride;
-  Ints offsets = {};  // If there are any, these replace the stride.
+  Ints offsets = {};          // If there are any, these replace the stride.
+  int64_t source_extent = 0;  // Of the axis that the offsets pick from.
 };
 
 // So far below 0 that a sum of offsets with it stays negative.
 inline constexpr int64_t kOutsideOffset = -(int64_t{1} << 56);
+
+// How a primitive that is built of others is differentiated.
+struct Rule {
+  std::vector<Expr> sources;
+  // From the primitive's value and its cotangent, one for each source.
+  std::function<std::vector<Expr>(const Expr& y, const Expr& g)> pull_back;
+  Shape shape;
+};
+
+enum class Regime : uint8_t {
+  kValue,
+  kGradient,
+  // Of an op of one step, which is judged even where a step of it overflows.
+  kSlope,
+};
 
 struct Node {
   NodeKind kind;
@@ -42,7 +60,11 @@ struct Node {
   int input_index = -1;
   double constant = 0;  // Also what a view reads outside its argument.
   bool held = true;  // Whether a kernel holds, and so may round, that number.
+  // A constant whose fn is kRsqrt is 1 / sqrt(constant), or with this flag
+  // 1 / sqrt(constant * pi), to the precision of each tier.
+  bool times_pi = false;
   Fn fn = Fn::kIdentity;
+  const Format* format = nullptr;
   std::vector<ViewAxis> view = {};
 
   // Reductions, scans and dots work on lines of this length.
@@ -54,6 +76,14 @@ struct Node {
   int64_t a_rows = 0;  // In each batch of a kDots.
   int64_t b_rows = 0;
 
+  // A sum whose terms a further sum takes over, or a view of one.
+  bool open_sum = false;
+  bool joins_sums = false;  // It is such a further sum.
+  bool sealed = false;      // No other node takes over its terms or factors.
+  bool kept = false;        // Its values are worth storing.
+  std::shared_ptr<const Rule> rule = {};
+  Regime regime = Regime::kValue;  // Only a root's counts.
+
   // Of the whole expression up to here.
   bool rounds = false;
   bool only_moves = true;
@@ -61,6 +91,13 @@ struct Node {
   uint32_t input_dtypes = 0;  // A bit for each DType.
   uint32_t inputs = 0;        // A bit for each input index, up to 31.
 };
+
+// Works out what a node takes from its arguments.
+Expr Finish(Node node, Shape shape);
+
+inline Expr Flat(const std::shared_ptr<const Node>& node) {
+  return {node, {node->size}};
+}
 
 }  // namespace tc
 

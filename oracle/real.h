@@ -8,7 +8,8 @@
 
 #include "oracle/grade.h"
 #include "oracle/indices.h"
-#include "oracle/real_lines.h"
+#include "oracle/real_dots.h"
+#include "oracle/real_factors.h"
 #include "oracle/real_steps.h"
 #include "tensor/text.h"
 
@@ -19,6 +20,7 @@ class RealArithmetic {
  public:
   using Value = Interval<Real>;
   using Panel = RealPanel<Real>;
+  using Terms = OpenSum<Real>;
 
   RealArithmetic(const Model& model, const Reading& reading)
       : model_(model), reading_(reading), steps_(model), bound_(model) {}
@@ -50,7 +52,12 @@ class RealArithmetic {
   }
 
   Value Constant(const Node& node) const {
-    const Value x = Value::Exactly(node.constant);
+    Value x = Value::Exactly(node.constant);
+    if (node.fn == Fn::kRsqrt) {
+      if (node.times_pi) x.value *= Library<Real>(Fn::kAcos, -1);
+      return steps_.Rounded(Value::Exactly(ValueOf(node.fn, x.value, x.value)),
+                            1);
+    }
     return model_.root->rounds && node.held && node.constant != 0
                ? steps_.Converted(x, model_.accumulate)
                : x;
@@ -64,12 +71,20 @@ class RealArithmetic {
     const auto each = [&](auto step) {
       for (int64_t i = 0; i < count; ++i) out[i] = step(i);
     };
-    if (fn == Fn::kSelect) {
-      each([&](int64_t i) { return Select(a[i], b[i], args[2][i]); });
+    if (fn == Fn::kIdentity) {
+      std::copy_n(a, count, out);
+    } else if (fn == Fn::kSelect) {
+      each([&](int64_t i) { return Selected(a[i], b[i], args[2][i]); });
+    } else if (fn == Fn::kShare) {
+      const double tiny = model_.accumulate.min_normal();
+      each([&](int64_t i) { return Shared(a[i], b[i], tiny); });
     } else if (IsExact(fn)) {
-      each([&](int64_t i) { return steps_.Carry(fn, a[i], b[i]); });
+      each([&](int64_t i) { return Carry(fn, a[i], b[i]); });
     } else if (IsAnnotation(fn)) {
-      each([&](int64_t i) { return steps_.Annotate(fn, a[i], b[i]); });
+      each([&](int64_t i) { return steps_.Annotate(node, a[i], b[i]); });
+    } else if (node.args.size() > 2) {
+      const ManyFactors<Real> product(model_, steps_, node);
+      each([&](int64_t i) { return product(a + i, count); });
     } else if (model_.one_step) {
       const double ulps = model_.Ulps(fn);
       each([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
@@ -85,7 +100,7 @@ class RealArithmetic {
     if (node.reduction == Reduction::kProduct) {
       use(RealProduct<Real>(model_, steps_, node));
     } else if (node.reduction >= Reduction::kMax) {
-      use(RealExtreme<Real>(steps_, node.reduction == Reduction::kMax));
+      use(RealExtreme<Real>(node.reduction == Reduction::kMax));
     } else {
       use(NewSum(node));
     }
@@ -96,10 +111,19 @@ class RealArithmetic {
     panel.Set(row, column, steps_.Factor(source, x));
   }
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
-    return RealDot(bound_, a, i, b, j);
+    return RealDot(a, i, b, j).Close(bound_);
+  }
+  Terms OpenDot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
+    return RealDot(a, i, b, j);
+  }
+  Value Close(const Terms& sum) const { return sum.Close(bound_); }
+
+  bool IsUnjudged(const Value& allowed) const {
+    return allowed.unjudged() || (model_.is_gradient && isnan(allowed.value));
   }
 
   Grade GradeOf(const Value& allowed, const Tensor& output, int64_t i) const {
+    if (IsUnjudged(allowed)) return Grade::kUnjudged;
     const Real got = ReadAs<Real>(output, i);
     const Grade grade = GradePart(model_, allowed, got, model_.signed_zeros);
     const bool lacks_floor = model_.root->fn == Fn::kFloorDivide &&
@@ -133,11 +157,6 @@ class RealArithmetic {
   }
 
  private:
-  static Value Select(const Value& condition, const Value& a, const Value& b) {
-    const Value& chosen = condition.value != 0 ? a : b;
-    return condition.exact() ? chosen : Value::Unjudged(chosen.value);
-  }
-
   // Here nothing is unjudged for overflow, and nothing is lost to underflow.
   Value OnlyStep(const Node& node, double ulps, const Value& a,
                  const Value& b) const {

@@ -95,6 +95,18 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
       return a < b ? 1 : 0;
     case kLessEqual:
       return a <= b ? 1 : 0;
+    case kAbove:
+      return a > b ? 1 : 0;
+    case kStep:
+      return a > b ? 1 : a == b ? 0.5 : 0;
+    case kReaches:
+      return a >= b ? 1 : 0;
+    case kTieWeight:
+      return a == 0 ? a : Real(a / b);
+    case kShare:
+      return b == 0 ? b : Real(a * b);
+    case kIsUnsure:
+      return 0;
     default:
       return fn == kIdentity || IsAnnotation(fn) ? a : Library(fn, a);
   }

@@ -1,9 +1,8 @@
-// Sums, products, extremes and dot products of lines of real values.
+// Sums, products and extremes of lines of real values.
 #ifndef ORACLE_REAL_LINES_H_
 #define ORACLE_REAL_LINES_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "oracle/real_steps.h"
 #include "oracle/tally.h"
@@ -72,6 +71,49 @@ class RealSum {
   bool minus_zero_ = true;
 };
 
+// Some terms of a sum, added up exactly. The rounding comes when all are there,
+// since a kernel may add them in any order.
+template <typename Real>
+struct OpenSum {
+  using Value = Interval<Real>;
+
+  static OpenSum Of(const Value& term) {
+    OpenSum sum = {term};
+    if (term.unjudged() || !isfinite(term.value)) return sum;
+    sum.magnitude = term.magnitude();
+    sum.terms = sum.magnitude != 0;
+    Quantum quantum;
+    quantum.Add(term.value);
+    sum.quantum = term.exact() ? quantum.value() : 0;
+    return sum;
+  }
+
+  void Add(const OpenSum& more) {
+    total = Steps<Real>::Add(total, more.total);
+    magnitude += more.magnitude;
+    quantum = std::min(quantum, more.quantum);
+    terms += more.terms;
+  }
+  void Negate() { total = {-total.value, -total.high, -total.low}; }
+  const OpenSum& Result() const { return *this; }
+
+  // A term that is a product is rounded, and so is each sum but the first.
+  TC_INLINE Value Close(const SumBound<Real>& bound) const {
+    const Real error = bound.Error(magnitude, quantum, terms, 2 * terms);
+    if (total.unjudged() || bound.Overflows(magnitude + error)) {
+      return Value::Unjudged(total.value);
+    }
+    if (!isfinite(total.value)) return Value::Exactly(total.value);
+    if (total.magnitude() == 0 && error == 0) return {total.value, -0.0, 0.0};
+    return {total.value, total.low - error, total.high + error};
+  }
+
+  Value total = Value::Exactly(0);
+  Real magnitude = 0;
+  double quantum = kInfinity;
+  double terms = 0;
+};
+
 template <typename Real>
 class RealProduct {
  public:
@@ -124,151 +166,21 @@ class RealExtreme {
  public:
   using Value = Interval<Real>;
 
-  RealExtreme(const Steps<Real>& steps, bool greatest)
-      : steps_(&steps),
-        greatest_(greatest),
+  explicit RealExtreme(bool greatest)
+      : greatest_(greatest),
         best_(Value::Exactly(greatest ? -kInfinity : kInfinity)) {}
 
   void Add(const Value& x) {
     const bool beaten = greatest_ ? x.high < best_.low : x.low > best_.high;
     if (beaten && !x.unjudged() && !best_.unjudged()) return;
-    best_ = steps_->Carry(greatest_ ? Fn::kMaximum : Fn::kMinimum, best_, x);
+    best_ = Carry(greatest_ ? Fn::kMaximum : Fn::kMinimum, best_, x);
   }
   Value Result() const { return best_; }
 
  private:
-  const Steps<Real>* steps_;
   bool greatest_;
   Value best_;
 };
-
-// Rows of factors, laid out for a tight loop, with what each row adds up to.
-template <typename Real>
-struct RealPanel {
-  struct Row {
-    Quantum quantum;
-    int64_t terms = 0;
-    bool finite = true;
-    bool exact = true;
-    bool unjudged = false;
-  };
-
-  void Reset(int64_t row_count, int64_t row_length) {
-    length = row_length;
-    rows.assign(row_count, Row());
-    values.resize(row_count * length);
-    radii.clear();
-  }
-
-  void Set(int64_t i, int64_t column, const Interval<Real>& x) {
-    Row& row = rows[i];
-    values[i * length + column] = x.value;
-    if (x.unjudged() || !isfinite(x.value)) {
-      row.unjudged |= x.unjudged();
-      row.finite = false;
-    } else if (x.low == x.high) {
-      row.quantum.Add(x.value);
-      row.terms += x.value != 0;
-    } else {
-      radii.resize(values.size(), 0);
-      radii[i * length + column] = x.radius();
-      row.quantum.Forget();
-      row.exact = false;
-      ++row.terms;
-    }
-  }
-
-  Real Radius(int64_t at) const { return radii.empty() ? Real(0) : radii[at]; }
-
-  int64_t length = 0;
-  std::vector<Row> rows;
-  std::vector<Real> values;
-  std::vector<Real> radii;  // Empty while all are 0.
-};
-
-template <typename Real>
-struct DotTotals {
-  Real value = 0;
-  Real magnitude = 0;
-  Real carried = 0;  // The error that the factors bring.
-  bool infinity_by_zero = false;
-};
-
-template <typename Real>
-DotTotals<Real> ExactFactorTotals(const Real* a, const Real* b,
-                                  int64_t length) {
-  // Independent sums keep the processor busy; x87 has registers for only one.
-  constexpr int kLanes = std::is_same_v<Real, double> ? 4 : 1;
-  Real values[kLanes] = {};
-  Real magnitudes[kLanes] = {};
-  int64_t k = 0;
-  for (; k + kLanes <= length; k += kLanes) {
-#pragma GCC unroll 4
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const Real product = a[k + lane] * b[k + lane];
-      values[lane] += product;
-      magnitudes[lane] += abs(product);
-    }
-  }
-  DotTotals<Real> totals;
-  for (; k < length; ++k) {
-    totals.value += a[k] * b[k];
-    totals.magnitude += abs(a[k] * b[k]);
-  }
-  for (int lane = 0; lane < kLanes; ++lane) {
-    totals.value += values[lane];
-    totals.magnitude += magnitudes[lane];
-  }
-  return totals;
-}
-
-template <typename Real>
-DotTotals<Real> AnyFactorTotals(const RealPanel<Real>& a, int64_t a_start,
-                                const RealPanel<Real>& b, int64_t b_start) {
-  DotTotals<Real> totals;
-  for (int64_t k = 0; k < a.length; ++k) {
-    const Real& x = a.values[a_start + k];
-    const Real& y = b.values[b_start + k];
-    const Real x_radius = a.Radius(a_start + k);
-    const Real y_radius = b.Radius(b_start + k);
-    const Real product = x * y;
-    totals.value += product;
-    if (isfinite(product)) {
-      totals.magnitude += abs(product);
-      totals.carried += x_radius * (abs(y) + y_radius) + abs(x) * y_radius;
-    } else {
-      totals.infinity_by_zero |=
-          (isinf(x) && abs(y) <= y_radius) || (isinf(y) && abs(x) <= x_radius);
-    }
-  }
-  totals.magnitude += totals.carried;
-  return totals;
-}
-
-template <typename Real>
-Interval<Real> RealDot(const SumBound<Real>& bound, const RealPanel<Real>& a,
-                       int64_t i, const RealPanel<Real>& b, int64_t j) {
-  using Value = Interval<Real>;
-  const auto& a_row = a.rows[i];
-  const auto& b_row = b.rows[j];
-  const int64_t length = a.length;
-  const DotTotals<Real> totals =
-      a_row.finite && a_row.exact && b_row.finite && b_row.exact
-          ? ExactFactorTotals(a.values.data() + i * length,
-                              b.values.data() + j * length, length)
-          : AnyFactorTotals(a, i * length, b, j * length);
-  // Each product is rounded, and each sum but the first.
-  const auto terms = static_cast<double>(std::min(a_row.terms, b_row.terms));
-  const Real quantum = Real(a_row.quantum.value()) * b_row.quantum.value();
-  const Real error = bound.Error(totals.magnitude, quantum, terms, 2 * terms);
-  if (a_row.unjudged || b_row.unjudged || totals.infinity_by_zero ||
-      bound.Overflows(totals.magnitude + error)) {
-    return Value::Unjudged(totals.value);
-  }
-  if (!isfinite(totals.value)) return Value::Exactly(totals.value);
-  if (totals.value == 0 && error == 0) return {totals.value, -0.0, 0.0};
-  return Value::Around(totals.value, error + totals.carried);
-}
 
 }  // namespace tc
 

@@ -5,7 +5,7 @@
 #include "oracle/interval.h"
 #include "oracle/model.h"
 #include "oracle/node.h"
-#include "oracle/real_functions.h"
+#include "oracle/real_carry.h"
 
 // A call would cost more than one of these steps does, but for the slow tier.
 #ifndef TC_INLINE
@@ -23,7 +23,7 @@ class Steps {
       : model_(&model),
         epsilon_(model.accumulate.epsilon()),
         tiny_(model.accumulate.min_normal()),
-        max_(model.accumulate.max),
+        max_(model.largest_step),
         multiply_narrows_steps_(!model.multiply.Holds(model.accumulate)) {}
 
   // x as an intermediate result, with this many ulps of error. One ulp admits
@@ -52,7 +52,10 @@ class Steps {
   TC_INLINE Value Factor(const Node& source, const Value& x) const {
     if (source.rounds) return ComputedFactor(x);
     if (model_->multiply_narrows_inputs) return Converted(x, model_->multiply);
-    return source.inputs == 0 ? ComputedFactor(x) : x;
+    const bool fits =
+        source.inputs != 0 ||
+        (x.exact() && RoundTo(model_->multiply, x.value) == x.value);
+    return fits ? x : ComputedFactor(x);
   }
 
   static Value Add(const Value& a, const Value& b) {
@@ -73,49 +76,6 @@ class Steps {
     return {value,
             std::min(std::min(ends[0], ends[1]), std::min(ends[2], ends[3])),
             std::max(std::max(ends[0], ends[1]), std::max(ends[2], ends[3]))};
-  }
-
-  // A step that is exact, or whose rounding is left to the caller.
-  Value Carry(Fn fn, const Value& a, const Value& b) const {
-    Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
-    if (a.unjudged() || b.unjudged()) return Value::Unjudged(y.value);
-    if (isnan(y.value)) {
-      // An error may carry an argument back into the function's domain.
-      const bool sure =
-          isnan(a.value) || isnan(b.value) || (a.exact() && b.exact());
-      return sure ? y : Value::Unjudged(y.value);
-    }
-    switch (fn) {
-      using enum Fn;
-      case kMaximum:
-      case kRelu:
-        return WithEitherZero(
-            {y.value, Higher(a.low, b.low), Higher(a.high, b.high)}, a, b);
-      case kMinimum:
-        return WithEitherZero(
-            {y.value, Lower(a.low, b.low), Lower(a.high, b.high)}, a, b);
-      case kSign:
-        if (y.value == 0 && a.exact()) return {y.value, -0.0, 0.0};
-        break;
-      case kIsNan:
-      case kIsInf:
-      case kIsFinite:
-        return y;
-      default:
-        break;
-    }
-    if (a.exact() && b.exact()) return y;
-    const Slope slope = Info(fn).slope;
-    if (slope == Slope::kUnknown) return Value::Unjudged(y.value);
-    for (const Real* end : {&a.low, &a.high}) {
-      const Real at_end = ValueOf(fn, *end, *end);
-      if (!isfinite(at_end)) return Value::Unjudged(y.value);
-      y.Include(at_end);
-    }
-    if (slope == Slope::kValley && a.MayBeZero()) {
-      y.Include(ValueOf<Real>(fn, 0, 0));
-    }
-    return y;
   }
 
   // A step that rounds. For a function of one argument, b is a again.
@@ -143,6 +103,10 @@ class Steps {
         [[fallthrough]];
       case kDivide:
         return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
+      case kFloorDivide: {
+        const Value quotient = Quotient(a, b, a, Reciprocal(b));
+        return Carry(kFloor, quotient, quotient);
+      }
       case kReciprocal:
         return Reciprocal(a);
       case kExp:
@@ -152,10 +116,10 @@ class Steps {
     }
   }
 
-  Value Annotate(Fn fn, const Value& x, const Value& other) const {
+  Value Annotate(const Node& node, const Value& x, const Value& other) const {
     if (x.unjudged()) return x;
     Value unjudged = Value::Unjudged(x.value);
-    switch (fn) {
+    switch (node.fn) {
       case Fn::kEither:
         if (other.unjudged() || isfinite(x.value) != isfinite(other.value)) {
           return unjudged;
@@ -174,6 +138,15 @@ class Steps {
         const Real residue = other.magnitude() * epsilon_;
         if (!(residue <= 1)) return unjudged;
         return {x.value, x.low, std::min(x.high, residue)};
+      }
+      case Fn::kStored:
+        return isfinite(x.value) ? Cut(x, model_->narrowest_input) : x;
+      case Fn::kRoundedTo:
+        return PerhapsRounded(x, *node.format);
+      case Fn::kMayLose: {
+        if (other.unjudged()) return unjudged;
+        const Real lost = other.high * model_->Underflow().lost;
+        return {x.value, x.low - lost, x.high + lost};
       }
       case Fn::kHeadroom:
         return isfinite(x.value) && x.magnitude() * other.high > max_ ? unjudged
@@ -200,17 +173,6 @@ class Steps {
     return x.magnitude() <= max_ ? x : Value::Unjudged(x.value);
   }
 
-  // Of two zeros, either may be taken for the greater.
-  static Value WithEitherZero(Value y, const Value& a, const Value& b) {
-    if (a.value == 0 && b.value == 0) {
-      y.Include(a.low == 0 ? a.low : a.value);
-      y.Include(b.low == 0 ? b.low : b.value);
-      y.Include(a.high == 0 ? a.high : a.value);
-      y.Include(b.high == 0 ? b.high : b.value);
-    }
-    return y;
-  }
-
   Value Cut(Value x, const Format& format) const {
     // No value is further from its neighbours than from 0.
     const auto error = [&](const Real& end) -> Real {
@@ -221,6 +183,17 @@ class Steps {
     };
     x.low -= error(x.low);
     x.high += error(x.high);
+    return x;
+  }
+
+  Value PerhapsRounded(Value x, const Format& format) const {
+    if (!isfinite(x.value)) return x;
+    if (x.magnitude() > format.max) return Value::Unjudged(x.value);
+    x.Include(RoundTo(format, x.low));
+    x.Include(RoundTo(format, x.high));
+    if (model_->flush && format.min_normal() > x.low && x.high > -format.min_normal()) {
+      x.Include(0);
+    }
     return x;
   }
 
@@ -266,6 +239,7 @@ class Steps {
       y.low = Library(Fn::kExp, t.low);
       y.high = Library(Fn::kExp, t.high);
     }
+    if (isinf(y.low) && std::isinf(max_)) return y;
     if (!isfinite(y.high)) return Value::Unjudged(y.value);
     // This tier may have lost it, but it is not 0.
     y.high = std::max<Real>(y.high, tiny_ / 2);
@@ -277,9 +251,20 @@ class Steps {
     if (y.unjudged() || isnan(y.value)) return y;
     if (isinf(y.value)) {
       // From finite arguments it is an overflow, or a division by 0.
-      return isinf(a.value) || isinf(b.value) ? y : Value::Unjudged(y.value);
+      const bool past_this_tier =
+          std::isinf(max_) && abs(a.value) != 1 && a.value != 0;
+      return isinf(a.value) || isinf(b.value) || past_this_tier
+                 ? y
+                 : Value::Unjudged(y.value);
     }
-    const Real error = InnerError(*model_, fn, a.value, b.value, y.value);
+    Real error = InnerError(*model_, fn, a.value, b.value, y.value);
+    // That error changes too little across a narrow interval to matter.
+    if (IsActivation(fn) && a.high - a.low > abs(a.value) / 64) {
+      for (const Real* end : {&a.low, &a.high}) {
+        error = std::max(error, InnerError(*model_, fn, *end, *end,
+                                           ValueOf(fn, *end, *end)));
+      }
+    }
     y.low -= error;
     y.high += error;
     double ulps = model_->Ulps(fn);

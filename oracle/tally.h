@@ -36,7 +36,7 @@ class SumBound {
   explicit SumBound(const Model& model)
       : epsilon_(model.accumulate.epsilon()),
         tiny_(model.accumulate.min_normal()),
-        max_(model.accumulate.max) {}
+        max_(model.largest_sum) {}
 
   // For terms whose magnitudes add up to `magnitude`. If they are multiples of
   // quantum, and few enough bits hold them all, no order of adding rounds.
@@ -86,16 +86,14 @@ class ProductBound {
  public:
   // ulps_per_step is the error of one multiplication.
   ProductBound(const Model& model, double ulps_per_step)
-      : max_(model.accumulate.max) {
+      : max_(model.largest_sum) {
     const Format& accumulate = model.accumulate;
     step_ = ulps_per_step * accumulate.epsilon();
-    tiny_ = lost_ = accumulate.min_normal();
+    tiny_ = model.Underflow().below;
+    lost_ = model.Underflow().lost;
     // Each partial product is a computed factor of the next.
     if (!model.multiply.Holds(accumulate)) {
       step_ += model.multiply.epsilon();
-      tiny_ = std::max(tiny_, model.multiply.min_normal());
-      lost_ =
-          model.flush ? tiny_ : std::max(lost_, model.multiply.min_subnormal());
       if (model.multiply_narrows_inputs) {
         max_ = std::min(max_, model.multiply.max);
       }

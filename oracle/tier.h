@@ -114,16 +114,30 @@ void Compute(const Model& model, Tensor& result) {
   });
 }
 
+template <typename Arithmetic>
+int64_t CountUnjudged(const Model& model, const Ints& indices) {
+  Evaluator evaluator(Arithmetic(model, {}), *model.root,
+                      Demand::kEveryElement);
+  std::vector<typename Arithmetic::Value> values(indices.size());
+  evaluator.Evaluate(Indices::Listed(indices.data(), std::ssize(indices)),
+                     values.data());
+  return std::ranges::count_if(values, [&](const auto& value) {
+    return evaluator.arithmetic().IsUnjudged(value);
+  });
+}
+
 // Each tier is compiled once, in a file of its own.
 struct Tier {
   Screening (*screen)(const Model&, const Tensor&);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
+  int64_t (*count_unjudged)(const Model&, const Ints&);
 };
 
 template <typename Arithmetic>
 constexpr Tier TierOf() {
-  return {Screen<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>};
+  return {Screen<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>,
+          CountUnjudged<Arithmetic>};
 }
 
 Tier DoubleTier(Kind numbers);

@@ -97,10 +97,11 @@ CallResult Caller::Call(const Case& c, Poison poison) {
   for (size_t i = 0; i < inputs; ++i) {
     const Tensor& x = c.inputs[i];
     // In place, what surrounds the input must still differ from other inputs'.
-    buffers_[i].Prepare(x.dtype(), x.shape(),
-                        StridesOf(x.shape(), x.layout(), space_.InputOrder(i)),
-                        x.layout().offset,
-                        c.in_place && i == 0 ? poison.outputs : poison.inputs);
+    buffers_[i].Prepare(
+        x.dtype(), x.shape(),
+        StridesOf(x.shape(), x.layout(), space_.InputOrder(c, i)),
+        x.layout().offset,
+        c.in_place && i == 0 ? poison.outputs : poison.inputs);
     buffers_[i].Write(x);
     arguments.AddTensor(x.dtype(), buffers_[i]);
   }
@@ -158,7 +159,7 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
         buffers_[c.in_place && i == 0 ? 0 : c.inputs.size() + i];
     buffer.Read(outputs.emplace_back(*c.outputs[i].dtype, c.outputs[i].shape));
     if (const auto at = buffer.FindStrayWrite())
-      return StrayWrite(op.outputs[i], *at);
+      return StrayWrite(op.OutputName(i, c.inputs.size()), *at);
   }
   for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
@@ -173,20 +174,16 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
           Info(x.dtype()).bytes;
       return Verdict::Failure(
           Property::kMemory,
-          absl::StrCat("it changed its input ",
-                       ElementName(InputName(op, i), x.shape(), at), " from ",
-                       ElementText(x, at), " to ", ElementText(after, at)),
+          absl::StrCat(
+              "it changed its input ",
+              ElementName(op.InputName(i, c.inputs.size()), x.shape(), at),
+              " from ", ElementText(x, at), " to ", ElementText(after, at)),
           MemoryFault::kChangedInput);
     }
     if (const auto at = buffers_[i].FindStrayWrite())
-      return StrayWrite(InputName(op, i), *at);
+      return StrayWrite(op.InputName(i, c.inputs.size()), *at);
   }
   return std::nullopt;
-}
-
-std::string InputName(const Op& op, size_t input) {
-  return absl::StrCat(op.operand(input).name,
-                      op.variadic ? std::to_string(input) : "");
 }
 
 std::string ElementName(const std::string& tensor, const Shape& shape,

@@ -49,8 +49,6 @@ class Caller {
   std::deque<GuardedBuffer> buffers_;
 };
 
-// "x", or "x2" for a variadic op.
-std::string InputName(const Op& op, size_t input);
 // "y[0, 1]"
 std::string ElementName(const std::string& tensor, const Shape& shape,
                         int64_t i);

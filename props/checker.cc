@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/gradients.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -38,15 +39,15 @@ std::optional<Place> FirstDifference(const CallResult& a, const CallResult& b) {
   return std::nullopt;
 }
 
-std::string NameOf(const Op& op, const CallResult& result, Place place) {
-  return ElementName(op.outputs[place.output],
-                     result.outputs[place.output].shape(), place.index);
+std::string NameOf(const Op& op, const Case& c, Place place) {
+  return ElementName(op.OutputName(place.output, c.inputs.size()),
+                     c.outputs[place.output].shape, place.index);
 }
 
 // "y[0] was 1 and then 2"
-std::string Change(const Op& op, const CallResult& a, const CallResult& b,
-                   Place place) {
-  return absl::StrCat(NameOf(op, a, place), " was ",
+std::string Change(const Op& op, const Case& c, const CallResult& a,
+                   const CallResult& b, Place place) {
+  return absl::StrCat(NameOf(op, c, place), " was ",
                       ElementText(a.outputs[place.output], place.index),
                       " and then ",
                       ElementText(b.outputs[place.output], place.index));
@@ -89,15 +90,15 @@ Verdict Checker::Check(const Case& c, Certainty certainty) {
   if (const auto place = FirstUnwritten(first, second);
       place &&
       (steady || JudgeUnsteady(c, first, second, certainty).failed())) {
-    return Stale(NameOf(space_.op(), first, *place) + " was never written");
+    return Stale(NameOf(space_.op(), c, *place) + " was never written");
   }
   if (!steady) return JudgeUnsteady(c, first, second, certainty);
   if (auto verdict = ExplainDifference(c, first, second, certainty))
     return *verdict;
   return Verdict::Failure(
       Property::kDeterminism,
-      "in two calls, " +
-          Change(space_.op(), first, second, *FirstDifference(first, second)));
+      "in two calls, " + Change(space_.op(), c, first, second,
+                                *FirstDifference(first, second)));
 }
 
 // Nothing if the results are no function of the poison.
@@ -122,7 +123,7 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
     const auto place = FirstDifference(first, *other);
     if (place && !(c.in_place && place->output == 0)) {
       return Stale("its result depends on what its output held before: " +
-                   Change(space_.op(), first, *other, *place));
+                   Change(space_.op(), c, first, *other, *place));
     }
   }
   for (const CallResult* result : {&first, &second}) {
@@ -134,7 +135,8 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
   return Verdict::Failure(
       Property::kMemory,
       "its result depends on memory outside its inputs' elements: " +
-          Change(space_.op(), first, second, *FirstDifference(first, second)),
+          Change(space_.op(), c, first, second,
+                 *FirstDifference(first, second)),
       MemoryFault::kStrayRead);
 }
 
@@ -164,7 +166,7 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   if (op.check) {
     wrong = op.check(c, space.contract(), outputs);
   } else {
-    const std::vector<Expr> references = op.reference(c);
+    const std::vector<Expr> references = ReferencesOf(op, c);
     for (size_t i = 0; i < outputs.size(); ++i) {
       Judgement judgement =
           Judge(references[i], space.contract(), outputs[i], certainty);
@@ -172,6 +174,7 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
       wrong_count += judgement.wrong;
       if (judgement.worst && !wrong) wrong = {i, *std::move(judgement.worst)};
     }
+    if (!wrong) wrong = CheckTies(op, c, space.contract(), outputs);
   }
   if (!wrong) return verdict;
   const Mismatch& mismatch = wrong->mismatch;
@@ -181,10 +184,11 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   verdict.ulps = mismatch.ulps;
   verdict.excess = mismatch.excess;
   verdict.gross = mismatch.gross;
-  verdict.message = absl::StrCat(
-      ElementName(op.outputs[wrong->output], output.shape(), mismatch.index),
-      " = ", ElementText(output, mismatch.index), ", but ",
-      mismatch.expectation);
+  verdict.message =
+      absl::StrCat(ElementName(op.OutputName(wrong->output, c.inputs.size()),
+                               output.shape(), mismatch.index),
+                   " = ", ElementText(output, mismatch.index), ", but ",
+                   mismatch.expectation);
   if (wrong_count > 1) {
     absl::StrAppend(&verdict.message, "; ", WithCommas(wrong_count), " of ",
                     WithCommas(verdict.elements), " elements are wrong");

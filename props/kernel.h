@@ -36,9 +36,12 @@ struct Backend {
   std::vector<Kernel> kernels;
 };
 
-// Lists a plug-in's kernels. The library is only ever loaded in child
-// processes, so it may start threads, or crash, as it loads.
+// Lists a plug-in's kernels. Unless it defines ops, the library is only ever
+// loaded in child processes, so it may start threads as it loads.
 Backend LoadPlugin(const std::string& path);
+
+// Makes a library's ops known. It needs no kernels.
+void LoadOps(const std::string& path);
 
 }  // namespace tc
 

@@ -1,9 +1,12 @@
 #include <dlfcn.h>
 
+#include <cfenv>
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <set>
 
+#include "ops/definition.h"
 #include "props/child.h"
 #include "props/kernel.h"
 #include "props/wire.h"
@@ -15,10 +18,14 @@ namespace {
 
 using Lister = decltype(&tensorcheck_kernel_v1);
 
-Lister OpenLibrary(const std::string& path) {
+void* Load(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) Fail("cannot load it: ", dlerror());
-  void* symbol = dlsym(library, "tensorcheck_kernel_v1");
+  return library;
+}
+
+Lister OpenLibrary(const std::string& path) {
+  void* symbol = dlsym(Load(path), "tensorcheck_kernel_v1");
   if (symbol == nullptr) {
     Fail("it is not a plug-in: it does not export tensorcheck_kernel_v1");
   }
@@ -30,8 +37,9 @@ struct Listing {
   std::vector<std::string> names;
   std::vector<std::string> ops;
   std::vector<std::string> contracts;
+  bool brings_ops = false;
 
-  auto fields() { return std::tie(error, names, ops, contracts); }
+  auto fields() { return std::tie(error, names, ops, contracts, brings_ops); }
 };
 
 void List(const std::string& path, Listing& listing) {
@@ -55,11 +63,15 @@ void List(const std::string& path, Listing& listing) {
   if (seen.empty()) Fail("it lists no kernel");
 }
 
-Listing ListInChild(const std::string& path) {
+Listing ListInChild(const std::string& path, bool kernels) {
+  if (!std::filesystem::exists(path)) Fail("there is no such file");
   Child child([&](const Channel& channel) {
     Listing listing;
     try {
-      List(path, listing);
+      const size_t known = UserOpCount();
+      Load(path);
+      listing.brings_ops = UserOpCount() > known;
+      if (kernels) List(path, listing);
     } catch (const std::exception& error) {
       listing.error = error.what();
     }
@@ -76,18 +88,45 @@ Listing ListInChild(const std::string& path) {
   return listing;
 }
 
+// By library, the floating-point modes that loading it here set. Only its
+// kernels are to have them.
+std::map<std::string, std::fenv_t>& ModesOfLoaded() {
+  static std::map<std::string, std::fenv_t> modes;
+  return modes;
+}
+
+// References run in every process, so this one needs a library that has some.
+void LoadHere(const std::string& path) {
+  std::fenv_t own;
+  std::fegetenv(&own);
+  Load(path);
+  std::fegetenv(&ModesOfLoaded()[path]);
+  std::fesetenv(&own);
+}
+
 }  // namespace
+
+void LoadOps(const std::string& path) {
+  const std::string absolute = std::filesystem::absolute(path).string();
+  WithContext(path, [&] {
+    if (dlopen(absolute.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) return;
+    if (!ListInChild(absolute, /*kernels=*/false).brings_ops) {
+      Fail("it defines no op with TENSORCHECK_OP");
+    }
+    LoadHere(absolute);
+  });
+}
 
 Backend LoadPlugin(const std::string& path) {
   // Without a slash, dlopen would search the system's libraries.
   const std::string absolute = std::filesystem::absolute(path).string();
-  const Listing listing = WithContext(path, [&] {
-    if (!std::filesystem::exists(absolute)) Fail("there is no such file");
-    return ListInChild(absolute);
-  });
+  const Listing listing = WithContext(path, [&] { return ListInChild(absolute, /*kernels=*/true); });
+  if (listing.brings_ops) LoadHere(absolute);
   Backend backend = {std::filesystem::path(path).stem().string(), {}};
   for (size_t i = 0; i < listing.names.size(); ++i) {
     const auto open = [absolute, name = listing.names[i]]() -> KernelFunction {
+      const auto modes = ModesOfLoaded().find(absolute);
+      if (modes != ModesOfLoaded().end()) std::fesetenv(&modes->second);
       const Lister lister = OpenLibrary(absolute);
       for (size_t j = 0; const tc_kernel* kernel = lister(j); ++j) {
         if (kernel->name != name) continue;

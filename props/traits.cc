@@ -43,7 +43,7 @@ bool IsPlain(const CaseSpace& space, const Case& c) {
   unsigned kinds = 0;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
-    kinds |= KindsOf(x.shape(), x.dtype(), x.layout(), space.InputOrder(i));
+    kinds |= KindsOf(x.shape(), x.dtype(), x.layout(), space.InputOrder(c, i));
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     const Output& y = c.outputs[i];

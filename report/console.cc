@@ -33,7 +33,8 @@ std::string CaseLines(const Case& c) {
   std::vector<std::string> lines;
   lines.reserve(c.inputs.size() + 1);
   for (size_t i = 0; i < c.inputs.size(); ++i) {
-    lines.push_back(absl::StrCat(InputName(op, i), " = ", ToText(c.inputs[i])));
+    lines.push_back(absl::StrCat(op.InputName(i, c.inputs.size()), " = ",
+                                 ToText(c.inputs[i])));
   }
   std::vector<std::string> settings;
   settings.reserve(op.attrs.size() + c.outputs.size());
@@ -44,7 +45,8 @@ std::string CaseLines(const Case& c) {
   for (size_t i = 0; i < c.outputs.size() && !c.in_place; ++i) {
     const std::string layout = ToText(c.outputs[i].layout);
     if (!layout.empty())
-      settings.push_back(absl::StrCat(op.outputs[i], " has ", layout));
+      settings.push_back(
+          absl::StrCat(op.OutputName(i, c.inputs.size()), " has ", layout));
   }
   if (c.in_place) settings.emplace_back("in place");
   if (!settings.empty()) lines.push_back(absl::StrJoin(settings, ", "));

@@ -58,10 +58,10 @@ std::string JsonReport(const RunResult& run) {
 
 std::string JsonCatalogue() {
   Json ops = Json::array();
-  for (const Op& op : Catalogue()) {
-    ops.push_back({{"name", op.name},
-                   {"aliases", op.aliases},
-                   {"dtypes", Names(DTypesOf(op.kinds))}});
+  for (const Op* op : Catalogue()) {
+    ops.push_back({{"name", op->name},
+                   {"aliases", op->aliases},
+                   {"dtypes", Names(DTypesOf(op->kinds))}});
   }
   return Pretty(ops);
 }

@@ -5,11 +5,8 @@
 #include <tensorcheck/tensor.h>
 
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "tensor/shape.h"
@@ -23,26 +20,6 @@ struct Output {
   Layout layout = {};
 
   bool operator==(const Output&) const = default;
-};
-
-// The accessors are for attributes that are known to be there, with that type.
-class Attrs : public std::map<std::string, Attr, std::less<>> {
- public:
-  using map::map;
-
-  bool Flag(std::string_view name) const { return Get<bool>(name); }
-  int64_t Int(std::string_view name) const { return Get<int64_t>(name); }
-  double Real(std::string_view name) const { return Get<double>(name); }
-  const Ints& List(std::string_view name) const { return Get<Ints>(name); }
-  const std::string& Text(std::string_view name) const {
-    return Get<std::string>(name);
-  }
-
- private:
-  template <typename T>
-  const T& Get(std::string_view name) const {
-    return std::get<T>(find(name)->second.value);
-  }
 };
 
 struct Case {

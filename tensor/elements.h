@@ -191,6 +191,13 @@ void WithElementSize(DType dtype, Body body) {
   }
 }
 
+inline bool AllFinite(const Tensor& tensor) {
+  for (int64_t part = 0, count = PartCount(tensor); part < count; ++part) {
+    if (!std::isfinite(ReadPart(tensor, part))) return false;
+  }
+  return true;
+}
+
 }  // namespace tc
 
 #endif  // TENSOR_ELEMENTS_H_

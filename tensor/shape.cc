@@ -42,6 +42,21 @@ bool IsPermutation(const Ints& values) {
   return std::ranges::is_permutation(values, Iota(std::ssize(values)));
 }
 
+Ints InversePermutation(const Ints& permutation) {
+  Ints inverse(permutation.size());
+  for (size_t i = 0; i < inverse.size(); ++i) {
+    inverse[permutation[i]] = static_cast<int64_t>(i);
+  }
+  return inverse;
+}
+
+Ints WithLast(int rank, const Ints& axes) {
+  Ints order = Iota(rank);
+  std::erase_if(order, [&](int64_t a) { return std::ranges::count(axes, a); });
+  order.insert(order.end(), axes.begin(), axes.end());
+  return order;
+}
+
 Ints DenseStrides(const Shape& shape, const Ints& order) {
   Ints strides(shape.size());
   int64_t stride = 1;

@@ -27,6 +27,9 @@ Ints Iota(int64_t count);
 // values[indices[0]], values[indices[1]], ...
 Ints Pick(const Ints& values, const Ints& indices);
 bool IsPermutation(const Ints& values);
+Ints InversePermutation(const Ints& permutation);
+// The permutation that moves axes to the end.
+Ints WithLast(int rank, const Ints& axes);
 
 // order lists the axes from outermost to innermost; empty is row-major.
 Ints DenseStrides(const Shape& shape, const Ints& order = {});

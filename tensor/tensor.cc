@@ -9,6 +9,36 @@
 #include "tensor/text.h"
 
 namespace tc {
+namespace {
+
+template <typename T>
+const T& Get(const Attrs& attrs, std::string_view name, const char* type) {
+  const auto found = attrs.find(name);
+  if (found == attrs.end())
+    Fail("there is no attribute '", std::string(name), "'");
+  const T* value = std::get_if<T>(&found->second.value);
+  if (value == nullptr)
+    Fail("the attribute '", found->first, "' is not ", type);
+  return *value;
+}
+
+}  // namespace
+
+bool Attrs::Flag(std::string_view name) const {
+  return Get<bool>(*this, name, "a flag");
+}
+int64_t Attrs::Int(std::string_view name) const {
+  return Get<int64_t>(*this, name, "an integer");
+}
+double Attrs::Real(std::string_view name) const {
+  return Get<double>(*this, name, "a real number");
+}
+const Ints& Attrs::List(std::string_view name) const {
+  return Get<Ints>(*this, name, "a list");
+}
+const std::string& Attrs::Text(std::string_view name) const {
+  return Get<std::string>(*this, name, "text");
+}
 
 Tensor::Tensor(DType dtype, Shape shape)
     : dtype_(dtype), shape_(std::move(shape)), size_(ElementCount(shape_)) {

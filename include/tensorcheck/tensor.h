@@ -5,10 +5,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <iosfwd>
+#include <map>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -107,6 +110,18 @@ struct Attr {
   bool operator==(const Attr&) const = default;
 
   std::variant<std::vector<int64_t>, bool, int64_t, double, std::string> value;
+};
+
+// The accessors throw Error if there is no such attribute of that type.
+class Attrs : public std::map<std::string, Attr, std::less<>> {
+ public:
+  using map::map;
+
+  bool Flag(std::string_view name) const;
+  int64_t Int(std::string_view name) const;
+  double Real(std::string_view name) const;
+  const std::vector<int64_t>& List(std::string_view name) const;
+  const std::string& Text(std::string_view name) const;
 };
 
 std::ostream& operator<<(std::ostream& out, DType dtype);

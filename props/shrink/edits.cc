@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include "ops/gradients.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 
@@ -13,6 +14,24 @@ namespace {
 int64_t SliceSize(const Tensor& x, const Occurrence& where) {
   return where.inner *
          ElementCount(std::span(x.shape()).subspan(where.axis + 1));
+}
+
+// Each axis is cut, or goes round.
+Tensor Resized(Tensor x, const Shape& shape, bool keeps_ends) {
+  const int64_t size = ElementCount(shape);
+  if (size == 0 || x.size() == 0) return {x.dtype(), shape};
+  if (x.rank() != std::ssize(shape)) {
+    return WithShape(Resized(WithShape(x, {x.size()}), {size}, keeps_ends),
+                     shape);
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t extent = x.shape()[axis];
+    if (extent == shape[axis]) continue;
+    const int64_t first =
+        keeps_ends ? std::max<int64_t>(extent - shape[axis], 0) : 0;
+    x = Sliced(x, {0, axis}, Run(first, shape[axis], extent));
+  }
+  return x;
 }
 
 }  // namespace
@@ -27,7 +46,7 @@ std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c) {
   for (size_t input = 0; input < signature.inputs.size(); ++input) {
     for (size_t i = 0; i < signature.inputs[input].size(); ++i) {
       const Axis& axis = signature.inputs[input][i];
-      const int64_t outer = axis.grouped ? signature.groups : 1;
+      const int64_t outer = axis.Multiple(signature.groups);
       const int64_t own = form.shapes[input][i] / outer;
       if (axis.grouped) groups.occurrences.push_back({input, i, 1, own});
       if (axis.dim == kUnitDim || own != extents[axis.dim]) continue;
@@ -88,7 +107,23 @@ Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
   }
   Adapt(space, result,
         dim.is_groups ? std::ssize(kept) : GroupsOf(space.op(), c));
+  FitCotangents(space.op(), result,
+                /*keeps_ends=*/!kept.empty() && kept[0] > 0);
   return result;
+}
+
+void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
+  if (op.primal == nullptr) return;
+  Form form = FormOf(c);
+  try {
+    FitCotangentShapes(op, form);
+  } catch (const Error&) {
+    return;  // The gate turns it down.
+  }
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (c.inputs[input].shape() == form.shapes[input]) continue;
+    c.inputs[input] = Resized(c.inputs[input], form.shapes[input], keeps_ends);
+  }
 }
 
 int64_t GroupsOf(const Op& op, const Case& c) {
@@ -103,7 +138,7 @@ void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
     c.attrs = form.attrs;
   }
   for (size_t input = 0; input < c.inputs.size(); ++input) {
-    if (op.operand(input).role != Role::kIndices) continue;
+    if (op.operand(input, c.inputs.size()).role != Role::kIndices) continue;
     const Domain domain = space.DomainOf(form, input);
     Tensor& indices = c.inputs[input];
     for (int64_t i = 0; i < indices.size() && !domain.empty(); ++i) {

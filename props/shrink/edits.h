@@ -44,6 +44,10 @@ Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
 void Adapt(const CaseSpace& space, Case& c, int64_t groups);
 int64_t GroupsOf(const Op& op, const Case& c);
 
+// Gives cotangents the shapes that the other inputs call for, keeping the
+// starts or the ends of their axes.
+void FitCotangents(const Op& op, Case& c, bool keeps_ends = false);
+
 // first, first + 1, ..., going round at extent.
 Ints Run(int64_t first, int64_t count, int64_t extent);
 

@@ -175,11 +175,18 @@ void RotateDims(Search& search) {
 }
 
 void DropInputs(Search& search) {
-  if (!search.op().variadic) return;
-  for (size_t input = search.best().inputs.size(); input-- > 0;) {
-    if (search.best().inputs.size() == 1) return;
+  const Op& op = search.op();
+  for (size_t dropped = op.Repeats(search.best().inputs.size());
+       dropped-- > 0;) {
+    const size_t repeats = op.Repeats(search.best().inputs.size());
+    if (repeats == 1) return;
     Case candidate = search.best();
-    candidate.inputs.erase(candidate.inputs.begin() + input);
+    auto first = candidate.inputs.begin();
+    for (const Operand& operand : op.operands) {
+      if (operand.repeats)
+        first = candidate.inputs.erase(first + dropped) - dropped;
+      first += operand.repeats ? repeats - 1 : 1;
+    }
     search.Consider(std::move(candidate));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "props/shrink/edits.h"
 #include "props/traits.h"
 #include "props/wire.h"
 #include "tensor/layout.h"
@@ -38,11 +39,12 @@ bool Search::exhausted() const {
 
 bool Search::Consider(Case candidate) {
   if (exhausted()) return false;
+  FitCotangents(op(), candidate);
   elements_handled_ += candidate.InputElements();
   if (candidate.InputElements() > best_.InputElements()) return false;
   for (size_t i = 0; i < candidate.inputs.size(); ++i) {
     Tensor& input = candidate.inputs[i];
-    Tidy(input.shape(), space_.InputOrder(i), input.layout());
+    Tidy(input.shape(), space_.InputOrder(candidate, i), input.layout());
     RepeatAlongExpandedAxes(input);
   }
   if (!tried_.insert(std::hash<std::string>()(Encode(candidate))).second ||

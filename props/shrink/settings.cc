@@ -109,7 +109,7 @@ void LowerAttributes(Search& search) {
   const Op& op = search.op();
   const auto lower = [&](const AttrSpec& spec) {
     // The dtype of an output may follow from it, and so be another fault's.
-    if (op.output_dtypes && spec.kind == AttrKind::kText) return false;
+    if (op.named_dtype && spec.kind == AttrKind::kText) return false;
     for (const Attr& value :
          LowerValues(spec, search.best().attrs.at(spec.name))) {
       Case candidate = search.best();

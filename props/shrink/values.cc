@@ -33,7 +33,9 @@ bool Replace(Search& search, size_t input, Change change) {
   Case candidate = search.best();
   bool changed = false;
   for (size_t i = 0; i < candidate.inputs.size(); ++i) {
-    if (input == kEveryInput ? !search.op().operand(i).is_data() : i != input)
+    if (input == kEveryInput
+            ? !search.op().operand(i, candidate.inputs.size()).is_data()
+            : i != input)
       continue;
     Tensor& x = candidate.inputs[i];
     for (int64_t part = 0, count = PartCount(x); part < count; ++part) {

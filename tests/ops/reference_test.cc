@@ -79,8 +79,9 @@ TEST(Catalogue, EveryOpHasReferenceValues) {
     for (const Json& line : LinesOf(family))
       covered.insert(AsText(line["case"]["op"]));
   }
-  for (const Op& op : Catalogue())
-    EXPECT_TRUE(covered.contains(op.name)) << op.name;
+  for (const Op* op : Catalogue()) {
+    EXPECT_TRUE(op->primal || covered.contains(op->name)) << op->name;
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The cases that are drawn for each op, and the check that judges them.
 #include "ops/space.h"
 
+#include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 #include <tensorcheck/gen.h>
 
@@ -132,11 +133,11 @@ TEST_P(EveryOp, FailsOneWrongElement) {
 
 INSTANTIATE_TEST_SUITE_P(All, EveryOp, testing::ValuesIn([] {
                            std::vector<std::string> names;
-                           for (const Op& op : Catalogue())
-                             names.push_back(op.name);
+                           for (const Op* op : Catalogue())
+                             names.push_back(op->name);
                            return names;
                          }()),
-                         [](const auto& test) { return test.param; });
+                         [](const auto& test) { return absl::StrReplaceAll(test.param, {{".", "_"}}); });
 
 std::vector<Case> ValidCases(const std::string& op, const std::string& json) {
   const CaseSpace space(RequireOp(op), ParseContract(json));

@@ -1,0 +1,101 @@
+// Ops of your own. docs/own-ops.md tells the whole of it.
+//
+//   TENSORCHECK_OP(swiglu)
+//       .Input("gate", "... n")
+//       .Input("up", "... n")
+//       .Output("y", "... n")
+//       .Reference([](const tc::Inputs& in, const tc::Attrs&) {
+//         return tc::Apply("silu", {in[0]}) * in[1];
+//       });
+//
+// Kernels can then be checked against "swiglu", "swiglu.vjp" and
+// "swiglu.vjp.vjp", in a test program or in a plug-in.
+#ifndef TENSORCHECK_OP_H_
+#define TENSORCHECK_OP_H_
+
+#include <tensorcheck/expr.h>
+#include <tensorcheck/tensor.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tc {
+
+// What a reference is given: an expression for each input, in order.
+class Inputs : public std::vector<Expr> {
+ public:
+  using vector::vector;
+
+  const Expr& operator[](size_t input) const;
+};
+
+// The reference of another op, as a step of yours. It gives that op's first
+// output. Axes may count from the end, and attributes have their defaults.
+Expr Apply(const std::string& op, const std::vector<Expr>& inputs,
+           const Attrs& attrs = {});
+
+// An op's exact results, each rounded once, as `tensorcheck eval` gives them.
+std::vector<Tensor> Evaluate(const std::string& op, std::vector<Tensor> inputs,
+                             const Attrs& attrs = {});
+
+struct OpDefinition;
+
+// Dims are words with spaces between them, one for each axis:
+//   n     a named dim, which has one extent in all tensors
+//   2*n   a multiple of one
+//   1     an axis of extent 1
+//   ...   first only: any number of axes, the same in all tensors
+//   *     first only: any number of axes, which broadcast as in NumPy
+// A mistake in a definition is an Error when the op is first asked for.
+class OpBuilder {
+ public:
+  explicit OpBuilder(const std::string& name);
+
+  // Starts from the inputs, attributes, outputs and generator of another op.
+  // Further inputs may use that op's dim names.
+  OpBuilder& Like(const std::string& op);
+
+  // Floating data. A contract's `rank` limits the first input, and those of
+  // the same form: with its "..." or "*", and as many dims after that.
+  OpBuilder& Input(const std::string& name, const std::string& dims);
+  // Booleans.
+  OpBuilder& Mask(const std::string& name, const std::string& dims);
+  // Integers from 0 to below the extent of the dim `into`.
+  OpBuilder& Indices(const std::string& name, const std::string& dims,
+                     const std::string& into);
+  OpBuilder& Output(const std::string& name, const std::string& dims);
+
+  // The values to draw, of one type: flags, integers, reals or texts. The first
+  // is the default and the simplest.
+  OpBuilder& Attribute(const std::string& name, std::vector<Attr> values);
+
+  // It is called for each case, and may depend on nothing but its arguments.
+  OpBuilder& Reference(std::function<Expr(const Inputs&, const Attrs&)> one);
+  OpBuilder& Reference(
+      std::function<std::vector<Expr>(const Inputs&, const Attrs&)> each);
+
+  // Not for direct use: it may change in any release.
+  const OpDefinition& definition() const { return *definition_; }
+
+ private:
+  OpDefinition& Own();
+
+  std::shared_ptr<OpDefinition> definition_;
+};
+
+// Makes an op known by its name. It hides a built-in op of that name, so a
+// later release's ops never take the place of yours.
+struct OpRegistration {
+  OpRegistration(const OpBuilder& op);  // NOLINT(google-explicit-constructor)
+};
+
+}  // namespace tc
+
+#define TENSORCHECK_OP(name)                                                 \
+  [[maybe_unused]] static const ::tc::OpRegistration tensorcheck_op_##name = \
+      ::tc::OpBuilder(#name)
+
+#endif  // TENSORCHECK_OP_H_

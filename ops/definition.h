@@ -1,0 +1,45 @@
+// What an OpBuilder was told, and the op that it makes.
+#ifndef OPS_DEFINITION_H_
+#define OPS_DEFINITION_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ops/op.h"
+
+namespace tc {
+
+struct OpDefinition {
+  struct Entry {
+    std::string name;
+    std::string dims;
+    Role role = Role::kData;
+    std::string into = {};  // The dim that indices point into.
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  std::string name;
+  std::string like = {};
+  std::vector<Entry> inputs = {};
+  std::vector<Entry> outputs = {};
+  std::vector<std::pair<std::string, std::vector<Attr>>> attrs = {};
+  decltype(Op::reference) reference = {};
+};
+
+// Whether all but their references are equal.
+bool SameShape(const OpDefinition& a, const OpDefinition& b);
+
+// These throw if the definition has a mistake.
+Op BuiltIn(const OpBuilder& builder, unsigned kinds);
+Op BuildUserOp(const OpDefinition& definition);
+
+// Inside a user's op, its own name stands for the built-in op that it hides.
+bool IsBeingDefined(const std::string& name);
+
+size_t UserOpCount();
+
+}  // namespace tc
+
+#endif  // OPS_DEFINITION_H_

@@ -1,0 +1,193 @@
+#include "ops/gradients.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/extension.h"
+#include "ops/validate.h"
+#include "oracle/gradient.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+std::vector<Operand> GradientsOf(const std::vector<Operand>& operands) {
+  std::vector<Operand> gradients;
+  for (const Operand& operand : operands) {
+    if (operand.is_data())
+      gradients.push_back({.name = "d" + operand.name,
+                           .beside = true,
+                           .repeats = operand.repeats});
+  }
+  return gradients;
+}
+
+// Of one item for each input or each output of op, those of its data.
+template <typename T>
+std::vector<T> OfDataInputs(const Op& op, const std::vector<T>& items) {
+  std::vector<T> kept;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (op.operand(i, items.size()).is_data()) kept.push_back(items[i]);
+  }
+  return kept;
+}
+
+template <typename T>
+std::vector<T> OfDataOutputs(const Op& op, size_t inputs,
+                             const std::vector<T>& items) {
+  std::vector<T> kept;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (op.output(i, inputs).is_data()) kept.push_back(items[i]);
+  }
+  return kept;
+}
+
+std::vector<Shape> CotangentShapes(const Op& primal, const Form& form) {
+  return OfDataOutputs(primal, form.shapes.size(), OutputShapes(primal, form));
+}
+
+std::vector<Axes> CotangentAxes(const Op& primal, const Form& form,
+                                const Signature& signature) {
+  std::vector<Axes> all =
+      OfDataOutputs(primal, form.shapes.size(), signature.outputs);
+  for (Axes& axes : all) {
+    for (Axis& axis : axes) axis.follows = true;
+  }
+  return all;
+}
+
+bool IsFinite(const Expr& input) {
+  const Tensor* tensor = TensorOf(input);
+  return tensor == nullptr || AllFinite(*tensor);
+}
+
+// What a kernel multiplies by 0 and what it skips depends on its method, so a
+// value that is not finite leaves all that it could reach unjudged.
+Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
+                         bool elementwise) {
+  if (std::ranges::all_of(in, IsFinite)) return gradient;
+  Expr spoilt = elementwise ? 0 : 1;
+  for (size_t i = 0; elementwise && i < in.size(); ++i) {
+    spoilt = Map(Fn::kMaximum,
+                 {spoilt, Map(Fn::kEqual, {Map(Fn::kIsFinite, {in[i]}), 0})});
+  }
+  const int added = spoilt.rank() - gradient.rank();
+  Ints repeated;
+  for (int axis = 0; elementwise && axis < spoilt.rank(); ++axis) {
+    if (axis < added || gradient.dim(axis - added) == 1)
+      repeated.push_back(axis);
+  }
+  if (elementwise) {
+    spoilt = Reshape(
+        Map(Fn::kMaximum, {Reduce(Reduction::kMax, spoilt, repeated), 0}),
+        gradient.shape());
+  }
+  return Map(Fn::kUnjudgedWhere, {gradient, spoilt});
+}
+
+std::vector<Expr> Differentiated(const Op& primal, size_t count,
+                                 const Inputs& in, const Attrs& attrs) {
+  Inputs own;
+  for (size_t i = 0; i < count; ++i) own.push_back(Distinct(in[i]));
+  std::vector<Expr> gradients =
+      Gradients(OfDataOutputs(primal, count, primal.reference(own, attrs)),
+                {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
+                OfDataInputs<Expr>(primal, own));
+  for (Expr& gradient : gradients) {
+    gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.elementwise),
+                          primal.elementwise);
+  }
+  return gradients;
+}
+
+Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
+                    const Form& form, const Format& accumulate) {
+  hints.safe_specials = 0;
+  hints.masked_by_minus_infinity = false;
+  if (!of_cotangent) return hints;
+  if (!primal.elementwise) hints.safe_magnitude = std::pow(accumulate.max, 0.2);
+  int64_t longest = 1;
+  for (const Shape& shape : form.shapes) {
+    for (int64_t extent : shape) longest = std::max(longest, extent);
+  }
+  hints.in_long_sums = std::pow(longest, 2) * accumulate.epsilon() > 1;
+  return hints;
+}
+
+}  // namespace
+
+bool IsDifferentiable(const Op& op) {
+  return (op.kinds & kFloat) != 0 &&
+         std::ranges::any_of(op.outputs, &Operand::is_data);
+}
+
+Op GradientOf(const Op& primal) {
+  Op op = Extended(
+      primal, GradientsOf(primal.outputs),
+      [&](const Form& form, const Signature& signature) {
+        return CotangentAxes(primal, form, signature);
+      },
+      [&](const Form& form) { return CotangentShapes(primal, form); });
+  op.name += ".vjp";
+  for (const std::string& alias : primal.aliases)
+    op.aliases.push_back(alias + ".vjp");
+  op.outputs = GradientsOf(primal.operands);
+  op.primal = &primal;
+  op.named_dtype = primal.named_dtype;
+  const auto shell = std::make_shared<const Op>(op);
+  const auto count_in = [shell](size_t inputs) {
+    return shell->primal->InputCount(shell->Repeats(inputs));
+  };
+  op.signature = [shell, count_in](const Form& form) {
+    Signature signature = shell->signature(form);
+    std::vector<Axes> own = signature.inputs;
+    own.resize(count_in(own.size()));
+    signature.outputs = OfDataInputs(*shell->primal, own);
+    return signature;
+  };
+  op.output_shapes = [shell, &primal](const Form& form) {
+    const Form own = BaseForm(*shell, primal, form);
+    size_t input = own.shapes.size();
+    for (const Shape& shape : CotangentShapes(primal, own)) {
+      if (form.shapes[input] != shape) {
+        Fail(shell->InputName(input, form.shapes.size()), " has the shape ",
+             ToText(form.shapes[input]), ", but must have its output's, ",
+             ToText(shape));
+      }
+      ++input;
+    }
+    return OfDataInputs(primal, own.shapes);
+  };
+  op.output_dtypes = [shell, &primal](const Form& form, DType) {
+    if (primal.named_dtype) {
+      const DType wanted = primal.named_dtype(form.attrs);
+      if (!Is(wanted, kFloat)) Fail("an output of ", Name(wanted), " has no cotangent");
+      if (form.dtypes[1] != wanted) Fail(shell->operands[1].name, " must be ", Name(wanted));
+    }
+    return OfDataInputs(primal, BaseForm(*shell, primal, form).dtypes);
+  };
+  op.reference = [count_in, &primal](const Inputs& in, const Attrs& attrs) {
+    return Differentiated(primal, count_in(in.size()), in, attrs);
+  };
+  op.hints = [shell, count_in](const Form& form, size_t input,
+                               const Format& accumulate) {
+    // A cotangent is one more factor, which the primal's must leave room for.
+    Format narrower = accumulate;
+    narrower.max = std::pow(accumulate.max, 0.65);
+    return GradientHints(*shell->primal, shell->hints(form, input, narrower),
+                         input >= count_in(form.shapes.size()), form,
+                         accumulate);
+  };
+  return op;
+}
+
+void FitCotangentShapes(const Op& op, Form& form) {
+  if (op.primal == nullptr) return CheckInputs(op, form);
+  Form own = BaseForm(op, *op.primal, form);
+  FitCotangentShapes(*op.primal, own);
+  const std::vector<Shape> cotangents = CotangentShapes(*op.primal, own);
+  form.shapes = std::move(own.shapes);
+  form.shapes.insert(form.shapes.end(), cotangents.begin(), cotangents.end());
+}
+
+}  // namespace tc

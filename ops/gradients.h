@@ -1,0 +1,29 @@
+// OP.vjp, made from the record of OP.
+#ifndef OPS_GRADIENTS_H_
+#define OPS_GRADIENTS_H_
+
+#include <optional>
+#include <vector>
+
+#include "ops/op.h"
+
+namespace tc {
+
+bool IsDifferentiable(const Op& op);
+
+// op must outlive the result.
+Op GradientOf(const Op& op);
+
+// Sets the shapes of a gradient's cotangents from its other inputs. Throws if
+// those do not fit together.
+void FitCotangentShapes(const Op& op, Form& form);
+
+// Each element's interval lets a tied input have any part of a cotangent. This
+// checks that the parts add up to the whole. Other ops pass.
+std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
+                                      const Contract& contract,
+                                      const std::vector<Tensor>& outputs);
+
+}  // namespace tc
+
+#endif  // OPS_GRADIENTS_H_

@@ -1,0 +1,137 @@
+#include "oracle/gradient.h"
+
+#include <unordered_map>
+
+#include "oracle/rules.h"
+
+namespace tc {
+namespace {
+
+using NodePointer = std::shared_ptr<const Node>;
+
+std::vector<NodePointer> SourcesOf(const Node& node) {
+  if (!node.rule) return node.args;
+  std::vector<NodePointer> sources;
+  sources.reserve(node.rule->sources.size());
+  for (const Expr& source : node.rule->sources)
+    sources.push_back(source.node());
+  return sources;
+}
+
+Expr PullBackJoin(const Node& join, size_t arg, const Expr& g) {
+  int64_t begin = 0;
+  for (size_t i = 0; i < arg; ++i) begin += join.args[i]->size;
+  return Slice(g, 0, begin, begin + join.args[arg]->size);
+}
+
+class BackwardPass {
+ public:
+  explicit BackwardPass(const std::vector<Expr>& inputs) {
+    for (const Expr& input : inputs) varies_[input.node().get()] = true;
+  }
+
+  void Seed(const Expr& output, const Expr& cotangent) {
+    Visit(output.node());
+    Add(output.node(), cotangent);
+  }
+
+  void Run() {
+    for (size_t i = order_.size(); i-- > 0;) {
+      const auto found = cotangents_.find(order_[i].get());
+      if (found != cotangents_.end()) Step(order_[i], Expr(found->second));
+    }
+  }
+
+  Expr GradientOf(const Expr& input) const {
+    const auto found = cotangents_.find(input.node().get());
+    return found == cotangents_.end() ? Constant(0, input.shape())
+                                      : Reshape(found->second, input.shape());
+  }
+
+ private:
+  // Returns whether the node depends on an input.
+  bool Visit(const NodePointer& node) {
+    if (const auto found = varies_.find(node.get()); found != varies_.end()) {
+      return found->second;
+    }
+    bool varies = false;
+    for (const NodePointer& source : SourcesOf(*node)) varies |= Visit(source);
+    if (varies) order_.push_back(node);
+    return varies_[node.get()] = varies;
+  }
+
+  void Add(const NodePointer& node, const Expr& part) {
+    if (!varies_.at(node.get()) || node->size == 0) return;
+    const Expr flat = Flat(part.node());
+    const auto [entry, is_first] = cotangents_.try_emplace(node.get(), flat);
+    if (!is_first) entry->second = entry->second + flat;
+  }
+
+  void Step(const NodePointer& node, const Expr& g) {
+    if (const Rule* rule = node->rule.get()) {
+      const std::vector<Expr> parts =
+          rule->pull_back({node, rule->shape}, Reshape(g, rule->shape));
+      for (size_t i = 0; i < parts.size(); ++i) {
+        Add(rule->sources[i].node(), parts[i]);
+      }
+      return;
+    }
+    for (size_t i = 0; i < node->args.size(); ++i) {
+      const NodePointer& arg = node->args[i];
+      if (!varies_.at(arg.get()) || arg->size == 0) continue;
+      if (const auto part = PullBack(node, i, g)) Add(arg, *part);
+    }
+  }
+
+  static std::optional<Expr> PullBack(const NodePointer& node, size_t arg,
+                                      const Expr& g) {
+    switch (node->kind) {
+      case NodeKind::kMap:
+        return PullBackMap(Flat(node), arg, g);
+      case NodeKind::kView:
+        return PullBackView(*node, g);
+      case NodeKind::kJoin:
+        return PullBackJoin(*node, arg, g);
+      default:
+        return PullBackLines(Flat(node), arg, g);
+    }
+  }
+
+  std::unordered_map<const Node*, bool> varies_;
+  std::vector<NodePointer> order_;  // Each after its sources.
+  std::unordered_map<const Node*, Expr> cotangents_;
+};
+
+}  // namespace
+
+std::vector<Expr> Gradients(const std::vector<Expr>& outputs,
+                            const std::vector<Expr>& cotangents,
+                            const std::vector<Expr>& inputs) {
+  BackwardPass pass(inputs);
+  for (size_t i = 0; i < outputs.size(); ++i)
+    pass.Seed(outputs[i], cotangents[i]);
+  pass.Run();
+  std::vector<Expr> gradients;
+  gradients.reserve(inputs.size());
+  for (const Expr& input : inputs) gradients.push_back(pass.GradientOf(input));
+  return gradients;
+}
+
+Expr AsGradient(const Expr& gradient, bool of_one_step) {
+  return Finish({.kind = NodeKind::kMap,
+                 .size = gradient.node()->size,
+                 .args = {gradient.node()},
+                 .regime = of_one_step ? Regime::kSlope : Regime::kGradient},
+                gradient.shape());
+}
+
+Expr WithRule(const Expr& value, std::vector<Expr> sources,
+              decltype(Rule::pull_back) pull_back) {
+  Node node = *value.node();
+  node.sealed = true;
+  node.rule = std::make_shared<const Rule>(
+      Rule{std::move(sources), std::move(pull_back), value.shape()});
+  return Finish(std::move(node), value.shape());
+}
+
+}  // namespace tc

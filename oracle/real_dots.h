@@ -1,0 +1,142 @@
+// Dot products of rows of real values.
+#ifndef ORACLE_REAL_DOTS_H_
+#define ORACLE_REAL_DOTS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "oracle/real_lines.h"
+
+namespace tc {
+
+// Rows of factors, laid out for a tight loop, with what each row adds up to.
+template <typename Real>
+struct RealPanel {
+  struct Row {
+    Quantum quantum;
+    int64_t terms = 0;
+    bool finite = true;
+    bool exact = true;
+    bool unjudged = false;
+  };
+
+  void Reset(int64_t row_count, int64_t row_length) {
+    length = row_length;
+    rows.assign(row_count, Row());
+    values.resize(row_count * length);
+    radii.clear();
+  }
+
+  void Set(int64_t i, int64_t column, const Interval<Real>& x) {
+    Row& row = rows[i];
+    values[i * length + column] = x.value;
+    if (x.unjudged() || !isfinite(x.value)) {
+      row.unjudged |= x.unjudged();
+      row.finite = false;
+    } else if (x.low == x.high) {
+      row.quantum.Add(x.value);
+      row.terms += x.value != 0;
+    } else {
+      radii.resize(values.size(), 0);
+      radii[i * length + column] = x.radius();
+      row.quantum.Forget();
+      row.exact = false;
+      ++row.terms;
+    }
+  }
+
+  Real Radius(int64_t at) const { return radii.empty() ? Real(0) : radii[at]; }
+
+  int64_t length = 0;
+  std::vector<Row> rows;
+  std::vector<Real> values;
+  std::vector<Real> radii;  // Empty while all are 0.
+};
+
+template <typename Real>
+struct DotTotals {
+  Real value = 0;
+  Real magnitude = 0;
+  Real carried = 0;  // The error that the factors bring.
+  bool infinity_by_zero = false;
+};
+
+template <typename Real>
+DotTotals<Real> ExactFactorTotals(const Real* a, const Real* b,
+                                  int64_t length) {
+  // Independent sums keep the processor busy; x87 has registers for only one.
+  constexpr int kLanes = std::is_same_v<Real, double> ? 4 : 1;
+  Real values[kLanes] = {};
+  Real magnitudes[kLanes] = {};
+  int64_t k = 0;
+  for (; k + kLanes <= length; k += kLanes) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Real product = a[k + lane] * b[k + lane];
+      values[lane] += product;
+      magnitudes[lane] += abs(product);
+    }
+  }
+  DotTotals<Real> totals;
+  for (; k < length; ++k) {
+    totals.value += a[k] * b[k];
+    totals.magnitude += abs(a[k] * b[k]);
+  }
+  for (int lane = 0; lane < kLanes; ++lane) {
+    totals.value += values[lane];
+    totals.magnitude += magnitudes[lane];
+  }
+  return totals;
+}
+
+template <typename Real>
+DotTotals<Real> AnyFactorTotals(const RealPanel<Real>& a, int64_t a_start,
+                                const RealPanel<Real>& b, int64_t b_start) {
+  DotTotals<Real> totals;
+  for (int64_t k = 0; k < a.length; ++k) {
+    const Real& x = a.values[a_start + k];
+    const Real& y = b.values[b_start + k];
+    const Real x_radius = a.Radius(a_start + k);
+    const Real y_radius = b.Radius(b_start + k);
+    const Real product = x * y;
+    totals.value += product;
+    if (isfinite(product)) {
+      totals.magnitude += abs(product);
+      totals.carried += x_radius * (abs(y) + y_radius) + abs(x) * y_radius;
+    } else {
+      totals.infinity_by_zero |=
+          (isinf(x) && abs(y) <= y_radius) || (isinf(y) && abs(x) <= x_radius);
+    }
+  }
+  totals.magnitude += totals.carried;
+  return totals;
+}
+
+template <typename Real>
+TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
+                                       const RealPanel<Real>& b, int64_t j) {
+  using Value = Interval<Real>;
+  const auto& a_row = a.rows[i];
+  const auto& b_row = b.rows[j];
+  const int64_t length = a.length;
+  const DotTotals<Real> totals =
+      a_row.finite && a_row.exact && b_row.finite && b_row.exact
+          ? ExactFactorTotals(a.values.data() + i * length,
+                              b.values.data() + j * length, length)
+          : AnyFactorTotals(a, i * length, b, j * length);
+  const bool unjudged =
+      a_row.unjudged || b_row.unjudged || totals.infinity_by_zero;
+  const auto terms = static_cast<double>(std::min(a_row.terms, b_row.terms));
+  // Past the largest double, any power of two that divides it will do.
+  const double quantum =
+      terms == 0
+          ? kInfinity
+          : std::min(a_row.quantum.value() * b_row.quantum.value(), 0x1p1023);
+  return {unjudged ? Value::Unjudged(totals.value)
+                   : Value::Around(totals.value, totals.carried),
+          totals.magnitude, quantum, terms};
+}
+
+}  // namespace tc
+
+#endif  // ORACLE_REAL_DOTS_H_

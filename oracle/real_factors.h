@@ -1,0 +1,92 @@
+// The product of three or more factors, which a kernel may take in any order.
+#ifndef ORACLE_REAL_FACTORS_H_
+#define ORACLE_REAL_FACTORS_H_
+
+#include <cstdint>
+
+#include "oracle/real_steps.h"
+#include "oracle/tally.h"
+
+namespace tc {
+
+template <typename Real>
+class ManyFactors {
+ public:
+  using Value = Interval<Real>;
+
+  ManyFactors(const Model& model, const Steps<Real>& steps, const Node& node)
+      : steps_(steps),
+        node_(node),
+        underflow_(model.Underflow()),
+        max_(model.largest_step) {
+    const auto inexact = std::ranges::count_if(node.args, [](const auto& arg) {
+      return arg->kind != NodeKind::kConstant || arg->fn != Fn::kIdentity ||
+             !IsPowerOfTwo(std::abs(arg->constant));
+    });
+    const bool narrows = !model.multiply.Holds(model.accumulate);
+    for (int64_t step = 1; step < inexact; ++step) {
+      Widen(model.accumulate.epsilon());
+      // Each partial product is a computed factor of the next.
+      if (narrows && step > 1) Widen(model.multiply.epsilon());
+    }
+    if (narrows && model.multiply_narrows_inputs) {
+      max_ = std::min(max_, model.multiply.max);
+    }
+  }
+
+  // The factors lie stride apart.
+  Value operator()(const Value* factors, int64_t stride) const {
+    Value product = Value::Exactly(1);
+    // The most and the least that a partial product other than 0 can be.
+    Real large = 1;
+    Real small = 1;
+    bool zero = false;
+    for (const auto& source : node_.args) {
+      const Value factor = steps_.Factor(*source, *factors);
+      factors += stride;
+      product = steps_.Multiply(product, factor);
+      if (!isfinite(factor.value)) continue;
+      zero |= factor.magnitude() == 0;
+      large *= std::max<Real>(factor.magnitude(), 1);
+      small *= std::clamp<Real>(std::max<Real>(factor.low, -factor.high), 0, 1);
+    }
+    if (product.unjudged()) return product;
+    const bool underflows = small * decay_ < underflow_.below;
+    // The others may underflow to 0 before they meet an infinity.
+    if (!(large * growth_ <= max_) ||
+        (isinf(product.value) && underflows && !std::isinf(max_))) {
+      return Value::Unjudged(product.value);
+    }
+    if (!isfinite(product.value)) return Value::Exactly(product.value);
+    if (zero) return {product.value, -0.0, 0.0};
+    const Real lost =
+        underflows
+            ? Real(large * growth_ * underflow_.lost * (node_.args.size() - 1))
+            : Real(0);
+    // Neither rounding nor underflow changes a sign.
+    const auto lowered = [&](const Real& end) -> Real {
+      return end < 0 ? Real(end * growth_ - lost)
+                     : std::max<Real>(end * decay_ - lost, 0);
+    };
+    if (product.low == 0 && product.high == 0)
+      return {product.value, -lost, lost};
+    return {product.value, lowered(product.low), -lowered(-product.high)};
+  }
+
+ private:
+  void Widen(double relative) {
+    growth_ *= 1 + Real(relative);
+    decay_ *= 1 - Real(relative);
+  }
+
+  const Steps<Real>& steps_;
+  const Node& node_;
+  Model::ProductUnderflow underflow_;
+  double max_;
+  Real growth_ = 1;
+  Real decay_ = 1;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_REAL_FACTORS_H_

@@ -1,0 +1,35 @@
+// The derivative rules of the primitives. Each is written as frameworks write
+// it, because its steps are what a kernel is allowed to round.
+#ifndef ORACLE_RULES_H_
+#define ORACLE_RULES_H_
+
+#include <optional>
+#include <vector>
+
+#include "oracle/node.h"
+
+namespace tc {
+
+// The cotangent of argument `arg` of the node y, whose own is g. All three are
+// flat. Nothing stands for 0.
+std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g);
+Expr PullBackView(const Node& view, const Expr& g);
+Expr PullBackLines(const Expr& y, size_t arg, const Expr& g);
+
+// value, as a primitive of sources whose rule is pull_back.
+Expr WithRule(const Expr& value, std::vector<Expr> sources,
+              decltype(Rule::pull_back) pull_back);
+
+Expr UnjudgedWhere(const Expr& x, const Expr& where);
+
+// Where it is `kinked`, a gradient at x has no gradient itself.
+Expr WithKinks(const Expr& gradient, const Expr& kinked, const Expr& x);
+
+// g * x / length, where length is the norm of a vector that x is part of. Where
+// that vector is `zero`, anything from -g to g.
+Expr PullBackLength(const Expr& x, const Expr& length, const Expr& zero,
+                    const Expr& g);
+
+}  // namespace tc
+
+#endif  // ORACLE_RULES_H_
