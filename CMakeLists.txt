@@ -57,7 +57,7 @@ target_include_directories(tensorcheck_internal INTERFACE .)
 target_link_libraries(tensorcheck_internal INTERFACE
   tensorcheck absl::strings absl::str_format nlohmann_json::nlohmann_json)
 
-add_executable(tensorcheck_cli cli/check.cc cli/inspect.cc cli/main.cc)
+add_executable(tensorcheck_cli cli/audit.cc cli/check.cc cli/inspect.cc cli/main.cc)
 set_target_properties(tensorcheck_cli PROPERTIES OUTPUT_NAME tensorcheck)
 target_compile_definitions(tensorcheck_cli PRIVATE TENSORCHECK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tensorcheck_cli PRIVATE tensorcheck_internal CLI11::CLI11)

@@ -58,18 +58,6 @@ class ProgressLine {
   bool shown_ = false;
 };
 
-// Before the run, so that hours of it are not lost to a slip.
-void RequireWritable(const fs::path& file) {
-  const fs::path folder = fs::absolute(file).parent_path();
-  std::error_code shows_below;
-  fs::create_directories(folder, shows_below);
-  const bool writable =
-      fs::exists(file)
-          ? !fs::is_directory(file) && access(file.c_str(), W_OK) == 0
-          : fs::is_directory(folder) && access(folder.c_str(), W_OK) == 0;
-  if (!writable) Fail("cannot write the report ", file.string());
-}
-
 template <typename Check>
 int Report(Flags& flags, bool replaying, Check check) {
   const auto start = std::chrono::steady_clock::now();
@@ -106,6 +94,17 @@ int Report(Flags& flags, bool replaying, Check check) {
 }
 
 }  // namespace
+
+void RequireWritable(const fs::path& file) {
+  const fs::path folder = fs::absolute(file).parent_path();
+  std::error_code shows_below;
+  fs::create_directories(folder, shows_below);
+  const bool writable =
+      fs::exists(file)
+          ? !fs::is_directory(file) && access(file.c_str(), W_OK) == 0
+          : fs::is_directory(folder) && access(folder.c_str(), W_OK) == 0;
+  if (!writable) Fail("cannot write the report ", file.string());
+}
 
 int RunCommand(Flags flags) {
   for (const std::string& name : flags.dtypes)

@@ -4,6 +4,7 @@
 #define CLI_COMMANDS_H_
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,9 +29,13 @@ struct Flags {
 
 int RunCommand(Flags flags);
 int ReplayCommand(Flags flags);
+int AuditCommand(const Flags& flags);
 int EvalCommand(const Flags& flags);
 int SampleCommand(const Flags& flags);
 int OpsCommand(const Flags& flags);
+
+// Before a run, so that hours of it are not lost to a slip.
+void RequireWritable(const std::filesystem::path& file);
 
 }  // namespace tc
 

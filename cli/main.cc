@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "props/audit.h"
 #include "report/console.h"
 
 namespace tc {
@@ -48,6 +49,13 @@ void AddRepeated(CLI::App& command, const char* name, Field& field,
       ->allow_extra_args(false);
 }
 
+void AddRunningFlags(CLI::App& command, Flags& flags) {
+  AddNumber(command, "--jobs", flags.run.jobs, 1, 1024,
+            "Worker processes (default: all cores)");
+  command.add_option("--json", flags.json_file, "Write a report to this file")
+      ->type_name("FILE");
+}
+
 void AddKernelFlags(CLI::App& command, Flags& flags) {
   command
       .add_option("--backend", flags.backend,
@@ -56,15 +64,12 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
       ->required();
   AddRepeated(command, "--kernel", flags.run.filters.kernels, "GLOB",
               "Only kernels of these names");
-  AddNumber(command, "--jobs", flags.run.jobs, 1, 1024,
-            "Worker processes (default: all cores)");
+  AddRunningFlags(command, flags);
   command
       .add_option("--timeout", flags.run.timeout_seconds,
                   "A call that takes longer is a hang (default: 10)")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.05, 1e9).description(""));
-  command.add_option("--json", flags.json_file, "Write a report to this file")
-      ->type_name("FILE");
 }
 
 void AddDrawingFlags(CLI::App& command, Flags& flags, const char* cases,
@@ -159,6 +164,25 @@ int Main(int argc, char** argv) {
   sample.add_option("--contract", sampling.contract, "Obey this contract")
       ->type_name("JSON");
 
+  Flags auditing = flags;
+  auditing.run.cases = AuditOptions().cases;
+  auditing.run.max_elements = AuditOptions().max_elements;
+  CLI::App& audit = *app.add_subcommand(
+      "audit",
+      "Show that each op's check passes the right and fails the wrong");
+  AddRepeated(audit, "--op", auditing.run.filters.ops, "GLOB",
+              "Only these ops");
+  audit
+      .add_option("--contract", auditing.contract,
+                  "Judge as under this contract")
+      ->type_name("JSON");
+  AddDrawingFlags(audit, auditing,
+                  "The least cases for each op and dtype (default: 60)",
+                  "Draw no larger tensor (default: 1024)");
+  audit.get_option("--seed")->description(
+      "One seed gives one result (default: 0)");
+  AddRunningFlags(audit, auditing);
+
   CLI::App& ops = *app.add_subcommand("ops", "List the ops");
   ops.add_flag("--json", flags.as_json, "As JSON");
 
@@ -178,6 +202,7 @@ int Main(int argc, char** argv) {
   for (const std::string& library : flags.libraries) LoadOps(library);
   if (run.parsed()) return RunCommand(flags);
   if (replay.parsed()) return ReplayCommand(flags);
+  if (audit.parsed()) return AuditCommand(auditing);
   if (eval.parsed()) return EvalCommand(flags);
   return sample.parsed() ? SampleCommand(sampling) : OpsCommand(flags);
 }

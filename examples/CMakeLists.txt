@@ -5,9 +5,21 @@ target_link_libraries(softmax_test PRIVATE
 add_library(relu_plugin MODULE relu_plugin.c)
 target_link_libraries(relu_plugin PRIVATE tensorcheck::plugin)
 
+# Definitions register themselves, so each program gets the object file itself.
+add_library(fused_ops OBJECT fused_ops.cc)
+set_target_properties(fused_ops PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(fused_ops PUBLIC tensorcheck::plugin)
+
+add_executable(fused_ops_test fused_ops_test.cc)
+target_link_libraries(fused_ops_test PRIVATE fused_ops tensorcheck::gtest GTest::gtest_main)
+
+add_library(swiglu_plugin MODULE swiglu_plugin.cc)
+target_link_libraries(swiglu_plugin PRIVATE fused_ops)
+
 set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus)
 add_test(NAME examples.softmax COMMAND softmax_test)
-set_tests_properties(examples.softmax PROPERTIES
+add_test(NAME examples.fused_ops COMMAND fused_ops_test)
+set_tests_properties(examples.softmax examples.fused_ops PROPERTIES
   LABELS examples
   ENVIRONMENT "RC_PARAMS=seed=1 max_success=200;TENSORCHECK_CORPUS=${corpus}")
 add_test(NAME examples.relu COMMAND tensorcheck_cli run

@@ -163,7 +163,7 @@ bool CaseSpace::Fill(Choices& choices, const Form& form,
     for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
   }
   if (op_->mend) op_->mend(c);
-  if (!op_->probed || mood.unsafe) return true;
+  if (!op_->probed) return true;
   for (const Range& range : kTameRanges) {
     if (IsMostlyJudged(*op_, contract_, c)) return true;
     for (const auto& [i, recipe] : recipes) {

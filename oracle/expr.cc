@@ -219,7 +219,7 @@ Expr RoundedTo(const Expr& x, DType dtype) {
 }
 
 Expr Sealed(const Expr& x) {
-  if (x.node()->args.empty()) return x;
+  if (!x.node()->open_sum && FactorsOf(x.node()).size() == 1) return x;
   Node node = *x.node();
   node.sealed = true;
   return Finish(std::move(node), x.shape());

@@ -48,14 +48,13 @@ bool IsOneStep(const Node& root) {
                           !HoldsConstant(root));
 }
 
-}  // namespace
-
-// Kernels move counts and deviations across a gradient's sums, so theirs can be
-// larger than ours by such a factor. This leaves 2^16 for it in f32.
-double GradientLimit(const Format& accumulate) {
-  return PowerOfTwo(accumulate.max_exponent() - accumulate.max_exponent() / 8 -
-                    1);
+// Kernels move counts and other factors across a gradient's sums, so their
+// steps can be larger or smaller than ours by about this: 2^16 in f32.
+double GradientMargin(const Format& accumulate) {
+  return PowerOfTwo((accumulate.max_exponent() + 1) / 8);
 }
+
+}  // namespace
 
 Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     : root(expr.node().get()),
@@ -84,8 +83,11 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   numbers = kinds & kComplex ? kComplex : kinds & kFloat ? kFloat : kSigned;
   accumulate = AccumulateFormat(contract, {widest == &kF64 ? f64 : f32});
   needs_long_double |= accumulate.precision > kF32.precision;
-  largest_sum = root->regime == Regime::kGradient ? GradientLimit(accumulate)
-                                                  : accumulate.max;
+  largest_sum = accumulate.max;
+  if (root->regime == Regime::kGradient)
+    largest_sum /= GradientMargin(accumulate);
+  if (is_gradient && root->rounds)
+    gradient_loss = accumulate.min_normal() * GradientMargin(accumulate);
   largest_step = root->regime == Regime::kSlope ? kInfinity : largest_sum;
   narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();

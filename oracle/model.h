@@ -22,9 +22,6 @@ struct Reading {
   bool crosses_branch_cut = false;
 };
 
-// The most that a step of a gradient may hold.
-double GradientLimit(const Format& accumulate);
-
 struct Model {
   Model(const Expr& expr, DType output_dtype, const Contract& contract);
 
@@ -55,6 +52,8 @@ struct Model {
   // An elementwise step or a sum that can pass these is unjudged.
   double largest_step;
   double largest_sum;
+  // What a gradient may lose to underflow, beyond what its own steps do.
+  double gradient_loss = 0;
   Format narrowest_input;
   Format multiply;
   bool multiply_narrows_inputs;

@@ -71,7 +71,12 @@ class RealArithmetic {
     const auto each = [&](auto step) {
       for (int64_t i = 0; i < count; ++i) out[i] = step(i);
     };
-    if (fn == Fn::kIdentity) {
+    if (&node == model_.root && model_.gradient_loss > 0) {
+      const double loss = model_.gradient_loss;
+      each([&](int64_t i) {
+        return Value{a[i].value, a[i].low - loss, a[i].high + loss};
+      });
+    } else if (fn == Fn::kIdentity) {
       std::copy_n(a, count, out);
     } else if (fn == Fn::kSelect) {
       each([&](int64_t i) { return Selected(a[i], b[i], args[2][i]); });
@@ -108,7 +113,10 @@ class RealArithmetic {
 
   void Pack(const Node& source, const Value& x, int64_t row, int64_t column,
             Panel& panel) const {
-    panel.Set(row, column, steps_.Factor(source, x));
+    const Value factor = steps_.Factor(source, x);
+    panel.Set(row, column, factor);
+    if (model_.multiply.precision < kBf16.precision)
+      panel.KeepEnds(row, column, factor);
   }
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return RealDot(a, i, b, j).Close(bound_);

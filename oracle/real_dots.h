@@ -25,6 +25,13 @@ struct RealPanel {
     rows.assign(row_count, Row());
     values.resize(row_count * length);
     radii.clear();
+    ends.clear();
+  }
+
+  // A radius is as good as both ends, and quicker, unless it nears the value.
+  void KeepEnds(int64_t i, int64_t column, const Interval<Real>& x) {
+    ends.resize(values.size());
+    ends[i * length + column] = x;
   }
 
   void Set(int64_t i, int64_t column, const Interval<Real>& x) {
@@ -51,6 +58,7 @@ struct RealPanel {
   std::vector<Row> rows;
   std::vector<Real> values;
   std::vector<Real> radii;  // Empty while all are 0.
+  std::vector<Interval<Real>> ends;
 };
 
 template <typename Real>
@@ -112,6 +120,17 @@ DotTotals<Real> AnyFactorTotals(const RealPanel<Real>& a, int64_t a_start,
   return totals;
 }
 
+// Of finite factors whose ends are kept.
+template <typename Real>
+Interval<Real> TotalOfEnds(const Interval<Real>* a, const Interval<Real>* b,
+                           int64_t length) {
+  auto total = Interval<Real>::Exactly(0);
+  for (int64_t k = 0; k < length; ++k) {
+    total = Steps<Real>::Add(total, Steps<Real>::Multiply(a[k], b[k]));
+  }
+  return total;
+}
+
 template <typename Real>
 TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
                                        const RealPanel<Real>& b, int64_t j) {
@@ -132,9 +151,12 @@ TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
       terms == 0
           ? kInfinity
           : std::min(a_row.quantum.value() * b_row.quantum.value(), 0x1p1023);
-  return {unjudged ? Value::Unjudged(totals.value)
-                   : Value::Around(totals.value, totals.carried),
-          totals.magnitude, quantum, terms};
+  Value total = unjudged ? Value::Unjudged(totals.value)
+                         : Value::Around(totals.value, totals.carried);
+  if (!a.ends.empty() && totals.carried > 0 && a_row.finite && b_row.finite) {
+    total = TotalOfEnds(&a.ends[i * length], &b.ends[j * length], length);
+  }
+  return {total, totals.magnitude, quantum, terms};
 }
 
 }  // namespace tc

@@ -44,7 +44,7 @@ class ManyFactors {
     for (const auto& source : node_.args) {
       const Value factor = steps_.Factor(*source, *factors);
       factors += stride;
-      product = steps_.Multiply(product, factor);
+      product = Steps<Real>::Multiply(product, factor);
       if (!isfinite(factor.value)) continue;
       zero |= factor.magnitude() == 0;
       large *= std::max<Real>(factor.magnitude(), 1);

@@ -63,7 +63,7 @@ class Steps {
     return {a.value + b.value, a.low + b.low, a.high + b.high};
   }
 
-  TC_INLINE Value Multiply(const Value& a, const Value& b) const {
+  TC_INLINE static Value Multiply(const Value& a, const Value& b) {
     const Real value = a.value * b.value;
     if (a.unjudged() || b.unjudged()) return Value::Unjudged(value);
     if (!isfinite(a.value) || !isfinite(b.value)) {
@@ -191,7 +191,8 @@ class Steps {
     if (x.magnitude() > format.max) return Value::Unjudged(x.value);
     x.Include(RoundTo(format, x.low));
     x.Include(RoundTo(format, x.high));
-    if (model_->flush && format.min_normal() > x.low && x.high > -format.min_normal()) {
+    if (model_->flush && format.min_normal() > x.low &&
+        x.high > -format.min_normal()) {
       x.Include(0);
     }
     return x;

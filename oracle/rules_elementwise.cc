@@ -28,8 +28,12 @@ Expr PullBackPow(const Expr& a, const Expr& b, const Expr& y, size_t arg,
   // a^0 and 0^b are constant, though the formulas multiply 0 by an infinity.
   const Expr constant =
       Both(IsZero(a), arg == 0 ? IsZero(b) : Map(kLess, {0, b}));
+  // b - 1 may round to a whole number where b is none.
+  const Expr undefined =
+      Both(Map(kLess, {a, 0}), Map(kNotEqual, {b, Of(kFloor, b)}));
   const Expr usual =
-      arg == 0 ? g * b * Map(kPow, {a, b - 1}) : g * y * Of(kLog, a);
+      arg == 0 ? UnjudgedWhere(g, undefined) * b * Map(kPow, {a, b - 1})
+               : g * y * Of(kLog, a);
   return Select(constant, 0, usual);
 }
 
@@ -55,7 +59,6 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
     case kAtan:       return g * Inverse(1 + Of(kSquare, x));
     case kSinh:       return g * Of(kCosh, x);
     case kCosh:       return g * Of(kSinh, x);
-    case kTanh:       return g * (1 - Of(kSquare, saved));
     case kAsinh:      return g * Of(kRsqrt, Of(kSquare, x) + 1);
     case kAcosh:      return Within(g, 1, x) * Of(kRsqrt, Of(kSquare, x) - 1);
     case kAtanh:      return Within(g, Of(kAbs, x), 1) * Inverse(1 - Of(kSquare, x));
@@ -68,6 +71,9 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
       const Expr secant = Inverse(Of(kCos, x));
       return g * secant * secant;
     }
+    case kTanh:
+      // Near 0 that formula is all but exact, and 1 / cosh(x)^2 is not.
+      return g * Map(kRescaled, {1 - Of(kSquare, saved), Count(3)});
     case kErf:
     case kErfc:
       return g * Of(kExp, -Of(kSquare, x)) * InverseRoot(1, true) *

@@ -18,12 +18,15 @@ bool Matches(const std::string& glob, const std::string& name) {
   return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
 }
 
+std::vector<std::string> NamesOf(const Op& op) {
+  std::vector<std::string> names = op.aliases;
+  names.push_back(op.name);
+  return names;
+}
+
 std::vector<std::string> OpNamesOf(const Kernel& kernel) {
   const Op* op = FindOp(kernel.op);
-  if (op == nullptr) return {kernel.op};
-  std::vector<std::string> names = op->aliases;
-  names.push_back(op->name);
-  return names;
+  return op == nullptr ? std::vector{kernel.op} : NamesOf(*op);
 }
 
 bool AnyMatches(const std::vector<std::string>& globs,
@@ -67,6 +70,17 @@ std::vector<const Kernel*> SelectKernels(const Backend& backend,
   }
   if (selected.empty()) Fail("no kernel matches both --kernel and --op");
   return selected;
+}
+
+std::vector<const Op*> SelectOps(const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    if (!AnyMatches({glob}, OpNames()))
+      Fail("--op matches nothing: ", UnknownName("op", glob, OpNames()));
+  }
+  std::vector<const Op*> ops = Catalogue();
+  std::erase_if(ops,
+                [&](const Op* op) { return !AnyMatches(globs, NamesOf(*op)); });
+  return ops;
 }
 
 std::vector<SavedCase> ReadSavedCases(const std::vector<fs::path>& paths,

@@ -14,6 +14,9 @@ namespace tc {
 std::vector<const Kernel*> SelectKernels(const Backend& backend,
                                          const Filters& filters);
 
+// The same for ops, by name or alias.
+std::vector<const Op*> SelectOps(const std::vector<std::string>& globs);
+
 // Reads files, and the case files in directories, each once. A bad one adds to
 // errors and stops no other.
 std::vector<SavedCase> ReadSavedCases(

@@ -56,6 +56,22 @@ std::string JsonReport(const RunResult& run) {
   return Pretty(report);
 }
 
+std::string JsonAudits(const std::vector<Audit>& audits) {
+  Json list = Json::array();
+  for (const Audit& audit : audits) {
+    list.push_back(
+        {{"op", audit.op},
+         {"dtype", Name(audit.dtype)},
+         {"one_step", audit.one_step},
+         {"cases", audit.tally.cases},
+         {"elements", audit.tally.elements},
+         {"unjudged", audit.tally.unjudged},
+         {"least_error", audit.least_error ? Json(*audit.least_error) : Json()},
+         {"faults", audit.faults}});
+  }
+  return Pretty({{"audits", list}});
+}
+
 std::string JsonCatalogue() {
   Json ops = Json::array();
   for (const Op* op : Catalogue()) {

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "props/audit.h"
 #include "props/results.h"
 
 namespace tc {
@@ -12,6 +13,7 @@ std::string JsonReport(const RunResult& run);
 
 // [{"name": ..., "aliases": [...], "dtypes": [...]}, ...]
 std::string JsonCatalogue();
+std::string JsonAudits(const std::vector<Audit>& audits);
 
 }  // namespace tc
 

@@ -6,9 +6,12 @@ add_executable(unit_tests
   corpus/store_test.cc
   gen/generators_test.cc
   gen/shrink_test.cc
+  ops/definition_test.cc
+  ops/gradients_test.cc
   ops/reference_test.cc
   ops/space_test.cc
   oracle/judge_test.cc
+  props/audit_test.cc
   props/findings_test.cc
   props/properties_test.cc
   support/kernels.cc
@@ -47,4 +50,12 @@ foreach(name bad_input commands replay)
     TEST_PLUGIN=$<TARGET_FILE:test_plugin>
     FOREIGN_LIBRARY=$<TARGET_FILE:test_foreign_library>)
 endforeach()
+add_python_test(cli.own_ops examples
+  TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
+  TEST_PLUGIN=$<TARGET_FILE:test_plugin>
+  SWIGLU_PLUGIN=$<TARGET_FILE:swiglu_plugin>)
+add_python_test(cli.audit audit
+  TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
+  TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
+set_tests_properties(cli.audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
 add_python_test(adapters.gtest examples WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>)

@@ -14,7 +14,6 @@ import math
 import statistics
 import sys
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -39,16 +38,6 @@ class Labels:
     witness_sizes: dict[str, int]
     right: list[str]
     fault_properties: dict[str, str]
-
-    def leave_out(self, glob: str) -> None:
-        names = [*self.witness_sizes, *self.right, *self.fault_properties]
-        matches = [name for name in names if fnmatchcase(name, glob)]
-        if not matches:
-            raise ValueError(f"--without {glob} matches no scored kernel")
-        self.right = [name for name in self.right if name not in matches]
-        for name in matches:
-            self.witness_sizes.pop(name, None)
-            self.fault_properties.pop(name, None)
 
 
 @dataclass
@@ -153,18 +142,9 @@ def main() -> int:
         default=Path(__file__).parent,
         help="the folder with bugs.tsv and honest.txt",
     )
-    parser.add_argument(
-        "--without",
-        action="append",
-        default=[],
-        metavar="GLOB",
-        help="leave the kernels with such names out of the score; may be repeated",
-    )
     arguments = parser.parse_args()
     try:
         labels = read_labels(arguments.zoo)
-        for glob in arguments.without:
-            labels.leave_out(glob)
         passed = [print_score(report, labels) for report in arguments.reports]
     except (OSError, ValueError) as error:
         parser.error(str(error))

@@ -43,6 +43,12 @@ class AdapterTest(unittest.TestCase):
         self.assertIn(str(saved), text)
         self.assertEqual(list(self.corpus.rglob("*.json")), [saved])
 
+    def test_saved_case_of_a_users_op_is_replayed(self):
+        self.output(1, "*.OfItsOwnOp")
+        text = self.output(1, "*.OfItsOwnOp", "seed=2 max_success=1")
+        self.assertIn("(negated_double, f32): accuracy, in a saved case", text)
+        self.assertIn("y = -1, but the exact result is -2", text)
+
     def test_seed_and_count_come_from_rc_params(self):
         def tally(seed):
             text = self.output(0, "*.Right", f"max_size=9 seed={seed} max_success=37")

@@ -1,5 +1,6 @@
 // Tests for gtest_test.py to run. All but the first must fail.
 #include <tensorcheck/gtest.h>
+#include <tensorcheck/op.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -23,6 +24,17 @@ TENSORCHECK_TEST(Negate, StopsEarly, "negative", {.dtypes = {tc::f32}}) {
 
 TENSORCHECK_TEST(Negate, Aborts, "negative", {.dtypes = {tc::f32}}) {
   std::abort();
+}
+
+TENSORCHECK_OP(negated_double)
+    .Input("x", "...")
+    .Output("y", "...")
+    .Reference([](const tc::Inputs& in, const tc::Attrs&) {
+      return in[0] * -2;
+    });
+
+TENSORCHECK_TEST(Negate, OfItsOwnOp, "negated_double", {.dtypes = {tc::f32}}) {
+  Negate(call, INT64_MAX);
 }
 
 TENSORCHECK_TEST(Negate, Misspelt, "negtaive", {.dtypes = {tc::f32}}) {}

@@ -1,0 +1,52 @@
+// Whether an op's check passes the right result and fails wrong ones.
+#ifndef PROPS_AUDIT_H_
+#define PROPS_AUDIT_H_
+
+#include <tensorcheck/contract.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "props/verdict.h"
+
+namespace tc {
+
+struct AuditOptions {
+  std::vector<std::string> ops = {};  // Globs; none stands for all.
+  std::vector<DType> dtypes = {};     // The same.
+  std::optional<Contract> contract = {};
+  int64_t cases = 60;
+  int64_t max_elements = 1024;
+  uint64_t seed = 0;
+  int jobs = 1;
+};
+
+// Of one op in one dtype.
+struct Audit {
+  auto fields() {
+    return std::tie(op, dtype, one_step, tally, least_error, faults, error);
+  }
+
+  std::string op = {};
+  DType dtype = f32;
+  bool one_step = false;
+  Tally tally = {};
+  // The least relative error of all elements that fails a case. For an op with
+  // several outputs it is the greatest of theirs. None if no output scales.
+  std::optional<double> least_error = {};
+  std::vector<std::string> faults = {};  // None if the check is sound.
+  std::string error = {};                // Why it could not be audited.
+};
+
+// Calls on_op with the audits of each op, in the catalogue's order. Throws if
+// the options select nothing.
+void AuditOps(const AuditOptions& options,
+              const std::function<void(const std::vector<Audit>&)>& on_op);
+
+}  // namespace tc
+
+#endif  // PROPS_AUDIT_H_

@@ -1,0 +1,234 @@
+// Ops that users define: their cases, their bounds, and their mistakes.
+#include "ops/definition.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "ops/gradients.h"
+#include "ops/validate.h"
+#include "props/checker.h"
+#include "props/mutants.h"
+#include "tests/support/support.h"
+
+namespace tc {
+namespace {
+
+using Formula = std::function<Expr(const Inputs&, const Attrs&)>;
+
+Expr First(const Inputs& in, const Attrs&) { return in[0]; }
+
+// Judges y for an f32 op whose inputs have rank 1, and whose output rank 0.
+std::string Grade(const Formula& formula,
+                  const std::vector<std::vector<double>>& inputs, double y) {
+  Case c;
+  for (const auto& row : inputs)
+    c.inputs.push_back(MakeTensor(f32, {std::ssize(row)}, row));
+  const Judgement judgement =
+      Judge(Reshape(formula(InputsOf(c), {}), {}), {}, MakeTensor(f32, {}, {y}),
+            Certainty::kConfirmed);
+  if (judgement.worst) return "wrong";
+  return judgement.unjudged > 0 ? "unjudged" : "right";
+}
+
+TEST(OwnBounds, LetABiasJoinASumAnywhere) {
+  const Formula biased = [](const Inputs& in, const Attrs&) {
+    return Apply("sum", {in[0]}, {{"axes", 0}}) + in[1];
+  };
+  // Each 1 is lost in turn if the bias comes first.
+  const std::vector<double> ones(64, 1);
+  EXPECT_EQ(Grade(biased, {ones, {0x1p24}}, 0x1p24), "right");
+  EXPECT_EQ(Grade(biased, {ones, {0x1p24}}, 0x1p24 - 128), "wrong");
+  EXPECT_EQ(Grade(biased, {ones, {0x1p23}}, 0x1p23 + 63), "wrong");
+}
+
+TEST(OwnBounds, LetFactorsMeetInAnyOrder) {
+  const Formula product = [](const Inputs& in, const Attrs&) {
+    return in[0] * in[1] * in[2];
+  };
+  EXPECT_EQ(Grade(product, {{0x1p100}, {0x1p-100}, {0x1p-100}}, 0), "right");
+  EXPECT_EQ(Grade(product, {{0x1p100}, {0x1p-100}, {0x1p100}}, kInfinity),
+            "unjudged");
+  EXPECT_EQ(Grade(product, {{0x1p100}, {0x1p-60}, {0x1p-60}}, 0), "wrong");
+}
+
+TEST(OwnBounds, RoundOnlyWhereTheReferenceSays) {
+  const Formula plain = [](const Inputs& in, const Attrs&) {
+    return in[0] * in[1];
+  };
+  const Formula rounded = [](const Inputs& in, const Attrs&) {
+    return RoundedTo(in[0], bf16) * in[1];
+  };
+  const std::vector<std::vector<double>> inputs = {{1 + 0x1p-10}, {3}};
+  EXPECT_EQ(Grade(plain, inputs, 3), "wrong");
+  EXPECT_EQ(Grade(rounded, inputs, 3), "right");
+  EXPECT_EQ(Grade(rounded, inputs, 3 + 0x3p-10), "right");
+  EXPECT_EQ(Grade(rounded, inputs, 3 + 0x3p-7), "wrong");
+}
+
+TEST(OwnBounds, LetAKernelRoundAConstant) {
+  const Formula tenth = [](const Inputs& in, const Attrs&) {
+    return in[0] * 0.1;
+  };
+  for (int i = 1; i < 100; ++i) {
+    const auto x = static_cast<float>(i);
+    EXPECT_EQ(Grade(tenth, {{x}}, x * 0.1f), "right") << x;
+  }
+}
+
+TEST(OwnBounds, CarryAnErrorThroughEveryFunction) {
+  for (const char* name : {"sin", "cos", "tan", "silu", "gelu"}) {
+    const Formula of_sum = [&](const Inputs& in, const Attrs&) {
+      return Apply(name, {in[0] + in[1]});
+    };
+    const auto at = [&](double x) {
+      return Evaluate(name, {MakeTensor(f32, {}, {x})})[0][0];
+    };
+    EXPECT_EQ(Grade(of_sum, {{4097}, {0x1p-13}}, at(4097)), "right") << name;
+    EXPECT_EQ(Grade(of_sum, {{4097}, {0x1p-13}}, at(4097.25)), "wrong") << name;
+  }
+}
+
+TEST(OwnBounds, LetACloseComparisonGoEitherWay) {
+  const Formula gated = [](const Inputs& in, const Attrs&) {
+    return Apply("where", {Apply("greater", {in[0] + in[1], 1}), 5, 7});
+  };
+  EXPECT_EQ(Grade(gated, {{1}, {0x1p-30}}, 5), "right");
+  EXPECT_EQ(Grade(gated, {{1}, {0x1p-30}}, 7), "right");
+  EXPECT_EQ(Grade(gated, {{1}, {0.5}}, 7), "wrong");
+}
+
+// Each case and its right result must be accepted, and few go unjudged.
+void ExpectUsable(const Op& op) {
+  SCOPED_TRACE(op.name);
+  const CaseSpace space(op, {.dtypes = {f32}, .max_elements = 512});
+  Tally tally;
+  for (int seed = 0; seed < 60; ++seed) {
+    Choices choices(seed, 300);
+    Case c = space.Draw(choices, f32);
+    ASSERT_EQ(space.Complete(c), std::nullopt);
+    const Verdict verdict =
+        JudgeOutputs(space, c, RightOutputs(op, c), Certainty::kConfirmed);
+    EXPECT_FALSE(verdict.failed()) << verdict.message;
+    tally.Add(verdict);
+  }
+  EXPECT_LT(10 * tally.unjudged, tally.elements);
+}
+
+TEST(OwnOps, HaveCasesAndGradients) {
+  const OpBuilder builders[] = {
+      OpBuilder("pooled_embedding")
+          .Input("table", "v d")
+          .Indices("ids", "b t", "v")
+          .Mask("keep", "b t 1")
+          .Output("y", "b d")
+          .Reference([](const Inputs& in, const Attrs&) {
+            const Expr rows = Apply("take", {in[0], in[1]}, {{"axis", 0}});
+            return Apply("sum", {Apply("where", {in[2], rows, 0})},
+                         {{"axes", 1}});
+          }),
+      OpBuilder("conv_bias")
+          .Like("conv")
+          .Input("bias", "o")
+          .Attribute("gain", {1, 0.5})
+          .Reference([](const Inputs& in, const Attrs& attrs) {
+            Attrs of_conv = attrs;
+            of_conv.erase("gain");
+            Shape along_channels(in[0].rank() - 1, 1);
+            along_channels[0] = in[2].dim(0);
+            return (Apply("conv", {in[0], in[1]}, of_conv) +
+                    Reshape(in[2], along_channels)) *
+                   attrs.Real("gain");
+          }),
+      OpBuilder("log_and_gap")
+          .Input("a", "* n")
+          .Input("b", "* n")
+          .Output("log", "* n")
+          .Output("gap", "*")
+          .Reference([](const Inputs& in, const Attrs&) {
+            return std::vector{Apply("log", {in[0] * in[1]}),
+                               Apply("sum", {in[0] - in[1]}, {{"axes", -1}})};
+          }),
+  };
+  for (const OpBuilder& builder : builders) {
+    const Op op = BuildUserOp(builder.definition());
+    const Op first = GradientOf(op);
+    ExpectUsable(op);
+    ExpectUsable(first);
+    ExpectUsable(GradientOf(first));
+  }
+}
+
+testing::AssertionResult IsRefused(const OpBuilder& builder,
+                                   const std::string& reason) {
+  return Refuses(
+      [&] {
+        const Op op = BuildUserOp(builder.definition());
+        const CaseSpace space(op,
+                              {.dtypes = {f32}, .dims = {{"*", {.in = {2}}}}});
+        Choices choices(0, 8);
+        ReferencesOf(op, space.Draw(choices, f32));
+      },
+      reason);
+}
+
+OpBuilder Mine(const std::string& x = "n", const std::string& y = "n") {
+  return OpBuilder("mine").Input("x", x).Output("y", y).Reference(First);
+}
+
+TEST(OwnOps, NameTheMistakeInADefinition) {
+  EXPECT_TRUE(IsRefused(Mine("n/2"), "x: 'n/2' is no dim"));
+  EXPECT_TRUE(IsRefused(Mine("n ..."), "'...' is no dim"));
+  EXPECT_TRUE(IsRefused(Mine("rows", "row"), "the nearest is 'rows'"));
+  EXPECT_TRUE(IsRefused(Mine("n", "... n"),
+                        "only dims that start as the first input's"));
+  EXPECT_TRUE(IsRefused(Mine().Input("x", "n"), "the name 'x' twice"));
+  EXPECT_TRUE(
+      IsRefused(Mine().Attribute("mode", {"a", 1}), "mode: expected text"));
+  EXPECT_TRUE(IsRefused(OpBuilder("mine").Like("exp"), "it has no Reference"));
+  EXPECT_TRUE(IsRefused(OpBuilder("mine").Like("argmax").Reference(First),
+                        "which argmax is not"));
+  EXPECT_TRUE(IsRefused(
+      OpBuilder("mine").Like("matmul").Input("bias", "o").Reference(First),
+      "unknown dim 'o'"));
+}
+
+TEST(OwnOps, NameTheMistakeInAReference) {
+  const auto with = [](const std::function<Expr(const Inputs&)>& formula) {
+    return Mine().Reference(
+        [=](const Inputs& in, const Attrs&) { return formula(in); });
+  };
+  EXPECT_TRUE(IsRefused(Mine("n", "2*n"),
+                        "gave the shape [2] for y, whose dims call for [4]"));
+  EXPECT_TRUE(
+      IsRefused(with([](auto& in) { return in[1]; }), "there is no input 1"));
+  EXPECT_TRUE(IsRefused(with([](auto& in) { return in[0] + Positions(3); }),
+                        "[2] and [3] do not broadcast"));
+  EXPECT_TRUE(IsRefused(with([](auto& in) { return Apply("gleu", {in[0]}); }),
+                        "the nearest is 'gelu'"));
+  EXPECT_TRUE(IsRefused(
+      with([](auto& in) { return Apply("sum", {in[0]}, {{"axes", 1}}); }),
+      "out of range for rank 1"));
+  EXPECT_TRUE(IsRefused(
+      with([](auto& in) { return Apply("sort", {-in[0]}, {{"axis", 0}}); }),
+      "only an input as it came"));
+  EXPECT_TRUE(IsRefused(with([](auto& in) { return Slice(in[0], 0, 0, 3); }),
+                        "cannot slice from 0 to 3"));
+}
+
+// A registration lasts for the process, so it is made in a child.
+TEST(OwnOpsDeathTest, HideABuiltInOpAndCanStillUseIt) {
+  const auto result = [] {
+    const OpRegistration doubled = OpBuilder("square").Like("square").Reference(
+        [](const Inputs& in, const Attrs&) {
+          return Apply("square", {in[0]}) * 2;
+        });
+    const Tensor three = MakeTensor(f32, {}, {3});
+    return static_cast<int>(Evaluate("square", {three})[0][0] +
+                            Evaluate("square.vjp", {three, three})[0][0]);
+  };
+  EXPECT_EXIT(_exit(result()), testing::ExitedWithCode(18 + 36), "");
+}
+
+}  // namespace
+}  // namespace tc

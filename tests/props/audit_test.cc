@@ -1,0 +1,50 @@
+// An audit must itself be able to fail.
+#include "props/audit.h"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/support.h"
+
+namespace tc {
+namespace {
+
+Audit AuditOf(const std::string& op, const Contract& contract) {
+  Audit result;
+  AuditOps({.ops = {op}, .contract = contract, .cases = 20, .max_elements = 64},
+           [&](const std::vector<Audit>& audits) { result = audits.at(0); });
+  return result;
+}
+
+TEST(Audit, FindsTheLeastErrorThatTheUlpsLetThrough) {
+  // 100 ulps are from 6e-6 to 1.2e-5 of a value.
+  EXPECT_EQ(AuditOf("exp", {.dtypes = {f32}, .ulps = 100}).least_error, 1e-5);
+  EXPECT_EQ(AuditOf("exp", {.dtypes = {f32}, .ulps = 100}).faults.size(), 0);
+}
+
+TEST(Audit, FailsALooseBound) {
+  const Audit audit = AuditOf("exp", {.dtypes = {f32}, .ulps = 1000});
+  EXPECT_EQ(audit.faults,
+            std::vector<std::string>{"it passes a wrong y: scaled"});
+}
+
+TEST(Audit, ShowsThatNarrowFactorsLetNarrowedInputsThrough) {
+  const Audit audit =
+      AuditOf("multiply", {.dtypes = {f32},
+                           .tensors = {{"a", {.range = Range{1, 2}}},
+                                       {"b", {.range = Range{1, 2}}}},
+                           .multiply = "bf16"});
+  EXPECT_EQ(
+      std::ranges::count(audit.faults, "it passes a wrong y: inputs narrowed"),
+      1);
+}
+
+TEST(Audit, FailsACheckThatJudgesLittle) {
+  const Audit audit =
+      AuditOf("log.vjp",
+              {.dtypes = {f32}, .tensors = {{"x", {.range = Range{-2, -1}}}}});
+  EXPECT_EQ(audit.faults,
+            std::vector<std::string>{"it leaves most elements unjudged"});
+}
+
+}  // namespace
+}  // namespace tc
