@@ -7,3 +7,6 @@ target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)
 add_test(NAME zoo.score
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} 1)
 set_tests_properties(zoo.score PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)
+
+add_executable(gradient_cost gradient_cost.cc)
+target_link_libraries(gradient_cost PRIVATE tensorcheck_internal)

@@ -127,16 +127,6 @@ Hints OfDeviations(const Format& accumulate, double terms) {
   return hints;
 }
 
-Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {
-  // The mean's error, met by each deviation, is the size of Welford's too.
-  const Expr deviations = x - Mean(x, axes, Reduction::kRunningSum);
-  const Expr squares =
-      Reduce(Reduction::kSum, Map(Fn::kSquare, {deviations}), axes);
-  // Chan's merge multiplies a square by two counts before it divides by one.
-  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
-  return {deviations, Map(Fn::kHeadroom, {squares, Count(count)})};
-}
-
 Op GivingBooleans(Op op) {
   op.outputs[0].role = Role::kMask;
   op.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };

@@ -50,13 +50,6 @@ Hints Accumulating(const Format& accumulate, double terms, int degree);
 // For the squared deviations of this many terms.
 Hints OfDeviations(const Format& accumulate, double terms);
 
-// x less its mean, and the sum of the squares of that along axes.
-struct Deviations {
-  Expr deviations;
-  Expr squares;
-};
-Deviations DeviationsFromMean(const Expr& x, const Ints& axes);
-
 Op GivingBooleans(Op op);
 
 // Steers one complex input off 0, where its op is unjudged.

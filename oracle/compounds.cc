@@ -91,6 +91,19 @@ Expr Norm(const Expr& x, const Ints& axes) {
                   });
 }
 
+Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {
+  // The mean's error, met by each deviation, is the size of Welford's too.
+  const Expr deviations = Sealed(x) - Mean(x, axes, Reduction::kRunningSum);
+  const Expr squares = Sum(Map(Fn::kSquare, {deviations}), axes);
+  // Chan's merge multiplies a square by two counts before it divides by one.
+  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
+  // Deviations add up to 0, so the mean has no part in the squares' gradient.
+  return {deviations, WithRule(Map(Fn::kHeadroom, {squares, Count(count)}), {x},
+                               [deviations](const Expr&, const Expr& g) {
+                                 return std::vector{g * deviations * 2};
+                               })};
+}
+
 Expr ScaledDots(const Expr& a, const Expr& b, double scale) {
   const Expr scaled_first = Either(Dots(a * scale, b), Dots(a, b * scale));
   return WithRule(Either(scaled_first, Dots(a, b) * scale), {a, b},

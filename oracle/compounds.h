@@ -13,6 +13,13 @@ Expr LogSoftmax(const Expr& x, const Ints& axes);
 Expr LogSumExp(const Expr& x, const Ints& axes);
 Expr Norm(const Expr& x, const Ints& axes);
 
+// x less its mean, and the sum of the squares of that.
+struct Deviations {
+  Expr deviations;
+  Expr squares;
+};
+Deviations DeviationsFromMean(const Expr& x, const Ints& axes);
+
 // Dots(a, b) * scale, with the scale taken at any point.
 Expr ScaledDots(const Expr& a, const Expr& b, double scale);
 

@@ -59,10 +59,7 @@ class ManyFactors {
     }
     if (!isfinite(product.value)) return Value::Exactly(product.value);
     if (zero) return {product.value, -0.0, 0.0};
-    const Real lost =
-        underflows
-            ? Real(large * growth_ * underflow_.lost * (node_.args.size() - 1))
-            : Real(0);
+    const Real lost = underflows ? Loss(product.magnitude(), large) : Real(0);
     // Neither rounding nor underflow changes a sign.
     const auto lowered = [&](const Real& end) -> Real {
       return end < 0 ? Real(end * growth_ - lost)
@@ -74,6 +71,15 @@ class ManyFactors {
   }
 
  private:
+  // What each step loses may meet all the large factors, but rounding to a
+  // subnormal number at most doubles a value.
+  Real Loss(const Real& magnitude, const Real& large) const {
+    const int steps = static_cast<int>(node_.args.size()) - 1;
+    return growth_ * std::min<Real>(
+                         large * underflow_.lost * steps,
+                         magnitude * (PowerOfTwo(steps) - 1) + underflow_.lost);
+  }
+
   void Widen(double relative) {
     growth_ *= 1 + Real(relative);
     decay_ *= 1 - Real(relative);

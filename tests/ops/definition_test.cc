@@ -219,10 +219,11 @@ TEST(OwnOps, NameTheMistakeInAReference) {
 // A registration lasts for the process, so it is made in a child.
 TEST(OwnOpsDeathTest, HideABuiltInOpAndCanStillUseIt) {
   const auto result = [] {
-    const OpRegistration doubled = OpBuilder("square").Like("square").Reference(
-        [](const Inputs& in, const Attrs&) {
-          return Apply("square", {in[0]}) * 2;
-        });
+    [[maybe_unused]] const OpRegistration doubled =
+        OpBuilder("square").Like("square").Reference(
+            [](const Inputs& in, const Attrs&) {
+              return Apply("square", {in[0]}) * 2;
+            });
     const Tensor three = MakeTensor(f32, {}, {3});
     return static_cast<int>(Evaluate("square", {three})[0][0] +
                             Evaluate("square.vjp", {three, three})[0][0]);

@@ -19,8 +19,13 @@
 namespace tc {
 namespace {
 
+// Gradients are many and slow, and the audit has each in every dtype.
+std::vector<DType> DTypesToTry(const Op& op) {
+  return op.primal != nullptr ? std::vector{bf16, f64} : DTypesOf(op.kinds);
+}
+
 Contract WithEveryLayout(const Op& op) {
-  return {.dtypes = DTypesOf(op.kinds),
+  return {.dtypes = DTypesToTry(op),
           .max_elements = 512,
           .layouts = {"strided", "expanded", "reversed", "strided_output",
                       "unaligned", "in_place"}};
@@ -55,7 +60,7 @@ class EveryOp : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(EveryOp, DrawsValidCases) {
-  const Contract picky = {.dtypes = DTypesOf(op_.kinds),
+  const Contract picky = {.dtypes = DTypesToTry(op_),
                           .rank = {2, 4},
                           .dims = {{"-1", {.multiple = 4}}},
                           .broadcast = false,
@@ -108,7 +113,7 @@ void Spoil(Tensor& tensor, int64_t i) {
 }
 
 TEST_P(EveryOp, FailsOneWrongElement) {
-  for (DType dtype : DTypesOf(op_.kinds)) {
+  for (DType dtype : DTypesToTry(op_)) {
     Contract contract = {.dtypes = {dtype},
                          .empty = false,
                          .max_elements = 32,
@@ -116,6 +121,8 @@ TEST_P(EveryOp, FailsOneWrongElement) {
     for (const Operand& operand : op_.operands) {
       if (operand.is_data()) contract.tensors[operand.name].range = {-2, 2};
     }
+    // With less, a constant row magnifies the error of its mean a millionfold.
+    if (op_.name.starts_with("layer_norm.")) contract.attrs["epsilon"] = {0.1};
     const CaseSpace space(op_, contract);
     int caught = 0;
     for (const Case& c : DrawCases(space, 12, 16)) {
@@ -137,7 +144,9 @@ INSTANTIATE_TEST_SUITE_P(All, EveryOp, testing::ValuesIn([] {
                              names.push_back(op->name);
                            return names;
                          }()),
-                         [](const auto& test) { return absl::StrReplaceAll(test.param, {{".", "_"}}); });
+                         [](const auto& test) {
+                           return absl::StrReplaceAll(test.param, {{".", "_"}});
+                         });
 
 std::vector<Case> ValidCases(const std::string& op, const std::string& json) {
   const CaseSpace space(RequireOp(op), ParseContract(json));
