@@ -2,6 +2,7 @@
 #include <absl/strings/str_split.h>
 #include <tensorcheck/gtest.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -91,11 +92,17 @@ void CheckInTest(const char* op, const Contract& contract,
       absl::StrCat(test.test_suite_name(), ".", test.name());
   const auto open = [body]() -> KernelFunction {
     return [body](const tc_call& call) {
-      body(Call(call));
+      tc_status status = TC_OK;
+      try {
+        body(Call(call));
+      } catch (const InvalidArgument& refusal) {
+        std::snprintf(call.message, call.message_size, "%s", refusal.what());
+        status = TC_INVALID_ARGUMENT;
+      }
       // Its result would die with the worker, and the test would pass.
       if (testing::Test::HasFailure())
         Fail("an EXPECT or ASSERT in the test's body failed");
-      return TC_OK;
+      return status;
     };
   };
   try {

@@ -14,7 +14,12 @@ namespace tc {
 int EvalCommand(const Flags& flags) {
   const std::string& path = flags.paths[0];
   const std::vector<Tensor> outputs = WithContext(path, [&] {
-    Case c = ReadCaseFile(path).content;
+    CaseFile file = ReadCaseFile(path);
+    Case& c = file.content;
+    if (file.invalid) {
+      NormalizeInvalid(c);
+      Fail("an invalid case has no result: ", *file.invalid);
+    }
     const Op& op = Normalize(c);
     return ExactOutputs(op, c);
   });

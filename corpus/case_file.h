@@ -24,6 +24,8 @@ struct CaseFile {
   Case content = {};
   std::optional<Found> found = {};
   std::optional<std::string> known = {};
+  // How the case is wrong, if it is meant to be.
+  std::optional<std::string> invalid = {};
 };
 
 // What `--json` writes, which people do keep beside their cases.

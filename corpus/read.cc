@@ -172,7 +172,7 @@ CaseFile ParseCaseFile(const std::string& text) {
   }
   if (format < 1) Fail("there is no format ", format);
   RequireKeys(root, {"format", "op", "attrs", "inputs", "outputs", "in_place",
-                     "found", "known"});
+                     "invalid", "found", "known"});
   CaseFile file;
   Case& content = file.content;
   content.op = ReadKey(root, "op", AsText);
@@ -187,6 +187,7 @@ CaseFile ParseCaseFile(const std::string& text) {
   ReadKeyInto(content.outputs, root, "outputs",
               [](const Json& json) { return AsList(json, AsOutput); });
   ReadKeyInto(content.in_place, root, "in_place", AsBool);
+  ReadKeyInto(file.invalid, root, "invalid", AsText);
   ReadKeyInto(file.found, root, "found", AsFound);
   ReadKeyInto(file.known, root, "known", AsText);
   return file;

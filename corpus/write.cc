@@ -89,6 +89,7 @@ void AppendJson(std::string* text, const Json& json) { *text += ToText(json); }
 
 std::string FormatCaseFile(const CaseFile& file) {
   Json json = CaseJson(file.content, ShortestJson);
+  if (file.invalid) json["invalid"] = *file.invalid;
   if (file.found) {
     json["found"] = {{"backend", file.found->backend},
                      {"kernel", file.found->kernel},

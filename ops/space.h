@@ -30,6 +30,9 @@ class CaseSpace {
   // Returns why the case is invalid or outside the contract, if it is.
   std::optional<std::string> Complete(Case& c) const;
 
+  // Why an invalid case is outside the contract too, if it is.
+  std::optional<std::string> Excludes(const Case& invalid) const;
+
   // The one of the contract's dtypes that a form is for, if any.
   std::optional<DType> DataType(const Form& form) const;
 
@@ -64,6 +67,8 @@ class CaseSpace {
 
   // These throw the reason.
   std::vector<Output> CheckedOutputs(const Form& form, DType dtype) const;
+  void CheckShapes(const Form& form) const;
+  void CheckAttrs(const Form& form) const;
   void CheckDims(const Form& form) const;
   void CheckLayouts(const Case& c) const;
 

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <map>
 
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
@@ -43,8 +44,10 @@ bool Allows(const std::vector<Attr>& listed, const AttrSpec& spec,
     return std::ranges::count(listed, value) > 0;
   };
   if (has(attr)) return true;
-  if (spec.kind == AttrKind::kAxis)
-    return has(std::get<int64_t>(attr.value) - rank);
+  if (spec.kind == AttrKind::kAxis) {
+    const int64_t axis = std::get<int64_t>(attr.value);
+    return axis >= 0 && axis < rank && has(axis - rank);
+  }
   if (spec.kind < AttrKind::kAxes) return false;
   const Ints& list = std::get<Ints>(attr.value);
   if (spec.kind >= AttrKind::kPerAxis) {
@@ -85,6 +88,64 @@ void CheckShape(const Contract& contract, const std::string& name,
     Fail(name, " has more than ", contract.max_elements, " elements");
   }
   if (!contract.empty && ElementCount(shape) == 0) Fail(name, " is empty");
+}
+
+void CheckExtents(const Contract& contract, const Signature& signature,
+                  const Form& form) {
+  for (const auto& [key, limits] : contract.dims) {
+    const ExtentSet allowed(limits);
+    const Ints others = limits.equals.empty()
+                            ? Ints()
+                            : ExtentsUnder(limits.equals, signature, form);
+    for (int64_t extent : ExtentsUnder(key, signature, form)) {
+      if (!allowed.Contains(extent) ||
+          std::ranges::count(others, extent) != std::ssize(others)) {
+        Fail("the dim '", key, "' cannot be ", extent);
+      }
+    }
+  }
+}
+
+// A signature needs attributes that are in range, so others stand in for those
+// that are not.
+Signature SignatureOfInvalid(const Op& op, Form form) {
+  bool axis_lost = false;
+  for (const AttrSpec& spec : op.attrs) {
+    Attr& attr = form.attrs[spec.name];
+    if (Fitted(spec, attr, form.rank())) continue;
+    axis_lost |= spec.kind == AttrKind::kAxis;
+    for (const Attr& other : {spec.fallback.value_or(0), Attr(1),
+                              Attr(Iota(form.rank()))}) {
+      attr = Fitted(spec, other, form.rank()).value_or(attr);
+      if (Fitted(spec, attr, form.rank())) break;
+    }
+  }
+  Signature signature = op.signature(form);
+  for (size_t input = 0; input < form.shapes.size(); ++input) {
+    Axes& axes = signature.inputs[input];
+    axes.resize(std::min(axes.size(), form.shapes[input].size()));
+    // Which axis has which name may depend on the one that is lost.
+    for (size_t i = 0; axis_lost && i < axes.size(); ++i) axes[i].name.clear();
+  }
+  return signature;
+}
+
+// As `"broadcast": false` promises, even where the shapes are invalid.
+void CheckEqualShapes(const Op& op, const Signature& signature,
+                      const Form& form) {
+  std::map<int, int64_t> extents;
+  for (size_t input = 0; input < form.shapes.size(); ++input) {
+    const Shape& shape = form.shapes[input];
+    bool differs = op.elementwise && shape != form.shapes[0];
+    differs |= op.operand(input, form.shapes.size()).is_ranked() &&
+               form.rank(input) != form.rank();
+    for (size_t i = 0; i < signature.inputs[input].size(); ++i) {
+      const Axis& axis = signature.inputs[input][i];
+      if (axis.broadcasts) extents.try_emplace(axis.dim, shape[i]);
+      differs |= extents.contains(axis.dim) && extents[axis.dim] != shape[i];
+    }
+    if (differs) Fail("its inputs' shapes differ");
+  }
 }
 
 }  // namespace
@@ -187,18 +248,7 @@ const Ints& CaseSpace::OutputOrder(size_t output) const {
 void CaseSpace::CheckDims(const Form& form) const {
   if (contract_.dims.empty() && contract_.broadcast) return;
   const Signature signature = op_->signature(form);
-  for (const auto& [key, limits] : contract_.dims) {
-    const ExtentSet allowed(limits);
-    const Ints others = limits.equals.empty()
-                            ? Ints()
-                            : ExtentsUnder(limits.equals, signature, form);
-    for (int64_t extent : ExtentsUnder(key, signature, form)) {
-      if (!allowed.Contains(extent) ||
-          std::ranges::count(others, extent) != std::ssize(others)) {
-        Fail("the dim '", key, "' cannot be ", extent);
-      }
-    }
-  }
+  CheckExtents(contract_, signature, form);
   if (contract_.broadcast) return;
   const Ints dims = BindDims(signature, form.shapes);
   for (size_t input = 0; input < form.shapes.size(); ++input) {
@@ -212,8 +262,7 @@ void CaseSpace::CheckDims(const Form& form) const {
   }
 }
 
-std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
-                                              DType dtype) const {
+void CaseSpace::CheckShapes(const Form& form) const {
   const Op& op = *op_;
   if (std::ranges::count(ranks_, form.rank()) == 0)
     Fail("its rank is ", form.rank());
@@ -225,16 +274,29 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
       Fail(operand.name, " has rank ", form.rank(i));
     }
     CheckShape(contract_, operand.name, form.shapes[i]);
-    if (ElementCount(form.shapes[i]) > 0 && DomainOf(form, i).empty()) {
-      Fail("no value of ", Name(form.dtypes[i]), " fits ", operand.name);
-    }
   }
+}
+
+void CaseSpace::CheckAttrs(const Form& form) const {
   for (const auto& [name, listed] : contract_.attrs) {
     const Attr& attr = form.attrs.at(name);
-    if (!Allows(listed, RequireAttr(op, name), attr, form.rank())) {
+    if (!Allows(listed, RequireAttr(*op_, name), attr, form.rank())) {
       Fail(name, " is ", ToText(attr));
     }
   }
+}
+
+std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
+                                              DType dtype) const {
+  const Op& op = *op_;
+  CheckShapes(form);
+  for (size_t i = 0; i < form.shapes.size(); ++i) {
+    if (ElementCount(form.shapes[i]) > 0 && DomainOf(form, i).empty()) {
+      Fail("no value of ", Name(form.dtypes[i]), " fits ",
+           op.operand(i, form.shapes.size()).name);
+    }
+  }
+  CheckAttrs(form);
   std::vector<Shape> shapes = OutputShapes(op, form);
   CheckDims(form);
   const std::vector<DType> usual = OutputDTypes(op, form, dtype);
@@ -314,6 +376,32 @@ std::optional<std::string> CaseSpace::Complete(Case& c) const {
     }
   }
   if (op_->mend && op_->mend(c)) return "a pair of its values is not allowed";
+  return std::nullopt;
+}
+
+std::optional<std::string> CaseSpace::Excludes(const Case& invalid) const {
+  if (!contract_.validates) return "it is invalid, and 'validates' is false";
+  const Form form = FormOf(invalid);
+  if (!DataType(form)) {
+    return "its inputs are " + absl::StrJoin(Names(form.dtypes), ", ");
+  }
+  try {
+    CheckShapes(form);
+    CheckAttrs(form);
+    const Signature signature = SignatureOfInvalid(*op_, form);
+    CheckExtents(contract_, signature, form);
+    if (!contract_.broadcast) CheckEqualShapes(*op_, signature, form);
+    CheckLayouts(invalid);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  for (size_t i = 0; i < invalid.inputs.size(); ++i) {
+    const Tensor& x = invalid.inputs[i];
+    const std::string& name = op_->operand(i, invalid.inputs.size()).name;
+    if (!Domain(x.dtype(), contract_, name).ContainsAll(x)) {
+      return absl::StrCat("a value of ", name, " is not allowed");
+    }
+  }
   return std::nullopt;
 }
 

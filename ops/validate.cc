@@ -33,11 +33,15 @@ int64_t InRange(const AttrSpec& spec, int64_t value) {
   return value;
 }
 
+int EntryCount(const AttrSpec& spec, int rank) {
+  return spec.kind == AttrKind::kPerAxis ? rank : std::max(rank - 2, 0);
+}
+
 // Fits an attribute of a case to the rank of its first input.
 Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
   if (spec.kind < AttrKind::kAxis) return attr;
   if (spec.kind >= AttrKind::kPerAxis) {
-    const int count = spec.kind == AttrKind::kPerAxis ? rank : rank - 2;
+    const int count = EntryCount(spec, rank);
     const Ints* list = As<Ints>(attr);
     if (list == nullptr) return Ints(count, *As<int64_t>(attr));
     if (std::ssize(*list) != count) Fail("it must have ", count, " entries");
@@ -61,17 +65,22 @@ Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
   return *axes;
 }
 
+void AddFallbacks(const Op& op, Attrs& attrs) {
+  for (const auto& entry : attrs) RequireAttr(op, entry.first);
+  for (const AttrSpec& spec : op.attrs) {
+    if (attrs.contains(spec.name)) continue;
+    if (!spec.fallback) Fail("the attribute '", spec.name, "' is missing");
+    attrs[spec.name] = *spec.fallback;
+  }
+}
+
 void NormalizeAttrs(const Op& op, Form& form) {
   Attrs& attrs = form.attrs;
-  for (const auto& entry : attrs) RequireAttr(op, entry.first);
   const bool pads_given =
       attrs.contains("pads_begin") || attrs.contains("pads_end");
+  AddFallbacks(op, attrs);
   for (const AttrSpec& spec : op.attrs) {
-    if (!attrs.contains(spec.name) && !spec.fallback) {
-      Fail("the attribute '", spec.name, "' is missing");
-    }
-    Attr& attr = attrs.try_emplace(spec.name, spec.fallback.value_or(Attr()))
-                     .first->second;
+    Attr& attr = attrs[spec.name];
     attr = WithContext(spec.name, [&] {
       return Resolved(spec, Coerced(spec, attr), form.rank());
     });
@@ -102,18 +111,21 @@ void CheckStrides(const Shape& shape, const Layout& layout) {
   }
 }
 
+void CheckStorage(const std::string& name, const Tensor& input) {
+  WithContext(name, [&] { CheckStrides(input.shape(), input.layout()); });
+  if (std::ranges::count(input.layout().strides, 0) == 0) return;
+  Tensor repeated = input;
+  RepeatAlongExpandedAxes(repeated);
+  if (repeated != input) {
+    Fail(name, " has different values along an axis of stride 0");
+  }
+}
+
 void CheckValues(const Op& op, const Form& form, const Case& c) {
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& input = c.inputs[i];
     const std::string& name = op.operand(i, c.inputs.size()).name;
-    WithContext(name, [&] { CheckStrides(input.shape(), input.layout()); });
-    if (std::ranges::count(input.layout().strides, 0) > 0) {
-      Tensor repeated = input;
-      RepeatAlongExpandedAxes(repeated);
-      if (repeated != input) {
-        Fail(name, " has different values along an axis of stride 0");
-      }
-    }
+    CheckStorage(name, input);
     const Domain domain = Narrowed(op, form, i, Domain(input.dtype()));
     for (int64_t part = 0; op.narrow && part < PartCount(input); ++part) {
       const Scalar value = ReadScalar(input, part);
@@ -155,14 +167,26 @@ void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
   first.layout = input.layout();
 }
 
-}  // namespace
-
-void CheckInputs(const Op& op, const Form& form) {
-  const size_t count = form.shapes.size();
+void CheckInputCount(const Op& op, size_t count) {
   if (count < op.operands.size() || count != op.InputCount(op.Repeats(count))) {
     Fail("it takes ", op.operands.size(), op.variadic() ? " or more" : "",
          " inputs, but got ", count);
   }
+}
+
+// Of the right type, whatever its value.
+Attr Typed(AttrSpec spec, const Attr& attr, int rank) {
+  spec.least = INT64_MIN;
+  spec.most = INT64_MAX;
+  const Attr typed = Coerced(spec, attr);
+  return Fitted(spec, typed, rank).value_or(typed);
+}
+
+}  // namespace
+
+void CheckInputs(const Op& op, const Form& form) {
+  const size_t count = form.shapes.size();
+  CheckInputCount(op, count);
   for (size_t i = 0; i < count; ++i) {
     const Operand& operand = op.operand(i, count);
     CheckInputDType(op, operand, form.dtypes[i]);
@@ -190,6 +214,39 @@ const Op& Normalize(Case& c) {
     CheckValues(op, form, c);
   });
   return op;
+}
+
+const Op& NormalizeInvalid(Case& c) {
+  const Op& op = RequireOp(c.op);
+  c.op = op.name;
+  const bool valid = IsValid(c);
+  WithContext(op.name, [&] {
+    if (valid) Fail("it is marked 'invalid', but is a valid case");
+    if (!c.outputs.empty() || c.in_place) {
+      Fail("an invalid case has no 'outputs', and is not 'in_place'");
+    }
+    const size_t count = c.inputs.size();
+    CheckInputCount(op, count);
+    for (size_t i = 0; i < count; ++i) {
+      CheckStorage(op.InputName(i, count), c.inputs[i]);
+    }
+    AddFallbacks(op, c.attrs);
+    for (const AttrSpec& spec : op.attrs) {
+      Attr& attr = c.attrs[spec.name];
+      attr = WithContext(spec.name,
+                         [&] { return Typed(spec, attr, c.inputs[0].rank()); });
+    }
+  });
+  return op;
+}
+
+bool IsValid(Case c) {
+  try {
+    Normalize(c);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
@@ -306,6 +363,14 @@ Attr Coerced(const AttrSpec& spec, const Attr& attr) {
       if (!As<Ints>(attr)) return refuse("a list of integers");
       for (int64_t entry : *As<Ints>(attr)) InRange(spec, entry);
       return attr;
+  }
+}
+
+std::optional<Attr> Fitted(const AttrSpec& spec, const Attr& attr, int rank) {
+  try {
+    return Resolved(spec, Coerced(spec, attr), rank);
+  } catch (const Error&) {
+    return std::nullopt;
   }
 }
 

@@ -2,6 +2,7 @@
 #ifndef OPS_VALIDATE_H_
 #define OPS_VALIDATE_H_
 
+#include <optional>
 #include <vector>
 
 #include "ops/op.h"
@@ -17,6 +18,11 @@ const Op& Normalize(Case& c);
 // attributes.
 void CheckInputs(const Op& op, const Form& form);
 void NormalizeForm(const Op& op, Form& form);
+
+// Normalize for a case that is meant to be invalid. It throws only if the case
+// could not be handed to a kernel, or is valid after all.
+const Op& NormalizeInvalid(Case& c);
+bool IsValid(Case c);
 
 // Throws if the attributes and shapes do not fit together, or are too large.
 std::vector<Shape> OutputShapes(const Op& op, const Form& form);
@@ -36,6 +42,9 @@ const AttrSpec& RequireAttr(const Op& op, const std::string& name);
 // The value in the type of its kind, as 1 is for a real. Throws if it has none.
 // A list may be given by one number, which stands for each entry.
 Attr Coerced(const AttrSpec& spec, const Attr& attr);
+
+// Its one form for a first input of that rank, unless it is out of range.
+std::optional<Attr> Fitted(const AttrSpec& spec, const Attr& attr, int rank);
 
 // The exact results of a normalised case, each rounded once.
 std::vector<Tensor> ExactOutputs(const Op& op, const Case& c);

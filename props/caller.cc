@@ -48,7 +48,7 @@ class Arguments {
     return {sizeof(tc_call),
             tensors_.data(),
             inputs,
-            tensors_.data() + inputs,
+            tensors_.size() > inputs ? tensors_.data() + inputs : nullptr,
             tensors_.size() - inputs,
             attrs_.data(),
             attrs_.size(),
@@ -77,6 +77,16 @@ Verdict StrayWrite(const std::string& name, int64_t offset) {
                           absl::StrCat("it wrote outside ", name,
                                        "'s elements, at offset ", offset),
                           MemoryFault::kStrayWrite);
+}
+
+std::string Returned(int status, const tc_call& call, const char* when = "") {
+  constexpr const char* kNames[] = {"TC_OK", "TC_UNSUPPORTED",
+                                    "TC_INVALID_ARGUMENT", "TC_ERROR"};
+  return absl::StrCat("it returned ",
+                      status >= 0 && status < std::ssize(kNames)
+                          ? kNames[status]
+                          : absl::StrCat("the unknown status ", status),
+                      when, *call.message ? ": " : "", call.message);
 }
 
 }  // namespace
@@ -134,21 +144,21 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   }
   std::fegetenv(&kernel_modes_);
   std::fesetenv(&own_modes_);
+  if (call.output_count == 0) {
+    if (status == TC_INVALID_ARGUMENT) return std::nullopt;
+    return Verdict::Failure(
+        Property::kValidation,
+        absl::StrCat("it must return TC_INVALID_ARGUMENT, but ",
+                     thrown.value_or(Returned(status, call))));
+  }
   if (thrown) return Verdict::Failure(Property::kError, *thrown);
   if (status == TC_OK) return std::nullopt;
   if (status == TC_UNSUPPORTED) return Verdict{Verdict::Outcome::kUnsupported};
-  const std::string reason =
-      *call.message ? absl::StrCat(": ", call.message) : "";
   if (status == TC_INVALID_ARGUMENT) {
-    return Verdict::Failure(
-        Property::kValidation,
-        "it returned TC_INVALID_ARGUMENT for a valid case" + reason);
+    return Verdict::Failure(Property::kValidation,
+                            Returned(status, call, " for a valid case"));
   }
-  return Verdict::Failure(
-      Property::kError,
-      status == TC_ERROR
-          ? "it returned TC_ERROR" + reason
-          : absl::StrCat("it returned the unknown status ", status, reason));
+  return Verdict::Failure(Property::kError, Returned(status, call));
 }
 
 std::optional<Verdict> Caller::CheckMemory(const Case& c,

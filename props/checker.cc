@@ -80,6 +80,7 @@ Verdict Stale(std::string message) {
 Verdict Checker::Check(const Case& c, Certainty certainty) {
   const CallResult first = caller_.Call(c, kFirst);
   if (first.verdict) return *first.verdict;
+  if (c.outputs.empty()) return {};
   const CallResult second = caller_.Call(c, kSecond);
   if (second.verdict) return *second.verdict;
   if (!FirstDifference(first, second)) {

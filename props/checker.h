@@ -14,7 +14,8 @@ class Checker {
   Checker(const CaseSpace& space, const std::function<KernelFunction()>& open)
       : space_(space), caller_(space, open) {}
 
-  // Calls the kernel twice, with different poison, and more if those differ.
+  // Calls the kernel twice, with different poison, and more if those differ. A
+  // case with no outputs is an invalid one, which the kernel must refuse.
   Verdict Check(const Case& c, Certainty certainty);
 
  private:

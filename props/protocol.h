@@ -13,6 +13,8 @@ namespace tc {
 // In shared memory, so that it outlives a worker that crashes.
 struct Pulse {
   std::atomic<int64_t> case_index = 0;
+  // Whether that case has passed, and its invalid twin is in hand.
+  std::atomic<bool> in_twin = false;
   // Counts entries and exits, so it is odd inside the kernel.
   std::atomic<int64_t> crossings = 0;
   // Of calls that returned. A worker's first may include setting up.

@@ -14,12 +14,14 @@ namespace tc {
 
 struct Finding {
   auto fields() {
-    return std::tie(dtype, subject, verdict, worst, file, case_index,
+    return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
                     drawn_elements, shrink_calls, replays, known, recurrences);
   }
 
   DType dtype = f32;
   Case subject = {};
+  // How the subject is wrong, if it is meant to be.
+  std::optional<std::string> invalid = {};
   Verdict verdict = {};
   Verdict worst = {};
   std::string file = {};  // Empty if it could not be saved.

@@ -100,10 +100,6 @@ class Plan {
           "skipped: this version runs kernels only on the CPU");
       return true;
     }
-    if (contract.validates) {
-      entry.warnings.emplace_back(
-          "this version draws no invalid cases, despite 'validates'");
-    }
     const CaseSpace* drawing = &space;
     try {
       if (options_.max_elements < contract.max_elements) {

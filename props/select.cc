@@ -107,7 +107,7 @@ std::vector<SavedCase> ReadSavedCases(const std::vector<fs::path>& paths,
       noting_errors(name, [&] {
         if (!seen.insert(fs::absolute(name).lexically_normal()).second) return;
         CaseFile file = ReadCaseFile(name);
-        Normalize(file.content);
+        file.invalid ? NormalizeInvalid(file.content) : Normalize(file.content);
         saved.push_back({name.string(), std::move(file)});
       });
     }

@@ -11,6 +11,7 @@
 
 #include "props/checker.h"
 #include "props/protocol.h"
+#include "props/twins.h"
 #include "props/wire.h"
 
 namespace tc {
@@ -56,10 +57,18 @@ class Server {
     for (int64_t i = request.first; i < request.end; ++i) {
       pulse_.case_index = i;
       Choices choices = request.stream.ChoicesOf(i);
-      Verdict verdict = checker_->Check(
-          space_.Draw(choices, request.stream.dtype), request.certainty);
+      const Case c = space_.Draw(choices, request.stream.dtype);
+      Verdict verdict = checker_->Check(c, request.certainty);
       if (verdict.failed()) return verdict;
       pulse_.tally.Add(verdict);
+      if (verdict.outcome != Verdict::Outcome::kPassed) continue;
+      const std::optional<Twin> twin = TwinOf(space_, request.stream, i, c);
+      if (!twin) continue;
+      ++pulse_.tally.invalid_twins;
+      pulse_.in_twin = true;
+      verdict = checker_->Check(twin->content, request.certainty);
+      if (verdict.failed()) return verdict;
+      pulse_.in_twin = false;
     }
     pulse_.case_index = request.end;
     return {};

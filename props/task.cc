@@ -6,6 +6,7 @@
 #include "corpus/store.h"
 #include "props/shrink/passes.h"
 #include "props/traits.h"
+#include "props/twins.h"
 
 namespace tc {
 namespace {
@@ -29,15 +30,19 @@ class TaskRun {
     for (int64_t next = 0; next < task_.cases &&
                            (task_.keeps_going || result.findings.empty());) {
       std::optional<double> seconds;
-      if (FindSeenOf(Property::kHang))
+      if (FindSeenOf(Property::kHang) || a_twin_hung_)
         seconds = worker_.AmpleSeconds(kSecondsWhileShrinkingAHang);
       // The top tier would be slow over every recurrence of a seen fault.
       const Certainty certainty =
           seen_.empty() ? Certainty::kConfirmed : Certainty::kFastTier;
-      const auto [index, verdict] = worker_.Hunt(
+      const auto [index, verdict, in_twin] = worker_.Hunt(
           task_.stream, next, task_.cases, result.tally, certainty, seconds);
       if (index == task_.cases) break;
-      Investigate(index, verdict, certainty);
+      if (in_twin) {
+        InvestigateTwin(index, verdict);
+      } else {
+        Investigate(index, verdict, certainty);
+      }
       next = index + 1;
     }
   }
@@ -52,8 +57,12 @@ class TaskRun {
 
   void Record(Finding finding, const Case& completed) {
     auto& list = finding.known ? result_->known : result_->findings;
-    seen_.push_back({Fingerprint(space_, completed, finding.verdict),
-                     finding.known.has_value(), list.size()});
+    if (finding.invalid) {
+      a_twin_hung_ |= finding.verdict.property == Property::kHang;
+    } else {
+      seen_.push_back({Fingerprint(space_, completed, finding.verdict),
+                       finding.known.has_value(), list.size()});
+    }
     list.push_back(std::move(finding));
   }
 
@@ -110,11 +119,28 @@ class TaskRun {
     return true;
   }
 
+  // Invalid cases that break one rule and fail alike show one missing check.
+  bool CountRecurrence(const Twin& twin, const Verdict& verdict) {
+    for (auto* list : {&result_->known, &result_->findings}) {
+      for (Finding& seen : *list) {
+        if (!seen.invalid || RuleIn(*seen.invalid) != RuleIn(twin.how) ||
+            !verdict.FailsLike(seen.verdict)) {
+          continue;
+        }
+        ++seen.recurrences;
+        return true;
+      }
+    }
+    return false;
+  }
+
   // As `replay` would see it: in a new process, with the whole time limit.
   Verdict TryAfresh(const Case& c) {
     worker_.Retire();
     Verdict verdict = worker_.Try(c, Certainty::kConfirmed);
-    if (verdict.blame_unsure) worker_.JudgeWithoutKernel(c);
+    if (verdict.blame_unsure && !c.outputs.empty()) {
+      worker_.JudgeWithoutKernel(c);
+    }
     return verdict;
   }
 
@@ -130,7 +156,8 @@ class TaskRun {
 
   void Replay(const SavedCase& saved) {
     Case c = saved.file.content;
-    if (const auto reason = task_.space->Complete(c)) {
+    if (const auto reason = saved.file.invalid ? task_.space->Excludes(c)
+                                               : task_.space->Complete(c)) {
       ++result_->tally.outside_contract;
       result_->warnings.push_back(absl::StrCat(
           saved.path, " is skipped, being outside the contract: ", *reason));
@@ -150,6 +177,7 @@ class TaskRun {
     }
     Finding finding = {.dtype = task_.stream.dtype,
                        .subject = space_.StandingAlone(c),
+                       .invalid = saved.file.invalid,
                        .verdict = verdict,
                        .file = saved.path};
     // What was accepted is one fault of one kernel, not whatever the case does.
@@ -242,6 +270,34 @@ class TaskRun {
          holds ? in_same_worker : first);
   }
 
+  void InvestigateTwin(int64_t index, const Verdict& first) {
+    const DType dtype = task_.stream.dtype;
+    Choices choices = task_.stream.ChoicesOf(index);
+    const Case valid = space_.Draw(choices, dtype);
+    const Twin drawn = TwinOf(space_, task_.stream, index, valid).value();
+    if (CountRecurrence(drawn, first)) return;
+    const auto [shrunk, calls] = ShrinkTwin(
+        space_, Quickly(first.property), valid, choices.record(), drawn, first);
+    Finding finding = {.dtype = dtype,
+                       .case_index = index,
+                       .drawn_elements = drawn.content.InputElements(),
+                       .shrink_calls = calls};
+    for (const Twin* twin : {&shrunk, &drawn}) {
+      finding.invalid = twin->how;
+      if (const auto verdict = Reproduce(twin->content, first)) {
+        return Save(std::move(finding), twin->content, *verdict);
+      }
+    }
+    if (first.property == Property::kHang || first.blame_unsure) {
+      result_->warnings.push_back(
+          absl::StrCat("at the invalid twin of case ", index, " ",
+                       first.message, ", but not when that was run again"));
+      return;
+    }
+    finding.replays = false;
+    Save(std::move(finding), drawn.content, first);
+  }
+
   void Save(Finding finding, const Case& c, const Verdict& verdict) {
     finding.subject = space_.StandingAlone(c);
     finding.verdict = verdict;
@@ -252,7 +308,7 @@ class TaskRun {
       finding.file =
           SaveFinding(task_.corpus,
                       absl::StrCat(Name(finding.dtype), "-", found.property),
-                      {finding.subject, found})
+                      {finding.subject, found, {}, finding.invalid})
               .string();
     } catch (const std::exception& error) {
       result_->errors.emplace_back(error.what());
@@ -264,7 +320,8 @@ class TaskRun {
   const CaseSpace& space_;
   Worker worker_;
   KernelResult* result_ = nullptr;
-  std::vector<Seen> seen_;
+  std::vector<Seen> seen_;  // Of valid cases.
+  bool a_twin_hung_ = false;
 };
 
 }  // namespace

@@ -82,17 +82,20 @@ struct Tally {
     cases += other.cases;
     unsupported += other.unsupported;
     outside_contract += other.outside_contract;
+    invalid_twins += other.invalid_twins;
     elements += other.elements;
     unjudged += other.unjudged;
   }
 
   auto fields() {
-    return std::tie(cases, unsupported, outside_contract, elements, unjudged);
+    return std::tie(cases, unsupported, outside_contract, invalid_twins,
+                    elements, unjudged);
   }
 
   int64_t cases = 0;
   int64_t unsupported = 0;
   int64_t outside_contract = 0;
+  int64_t invalid_twins = 0;  // They follow cases, and are not among them.
   int64_t elements = 0;
   int64_t unjudged = 0;
 };

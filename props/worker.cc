@@ -66,12 +66,13 @@ Worker::Stop Worker::Hunt(const CaseStream& stream, int64_t first, int64_t end,
                           Tally& tally, Certainty certainty,
                           std::optional<double> seconds) {
   pulse().case_index = first;
+  pulse().in_twin = false;
   pulse().tally = {};
   Verdict verdict = Ask(
       {.stream = stream, .first = first, .end = end, .certainty = certainty},
       seconds);
   tally.Add(pulse().tally);
-  return {pulse().case_index, std::move(verdict)};
+  return {pulse().case_index, std::move(verdict), pulse().in_twin};
 }
 
 Verdict Worker::Try(const Case& c, Certainty certainty,

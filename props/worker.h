@@ -47,13 +47,15 @@ class Worker {
   struct Stop {
     int64_t index;
     Verdict verdict;
+    bool in_twin;  // The case passed, and the verdict is on its invalid twin.
   };
   // Runs cases from first up to end, or to the first that fails. It adds those
   // before that one to tally.
   Stop Hunt(const CaseStream& stream, int64_t first, int64_t end, Tally& tally,
             Certainty certainty, std::optional<double> seconds = {});
 
-  // seconds shortens the time that each call of the kernel may take.
+  // seconds shortens the time that each call of the kernel may take. A case
+  // with no outputs is an invalid one.
   Verdict Try(const Case& c, Certainty certainty,
               std::optional<double> seconds = {});
 

@@ -73,8 +73,11 @@ std::string InFull(const KernelResult& kernel, const Finding& finding,
   } else {
     text += ", in a saved case";
   }
-  absl::StrAppend(&text, "\n", CaseLines(finding.subject),
-                  Indented(finding.verdict.message));
+  absl::StrAppend(&text, "\n", CaseLines(finding.subject));
+  if (finding.invalid) {
+    text += Indented("invalid, and so with no outputs; " + *finding.invalid);
+  }
+  text += Indented(finding.verdict.message);
   // Shrinking stops just past the bound, which can make a fault look slight.
   if (finding.worst.excess > 2 * finding.verdict.excess) {
     absl::StrAppendFormat(
@@ -99,6 +102,9 @@ std::string TallyText(const Tally& tally) {
   if (tally.unjudged > 0) {
     absl::StrAppendFormat(&text, ", %.2f%% unjudged",
                           100.0 * tally.unjudged / tally.elements);
+  }
+  if (tally.invalid_twins > 0) {
+    absl::StrAppend(&text, ", ", Counted(tally.invalid_twins, "invalid twin"));
   }
   if (tally.unsupported > 0)
     absl::StrAppend(&text, ", ", WithCommas(tally.unsupported), " unsupported");

@@ -16,6 +16,7 @@ Json FindingsJson(const std::vector<Finding>& findings) {
                                {"elements", finding.subject.InputElements()},
                                {"shrink_calls", finding.shrink_calls}});
     if (!finding.file.empty()) entry["file"] = finding.file;
+    if (finding.invalid) entry["invalid"] = *finding.invalid;
     if (!finding.known) continue;
     entry["reason"] = *finding.known;
     entry["recurrences"] = finding.recurrences;
@@ -43,6 +44,7 @@ std::string JsonReport(const RunResult& run) {
          {"cases", kernel.tally.cases},
          {"unsupported", kernel.tally.unsupported},
          {"outside_contract", kernel.tally.outside_contract},
+         {"invalid_twins", kernel.tally.invalid_twins},
          {"elements", kernel.tally.elements},
          {"unjudged", kernel.tally.unjudged},
          {"seconds", kernel.seconds},

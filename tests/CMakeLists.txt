@@ -7,6 +7,7 @@ add_executable(unit_tests
   gen/generators_test.cc
   gen/shrink_test.cc
   ops/definition_test.cc
+  ops/flaws_test.cc
   ops/gradients_test.cc
   ops/reference_test.cc
   ops/space_test.cc
@@ -14,6 +15,7 @@ add_executable(unit_tests
   props/audit_test.cc
   props/findings_test.cc
   props/properties_test.cc
+  props/validation_test.cc
   support/kernels.cc
   support/support.cc
   tensor/contract_test.cc
@@ -31,6 +33,8 @@ gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
 add_library(test_plugin MODULE cli/plugin.c)
 add_library(test_foreign_library MODULE cli/foreign_library.c)
 target_link_libraries(test_plugin PRIVATE tensorcheck::plugin)
+add_library(test_validating_plugin MODULE cli/validating_plugin.c)
+target_link_libraries(test_validating_plugin PRIVATE tensorcheck::plugin)
 
 # Its tests fail on purpose, so only adapters/gtest_test.py runs it.
 add_executable(wrong_kernels adapters/wrong_kernels.cc)
@@ -58,4 +62,6 @@ add_python_test(cli.audit audit
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
   TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
 set_tests_properties(cli.audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
+add_python_test(cli.invalid cli
+  TENSORCHECK=$<TARGET_FILE:tensorcheck_cli> TEST_PLUGIN=$<TARGET_FILE:test_validating_plugin>)
 add_python_test(adapters.gtest examples WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>)

@@ -15,6 +15,12 @@
 
 namespace tc {
 
+// The body of a TENSORCHECK_TEST throws this to return TC_INVALID_ARGUMENT.
+class InvalidArgument : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // A tensor of a call. Axes may count from the end, and strides count elements.
 template <typename T>
 class View {
@@ -59,6 +65,8 @@ class Call {
   explicit Call(const tc_call& call) : call_(&call) {}
 
   const tc_call& raw() const { return *call_; }
+  // False for an invalid case, which only a contract with `validates` gets.
+  bool has_outputs() const { return call_->output_count > 0; }
 
   template <typename T>
   View<const T> Input(size_t i) const {
@@ -67,6 +75,9 @@ class Call {
   }
   template <typename T>
   View<T> Output(size_t i) const {
+    if (!has_outputs()) {
+      throw std::out_of_range("it asked for an output, and there are none");
+    }
     return View<T>(
         Checked<T>("output", call_->outputs, call_->output_count, i));
   }

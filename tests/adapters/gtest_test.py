@@ -66,6 +66,12 @@ class AdapterTest(unittest.TestCase):
         self.assertIn("FAILED Negate.Aborts (negative, f32): crash", text)
         self.assertIn("[  PASSED  ] 1 test.", text)
 
+    def test_body_refuses_a_case_by_throwing_invalid_argument(self):
+        self.assertIn("invalid twins", self.output(0, "*.Rightly"))
+        text = self.output(1, "*.OnlyRows")
+        self.assertIn("dy has the wrong shape: dy has 2 along axis 1", text)
+        self.assertIn("for a valid case: no reason", self.output(1, "*.TooMuch"))
+
     def test_misspelt_op_gets_the_nearest_name(self):
         self.assertIn("the nearest is 'negative'", self.output(1, "*.Misspelt"))
 

@@ -1,4 +1,4 @@
-// Tests for gtest_test.py to run. All but the first must fail.
+// Tests for gtest_test.py to run. All but Right and Rightly must fail.
 #include <tensorcheck/gtest.h>
 #include <tensorcheck/op.h>
 
@@ -38,5 +38,32 @@ TENSORCHECK_TEST(Negate, OfItsOwnOp, "negated_double", {.dtypes = {tc::f32}}) {
 }
 
 TENSORCHECK_TEST(Negate, Misspelt, "negtaive", {.dtypes = {tc::f32}}) {}
+
+// The first `checked` extents of x and of its cotangent are compared.
+void NegateGradient(const tc::Call& call, int checked) {
+  const auto x = call.Input<float>(0);
+  const auto dy = call.Input<float>(1);
+  for (int axis = 0; axis < checked; ++axis) {
+    if (x.dim(axis) != dy.dim(axis)) throw tc::InvalidArgument("shapes differ");
+  }
+  if (!call.has_outputs()) return;
+  float* dx = call.Output<float>(0).data();
+  for (int64_t i = 0; i < dy.size(); ++i) dx[i] = -dy.data()[i];
+}
+
+const tc::Contract kValidates = {
+    .dtypes = {tc::f32}, .rank = {2, 2}, .validates = true};
+
+TENSORCHECK_TEST(Validates, Rightly, "negative.vjp", kValidates) {
+  NegateGradient(call, 2);
+}
+
+TENSORCHECK_TEST(Validates, OnlyRows, "negative.vjp", kValidates) {
+  NegateGradient(call, 1);
+}
+
+TENSORCHECK_TEST(Validates, TooMuch, "negative.vjp", kValidates) {
+  throw tc::InvalidArgument("no reason");
+}
 
 }  // namespace

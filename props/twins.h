@@ -1,0 +1,32 @@
+// The invalid twins that follow valid cases, for a kernel that `validates`.
+#ifndef PROPS_TWINS_H_
+#define PROPS_TWINS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "ops/flaws.h"
+#include "props/shrink/search.h"
+#include "props/worker.h"
+
+namespace tc {
+
+// The twin of a stream's case, if it has one. It takes nothing from the case's
+// own choices, so a seed gives the same valid cases with twins as without.
+std::optional<Twin> TwinOf(const CaseSpace& space, const CaseStream& stream,
+                           int64_t index, const Case& valid);
+
+struct ShrunkTwin {
+  Twin twin;
+  int64_t calls;
+};
+
+// Shrinks the valid case, for as long as it passes and its twin breaks the same
+// rule and fails alike.
+ShrunkTwin ShrinkTwin(const CaseSpace& space, const TryCase& try_case,
+                      const Case& valid, const ChoiceSequence& choices,
+                      Twin twin, const Verdict& verdict);
+
+}  // namespace tc
+
+#endif  // PROPS_TWINS_H_
