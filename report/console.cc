@@ -74,10 +74,11 @@ std::string InFull(const KernelResult& kernel, const Finding& finding,
     text += ", in a saved case";
   }
   absl::StrAppend(&text, "\n", CaseLines(finding.subject));
-  if (finding.invalid) {
-    text += Indented("invalid, and so with no outputs; " + *finding.invalid);
-  }
+  if (finding.invalid) text += Indented("invalid: " + *finding.invalid);
   text += Indented(finding.verdict.message);
+  if (finding.invalid && finding.verdict.property == Property::kCrash) {
+    text += "  note that an invalid case comes with no outputs\n";
+  }
   // Shrinking stops just past the bound, which can make a fault look slight.
   if (finding.worst.excess > 2 * finding.verdict.excess) {
     absl::StrAppendFormat(

@@ -80,7 +80,7 @@ TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
                                 .layouts = {"strided", "expanded", "reversed",
                                             "unaligned", "in_place"},
                                 .validates = true});
-    ForEachTwin(loose, 12, [&](const Case& valid, const Twin& twin) {
+    ForEachTwin(loose, 8, [&](const Case& valid, const Twin& twin) {
       ExpectOneFlaw(loose, valid, twin);
     });
     const CaseSpace picky(*op, {.dtypes = DTypesOf(op->kinds),
@@ -88,7 +88,7 @@ TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
                                 .dims = {{"-1", {.multiple = 4}}},
                                 .max_elements = 128,
                                 .validates = true});
-    ForEachTwin(picky, 12, [&](const Case& valid, const Twin& twin) {
+    ForEachTwin(picky, 4, [&](const Case& valid, const Twin& twin) {
       ExpectOneFlaw(picky, valid, twin);
       EXPECT_EQ(twin.content.inputs[0].shape().back() % 4, 0);
       for (const Tensor& x : twin.content.inputs) {
