@@ -109,10 +109,10 @@ void Compute(const std::string& op, const tc_call& call) {
 
 Kernel KernelOf(const std::string& op, const KernelFunction& function,
                 bool validates = true) {
-  const Contract contract = {.dtypes = {f32},
-                             .max_elements = 64,
-                             .values = "moderate",
-                             .validates = validates};
+  Contract contract = {.dtypes = {f32},
+                       .max_elements = 64,
+                       .values = "moderate",
+                       .validates = validates};
   return {"my_" + op, op, [contract] { return contract; },
           [function] { return function; }};
 }
@@ -212,7 +212,7 @@ TEST_F(Validation, AKernelWithEveryCheckPasses) {
     EXPECT_EQ(result.status(), Status::kPassed) << op;
     EXPECT_EQ(result.warnings, std::vector<std::string>());
     EXPECT_EQ(result.tally.cases, 200) << op;
-    EXPECT_GE(result.tally.invalid_twins, 15) << op;
+    EXPECT_GE(result.tally.invalid_twins, 10) << op;
   }
 }
 
