@@ -1,5 +1,6 @@
 // What it costs to draw and judge the cases of each gradient in f32, as a
-// multiple of what its op's cost in the same run.
+// multiple of what those of the op that it differentiates cost in the same run:
+// OP for OP.vjp, and OP.vjp for OP.vjp.vjp.
 //
 //   gradient_cost [GLOB...]
 #include <absl/strings/str_format.h>
@@ -53,8 +54,9 @@ void Measure(const std::vector<std::string>& globs) {
     const Op* gradient = FindOp(op->name + ".vjp");
     if (op->primal != nullptr || gradient == nullptr) continue;
     const double own = CostOf(*op);
-    first.push_back(CostOf(*gradient) / own);
-    second.push_back(CostOf(RequireOp(gradient->name + ".vjp")) / own);
+    const double of_gradient = CostOf(*gradient);
+    first.push_back(of_gradient / own);
+    second.push_back(CostOf(RequireOp(gradient->name + ".vjp")) / of_gradient);
     std::cout << absl::StrFormat("%-14s %8.3f %6.1f %9.1f\n", op->name, own,
                                  first.back(), second.back());
   }

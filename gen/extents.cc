@@ -55,7 +55,7 @@ std::vector<Budget> AimedAt(int64_t size, const Ints& least,
 // Picks a few dims to share the budget, and keeps the others tiny.
 Ints PlanExtents(Random& random, int64_t size,
                  const std::vector<ExtentSet>& sets,
-                 const std::vector<Budget>& limits) {
+                 const std::vector<Budget>& limits, const Ints& tiled) {
   Ints extents;
   Ints order;
   for (const ExtentSet& set : sets) {
@@ -69,8 +69,13 @@ Ints PlanExtents(Random& random, int64_t size,
   if (random.Chance(0.25))
     std::iter_swap(std::ranges::max_element(order), order.begin());
   const int64_t count = std::ssize(order);
-  const int64_t sharing =
+  int64_t sharing =
       std::min<int64_t>(count, 1 + random.Weighted({40, 25, 15, 8, 0, 0, 12}));
+  if (!tiled.empty() && random.Chance(0.3)) {
+    const auto others = std::ranges::stable_partition(
+        order, [&](int64_t dim) { return std::ranges::count(tiled, dim) > 0; });
+    sharing = std::max<int64_t>(others.begin() - order.begin(), 1);
+  }
   const double chance_of_one =
       random.OneOf({0.15, 0.5, 0.9, size > 10000 ? 1.0 : 0.5});
   const bool fills_budget = size > 1000 || random.Chance(0.4);
@@ -130,15 +135,15 @@ int64_t LeastProduct(const Budget& budget, const std::vector<ExtentSet>& sets) {
 
 std::optional<std::vector<Extent>> DrawExtents(
     Choices& choices, const std::vector<ExtentSet>& sets,
-    const std::vector<Budget>& budgets) {
+    const std::vector<Budget>& budgets, const Ints& tiled) {
   Ints extents = LeastExtents(sets);
   for (const Budget& budget : budgets) {
     if (Product(budget, extents) > budget.limit) return std::nullopt;
   }
-  const Ints plan =
-      choices.random() == nullptr
-          ? Ints()
-          : PlanExtents(*choices.random(), choices.size(), sets, budgets);
+  const Ints plan = choices.random() == nullptr
+                        ? Ints()
+                        : PlanExtents(*choices.random(), choices.size(), sets,
+                                      budgets, tiled);
   std::vector<Extent> drawn;
   for (int dim = 0; dim < std::ssize(sets); ++dim) {
     const ExtentSet& set = sets[dim];

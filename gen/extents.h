@@ -33,7 +33,7 @@ struct Extent {
 // One for each set, or nothing if the least extents are over budget.
 std::optional<std::vector<Extent>> DrawExtents(
     Choices& choices, const std::vector<ExtentSet>& sets,
-    const std::vector<Budget>& budgets);
+    const std::vector<Budget>& budgets, const Ints& tiled);
 
 }  // namespace tc
 

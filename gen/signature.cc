@@ -164,8 +164,8 @@ std::optional<std::vector<Frame>> DrawFrames(Choices& choices,
     }
   }
   choices.NextSection();
-  const auto extents =
-      DrawExtents(choices, sets, BudgetsOf(drawn, contract, tied, sets));
+  const auto extents = DrawExtents(
+      choices, sets, BudgetsOf(drawn, contract, tied, sets), drawn.tiled);
   if (!extents) return std::nullopt;
   std::vector<Frame> frames;
   for (const Axes& axes : drawn.inputs) {

@@ -54,6 +54,9 @@ struct Signature {
   std::vector<Axes> outputs = {};
   std::vector<Work> work = {};
   int64_t groups = 1;
+  // Dims that kernels tile together. Among many, chance alone would seldom make
+  // all of them long.
+  Ints tiled = {};
 };
 
 // Inputs of these ranks that broadcast as in NumPy, and their one output.

@@ -61,7 +61,8 @@ Signature AttentionSignature(const Form& form) {
   return {{{b, h, m, d}, {b, g, n, d}, {b, g, n, e}},
           {{b, h, m, e}},
           {{{b, h, m, n}, 1, 4}, {{b, h, m, n, d}, 4}, {{b, h, m, n, e}, 4}},
-          std::max<int64_t>(form.shapes[1][1], 1)};
+          std::max<int64_t>(form.shapes[1][1], 1),
+          {m.dim, n.dim}};
 }
 
 Frames DrawAttention(Draft& draft) {

@@ -85,6 +85,24 @@ Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
   return Map(Fn::kUnjudgedWhere, {gradient, spoilt});
 }
 
+// The product of the greatest magnitudes of cotangents, which come from `first`
+// on. In an elementwise op they meet their own factors in one product.
+double CotangentReach(const Op& primal, const Inputs& in, size_t first) {
+  const size_t repeats = primal.Repeats(first);
+  if (primal.primal != nullptr) first = primal.primal->InputCount(repeats);
+  double reach = 1;
+  for (size_t input = first; !primal.elementwise && input < in.size();
+       ++input) {
+    const Tensor* g = TensorOf(in[input]);
+    double greatest = 1;
+    for (int64_t i = 0; g != nullptr && i < g->size(); ++i) {
+      greatest = std::max(greatest, std::abs(ReadPart(*g, i)));
+    }
+    reach *= greatest;
+  }
+  return reach;
+}
+
 std::vector<Expr> Differentiated(const Op& primal, size_t count,
                                  const Inputs& in, const Attrs& attrs) {
   Inputs own;
@@ -93,9 +111,10 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
       Gradients(OfDataOutputs(primal, count, primal.reference(own, attrs)),
                 {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
                 OfDataInputs<Expr>(primal, own));
+  const double reach = CotangentReach(primal, in, count);
   for (Expr& gradient : gradients) {
     gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.elementwise),
-                          primal.elementwise);
+                          primal.elementwise, reach);
   }
   return gradients;
 }
@@ -161,8 +180,10 @@ Op GradientOf(const Op& primal) {
   op.output_dtypes = [shell, &primal](const Form& form, DType) {
     if (primal.named_dtype) {
       const DType wanted = primal.named_dtype(form.attrs);
-      if (!Is(wanted, kFloat)) Fail("an output of ", Name(wanted), " has no cotangent");
-      if (form.dtypes[1] != wanted) Fail(shell->operands[1].name, " must be ", Name(wanted));
+      if (!Is(wanted, kFloat))
+        Fail("an output of ", Name(wanted), " has no cotangent");
+      if (form.dtypes[1] != wanted)
+        Fail(shell->operands[1].name, " must be ", Name(wanted));
     }
     return OfDataInputs(primal, BaseForm(*shell, primal, form).dtypes);
   };

@@ -145,6 +145,8 @@ Expr Reordered(const Expr& x, const Ints& order, const Ints& ties) {
   const Expr moved = Concat({Take(x, 0, order)}, 0);
   return WithRule(moved, {x}, [=](const Expr&, const Expr& g) {
     const Ints back = InversePermutation(order);
+    Expr gradient = Take(g, 0, back);
+    if (ties == Iota(g.dim(0))) return std::vector{gradient};
     const Ints groups = Pick(ties, back);
     const int64_t count = std::ranges::max(ties) + 1;
     Ints members(count);
@@ -153,7 +155,6 @@ Expr Reordered(const Expr& x, const Ints& order, const Ints& ties) {
     for (int64_t i = 0; i < tied.size(); ++i) {
       WriteInteger(tied, i, members[groups[i]] > 1);
     }
-    Expr gradient = Take(g, 0, back);
     const Expr kinked = Literal(std::move(tied));
     for (Reduction end : {Reduction::kMin, Reduction::kMax}) {
       gradient =

@@ -28,7 +28,8 @@ Expr ScaledDots(const Expr& a, const Expr& b, double scale);
 Expr SoftmaxAverage(const Expr& scores, const Expr& values);
 
 // Element i of the result is element order[i] of x, whose rank is 1. Elements
-// of the result that have one number in ties could have come in any order.
+// of the result that have one number in ties could have come in any order. That
+// number is the place of one of them.
 Expr Reordered(const Expr& x, const Ints& order, const Ints& ties);
 
 }  // namespace tc

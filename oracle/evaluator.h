@@ -214,7 +214,7 @@ class Evaluator {
 
   int64_t PageSize(const Node& node) const {
     if (demand_ == Demand::kFewElements) return 1;
-    if (node.kind == NodeKind::kMap) return kBlock / 8;
+    if (node.kind == NodeKind::kMap) return node.kept ? kBlock : kBlock / 8;
     const int64_t lines =
         std::max<int64_t>(kBlock / std::max<int64_t>(node.length, 1), 1);
     if (node.kind == NodeKind::kScan) return lines * node.length;

@@ -117,10 +117,11 @@ std::vector<Expr> Gradients(const std::vector<Expr>& outputs,
   return gradients;
 }
 
-Expr AsGradient(const Expr& gradient, bool of_one_step) {
+Expr AsGradient(const Expr& gradient, bool of_one_step, double reach) {
   return Finish({.kind = NodeKind::kMap,
                  .size = gradient.node()->size,
                  .args = {gradient.node()},
+                 .constant = reach,
                  .regime = of_one_step ? Regime::kSlope : Regime::kGradient},
                 gradient.shape());
 }

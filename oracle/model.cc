@@ -87,7 +87,8 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   if (root->regime == Regime::kGradient)
     largest_sum /= GradientMargin(accumulate);
   if (is_gradient && root->rounds)
-    gradient_loss = accumulate.min_normal() * GradientMargin(accumulate);
+    gradient_loss =
+        accumulate.min_normal() * GradientMargin(accumulate) * root->constant;
   largest_step = root->regime == Regime::kSlope ? kInfinity : largest_sum;
   narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();

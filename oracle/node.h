@@ -82,7 +82,7 @@ struct Node {
   bool sealed = false;      // No other node takes over its terms or factors.
   bool kept = false;        // Its values are worth storing.
   std::shared_ptr<const Rule> rule = {};
-  Regime regime = Regime::kValue;  // Only a root's counts.
+  Regime regime = Regime::kValue;  // Only a root's counts, with its constant.
 
   // Of the whole expression up to here.
   bool rounds = false;

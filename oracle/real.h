@@ -74,7 +74,9 @@ class RealArithmetic {
     if (&node == model_.root && model_.gradient_loss > 0) {
       const double loss = model_.gradient_loss;
       each([&](int64_t i) {
-        return Value{a[i].value, a[i].low - loss, a[i].high + loss};
+        return std::isinf(loss)
+                   ? Value::Unjudged(a[i].value)
+                   : Value{a[i].value, a[i].low - loss, a[i].high + loss};
       });
     } else if (fn == Fn::kIdentity) {
       std::copy_n(a, count, out);

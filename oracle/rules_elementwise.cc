@@ -167,6 +167,7 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
   if (node.fn == kIdentity || IsAnnotation(node.fn)) {
     if (arg > 0) return std::nullopt;
     if (node.fn == kUnjudgedWhere) return UnjudgedWhere(g, Flat(node.args[1]));
+    if (node.kept) return Kept(g);
     if (node.fn != kRoundedTo) return g;
     // A cotangent is kept in the format of its value.
     Node rounded = *RoundedTo(g, f64).node();

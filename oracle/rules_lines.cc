@@ -37,7 +37,7 @@ Expr ProductsOfOthers(const Expr& x) {
   Expr others = Reverse(pairs, 2);
   if (half > 1) {
     const Expr products = Kept(Slice(pairs, 2, 0, 1) * Slice(pairs, 2, 1, 2));
-    const Expr outer = ProductsOfOthers(Reshape(products, {lines, half}));
+    const Expr outer = Kept(ProductsOfOthers(Reshape(products, {lines, half})));
     others = Sealed(others * Reshape(outer, {lines, half, 1}));
   }
   return Slice(Reshape(others, {lines, 2 * half}), 1, 0, n);
