@@ -3,6 +3,7 @@ project(tensorcheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TENSORCHECK_BUILD_BACKENDS "Build the bundled back ends" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORCHECK_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORCHECK_CUDA "Build the CUDA code, if there is a toolkit" ON)
 option(TENSORCHECK_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -17,9 +18,29 @@ if(PROJECT_IS_TOP_LEVEL)
   # -O3 compiles slower and runs no faster, and broken invariants must assert.
   set(CMAKE_CXX_FLAGS_RELEASE -O2)
 endif()
-add_compile_options(-Wall -Wextra $<$<BOOL:${TENSORCHECK_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra $<$<BOOL:${TENSORCHECK_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall$<COMMA>-Wextra>)
+if(TENSORCHECK_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+endif()
 # g++ 12 warns falsely of overlap when it joins strings (its bug 105651).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+
+if(TENSORCHECK_CUDA AND (TENSORCHECK_BUILD_BACKENDS OR TENSORCHECK_BUILD_TESTS))
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+# The engine itself needs only a driver, and that only as it runs.
+if(TENSORCHECK_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+  find_package(CUDAToolkit REQUIRED)
+  set(has_cuda ON)
+endif()
 
 find_package(absl REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)

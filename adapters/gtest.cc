@@ -63,6 +63,15 @@ void Check(const Kernel& kernel, const std::string& program) {
       Fail("TENSORCHECK_TIMEOUT cannot be '", seconds, "'");
     }
   }
+  if (const std::string device = Variable("TENSORCHECK_DEVICE");
+      !device.empty()) {
+    options.requires_device = true;
+    if (!absl::SimpleAtoi(device, &options.device.number) ||
+        options.device.number < 0) {
+      Fail("TENSORCHECK_DEVICE cannot be '", device, "'");
+    }
+  }
+  options.device.unguarded = Variable("TENSORCHECK_UNGUARDED") == "1";
   std::cout << "tensorcheck: RC_PARAMS=\"seed=" << options.seed
             << " max_success=" << options.cases << "\"\n";
   const RunResult run =
@@ -111,6 +120,8 @@ void CheckInTest(const char* op, const Contract& contract,
                            open, WorkerCommand(name)};
     ServeIfWorker(kernel);
     Check(kernel, program);
+  } catch (const NoDevice& reason) {
+    GTEST_SKIP() << reason.what();
   } catch (const Error& error) {
     ADD_FAILURE_AT(test.file(), test.line()) << error.what();
   }

@@ -64,6 +64,8 @@ int Report(Flags& flags, bool replaying, Check check) {
   const Backend backend = OpenBackend(flags.backend);
   if (!flags.json_file.empty()) RequireWritable(flags.json_file);
   std::string sources = "--backend " + ShellWord(flags.backend);
+  if (flags.run.requires_device)
+    absl::StrAppend(&sources, " --device ", flags.run.device.number);
   for (const std::string& library : flags.libraries) {
     absl::StrAppend(&sources, " --define=", ShellWord(library));
   }

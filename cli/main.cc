@@ -51,7 +51,7 @@ void AddRepeated(CLI::App& command, const char* name, Field& field,
 
 void AddRunningFlags(CLI::App& command, Flags& flags) {
   AddNumber(command, "--jobs", flags.run.jobs, 1, 1024,
-            "Worker processes (default: all cores)");
+            "Worker processes (default: all cores, and at most 8 on a GPU)");
   command.add_option("--json", flags.json_file, "Write a report to this file")
       ->type_name("FILE");
 }
@@ -65,6 +65,8 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
   AddRepeated(command, "--kernel", flags.run.filters.kernels, "GLOB",
               "Only kernels of these names");
   AddRunningFlags(command, flags);
+  AddNumber(command, "--device", flags.run.device.number, 0, 1023,
+            "The GPU for kernels that need one (default: 0)");
   command
       .add_option("--timeout", flags.run.timeout_seconds,
                   "A call that takes longer is a hang (default: 10)")
@@ -141,6 +143,8 @@ int Main(int argc, char** argv) {
 
   CLI::App& replay = *app.add_subcommand("replay", "Run saved cases again");
   AddKernelFlags(replay, flags);
+  replay.add_flag("--unguarded", flags.run.device.unguarded,
+                  "Give device tensors no guard bands, for compute-sanitizer");
   replay.add_option("paths", flags.paths, "Case files, or directories of them")
       ->type_name("FILE|DIR")
       ->required();
@@ -200,6 +204,9 @@ int Main(int argc, char** argv) {
     Fail(error.what(), "; see tensorcheck --help");
   }
   for (const std::string& library : flags.libraries) LoadOps(library);
+  const CLI::App& checking = run.parsed() ? run : replay;
+  flags.run.requires_device = checking.count("--device") > 0;
+  if (checking.count("--jobs") > 0) flags.run.most_device_jobs = flags.run.jobs;
   if (run.parsed()) return RunCommand(flags);
   if (replay.parsed()) return ReplayCommand(flags);
   if (audit.parsed()) return AuditCommand(auditing);

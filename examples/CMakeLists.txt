@@ -25,3 +25,13 @@ set_tests_properties(examples.softmax examples.fused_ops PROPERTIES
 add_test(NAME examples.relu COMMAND tensorcheck_cli run
   --backend $<TARGET_FILE:relu_plugin> --seed 1 --cases 200 --corpus ${corpus})
 set_tests_properties(examples.relu PROPERTIES LABELS examples)
+
+if(has_cuda)
+  add_executable(softmax_cuda_test softmax_cuda_test.cu)
+  target_link_libraries(softmax_cuda_test PRIVATE tensorcheck::gtest GTest::gtest_main)
+  add_test(NAME examples.softmax_on_gpu COMMAND softmax_cuda_test)
+  set_tests_properties(examples.softmax_on_gpu PROPERTIES
+    LABELS gpu
+    SKIP_REGULAR_EXPRESSION "  SKIPPED "
+    ENVIRONMENT "RC_PARAMS=seed=1 max_success=200;TENSORCHECK_CORPUS=${corpus}")
+endif()

@@ -15,8 +15,8 @@ TENSORCHECK_OP(swiglu)
 // Turns each pair (x[i], x[h + i]) by the angle of its position s.
 TENSORCHECK_OP(rotary)
     .Input("x", "... s 2*h")
-    .Input("cos", "s h")
-    .Input("sin", "s h")
+    .Frozen("cos", "s h")
+    .Frozen("sin", "s h")
     .Output("y", "... s 2*h")
     .Reference([](const tc::Inputs& in, const tc::Attrs&) {
       const int64_t h = in[1].dim(-1);

@@ -14,7 +14,7 @@ namespace {
 std::vector<Operand> GradientsOf(const std::vector<Operand>& operands) {
   std::vector<Operand> gradients;
   for (const Operand& operand : operands) {
-    if (operand.is_data())
+    if (operand.has_gradient())
       gradients.push_back({.name = "d" + operand.name,
                            .beside = true,
                            .repeats = operand.repeats});
@@ -22,12 +22,12 @@ std::vector<Operand> GradientsOf(const std::vector<Operand>& operands) {
   return gradients;
 }
 
-// Of one item for each input or each output of op, those of its data.
+// Of one item for each input or each output of op, those that have gradients.
 template <typename T>
-std::vector<T> OfDataInputs(const Op& op, const std::vector<T>& items) {
+std::vector<T> OfVaryingInputs(const Op& op, const std::vector<T>& items) {
   std::vector<T> kept;
   for (size_t i = 0; i < items.size(); ++i) {
-    if (op.operand(i, items.size()).is_data()) kept.push_back(items[i]);
+    if (op.operand(i, items.size()).has_gradient()) kept.push_back(items[i]);
   }
   return kept;
 }
@@ -37,7 +37,7 @@ std::vector<T> OfDataOutputs(const Op& op, size_t inputs,
                              const std::vector<T>& items) {
   std::vector<T> kept;
   for (size_t i = 0; i < items.size(); ++i) {
-    if (op.output(i, inputs).is_data()) kept.push_back(items[i]);
+    if (op.output(i, inputs).has_gradient()) kept.push_back(items[i]);
   }
   return kept;
 }
@@ -110,7 +110,7 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
   std::vector<Expr> gradients =
       Gradients(OfDataOutputs(primal, count, primal.reference(own, attrs)),
                 {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
-                OfDataInputs<Expr>(primal, own));
+                OfVaryingInputs<Expr>(primal, own));
   const double reach = CotangentReach(primal, in, count);
   for (Expr& gradient : gradients) {
     gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.elementwise),
@@ -137,7 +137,8 @@ Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
 
 bool IsDifferentiable(const Op& op) {
   return (op.kinds & kFloat) != 0 &&
-         std::ranges::any_of(op.outputs, &Operand::is_data);
+         std::ranges::any_of(op.outputs, &Operand::has_gradient) &&
+         std::ranges::any_of(op.operands, &Operand::has_gradient);
 }
 
 Op GradientOf(const Op& primal) {
@@ -161,7 +162,7 @@ Op GradientOf(const Op& primal) {
     Signature signature = shell->signature(form);
     std::vector<Axes> own = signature.inputs;
     own.resize(count_in(own.size()));
-    signature.outputs = OfDataInputs(*shell->primal, own);
+    signature.outputs = OfVaryingInputs(*shell->primal, own);
     return signature;
   };
   op.output_shapes = [shell, &primal](const Form& form) {
@@ -175,7 +176,7 @@ Op GradientOf(const Op& primal) {
       }
       ++input;
     }
-    return OfDataInputs(primal, own.shapes);
+    return OfVaryingInputs(primal, own.shapes);
   };
   op.output_dtypes = [shell, &primal](const Form& form, DType) {
     if (primal.named_dtype) {
@@ -185,7 +186,7 @@ Op GradientOf(const Op& primal) {
       if (form.dtypes[1] != wanted)
         Fail(shell->operands[1].name, " must be ", Name(wanted));
     }
-    return OfDataInputs(primal, BaseForm(*shell, primal, form).dtypes);
+    return OfVaryingInputs(primal, BaseForm(*shell, primal, form).dtypes);
   };
   op.reference = [count_in, &primal](const Inputs& in, const Attrs& attrs) {
     return Differentiated(primal, count_in(in.size()), in, attrs);

@@ -21,6 +21,7 @@ namespace tc {
 
 enum class Role {
   kData,
+  kFrozen,  // Data that gets no gradient.
   kIndices,
   kMask,
 };
@@ -33,7 +34,8 @@ struct Operand {
   bool beside = false;
   bool repeats = false;  // All that do come the same number of times.
 
-  bool is_data() const { return role == Role::kData; }
+  bool is_data() const { return role <= Role::kFrozen; }
+  bool has_gradient() const { return role == Role::kData; }
   bool is_ranked() const { return !beside && role != Role::kIndices; }
 };
 

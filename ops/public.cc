@@ -61,6 +61,11 @@ OpBuilder& OpBuilder::Input(const std::string& name, const std::string& dims) {
   return *this;
 }
 
+OpBuilder& OpBuilder::Frozen(const std::string& name, const std::string& dims) {
+  Own().inputs.push_back({name, dims, Role::kFrozen});
+  return *this;
+}
+
 OpBuilder& OpBuilder::Mask(const std::string& name, const std::string& dims) {
   Own().inputs.push_back({name, dims, Role::kMask});
   return *this;

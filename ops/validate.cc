@@ -287,7 +287,9 @@ DType FirstDataType(const Op& op, const Form& form) {
 }
 
 void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
-  const unsigned data = op.takes_integers ? op.kinds | kIntegers : op.kinds;
+  const unsigned data = op.takes_integers || operand.role == Role::kFrozen
+                            ? op.kinds | kIntegers
+                            : op.kinds;
   const unsigned kinds = operand.is_data()             ? data
                          : operand.role == Role::kMask ? kBool | kIntegers
                                                        : kIntegers;

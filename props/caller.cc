@@ -12,7 +12,7 @@ namespace {
 // A kernel gets pointers to these, and must not be able to harm the case.
 class Arguments {
  public:
-  explicit Arguments(const Attrs& attrs) {
+  Arguments(const Attrs& attrs, const Device* device) : device_(device) {
     for (const auto& [name, attr] : attrs) {
       tc_attr& entry = attrs_.emplace_back(
           tc_attr{name.c_str(), 1, nullptr, nullptr, nullptr});
@@ -35,7 +35,8 @@ class Arguments {
     const DTypeInfo& info = Info(dtype);
     tensors_.push_back(
         {.data = buffer.data(),
-         .device = {kDLCPU, 0},
+         .device = device_ ? DLDevice{kDLCUDA, device_->options().number}
+                           : DLDevice{kDLCPU, 0},
          .ndim = static_cast<int>(buffer.shape().size()),
          .dtype = {info.dlpack_code, static_cast<uint8_t>(8 * info.bytes), 1},
          .shape = Copy(buffer.shape()),
@@ -43,7 +44,8 @@ class Arguments {
          .byte_offset = 0});
   }
 
-  tc_call Call(size_t inputs) {
+  tc_call Call(size_t inputs, decltype(tc_call::workspace) workspace,
+               void* host) {
     // The last byte stays 0, whatever the kernel writes.
     return {sizeof(tc_call),
             tensors_.data(),
@@ -52,9 +54,11 @@ class Arguments {
             tensors_.size() - inputs,
             attrs_.data(),
             attrs_.size(),
-            nullptr,
+            device_ ? device_->stream() : nullptr,
             message_.data(),
-            message_.size() - 1};
+            message_.size() - 1,
+            workspace,
+            host};
   }
 
  private:
@@ -66,6 +70,7 @@ class Arguments {
     return copy.data();
   }
 
+  const Device* device_;
   std::vector<Ints> lists_;
   std::vector<tc_attr> attrs_;
   std::vector<DLTensor> tensors_;
@@ -92,8 +97,8 @@ std::string Returned(int status, const tc_call& call, const char* when = "") {
 }  // namespace
 
 Caller::Caller(const CaseSpace& space,
-               const std::function<KernelFunction()>& open)
-    : space_(space) {
+               const std::function<KernelFunction()>& open, Device* device)
+    : space_(space), device_(device) {
   kernel_ = open();
   std::fegetenv(&kernel_modes_);
   std::fesetenv(FE_DFL_ENV);
@@ -102,8 +107,11 @@ Caller::Caller(const CaseSpace& space,
 
 CallResult Caller::Call(const Case& c, Poison poison) {
   const size_t inputs = c.inputs.size();
-  while (buffers_.size() < inputs + c.outputs.size()) buffers_.emplace_back();
-  Arguments arguments(c.attrs);
+  while (buffers_.size() < inputs + c.outputs.size())
+    buffers_.emplace_back(device_);
+  workspaces_given_ = 0;
+  poison_ = poison;
+  Arguments arguments(c.attrs, device_);
   for (size_t i = 0; i < inputs; ++i) {
     const Tensor& x = c.inputs[i];
     // In place, what surrounds the input must still differ from other inputs'.
@@ -113,6 +121,7 @@ CallResult Caller::Call(const Case& c, Poison poison) {
         x.layout().offset,
         c.in_place && i == 0 ? poison.outputs : poison.inputs);
     buffers_[i].Write(x);
+    buffers_[i].Send();
     arguments.AddTensor(x.dtype(), buffers_[i]);
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
@@ -123,12 +132,34 @@ CallResult Caller::Call(const Case& c, Poison poison) {
           *y.dtype, y.shape,
           StridesOf(y.shape, y.layout, space_.OutputOrder(i)), y.layout.offset,
           poison.outputs);
+      buffers_[inputs + i].SendPoison();
     }
     arguments.AddTensor(*y.dtype, buffers_[shared ? 0 : inputs + i]);
   }
-  CallResult result = {Invoke(arguments.Call(inputs))};
+  // The copies are on the default stream, which the kernel's does not wait for.
+  if (device_ != nullptr) device_->Wait();
+  CallResult result = {Invoke(arguments.Call(inputs, GiveWorkspace, this))};
   if (!result.verdict) result.verdict = CheckMemory(c, result.outputs);
   return result;
+}
+
+void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
+  constexpr size_t kMostBytes = size_t{1} << 30;
+  Caller& caller = *static_cast<Caller*>(call->host);
+  if (bytes > kMostBytes) return nullptr;
+  try {
+    if (caller.workspaces_.size() == caller.workspaces_given_)
+      caller.workspaces_.emplace_back(caller.device_);
+    GuardedBuffer& buffer = caller.workspaces_[caller.workspaces_given_];
+    buffer.Prepare(u8, {static_cast<int64_t>(bytes)}, {1}, 0,
+                   caller.poison_.inputs);
+    buffer.SendPoison();
+    if (caller.device_ != nullptr) caller.device_->Wait();
+    ++caller.workspaces_given_;
+    return buffer.data();
+  } catch (...) {
+    return nullptr;  // A fault of the device shows again after the call.
+  }
 }
 
 std::optional<Verdict> Caller::Invoke(const tc_call& call) {
@@ -137,6 +168,9 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   std::fesetenv(&kernel_modes_);
   try {
     status = kernel_(call);
+  } catch (const DeviceFault&) {
+    std::fesetenv(&own_modes_);
+    throw;
   } catch (const std::exception& error) {
     thrown = absl::StrCat("it threw an exception: ", error.what());
   } catch (...) {
@@ -167,6 +201,7 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     GuardedBuffer& buffer =
         buffers_[c.in_place && i == 0 ? 0 : c.inputs.size() + i];
+    buffer.Fetch();
     buffer.Read(outputs.emplace_back(*c.outputs[i].dtype, c.outputs[i].shape));
     if (const auto at = buffer.FindStrayWrite())
       return StrayWrite(op.OutputName(i, c.inputs.size()), *at);
@@ -174,6 +209,7 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
   for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
     Tensor after(x.dtype(), x.shape());
+    buffers_[i].Fetch();
     buffers_[i].Read(after);
     after.layout() = x.layout();
     if (after != x) {
@@ -192,6 +228,11 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
     }
     if (const auto at = buffers_[i].FindStrayWrite())
       return StrayWrite(op.InputName(i, c.inputs.size()), *at);
+  }
+  for (size_t i = 0; i < workspaces_given_; ++i) {
+    workspaces_[i].FetchBands();
+    if (const auto at = workspaces_[i].FindStrayWrite())
+      return StrayWrite("its workspace", *at);
   }
   return std::nullopt;
 }

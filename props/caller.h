@@ -31,22 +31,31 @@ struct CallResult {
 class Caller {
  public:
   // open may change the floating-point modes, as a library built with
-  // -ffast-math does. The kernel keeps its modes, and the caller its own.
-  Caller(const CaseSpace& space, const std::function<KernelFunction()>& open);
+  // -ffast-math does. The kernel keeps its modes, and the caller its own. On a
+  // device, the function that it gives must return only once that is idle.
+  Caller(const CaseSpace& space, const std::function<KernelFunction()>& open,
+         Device* device);
 
   CallResult Call(const Case& c, Poison poison);
 
  private:
+  static void* GiveWorkspace(const tc_call* call, size_t bytes) noexcept;
+
   std::optional<Verdict> Invoke(const tc_call& call);
   std::optional<Verdict> CheckMemory(const Case& c,
                                      std::vector<Tensor>& outputs);
 
   const CaseSpace& space_;
+  Device* device_;
   KernelFunction kernel_;
   std::fenv_t own_modes_;
   std::fenv_t kernel_modes_;
   // The inputs, then the outputs.
   std::deque<GuardedBuffer> buffers_;
+  std::deque<GuardedBuffer> workspaces_;
+  // Of the call in hand.
+  size_t workspaces_given_ = 0;
+  Poison poison_ = {};
 };
 
 // "y[0, 1]"

@@ -70,6 +70,14 @@ std::optional<Place> FirstUnwritten(const CallResult& first,
   return std::nullopt;
 }
 
+// A race shows only now and then, and a small case costs little to run again.
+int CallsFor(const Contract& contract, const Case& c) {
+  if (contract.device == "cpu") return 2;
+  int64_t elements = c.InputElements();
+  for (const Output& y : c.outputs) elements += ElementCount(y.shape);
+  return elements <= 1 << 16 ? 6 : 3;
+}
+
 Verdict Stale(std::string message) {
   return Verdict::Failure(Property::kMemory, std::move(message),
                           MemoryFault::kStaleOutput);
@@ -81,11 +89,20 @@ Verdict Checker::Check(const Case& c, Certainty certainty) {
   const CallResult first = caller_.Call(c, kFirst);
   if (first.verdict) return *first.verdict;
   if (c.outputs.empty()) return {};
-  const CallResult second = caller_.Call(c, kSecond);
-  if (second.verdict) return *second.verdict;
-  if (!FirstDifference(first, second)) {
-    return JudgeOutputs(space_, c, first.outputs, certainty);
+  std::optional<Verdict> verdict;
+  for (int calls = CallsFor(space_.contract(), c); calls > 1; --calls) {
+    const CallResult second = caller_.Call(c, kSecond);
+    if (second.verdict) return *second.verdict;
+    if (!FirstDifference(first, second)) continue;
+    verdict = JudgeDifference(c, first, second, certainty);
+    if (verdict->failed()) break;
   }
+  return verdict ? *verdict : JudgeOutputs(space_, c, first.outputs, certainty);
+}
+
+Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
+                                 const CallResult& second,
+                                 Certainty certainty) {
   const bool steady = space_.contract().deterministic;
   // An unsteady kernel could give a one-byte poison twice by chance, rightly.
   if (const auto place = FirstUnwritten(first, second);

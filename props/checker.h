@@ -11,14 +11,18 @@ namespace tc {
 
 class Checker {
  public:
-  Checker(const CaseSpace& space, const std::function<KernelFunction()>& open)
-      : space_(space), caller_(space, open) {}
+  Checker(const CaseSpace& space, const std::function<KernelFunction()>& open,
+          Device* device)
+      : space_(space), caller_(space, open, device) {}
 
-  // Calls the kernel twice, with different poison, and more if those differ. A
-  // case with no outputs is an invalid one, which the kernel must refuse.
+  // Calls the kernel twice, with different poison, and more if those differ or
+  // it is on a device. A case with no outputs is an invalid one, which the
+  // kernel must refuse.
   Verdict Check(const Case& c, Certainty certainty);
 
  private:
+  Verdict JudgeDifference(const Case& c, const CallResult& first,
+                          const CallResult& second, Certainty certainty);
   std::optional<Verdict> ExplainDifference(const Case& c,
                                            const CallResult& first,
                                            const CallResult& second,

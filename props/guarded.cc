@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "props/child.h"
 #include "tensor/elements.h"
@@ -33,6 +34,7 @@ const std::byte* FirstOtherThan(std::byte poison, const std::byte* begin,
 }  // namespace
 
 GuardedBuffer::~GuardedBuffer() {
+  if (device_ != nullptr) device_->Free(on_device_);
   if (mapping_ != nullptr) munmap(mapping_, capacity_ + 2 * kTrapBytes);
 }
 
@@ -72,6 +74,47 @@ void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
   begin_ = end_ - total;
   data_ = begin_ + before;
   std::memset(begin_, static_cast<int>(poison), total);
+  sent_begin_ = begin_;
+  sent_end_ = end_;
+  if (device_ == nullptr) return;
+  if (device_->options().unguarded) {
+    sent_begin_ += (before + reach.begin * size) / kAlignment * kAlignment;
+    sent_end_ = data_ + reach.end * size;
+  }
+  ReserveOnDevice();
+}
+
+void GuardedBuffer::ReserveOnDevice() {
+  const bool exact = device_->options().unguarded;
+  const size_t bytes = std::max<size_t>(sent_end_ - sent_begin_, 1);
+  if (!exact && bytes <= device_capacity_) return;
+  device_->Free(std::exchange(on_device_, nullptr));
+  device_capacity_ = 0;
+  // The driver aligns it to 256 bytes, as the host's copy is.
+  on_device_ = device_->Allocate(exact ? bytes : capacity_);
+  device_capacity_ = capacity_;
+}
+
+void GuardedBuffer::Send() {
+  if (device_ != nullptr)
+    device_->Upload(on_device_, sent_begin_, sent_end_ - sent_begin_);
+}
+
+void GuardedBuffer::Fetch() {
+  if (device_ != nullptr)
+    device_->Download(sent_begin_, on_device_, sent_end_ - sent_begin_);
+}
+
+void GuardedBuffer::SendPoison() {
+  if (device_ != nullptr)
+    device_->Fill(on_device_, poison_, sent_end_ - sent_begin_);
+}
+
+void GuardedBuffer::FetchBands() {
+  if (device_ == nullptr) return;
+  const int64_t bytes = ElementCount(shape_) * Info(dtype_).bytes;
+  device_->Download(sent_begin_, on_device_, data_ - sent_begin_);
+  device_->Download(data_ + bytes, data() + bytes, sent_end_ - data_ - bytes);
 }
 
 void GuardedBuffer::Write(const Tensor& values) {

@@ -24,10 +24,10 @@ struct Pulse {
 };
 
 struct Request {
-  enum class Kind : uint8_t { kHunt, kTry, kJudgeOnly };
+  enum class Kind : uint8_t { kHunt, kTry, kJudgeOnly, kOpenDevice };
 
   auto fields() {
-    return std::tie(kind, stream, first, end, subject, certainty);
+    return std::tie(kind, stream, first, end, subject, certainty, device);
   }
 
   Kind kind = Kind::kHunt;
@@ -36,6 +36,7 @@ struct Request {
   int64_t end = 0;
   Case subject = {};
   Certainty certainty = Certainty::kFastTier;
+  DeviceOptions device = {};
 };
 
 struct Reply {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <iterator>
 #include <random>
+#include <utility>
 
 #include "corpus/store.h"
 #include "props/select.h"
@@ -53,6 +54,8 @@ class Plan {
   }
 
   void Execute(bool shows_stderr) {
+    if (device_problem_ && options_.requires_device) Fail(*device_problem_);
+    if (device_problem_ && !uses_cpu_) throw NoDevice(*device_problem_);
     for (Task& task : tasks_) task.worker.shows_stderr = shows_stderr;
     size_t finished = 0;
     const auto finish_before = [&](size_t task) {
@@ -72,7 +75,10 @@ class Plan {
       Append(whole.errors, part.errors);
       finish_before(task + 1);
     };
-    RunTasks(tasks_, options_.jobs, merge, options_.on_progress);
+    const int jobs = uses_device_ && !device_problem_
+                         ? std::min(options_.jobs, options_.most_device_jobs)
+                         : options_.jobs;
+    RunTasks(tasks_, jobs, merge, options_.on_progress);
     const auto checked = [](const KernelResult& kernel) {
       return kernel.status() != KernelResult::Status::kSkipped;
     };
@@ -83,6 +89,17 @@ class Plan {
   }
 
  private:
+  // A worker tries it once, since this process is to fork again.
+  bool HasDevice(const Kernel& kernel, const CaseSpace& space) {
+    try {
+      if (!std::exchange(uses_device_, true))
+        Worker(kernel, space, {.device = options_.device}).RequireDevice();
+    } catch (const Error& error) {
+      device_problem_ = error.what();
+    }
+    return !device_problem_;
+  }
+
   // Returns false if the dtype filter leaves the kernel out.
   bool AddTasks(const Kernel& kernel, const Op& op,
                 const std::vector<const SavedCase*>& saved,
@@ -95,9 +112,10 @@ class Plan {
       return !wanted.empty() && std::ranges::count(wanted, dtype) == 0;
     });
     if (dtypes.empty()) return false;
-    if (contract.device != "cpu") {
-      entry.warnings.emplace_back(
-          "skipped: this version runs kernels only on the CPU");
+    if (contract.device == "cpu") {
+      uses_cpu_ = true;
+    } else if (!HasDevice(kernel, space)) {
+      entry.warnings.push_back("skipped: " + *device_problem_);
       return true;
     }
     const CaseSpace* drawing = &space;
@@ -123,7 +141,8 @@ class Plan {
                    .cases = options_.cases,
                    .corpus = options_.corpus,
                    .keeps_going = options_.keeps_going,
-                   .worker = {options_.timeout_seconds}};
+                   .worker = {.timeout_seconds = options_.timeout_seconds,
+                              .device = options_.device}};
       for (const SavedCase* one : saved) {
         // One that fits no dtype goes to the first, to be counted as skipped.
         if (space.DataType(FormOf(one->file.content))
@@ -152,6 +171,9 @@ class Plan {
   const Backend& backend_;
   const RunOptions& options_;
   RunResult& result_;
+  bool uses_cpu_ = false;
+  bool uses_device_ = false;
+  std::optional<std::string> device_problem_;
   std::deque<CaseSpace> spaces_;
   std::vector<Task> tasks_;
   std::vector<size_t> owners_;  // Each task's kernel in the result.

@@ -33,6 +33,11 @@ struct RunOptions {
   int jobs = 1;
   double timeout_seconds = WorkerOptions().timeout_seconds;
   bool keeps_going = false;
+  DeviceOptions device = {};
+  // Otherwise, with no device, the kernels that need one are skipped.
+  bool requires_device = false;
+  // Each worker's context takes hundreds of megabytes of a GPU.
+  int most_device_jobs = 8;
   std::filesystem::path corpus = kDefaultCorpus;
   // Corpora that are replayed too, and never written to.
   std::vector<std::filesystem::path> also_replay = {};
@@ -42,6 +47,11 @@ struct RunOptions {
   // Called in the kernels' order, as each is finished.
   std::function<void(const KernelResult&)> on_kernel = {};
   std::function<void(const Progress&)> on_progress = {};
+};
+
+// Thrown where every kernel of a run needs a device, and there is none.
+struct NoDevice : Error {
+  using Error::Error;
 };
 
 // Both throw if nothing could be started, as for a bad contract or a filter

@@ -50,7 +50,11 @@ class Server {
       JudgeOutputs(space_, subject, zeros, Certainty::kConfirmed);
       return {};
     }
-    if (!checker_) checker_.emplace(space_, [this] { return OpenWatched(); });
+    if (!device_ && space_.contract().device != "cpu")
+      device_ = std::make_unique<Device>(request.device);
+    if (request.kind == Request::Kind::kOpenDevice) return {};
+    if (!checker_)
+      checker_.emplace(space_, [this] { return OpenWatched(); }, device_.get());
     if (request.kind == Request::Kind::kTry) {
       return checker_->Check(subject, request.certainty);
     }
@@ -78,13 +82,26 @@ class Server {
   KernelFunction OpenWatched() {
     return [this, run = kernel_.open()](const tc_call& call) {
       const Crossing crossing(pulse_);
-      return run(call);
+      // Work on the device is part of the call, however the call ends.
+      const auto wait = [this] {
+        if (device_) device_->Wait();
+      };
+      tc_status status = TC_OK;
+      try {
+        status = run(call);
+      } catch (...) {
+        wait();
+        throw;
+      }
+      wait();
+      return status;
     };
   }
 
   const Kernel& kernel_;
   const CaseSpace& space_;
   Pulse& pulse_;
+  std::unique_ptr<Device> device_;
   std::optional<Checker> checker_;
 };
 
@@ -103,6 +120,9 @@ void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
     Reply reply;
     try {
       reply.verdict = server.Answer(Decode<Request>(*message));
+    } catch (const DeviceFault& fault) {
+      reply.verdict = Verdict::Failure(
+          Property::kCrash, "the device stopped it: " + fault.message);
     } catch (const std::exception& error) {
       reply.error = error.what();
     }

@@ -89,6 +89,8 @@ void Worker::JudgeWithoutKernel(const Case& c) {
   }
 }
 
+void Worker::RequireDevice() { Ask({.kind = Request::Kind::kOpenDevice}, {}); }
+
 double Worker::AmpleSeconds(double least) const {
   return std::min(options_.timeout_seconds,
                   least + 10 * pulse().slowest_later_call);
@@ -102,7 +104,8 @@ double Worker::CallLimit(std::optional<double> seconds) const {
   return limit + (setting_up > 0 || seconds ? 3 * setting_up : 2 * limit);
 }
 
-Verdict Worker::Ask(const Request& request, std::optional<double> seconds) {
+Verdict Worker::Ask(Request request, std::optional<double> seconds) {
+  request.device = options_.device;
   CheckSystemCall(ftruncate(stderr_.descriptor(), 0),
                   "clear a worker's output");
   if (!child_) Start();
@@ -133,17 +136,27 @@ Verdict Worker::Ask(const Request& request, std::optional<double> seconds) {
   if (!message) return Crash();
   auto reply = Decode<Reply>(*message);
   if (!reply.error.empty()) Fail(reply.error);
+  if (reply.verdict.failed() && reply.verdict.property == Property::kCrash) {
+    // It outlived a fault of the device, but its context did not.
+    Retire();
+    reply.verdict.message += Said();
+  }
   return std::move(reply.verdict);
+}
+
+// The start of its standard error, on lines of its own.
+std::string Worker::Said() const {
+  std::string said(2000, '\0');
+  said.resize(std::max<ssize_t>(
+      pread(stderr_.descriptor(), said.data(), said.size(), 0), 0));
+  absl::StripAsciiWhitespace(&said);
+  return said.empty() ? "" : "\n" + said;
 }
 
 Verdict Worker::Crash() {
   const Ending ending = child_->Wait();
   Retire();
-  std::string said(2000, '\0');
-  said.resize(std::max<ssize_t>(
-      pread(stderr_.descriptor(), said.data(), said.size(), 0), 0));
-  absl::StripAsciiWhitespace(&said);
-  if (!said.empty()) said.insert(0, "\n");
+  const std::string said = Said();
   if (pulse().crossings == 0 && ending.signal != SIGKILL) {
     Fail("the worker ", ending.description, " before it called the kernel",
          said);

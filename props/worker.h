@@ -11,6 +11,7 @@
 #include "gen/choices.h"
 #include "ops/space.h"
 #include "props/child.h"
+#include "props/device.h"
 #include "props/kernel.h"
 #include "props/verdict.h"
 
@@ -33,6 +34,7 @@ struct WorkerOptions {
   double timeout_seconds = 10;
   // Otherwise it is kept back, and shown only with a crash.
   bool shows_stderr = false;
+  DeviceOptions device = {};
   // Called now and then with the number of the case in hand.
   std::function<void(int64_t)> on_progress = {};
 };
@@ -62,6 +64,9 @@ class Worker {
   // Throws if a worker dies of judging the case even with no kernel in it.
   void JudgeWithoutKernel(const Case& c);
 
+  // Throws if a worker cannot open the kernel's device.
+  void RequireDevice();
+
   // The next case gets a new process.
   void Retire() { child_.reset(); }
 
@@ -71,9 +76,10 @@ class Worker {
  private:
   Pulse& pulse() const { return *static_cast<Pulse*>(shared_.data()); }
   void Start();
-  Verdict Ask(const Request& request, std::optional<double> seconds);
+  Verdict Ask(Request request, std::optional<double> seconds);
   double CallLimit(std::optional<double> seconds) const;
   Verdict Crash();
+  std::string Said() const;
 
   const Kernel& kernel_;
   const CaseSpace& space_;

@@ -64,4 +64,14 @@ add_python_test(cli.audit audit
 set_tests_properties(cli.audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
 add_python_test(cli.invalid cli
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli> TEST_PLUGIN=$<TARGET_FILE:test_validating_plugin>)
-add_python_test(adapters.gtest examples WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>)
+add_python_test(adapters.gtest examples
+  WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>
+  ADAPTER_KERNELS=$<TARGET_FILE:adapter_kernels>)
+
+add_subdirectory(device)
+add_python_test(cli.device cli
+  TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
+  TEST_PLUGIN=$<TARGET_FILE:test_plugin>
+  DEVICE_KERNELS=$<TARGET_FILE:device_kernels>
+  MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
+  LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)

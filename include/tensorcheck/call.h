@@ -13,6 +13,8 @@
 #include <string_view>
 #include <type_traits>
 
+struct CUstream_st;  // What a cudaStream_t points to.
+
 namespace tc {
 
 // The body of a TENSORCHECK_TEST throws this to return TC_INVALID_ARGUMENT.
@@ -80,6 +82,24 @@ class Call {
     }
     return View<T>(
         Checked<T>("output", call_->outputs, call_->output_count, i));
+  }
+
+  // The stream to launch on. Null on the CPU.
+  CUstream_st* stream() const {
+    return static_cast<CUstream_st*>(call_->stream);
+  }
+
+  // Scratch memory on the tensors' device, for the rest of this call.
+  template <typename T = std::byte>
+  T* Workspace(size_t count) const {
+    const bool offered = call_->struct_size > offsetof(tc_call, workspace) &&
+                         count <= SIZE_MAX / sizeof(T);
+    void* memory =
+        offered ? call_->workspace(call_, count * sizeof(T)) : nullptr;
+    if (memory == nullptr)
+      throw std::length_error("there is no workspace for " +
+                              std::to_string(count) + " elements");
+    return static_cast<T*>(memory);
   }
 
   // Booleans are read with Int.

@@ -21,13 +21,27 @@ namespace tc::internal {
 void CheckInTest(const char* op, const Contract& contract,
                  void (*body)(const Call&));
 
+// Only the runtime that made a launch knows that it failed, and that is the
+// caller's. So in a .cu file this asks it.
+template <void (*kBody)(const Call&)>
+void RunBody(const Call& call) {
+  kBody(call);
+#ifdef __CUDACC__
+  const cudaError_t error = call.stream() ? cudaGetLastError() : cudaSuccess;
+  if (error != cudaSuccess) {
+    throw Error(std::string("a launch failed: ") + cudaGetErrorString(error));
+  }
+#endif
+}
+
 }  // namespace tc::internal
 
 #define TENSORCHECK_TEST(suite, name, op, ...)                          \
   static void TensorcheckBody_##suite##_##name(const ::tc::Call& call); \
   TEST(suite, name) {                                                   \
-    ::tc::internal::CheckInTest(op, __VA_ARGS__,                        \
-                                TensorcheckBody_##suite##_##name);      \
+    ::tc::internal::CheckInTest(                                        \
+        op, __VA_ARGS__,                                                \
+        ::tc::internal::RunBody<TensorcheckBody_##suite##_##name>);     \
   }                                                                     \
   static void TensorcheckBody_##suite##_##name(                         \
       [[maybe_unused]] const ::tc::Call& call)

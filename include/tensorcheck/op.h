@@ -61,6 +61,9 @@ class OpBuilder {
   // Floating data. A contract's `rank` limits the first input, and those of
   // the same form: with its "..." or "*", and as many dims after that.
   OpBuilder& Input(const std::string& name, const std::string& dims);
+  // Data that gets no gradient, such as a table of angles or a quantised
+  // weight.
+  OpBuilder& Frozen(const std::string& name, const std::string& dims);
   // Booleans.
   OpBuilder& Mask(const std::string& name, const std::string& dims);
   // Integers from 0 to below the extent of the dim `into`.

@@ -72,6 +72,24 @@ class AdapterTest(unittest.TestCase):
         self.assertIn("dy has the wrong shape: dy has 2 along axis 1", text)
         self.assertIn("for a valid case: no reason", self.output(1, "*.TooMuch"))
 
+    def test_variable_picks_the_device(self):
+        for device, status, words in [
+            ("", 0, "passed OnDevice"),
+            ("1", 1, "y = 1, but the exact result is -1"),
+            ("2", 1, "there is no CUDA device 2"),
+        ]:
+            variables = {"RC_PARAMS": "seed=1 max_success=20"}
+            variables["TENSORCHECK_CORPUS"] = str(self.corpus)
+            result = subprocess.run(
+                [os.environ["ADAPTER_KERNELS"]],
+                env={**os.environ, **variables, "TENSORCHECK_DEVICE": device},
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            self.assertEqual(result.returncode, status, result.stdout)
+            self.assertIn(words, result.stdout)
+
     def test_misspelt_op_gets_the_nearest_name(self):
         self.assertIn("the nearest is 'negative'", self.output(1, "*.Misspelt"))
 
