@@ -117,6 +117,12 @@ const Op* FindOp(const std::string& name) {
 
 const Op& RequireOp(const std::string& name) {
   const Op* op = FindOp(name);
+  if (op == nullptr && IsBeingDefined(name))
+    Fail(name, " is defined in terms of itself");
+  if (op == nullptr && name.ends_with(".vjp")) {
+    const Op* primal = FindOp(name.substr(0, name.rfind('.')));
+    if (primal != nullptr) Fail(primal->name, " has no .vjp");
+  }
   if (op == nullptr) Fail(UnknownName("op", name, OpNames()));
   return *op;
 }

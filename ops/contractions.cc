@@ -39,8 +39,9 @@ Op Matmul() {
           .ranks = {2, kMaxRank},
           .signature = MatmulSignature,
           .reference = Single([](const Inputs& in, const Attrs& attrs) {
-            return Dots(attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
-                        attrs.Flag("transpose_b") ? in[1] : SwapLastTwo(in[1]));
+            return MatrixProduct(
+                attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
+                attrs.Flag("transpose_b") ? SwapLastTwo(in[1]) : in[1]);
           }),
           .hints = [](const Form& form, size_t, const Format& accumulate) {
             const int64_t k =

@@ -32,6 +32,7 @@ struct OpDefinition {
 bool SameShape(const OpDefinition& a, const OpDefinition& b);
 
 // These throw if the definition has a mistake.
+Op ShapesOf(const OpDefinition& definition);  // With no reference yet.
 Op BuiltIn(const OpBuilder& builder, unsigned kinds);
 Op BuildUserOp(const OpDefinition& definition);
 

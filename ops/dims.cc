@@ -9,17 +9,20 @@
 namespace tc {
 namespace {
 
-Dims::Word ParseWord(const std::string& text) {
-  if (text == "1") return {text, ""};
+Dims::Word ParseWord(const std::string& given) {
+  const bool filled = given.ends_with('+');
+  const std::string text = given.substr(0, given.size() - filled);
   const size_t star = text.find('*');
-  Dims::Word word = {text, text.substr(star + 1)};
-  const bool has_factor = star != std::string::npos;
-  if (!IsName(word.name) ||
+  const bool is_number =
+      absl::ascii_isdigit(text[0]) && star == std::string::npos;
+  Dims::Word word = {text, is_number ? "" : text.substr(star + 1), 1, filled};
+  const bool has_factor = is_number || star != std::string::npos;
+  if ((!is_number && !IsName(word.name)) ||
       (has_factor && !(absl::SimpleAtoi(text.substr(0, star), &word.factor) &&
                        word.factor > 0 && word.factor <= kElementLimit))) {
-    Fail("'", text,
-         "' is no dim; write a name, a multiple such as 2*n, or 1, with ... or "
-         "* only first");
+    Fail("'", given,
+         "' is no dim; write a name, a number or a multiple such as 2*n, with "
+         "... or * only first");
   }
   return word;
 }
@@ -61,13 +64,15 @@ Signature SignatureOf(const std::vector<Dims>& inputs,
     for (Axis& axis : axes) axis.broadcasts = is_input && broadcasts;
     for (const Dims::Word& word : dims.words) {
       if (word.name.empty()) {
-        axes.push_back({.dim = kUnitDim, .follows = true});
+        axes.push_back(
+            {.dim = kUnitDim, .factor = word.factor, .follows = true});
         continue;
       }
       if (std::ranges::count(names, word.name) == 0) names.push_back(word.name);
       const auto number = std::ranges::find(names, word.name) - names.begin();
       axes.push_back({.dim = most + static_cast<int>(number),
                       .name = word.text,
+                      .least = word.least,
                       .factor = word.factor});
     }
     return axes;

@@ -15,8 +15,9 @@ struct Dims {
 
   struct Word {
     std::string text;
-    std::string name;  // Empty for an axis of extent 1.
+    std::string name;  // Empty for an axis whose extent is the factor.
     int64_t factor = 1;
+    int64_t least = 0;
   };
 
   // Throws if the text is malformed.

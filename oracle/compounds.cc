@@ -49,10 +49,13 @@ Exponentials FiniteExponentialsOf(const Expr& x, const Ints& axes) {
 
 // weights are the softmax of x.
 Expr AsSoftmax(const Expr& weights, const Expr& x, const Ints& axes) {
-  return WithRule(weights, {x}, [axes](const Expr& y, const Expr& g) {
-    const Expr saved = Map(Fn::kStored, {y});
-    return std::vector{saved * (Sealed(g) - Sealed(Sum(g * saved, axes)))};
-  });
+  return WithRule(
+      weights, {x},
+      [axes](const Expr& y, const Expr& g) {
+        const Expr saved = Map(Fn::kStored, {y});
+        return std::vector{saved * (Sealed(g) - Sealed(Sum(g * saved, axes)))};
+      },
+      /*is_softmax_of_rows=*/axes == Ints{x.rank() - 1});
 }
 
 }  // namespace
@@ -117,8 +120,7 @@ Expr ScaledDots(const Expr& a, const Expr& b, double scale) {
 
 Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
   const Ints last = {scores.rank() - 1};
-  const Exponentials e =
-      ExponentialsOf(scores, Reduce(Reduction::kMax, scores, last), last);
+  const Exponentials e = FiniteExponentialsOf(scores, last);
   // A flash kernel rescales its weighted sum as it does the total, holds up to
   // n values in it, and divides last.
   const auto n = static_cast<double>(scores.dim(-1));
@@ -138,6 +140,23 @@ Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
     return std::vector{kept * (of_weights - mean),
                        Dots(SwapLastTwo(kept), SwapLastTwo(g))};
   });
+}
+
+Expr MatrixProduct(const Expr& a, const Expr& b) {
+  const Rule* rule = a.node()->rule.get();
+  if (rule == nullptr || !rule->is_softmax_of_rows ||
+      rule->shape != a.shape() || a.dim(-1) == 0) {
+    return Dots(a, SwapLastTwo(b));
+  }
+  const Shape batch =
+      BroadcastShape({{a.shape().begin(), a.shape().end() - 2},
+                      {b.shape().begin(), b.shape().end() - 2}});
+  const auto batched = [&](const Expr& x) {
+    Shape shape = batch;
+    shape.insert(shape.end(), {x.dim(-2), x.dim(-1)});
+    return Broadcast(x, shape);
+  };
+  return SoftmaxAverage(batched(rule->sources[0]), batched(b));
 }
 
 Expr Reordered(const Expr& x, const Ints& order, const Ints& ties) {

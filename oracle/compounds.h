@@ -27,6 +27,10 @@ Expr ScaledDots(const Expr& a, const Expr& b, double scale);
 // [batch..., m, n], as a flash kernel may add them up.
 Expr SoftmaxAverage(const Expr& scores, const Expr& values);
 
+// [batch..., m, k] times [batch..., k, n]. Where a is a softmax it is the
+// above.
+Expr MatrixProduct(const Expr& a, const Expr& b);
+
 // Element i of the result is element order[i] of x, whose rank is 1. Elements
 // of the result that have one number in ties could have come in any order. That
 // number is the place of one of them.

@@ -85,7 +85,7 @@ class Evaluator {
         Scratch sums(memory<Terms>().scratch, indices.count);
         EvaluateSum(node, indices, request, sums.data);
         for (int64_t i = 0; i < indices.count; ++i)
-          out[i] = arithmetic_.Close(sums.data[i]);
+          out[i] = arithmetic_.Close(node, sums.data[i]);
         return;
       }
     }
@@ -113,8 +113,8 @@ class Evaluator {
                    Terms* out) {
     if (node.kind != NodeKind::kMap) return EvaluateOther(node, indices, out);
     EvaluateShared(node.args.back(), indices, request, out);
-    for (int64_t i = 0; node.fn != Fn::kAdd && i < indices.count; ++i)
-      out[i].Negate();
+    const bool negates = node.fn == Fn::kSubtract || node.fn == Fn::kNegative;
+    for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
     if (node.args.size() == 1) return;
     Scratch first(memory<Terms>().scratch, indices.count);
     EvaluateShared(node.args[0], indices, request, first.data);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <span>
 
 #include "oracle/node.h"
 #include "tensor/elements.h"
@@ -24,7 +25,7 @@ void MarkSums(Node& node) {
                       (is_map && node.fn == Fn::kNegative);
   const bool has_sums = std::ranges::any_of(
       node.args, [](const auto& arg) { return arg->open_sum; });
-  node.joins_sums = adds && has_sums;
+  node.joins_sums = has_sums && (adds || (is_map && node.fn == Fn::kScalable));
   node.open_sum = !node.sealed && (adds || node.kind == NodeKind::kDots ||
                                    (passes && has_sums));
 }
@@ -190,7 +191,15 @@ Expr Map(Fn fn, const std::vector<Expr>& args) {
   for (const Expr& arg : args) shapes.push_back(arg.shape());
   Shape shape = BroadcastShape(shapes);
   Node node = MapNode(fn, shape, args);
-  if (fn == Fn::kMultiply || fn == Fn::kDivide) GatherFactors(node);
+  if (fn == Fn::kMultiply || fn == Fn::kDivide) {
+    // A kernel may scale the terms of a long sum, as BLAS does by its alpha.
+    for (auto& factor :
+         std::span(node.args).first(fn == Fn::kDivide ? 1 : node.args.size())) {
+      if (factor->open_sum && !factor->elementwise)
+        factor = Map(Fn::kScalable, {Flat(factor)}).node();
+    }
+    GatherFactors(node);
+  }
   return Finish(std::move(node), std::move(shape));
 }
 
@@ -229,6 +238,14 @@ Expr Distinct(const Expr& x) {
   Node node = MapNode(Fn::kIdentity, x.shape(), {x});
   node.tensor = TensorOf(x);
   return Finish(std::move(node), x.shape());
+}
+
+Expr Rearrangeable(const Expr& y) {
+  if (y.node()->elementwise || !y.node()->rounds) return y;
+  Node node = MapNode(Fn::kIdentity, y.shape(), {y});
+  node.constant = 1;
+  node.regime = Regime::kRearrangeable;
+  return Finish(std::move(node), y.shape());
 }
 
 Expr Kept(const Expr& x) {

@@ -41,6 +41,8 @@ Shape BroadcastShape(const std::vector<Shape>& shapes);
 Expr Sealed(const Expr& x);
 // x as a node of its own, which no product takes apart, to differentiate by.
 Expr Distinct(const Expr& x);
+// Marks the result of a formula that a kernel need not follow to the letter.
+Expr Rearrangeable(const Expr& y);
 // x, computed once however many passes read it.
 Expr Kept(const Expr& x);
 

@@ -60,6 +60,12 @@ int CheckedAxis(const Expr& x, int axis) {
 int64_t Expr::dim(int axis) const { return shape_[CheckedAxis(*this, axis)]; }
 
 Expr Reshape(const Expr& x, Shape shape) {
+  if (const auto rest = std::ranges::find(shape, -1); rest != shape.end()) {
+    Shape others = shape;
+    others[rest - shape.begin()] = 1;
+    if (const int64_t count = ElementCount(others); count > 0)
+      *rest = x.node()->size / count;
+  }
   if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; }) ||
       ElementCount(shape) != x.node()->size) {
     Fail("cannot reshape ", ToText(x.shape()), " to ", ToText(shape));
@@ -130,10 +136,12 @@ Expr Reverse(const Expr& x, int axis) {
 }
 
 Expr Slice(const Expr& x, int axis, int64_t begin, int64_t end, int64_t step) {
-  if (begin < 0 || end < 0 || end > x.dim(axis) || step < 1) {
+  if (std::min(begin, end) < -x.dim(axis) || end > x.dim(axis) || step < 1) {
     Fail("cannot slice from ", begin, " to ", end, " in steps of ", step,
          " along an axis of extent ", x.dim(axis));
   }
+  if (begin < 0) begin += x.dim(axis);
+  if (end < 0) end += x.dim(axis);
   Ints sources = Iota(begin < end ? (end - begin - 1) / step + 1 : 0);
   for (int64_t& source : sources) source = begin + source * step;
   return Take(x, CheckedAxis(x, axis), sources);

@@ -53,6 +53,7 @@ enum class Fn : uint8_t {
   kRescaled,      // It may be multiplied by an exponential, second times over.
   kHeadroom,      // A kernel may hold second times as much.
   kBelowMaximum,  // It is a computed value less second, the greatest of them.
+  kScalable,      // It is a sum, and a factor of it may go into its terms.
   kStored,        // It may be saved in the narrowest input's dtype.
   kRoundedTo,     // It may be rounded to the node's format.
   kMayLose,       // What underflows on the way to it may grow second times.

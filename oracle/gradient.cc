@@ -127,11 +127,12 @@ Expr AsGradient(const Expr& gradient, bool of_one_step, double reach) {
 }
 
 Expr WithRule(const Expr& value, std::vector<Expr> sources,
-              decltype(Rule::pull_back) pull_back) {
+              decltype(Rule::pull_back) pull_back, bool is_softmax_of_rows) {
   Node node = *value.node();
   node.sealed = true;
   node.rule = std::make_shared<const Rule>(
-      Rule{std::move(sources), std::move(pull_back), value.shape()});
+      Rule{std::move(sources), std::move(pull_back), value.shape(),
+           is_softmax_of_rows});
   return Finish(std::move(node), value.shape());
 }
 

@@ -48,9 +48,10 @@ bool IsOneStep(const Node& root) {
                           !HoldsConstant(root));
 }
 
-// Kernels move counts and other factors across a gradient's sums, so their
-// steps can be larger or smaller than ours by about this: 2^16 in f32.
-double GradientMargin(const Format& accumulate) {
+// Kernels move counts and other factors across the sums of a gradient or a
+// fused op, so their steps can be larger or smaller than ours by about this:
+// 2^16 in f32.
+double RangeMargin(const Format& accumulate) {
   return PowerOfTwo((accumulate.max_exponent() + 1) / 8);
 }
 
@@ -59,7 +60,7 @@ double GradientMargin(const Format& accumulate) {
 Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     : root(expr.node().get()),
       output(output_dtype),
-      is_gradient(root->regime != Regime::kValue),
+      is_gradient(root->regime >= Regime::kGradient),
       ulps(contract.ulps),
       flush(contract.subnormals == "flush"),
       signed_zeros(!is_gradient &&
@@ -84,11 +85,12 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   accumulate = AccumulateFormat(contract, {widest == &kF64 ? f64 : f32});
   needs_long_double |= accumulate.precision > kF32.precision;
   largest_sum = accumulate.max;
-  if (root->regime == Regime::kGradient)
-    largest_sum /= GradientMargin(accumulate);
-  if (is_gradient && root->rounds)
-    gradient_loss =
-        accumulate.min_normal() * GradientMargin(accumulate) * root->constant;
+  if (root->regime == Regime::kRearrangeable ||
+      root->regime == Regime::kGradient)
+    largest_sum /= RangeMargin(accumulate);
+  if (root->regime != Regime::kValue && root->rounds)
+    further_loss =
+        accumulate.min_normal() * RangeMargin(accumulate) * root->constant;
   largest_step = root->regime == Regime::kSlope ? kInfinity : largest_sum;
   narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();

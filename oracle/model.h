@@ -52,8 +52,8 @@ struct Model {
   // An elementwise step or a sum that can pass these is unjudged.
   double largest_step;
   double largest_sum;
-  // What a gradient may lose to underflow, beyond what its own steps do.
-  double gradient_loss = 0;
+  // What a result may lose to underflow, beyond what its own steps do.
+  double further_loss = 0;
   Format narrowest_input;
   Format multiply;
   bool multiply_narrows_inputs;

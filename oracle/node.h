@@ -41,11 +41,13 @@ struct Rule {
   // From the primitive's value and its cotangent, one for each source.
   std::function<std::vector<Expr>(const Expr& y, const Expr& g)> pull_back;
   Shape shape;
+  bool is_softmax_of_rows = false;
 };
 
 enum class Regime : uint8_t {
   kValue,
-  kGradient,
+  kRearrangeable,  // Kernels move factors across its sums.
+  kGradient,       // The same.
   // Of an op of one step, which is judged even where a step of it overflows.
   kSlope,
 };

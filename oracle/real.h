@@ -71,8 +71,8 @@ class RealArithmetic {
     const auto each = [&](auto step) {
       for (int64_t i = 0; i < count; ++i) out[i] = step(i);
     };
-    if (&node == model_.root && model_.gradient_loss > 0) {
-      const double loss = model_.gradient_loss;
+    if (&node == model_.root && model_.further_loss > 0) {
+      const double loss = model_.further_loss;
       each([&](int64_t i) {
         return std::isinf(loss)
                    ? Value::Unjudged(a[i].value)
@@ -126,7 +126,17 @@ class RealArithmetic {
   Terms OpenDot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return RealDot(a, i, b, j);
   }
-  Value Close(const Terms& sum) const { return sum.Close(bound_); }
+  Value Close(const Node& node, Terms sum) const {
+    if (node.fn == Fn::kScalable) {
+      // Each scaled term is rounded, and may be a factor that is cut.
+      const Real error = sum.magnitude * (model_.accumulate.epsilon() +
+                                          model_.multiply.epsilon());
+      sum.total.low -= error;
+      sum.total.high += error;
+      sum.quantum = 0;
+    }
+    return sum.Close(bound_);
+  }
 
   bool IsUnjudged(const Value& allowed) const {
     return allowed.unjudged() || (model_.is_gradient && isnan(allowed.value));
@@ -199,22 +209,6 @@ class RealArithmetic {
     Real ulp = model_.last_step.Ulp(near);
     if (model_.accumulate.precision <= model_.last_step.precision) return ulp;
     return ulp + model_.accumulate.Ulp(near);
-  }
-
-  // Where the limit and the formula differ, and so do libraries.
-  static bool IsUnsettled(Fn fn, const Real& a, const Real& b) {
-    const bool opposite = isinf(b) && (b < 0 ? a > 0 : a < 0);
-    switch (fn) {
-      case Fn::kSilu:
-      case Fn::kGelu:
-        return a == -kInfinity;
-      case Fn::kFloorDivide:
-        return (isinf(a) && !isnan(b)) || opposite;
-      case Fn::kRemainder:
-        return isfinite(a) && opposite;
-      default:
-        return false;
-    }
   }
 
   // Python floors the exact quotient, and most libraries the rounded one, so

@@ -112,6 +112,23 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
   }
 }
 
+// Where the limit and the formula differ, and so do libraries.
+template <typename Real>
+bool IsUnsettled(Fn fn, const Real& a, const Real& b) {
+  const bool opposite = isinf(b) && (b < 0 ? a > 0 : a < 0);
+  switch (fn) {
+    case Fn::kSilu:
+    case Fn::kGelu:
+      return a == -kInfinity;
+    case Fn::kFloorDivide:
+      return (isinf(a) && !isnan(b)) || opposite;
+    case Fn::kRemainder:
+      return isfinite(a) && opposite;
+    default:
+      return false;
+  }
+}
+
 // exp(t) may go through exp2, whose argument t log2(e) is rounded twice.
 template <typename Real>
 double InnerExpUlps(const Model& model, const Real& t) {

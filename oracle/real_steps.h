@@ -249,6 +249,7 @@ class Steps {
 
   Value Function(Fn fn, const Value& a, const Value& b) const {
     Value y = Carry(fn, a, b);
+    if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
     if (y.unjudged() || isnan(y.value)) return y;
     if (isinf(y.value)) {
       // From finite arguments it is an overflow, or a division by 0.

@@ -18,7 +18,8 @@ Expr PullBackLines(const Expr& y, size_t arg, const Expr& g);
 
 // value, as a primitive of sources whose rule is pull_back.
 Expr WithRule(const Expr& value, std::vector<Expr> sources,
-              decltype(Rule::pull_back) pull_back);
+              decltype(Rule::pull_back) pull_back,
+              bool is_softmax_of_rows = false);
 
 Expr UnjudgedWhere(const Expr& x, const Expr& where);
 

@@ -19,6 +19,19 @@ Expr Within(const Expr& g, const Expr& low, const Expr& high) {
   return UnjudgedWhere(g, Map(kLess, {high, low}));
 }
 
+// A choice by order has a kink where its two sides are equal.
+Expr WeightOfBranch(const Expr& condition, bool taken) {
+  const Node& node = *condition.node();
+  if (node.kind != NodeKind::kMap ||
+      (node.fn != kLess && node.fn != kLessEqual)) {
+    return Map(taken ? kNotEqual : kEqual, {condition, 0});
+  }
+  const Expr low = Flat(node.args[0]);
+  const Expr high = Flat(node.args[1]);
+  const Fn step = (node.fn == kLess) == taken ? kAbove : kReaches;
+  return taken ? Map(step, {high, low}) : Map(step, {low, high});
+}
+
 Expr PullBackAbs(const Expr& x, const Expr& g) {
   return Share(g, Map(kAbove, {x, 0})) - Share(g, Map(kAbove, {0, x}));
 }
@@ -176,7 +189,7 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
   }
   if (node.fn == kSelect) {
     if (arg == 0) return std::nullopt;
-    return Share(g, Map(arg == 1 ? kNotEqual : kEqual, {a, 0}));
+    return Share(g, WeightOfBranch(a, arg == 1));
   }
   if (node.fn == kMultiply) {
     std::vector<Expr> factors;

@@ -77,9 +77,11 @@ std::vector<const Op*> SelectOps(const std::vector<std::string>& globs) {
     if (!AnyMatches({glob}, OpNames()))
       Fail("--op matches nothing: ", UnknownName("op", glob, OpNames()));
   }
-  std::vector<const Op*> ops = Catalogue();
-  std::erase_if(ops,
-                [&](const Op* op) { return !AnyMatches(globs, NamesOf(*op)); });
+  std::vector<const Op*> ops;
+  for (const std::string& name : OpNames()) {
+    const Op* op = AnyMatches(globs, {name}) ? FindOp(name) : nullptr;
+    if (op != nullptr && std::ranges::count(ops, op) == 0) ops.push_back(op);
+  }
   return ops;
 }
 

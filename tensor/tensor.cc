@@ -31,6 +31,9 @@ int64_t Attrs::Int(std::string_view name) const {
   return Get<int64_t>(*this, name, "an integer");
 }
 double Attrs::Real(std::string_view name) const {
+  const auto found = find(name);
+  if (found != end() && std::holds_alternative<int64_t>(found->second.value))
+    return static_cast<double>(Int(name));
   return Get<double>(*this, name, "a real number");
 }
 const Ints& Attrs::List(std::string_view name) const {

@@ -50,8 +50,10 @@ Expr RoundedTo(const Expr& x, DType dtype);
 // 0, 1, ..., count - 1.
 Expr Positions(int64_t count);
 
+// One extent may be -1, for what the others leave, if none of them is 0.
 Expr Reshape(const Expr& x, Shape shape);
 // Along the axis, the elements at begin, begin + step, ... that lie before end.
+// A negative begin or end counts from the end.
 Expr Slice(const Expr& x, int axis, int64_t begin, int64_t end,
            int64_t step = 1);
 Expr Concat(const std::vector<Expr>& parts, int axis);

@@ -44,9 +44,10 @@ std::vector<Tensor> Evaluate(const std::string& op, std::vector<Tensor> inputs,
 struct OpDefinition;
 
 // Dims are words with spaces between them, one for each axis:
-//   n     a named dim, which has one extent in all tensors
+//   n     a named dim, which has one extent in all tensors, and may be 0
+//   n+    the same, but never 0
 //   2*n   a multiple of one
-//   1     an axis of extent 1
+//   3     an axis of that extent
 //   ...   first only: any number of axes, the same in all tensors
 //   *     first only: any number of axes, which broadcast as in NumPy
 // A mistake in a definition is an Error when the op is first asked for.
@@ -55,7 +56,7 @@ class OpBuilder {
   explicit OpBuilder(const std::string& name);
 
   // Starts from the inputs, attributes, outputs and generator of another op.
-  // Further inputs may use that op's dim names.
+  // Further inputs, and outputs in place of its own, use that op's dim names.
   OpBuilder& Like(const std::string& op);
 
   // Floating data. A contract's `rank` limits the first input, and those of

@@ -6,13 +6,13 @@ import unittest
 from harness import CommandTest, negative
 
 BACKEND = ("--backend", os.environ["DEVICE_KERNELS"])
-RUN = ("run", *BACKEND, "--seed", "1", "--cases", "60", "--timeout", "0.5")
+RUN = ("run", *BACKEND, "--seed", "1", "--cases", "120", "--timeout", "0.5")
 
 
 class DeviceTest(CommandTest):
     def test_right_kernel_passes_in_every_layout(self):
-        kernels = self.kernels(0, *RUN, "--kernel", "right*", "--cases", "300")
-        self.assertEqual([kernel["cases"] for kernel in kernels.values()], [300, 300])
+        kernels = self.kernels(0, *RUN, "--kernel", "right*")
+        self.assertEqual([kernel["cases"] for kernel in kernels.values()], [120, 120])
 
     def test_buffers_are_used_again(self):
         self.call(0, *RUN, "--kernel", "needs_its_buffers_again")

@@ -7,6 +7,7 @@
 
 #include "ops/gradients.h"
 #include "ops/validate.h"
+#include "oracle/gradient.h"
 #include "props/checker.h"
 #include "props/mutants.h"
 #include "tests/support/support.h"
@@ -98,6 +99,44 @@ TEST(OwnBounds, LetACloseComparisonGoEitherWay) {
   EXPECT_EQ(Grade(gated, {{1}, {0.5}}, 7), "wrong");
 }
 
+TEST(OwnBounds, LeaveAStepUnjudgedWhereItsOpIs) {
+  const Formula gated = [](const Inputs& in, const Attrs&) {
+    return Apply("silu", {in[0]}) * in[1];
+  };
+  EXPECT_EQ(Grade(gated, {{-kInfinity}, {1}}, kNan), "unjudged");
+}
+
+TEST(OwnBounds, LetAFactorGoIntoASum) {
+  const Formula scaled = [](const Inputs& in, const Attrs&) {
+    return Apply("sum", {in[0]}, {{"axes", 0}}) * in[1];
+  };
+  EXPECT_EQ(Grade(scaled, {{6, -7, 1}, {0.3}}, 0x1p-24), "right");
+  EXPECT_EQ(Grade(scaled, {{6, -7, 1}, {0.3}}, 0x1p-16), "wrong");
+}
+
+TEST(OwnBounds, TakeEitherSideOfAKinkThatWhereMakes) {
+  const Formula slope = [](const Inputs& in, const Attrs&) {
+    const Expr leaky =
+        Apply("where", {Apply("greater", {in[0], 0}), in[0], in[0] * 0.25});
+    return Gradients({leaky}, {in[1]}, {in[0]})[0];
+  };
+  EXPECT_EQ(Grade(slope, {{0}, {1}}, 1), "right");
+  EXPECT_EQ(Grade(slope, {{0}, {1}}, 0.25), "right");
+  EXPECT_EQ(Grade(slope, {{0}, {1}}, 2), "wrong");
+  EXPECT_EQ(Grade(slope, {{-1}, {1}}, 1), "wrong");
+}
+
+TEST(OwnBounds, LetAFlashKernelDivideLast) {
+  const Formula attend = [](const Inputs& in, const Attrs&) {
+    const Expr weights =
+        Apply("softmax", {Reshape(in[0], {1, -1})}, {{"axis", -1}});
+    return Apply("matmul", {weights, Reshape(in[1], {-1, 1})});
+  };
+  EXPECT_EQ(Grade(attend, {{0, 0}, {0x1p127, 0x1p127}}, kInfinity), "unjudged");
+  EXPECT_EQ(Grade(attend, {{0, 0}, {1, 3}}, 2), "right");
+  EXPECT_EQ(Grade(attend, {{0, 0}, {1, 3}}, 2.0001), "wrong");
+}
+
 // Each case and its right result must be accepted, and few go unjudged.
 void ExpectUsable(const Op& op) {
   SCOPED_TRACE(op.name);
@@ -139,6 +178,21 @@ TEST(OwnOps, HaveCasesAndGradients) {
             return (Apply("conv", {in[0], in[1]}, of_conv) +
                     Reshape(in[2], along_channels)) *
                    attrs.Real("gain");
+          }),
+      OpBuilder("peak_of_triples")
+          .Input("x", "... n+ 3")
+          .Frozen("gain", "3")
+          .Output("y", "... 3")
+          .Reference([](const Inputs& in, const Attrs&) {
+            return Apply("max", {in[0] * in[1]}, {{"axes", -2}});
+          }),
+      OpBuilder("attention_and_sums")
+          .Like("attention")
+          .Output("y", "b h m e")
+          .Output("sums", "b h m")
+          .Reference([](const Inputs& in, const Attrs& attrs) {
+            return std::vector{Apply("attention", in, attrs),
+                               Apply("sum", {in[0]}, {{"axes", -1}})};
           }),
       OpBuilder("log_and_gap")
           .Input("a", "* n")
