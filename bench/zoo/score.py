@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Scores the reports of runs on the zoo.
+"""Scores the reports of runs on a zoo.
 
 Exits 0 if, in every report, each bug was caught and shrunk to within twice its
 witness (or to 4 elements), every right kernel passed with at most a tenth of
@@ -19,14 +19,6 @@ from typing import Any
 
 MOST_UNJUDGED = 0.10
 WRONG_RESULT = ("accuracy", "memory", "determinism")
-FAULT_PROPERTIES = {
-    "fault.writes_past_output": "memory",
-    "fault.modifies_input": "memory",
-    "fault.accumulates_into_output": "memory",
-    "fault.crashes": "crash",
-    "fault.hangs": "hang",
-    "fault.nondeterministic": "determinism",
-}
 
 Kernels = dict[str, dict[str, Any]]
 
@@ -36,6 +28,7 @@ class Labels:
     """What a run must say of each kernel, by the kernel's name."""
 
     witness_sizes: dict[str, int]
+    bug_properties: dict[str, str]  # For those that are not just a wrong result.
     right: list[str]
     fault_properties: dict[str, str]
 
@@ -46,13 +39,24 @@ class Score:
     complaints: list[str]
 
 
+def read_table(path: Path) -> list[dict[str, str]]:
+    with open(path, newline="") as table:
+        return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 def read_labels(zoo: Path) -> Labels:
-    with open(zoo / "bugs.tsv", newline="") as table:
-        rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
-    sizes = {"bug." + row["name"]: int(row["witness_elements"]) for row in rows}
-    right = ["fixed." + row["name"] for row in rows]
-    right += (zoo / "honest.txt").read_text().split()
-    return Labels(sizes, right, dict(FAULT_PROPERTIES))
+    labels = Labels({}, {}, [], {})
+    for row in read_table(zoo / "bugs.tsv"):
+        labels.witness_sizes["bug." + row["name"]] = int(row["witness_elements"])
+        if row.get("property", "-") != "-":
+            labels.bug_properties["bug." + row["name"]] = row["property"]
+        labels.right.append("fixed." + row["name"])
+    if (zoo / "honest.txt").exists():
+        labels.right += (zoo / "honest.txt").read_text().split()
+    if (zoo / "faults.tsv").exists():
+        for row in read_table(zoo / "faults.tsv"):
+            labels.fault_properties["fault." + row["name"]] = row["property"]
+    return labels
 
 
 def input_elements(finding: dict[str, Any]) -> int:
@@ -63,15 +67,21 @@ def input_elements(finding: dict[str, Any]) -> int:
     return sum(math.prod(tensor["shape"]) for tensor in inputs)
 
 
-def score_bugs(kernels: Kernels, witness_sizes: dict[str, int]) -> Score:
+def score_bugs(kernels: Kernels, labels: Labels) -> Score:
     complaints: list[str] = []
     ratios: list[float] = []
     small = 0
-    for name, least in witness_sizes.items():
-        findings = kernels.get(name, {}).get("findings", [])
-        findings = [f for f in findings if f["property"] in WRONG_RESULT]
+    for name, least in labels.witness_sizes.items():
+        own = labels.bug_properties.get(name)
+        expected = (own,) if own else WRONG_RESULT
+        found = kernels.get(name, {}).get("findings", [])
+        findings = [f for f in found if f["property"] in expected]
         if not findings:
-            complaints.append(f"missed       {name}")
+            complaints.append(
+                f"misfiled     {name}: {found[0]['property']}"
+                if found
+                else f"missed       {name}"
+            )
             continue
         size = min(map(input_elements, findings))
         ratios.append(max(size, 1) / max(least, 1))
@@ -82,7 +92,7 @@ def score_bugs(kernels: Kernels, witness_sizes: dict[str, int]) -> Score:
                 f"not shrunk   {name}: {size} elements, the witness has {least}"
             )
     median = f"{statistics.median(ratios):.1f}" if ratios else "-"
-    total = len(witness_sizes)
+    total = len(labels.witness_sizes)
     return Score(
         f"caught {len(ratios)}/{total}, shrunk {small}/{total} "
         f"(median {median}x the witness)",
@@ -124,10 +134,11 @@ def print_score(report: Path, labels: Labels) -> bool:
     """Returns whether the report is beyond complaint."""
     kernels = {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
     scores = [
-        score_bugs(kernels, labels.witness_sizes),
+        score_bugs(kernels, labels),
         score_right_kernels(kernels, labels.right),
-        score_faults(kernels, labels.fault_properties),
     ]
+    if labels.fault_properties:
+        scores.append(score_faults(kernels, labels.fault_properties))
     complaints = [complaint for score in scores for complaint in score.complaints]
     print(*complaints, ", ".join(score.summary for score in scores), sep="\n")
     return not complaints
@@ -140,7 +151,7 @@ def main() -> int:
         "--zoo",
         type=Path,
         default=Path(__file__).parent,
-        help="the folder with bugs.tsv and honest.txt",
+        help="the folder with bugs.tsv, and perhaps honest.txt and faults.tsv",
     )
     arguments = parser.parse_args()
     try:
