@@ -144,7 +144,8 @@ void StorePastEnd(const Launch<float>& on) {
 // hold zeros, and a finding would then not replay.
 __global__ void LeaveSharedMemoryDirty() {
   __shared__ float slots[kBlock];
-  static_cast<volatile float*>(slots)[threadIdx.x] = 1000;
+  volatile float* slot = &slots[threadIdx.x];
+  *slot = 1000;
 }
 
 template <bool kBug>
