@@ -10,3 +10,12 @@ set_tests_properties(zoo.score PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)
 
 add_executable(gradient_cost gradient_cost.cc)
 target_link_libraries(gradient_cost PRIVATE tensorcheck_internal)
+
+if(has_cuda)
+  add_subdirectory(cuda_zoo)
+endif()
+if(TARGET tensorcheck_cuda)
+  add_test(NAME gpu.check
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-check --build ${PROJECT_BINARY_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(gpu.check PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 600)
+endif()

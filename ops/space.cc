@@ -20,13 +20,13 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   constexpr int64_t kRunLength = 4;
   int64_t total = 0;
   for (const Output& output : c.outputs) total += ElementCount(output.shape);
-  if (total < kRuns) return true;
+  if (total == 0 || std::max(total, c.inputs[0].size()) < kRuns) return true;
   const std::vector<Expr> references = ReferencesOf(op, c);
   Random random(total);
   Ints sample;
   for (int64_t run = 0; run < kRuns; ++run) {
-    const int64_t first = random.Between(0, total - kRunLength);
-    for (int64_t i = 0; i < kRunLength; ++i) sample.push_back(first + i);
+    const int64_t first = random.Between(0, total - 1);
+    for (int64_t i = 0; i < kRunLength; ++i) sample.push_back((first + i) % total);
   }
   std::ranges::sort(sample);
   int64_t unjudged = 0;

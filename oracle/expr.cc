@@ -30,8 +30,8 @@ void MarkSums(Node& node) {
                                    (passes && has_sums));
 }
 
-// A node is its own one factor unless it is a product or a quotient, perhaps
-// negated or seen through a view.
+// A node is its own one factor unless it is a product, a quotient or a gated
+// activation, perhaps negated or seen through a view.
 Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
   const bool is_map = node->kind == NodeKind::kMap;
   const bool has_fill = std::ranges::any_of(node->view, [](const auto& axis) {
@@ -41,6 +41,9 @@ Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
     return {node};
   }
   if (is_map && node->fn == Fn::kMultiply) return node->args;
+  if (is_map && (node->fn == Fn::kSilu || node->fn == Fn::kGelu)) {
+    return {node->args[0], GateOf(node->fn, Flat(node->args[0])).node()};
+  }
   const bool divides =
       node->fn == Fn::kDivide || node->fn == Fn::kDivideByCount;
   if (is_map && !divides && node->fn != Fn::kNegative) return {node};
@@ -107,6 +110,12 @@ Expr Finish(Node node, Shape shape) {
     node.elementwise &= arg->elementwise;
     node.input_dtypes |= arg->input_dtypes;
     node.inputs |= arg->inputs;
+    node.depth = std::max(node.depth, arg->depth + 1);
+  }
+  // Evaluating it takes a few kilobytes of stack for each level.
+  constexpr int kMostDepth = 2000;
+  if (node.depth > kMostDepth) {
+    Fail("it is past the limit of ", kMostDepth, " steps in a row; limit the dim that it loops over");
   }
   MarkSums(node);
   return {std::make_shared<const Node>(std::move(node)), std::move(shape)};
@@ -214,6 +223,11 @@ Expr operator/(const Expr& a, const Expr& b) {
   return Map(Fn::kDivide, {a, b});
 }
 Expr operator-(const Expr& x) { return Map(Fn::kNegative, {x}); }
+
+Expr GateOf(Fn activation, const Expr& x) {
+  if (activation == Fn::kSilu) return Map(Fn::kSigmoid, {x});
+  return (1 + Map(Fn::kErf, {x * InverseRoot(2, false)})) * 0.5;
+}
 
 Expr Select(const Expr& condition, const Expr& a, const Expr& b) {
   return Map(Fn::kSelect, {condition, a, b});

@@ -34,6 +34,8 @@ bool Rounds(const Expr& x);
 // Elementwise, with NumPy's broadcasting.
 Expr Map(Fn fn, const std::vector<Expr>& args);
 Expr Select(const Expr& condition, const Expr& a, const Expr& b);
+// What kSilu or kGelu multiplies x by.
+Expr GateOf(Fn activation, const Expr& x);
 Shape BroadcastShape(const std::vector<Shape>& shapes);
 
 // x, which a kernel must compute before it goes on: a sum or a product around

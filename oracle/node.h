@@ -87,6 +87,7 @@ struct Node {
   Regime regime = Regime::kValue;  // Only a root's counts, with its constant.
 
   // Of the whole expression up to here.
+  int depth = 0;
   bool rounds = false;
   bool only_moves = true;
   bool elementwise = true;

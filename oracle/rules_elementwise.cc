@@ -92,11 +92,11 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
       return g * Of(kExp, -Of(kSquare, x)) * InverseRoot(1, true) *
              (fn == kErf ? 2 : -2);
     case kSilu: {
-      const Expr gate = Of(kSigmoid, x);
+      const Expr gate = GateOf(fn, x);
       return g * (gate + x * gate * (1 - gate));
     }
     case kGelu: {
-      const Expr gate = (1 + Of(kErf, x * InverseRoot(2, false))) * 0.5;
+      const Expr gate = GateOf(fn, x);
       const Expr bell = Of(kExp, Of(kSquare, x) * -0.5);
       return g * (gate + x * bell * InverseRoot(2, true));
     }

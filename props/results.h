@@ -42,7 +42,7 @@ struct KernelResult {
 
   Status status() const {
     if (!findings.empty()) return Status::kFailed;
-    return tally.cases == 0 || mostly_declines() ? Status::kSkipped
+    return tally.cases == 0 || mostly_declines() || !errors.empty() ? Status::kSkipped
                                                  : Status::kPassed;
   }
   bool mostly_declines() const { return tally.unsupported > 9 * tally.cases; }

@@ -75,3 +75,8 @@ add_python_test(cli.device cli
   DEVICE_KERNELS=$<TARGET_FILE:device_kernels>
   MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
   LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
+
+add_subdirectory(cuda_vendor)
+if(TARGET tensorcheck_eigen)
+  add_python_test(cli.bundle cli TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>)
+endif()

@@ -104,6 +104,9 @@ TEST(OwnBounds, LeaveAStepUnjudgedWhereItsOpIs) {
     return Apply("silu", {in[0]}) * in[1];
   };
   EXPECT_EQ(Grade(gated, {{-kInfinity}, {1}}, kNan), "unjudged");
+  // A kernel may multiply these two before it applies the gate.
+  EXPECT_EQ(Grade(gated, {{-0x1p127}, {2}}, kNan), "unjudged");
+  EXPECT_EQ(Grade(gated, {{-0x1p100}, {2}}, kNan), "wrong");
 }
 
 TEST(OwnBounds, LetAFactorGoIntoASum) {
@@ -245,6 +248,14 @@ TEST(OwnOps, NameTheMistakeInADefinition) {
   EXPECT_TRUE(IsRefused(
       OpBuilder("mine").Like("matmul").Input("bias", "o").Reference(First),
       "unknown dim 'o'"));
+}
+
+TEST(OwnOps, RefuseAFormulaThatIsTooDeepToEvaluate) {
+  const auto deepen = [] {
+    Expr x = 1;
+    for (int i = 0; i < 100000; ++i) x = x + 1;
+  };
+  EXPECT_TRUE(Refuses(deepen, "past the limit of 2000 steps"));
 }
 
 TEST(OwnOps, NameTheMistakeInAReference) {
