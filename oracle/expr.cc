@@ -30,6 +30,14 @@ void MarkSums(Node& node) {
                                    (passes && has_sums));
 }
 
+// A difference such as x less its mean is none: scaling its terms is unstable.
+bool IsLongSum(const Node& node) {
+  if (!node.open_sum) return false;
+  return node.kind == NodeKind::kReduce || node.kind == NodeKind::kDots ||
+         std::ranges::any_of(node.args,
+                             [](const auto& arg) { return IsLongSum(*arg); });
+}
+
 // A node is its own one factor unless it is a product, a quotient or a gated
 // activation, perhaps negated or seen through a view.
 Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
@@ -115,7 +123,8 @@ Expr Finish(Node node, Shape shape) {
   // Evaluating it takes a few kilobytes of stack for each level.
   constexpr int kMostDepth = 2000;
   if (node.depth > kMostDepth) {
-    Fail("it is past the limit of ", kMostDepth, " steps in a row; limit the dim that it loops over");
+    Fail("it is past the limit of ", kMostDepth,
+         " steps in a row; limit the dim that it loops over");
   }
   MarkSums(node);
   return {std::make_shared<const Node>(std::move(node)), std::move(shape)};
@@ -204,7 +213,7 @@ Expr Map(Fn fn, const std::vector<Expr>& args) {
     // A kernel may scale the terms of a long sum, as BLAS does by its alpha.
     for (auto& factor :
          std::span(node.args).first(fn == Fn::kDivide ? 1 : node.args.size())) {
-      if (factor->open_sum && !factor->elementwise)
+      if (IsLongSum(*factor))
         factor = Map(Fn::kScalable, {Flat(factor)}).node();
     }
     GatherFactors(node);
