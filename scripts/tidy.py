@@ -36,7 +36,9 @@ def read_flags(build: Path) -> dict[Path, Flags]:
 def local_names(file: Path) -> set[str]:
     scopes = "".join(LOCAL_SCOPE.findall(file.read_text()))
     names = set(DECLARED.findall(scopes)) - {"TEST", "TEST_F", "TEST_P"}
-    return names | set(re.findall(r"^\S.*\b(main|tensorcheck_kernel_v1)\(", file.read_text(), re.M))
+    return names | set(
+        re.findall(r"^\S.*\b(main|tensorcheck_kernel_v1)\(", file.read_text(), re.M)
+    )
 
 
 def pack(files: list[Path]) -> list[list[Path]]:
