@@ -1,0 +1,39 @@
+set(TENSORCHECK_CUDA_ARCHITECTURES "80-real;90" CACHE STRING
+    "The GPUs to compile for; one without -real gets PTX too, for later GPUs")
+
+add_library(tensorcheck_cuda MODULE
+  attention.cu
+  binary.cu
+  cast.cu
+  catalog.cc
+  movement.cu
+  normalization.cu
+  plugin.cc
+  reduction.cu
+  scan.cu
+  unary.cu
+  window.cu)
+target_include_directories(tensorcheck_cuda PRIVATE
+  "${CMAKE_CURRENT_SOURCE_DIR}/../..")
+target_link_libraries(tensorcheck_cuda PRIVATE
+  tensorcheck::plugin CUDA::cudart_static)
+# CMake before 3.25.2 does not know that nvcc has C++20.
+target_compile_options(tensorcheck_cuda PRIVATE
+  $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+# The program, or another plug-in, may hold a runtime of its own.
+target_link_options(tensorcheck_cuda PRIVATE LINKER:--exclude-libs,ALL)
+
+set_target_properties(tensorcheck_cuda PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME cuda
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/backends"
+  CUDA_ARCHITECTURES "${TENSORCHECK_CUDA_ARCHITECTURES}"
+  CUDA_RUNTIME_LIBRARY Static
+  CUDA_VISIBILITY_PRESET hidden
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/vendor")
+  target_compile_definitions(tensorcheck_cuda PRIVATE TENSORCHECK_CUDA_VENDOR)
+  add_subdirectory(vendor)
+endif()

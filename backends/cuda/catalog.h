@@ -1,0 +1,85 @@
+// The kernels that the plug-in offers, with their contracts.
+#ifndef TENSORCHECK_BACKENDS_CUDA_CATALOG_H_
+#define TENSORCHECK_BACKENDS_CUDA_CATALOG_H_
+
+#include <tensorcheck/call.h>
+#include <tensorcheck/plugin.h>
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <string_view>
+
+namespace tc::cuda {
+
+inline constexpr std::string_view kFloats = R"("f16", "bf16", "f32", "f64")";
+
+inline constexpr std::string_view kAnyLayout =
+    R"("layouts": ["strided", "expanded", "reversed", "strided_output",
+                   "unaligned", "in_place"])";
+inline constexpr std::string_view kAnyInputLayout =
+    R"("layouts": ["strided", "expanded", "reversed", "unaligned"])";
+inline constexpr std::string_view kDenseLayout = R"("layouts": ["unaligned"])";
+
+// A function's row in the tables of the CUDA C++ Programming Guide 13.0,
+// "Mathematical Functions": its most ulps from the correctly rounded result.
+struct DocumentedUlps {
+  int f32;
+  int f64;
+};
+
+// Launches an op, and is never called for an empty output. `code` tells apart
+// the ops that share it.
+using Launcher = void (*)(const Call& call, int code);
+
+struct Offer {
+  std::string_view op;
+  Launcher launch;
+  int code = 0;
+  // Members of the contract's JSON object, beside `device` and `dtypes`.
+  std::string_view terms = kAnyLayout;
+  std::string_view dtypes = kFloats;
+  // Ends the name, where an op has several contracts.
+  std::string_view variant = {};
+};
+
+class Catalog {
+ public:
+  void Add(const Offer& offer);
+  // Offers a function of CUDA's math library, once for each accuracy.
+  void Add(const Offer& offer, DocumentedUlps ulps);
+  // Offers a kernel that has its own entry point.
+  void Adopt(const tc_kernel& entry);
+
+  // Null past the last kernel.
+  const tc_kernel* At(size_t index) const;
+
+ private:
+  struct Kernel {
+    std::string name;
+    std::string op;
+    std::string contract;
+    Launcher launch = nullptr;
+    int code = 0;
+    tc_kernel entry = {};
+  };
+
+  static tc_status Dispatch(const tc_call* call, void* user);
+
+  std::deque<Kernel> kernels_;  // Entries point into these, so none may move.
+};
+
+// One for each family of ops, in the file of that name.
+void AddAttention(Catalog& catalog);
+void AddBinary(Catalog& catalog);
+void AddCast(Catalog& catalog);
+void AddMovement(Catalog& catalog);
+void AddNormalization(Catalog& catalog);
+void AddReduction(Catalog& catalog);
+void AddScan(Catalog& catalog);
+void AddUnary(Catalog& catalog);
+void AddWindow(Catalog& catalog);
+
+}  // namespace tc::cuda
+
+#endif  // TENSORCHECK_BACKENDS_CUDA_CATALOG_H_
