@@ -1,6 +1,12 @@
 set(TENSORCHECK_CUDA_ARCHITECTURES "80-real;90" CACHE STRING
     "The GPUs to compile for; one without -real gets PTX too, for later GPUs")
 
+# CMake before 3.25.2 does not know that nvcc has C++20.
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+
 add_library(tensorcheck_cuda MODULE
   attention.cu
   binary.cu
@@ -17,9 +23,6 @@ target_include_directories(tensorcheck_cuda PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_link_libraries(tensorcheck_cuda PRIVATE
   tensorcheck::plugin CUDA::cudart_static)
-# CMake before 3.25.2 does not know that nvcc has C++20.
-target_compile_options(tensorcheck_cuda PRIVATE
-  $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 # The program, or another plug-in, may hold a runtime of its own.
 target_link_options(tensorcheck_cuda PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -46,7 +46,7 @@ TC_NO_INLINE TC_HOST_DEVICE W Evaluate(int function, W x) {
     case kExp: return exp(x);
     case kExpm1: return expm1(x);
     case kLog: return log(x);
-    case kLog1P: return log1p(x);
+    case kLog1p: return log1p(x);
     case kSin: return sin(x);
     case kCos: return cos(x);
     case kTan: return tan(x);
@@ -116,7 +116,7 @@ void AddUnary(Catalog& catalog) {
   catalog.Add({"exp", Unary, kExp}, {2, 1});
   catalog.Add({"expm1", Unary, kExpm1}, {1, 1});
   catalog.Add({"log", Unary, kLog}, {1, 1});
-  catalog.Add({"log1p", Unary, kLog1P}, {1, 1});
+  catalog.Add({"log1p", Unary, kLog1p}, {1, 1});
   catalog.Add({"sin", Unary, kSin}, {2, 2});
   catalog.Add({"cos", Unary, kCos}, {2, 2});
   catalog.Add({"tan", Unary, kTan}, {4, 2});
