@@ -68,7 +68,7 @@ void Reduce(const Call& call, std::span<const int64_t> axes, Reducer reducer) {
   for (int axis = 0; axis < x.rank(); ++axis) {
     const bool reduced = std::ranges::find(axes, axis) != axes.end();
     (reduced ? rows.elements : rows.starts)
-        .Append(x.dim(axis), {x.stride(axis)});
+        .Append(x.dim(axis), {{x.stride(axis)}});
   }
   const int64_t count = rows.starts.size;
   const int64_t length = rows.elements.size;

@@ -1,26 +1,36 @@
-# The CUDA back end's own kernels, compiled as plain C++ against emulator.h.
+add_library(cuda_emulator INTERFACE)
+target_include_directories(cuda_emulator INTERFACE ../..)
+target_include_directories(cuda_emulator SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+# Sanitizers and fortified longjmp take a switch of fibers for a broken stack.
+# A misaligned vector must trap, as it does on a GPU.
+target_compile_options(cuda_emulator INTERFACE
+  -O1 -U_FORTIFY_SOURCE -fno-sanitize=all
+  -fsanitize=alignment -fsanitize-undefined-trap-on-error)
+
+# The CUDA back end's own kernels, compiled as plain C++.
 set(backend ${CMAKE_CURRENT_SOURCE_DIR}/../../backends/cuda)
 file(GLOB sources CONFIGURE_DEPENDS ${backend}/*.cc ${backend}/*.cu)
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
 add_library(cuda_on_host MODULE ${sources})
 target_compile_definitions(cuda_on_host PRIVATE TENSORCHECK_CUDA_EMULATED)
-target_include_directories(cuda_on_host PRIVATE ../..)
-target_include_directories(cuda_on_host SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(cuda_on_host PRIVATE tensorcheck::plugin)
-# Sanitizers and fortified longjmp take a switch of fibers for a broken stack.
-# A misaligned vector must trap, as it does on a GPU.
-target_compile_options(cuda_on_host PRIVATE
-  -O1 -U_FORTIFY_SOURCE -fno-sanitize=all
-  -fsanitize=alignment -fsanitize-undefined-trap-on-error)
+target_link_libraries(cuda_on_host PRIVATE cuda_emulator tensorcheck::plugin)
 set_target_properties(cuda_on_host PROPERTIES
   PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 set(findings ${CMAKE_CURRENT_BINARY_DIR}/findings)
+set(run tensorcheck_cli run --backend $<TARGET_FILE:cuda_on_host> --seed 1 --corpus ${findings})
 add_test(NAME cuda.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
+# The globs leave out attention, whose many barriers are slow to emulate.
 add_test(NAME cuda.on_host
-  COMMAND tensorcheck_cli run --backend $<TARGET_FILE:cuda_on_host> --seed 1
-          --cases 200 --max-elements 4096 --corpus ${findings})
+  COMMAND ${run} --cases 200 --max-elements 4096 --op "[!a]*" --op "a[!t]*" --op "atan*")
+add_test(NAME cuda.on_host.attention
+  COMMAND ${run} --cases 100 --max-elements 1024 --op attention)
 set_tests_properties(cuda.clear_findings PROPERTIES
   FIXTURES_SETUP no_cuda_findings LABELS cuda)
-set_tests_properties(cuda.on_host PROPERTIES
+set_tests_properties(cuda.on_host cuda.on_host.attention PROPERTIES
   FIXTURES_REQUIRED no_cuda_findings LABELS cuda TIMEOUT 300)
+
+add_executable(cuda_emulator_test emulator_test.cc)
+target_link_libraries(cuda_emulator_test PRIVATE cuda_emulator GTest::gtest_main)
+add_test(NAME cuda.emulator COMMAND cuda_emulator_test)
+set_tests_properties(cuda.emulator PROPERTIES LABELS cuda)
