@@ -1,4 +1,7 @@
 add_subdirectory(eigen)
+if(has_cuda)
+  add_subdirectory(cuda)
+endif()
 
 if(TENSORCHECK_BUILD_TESTS)
   set(known_faults ${PROJECT_SOURCE_DIR}/corpus/cases)

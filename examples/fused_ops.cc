@@ -41,7 +41,7 @@ TENSORCHECK_OP(rms_norm_bf16)
     .Output("y", "... n")
     .Attribute("epsilon", {1e-6, 1e-5})
     .Reference([](const tc::Inputs& in, const tc::Attrs& attrs) {
-      const tc::Expr x = in[0];
+      const tc::Expr& x = in[0];
       const tc::Expr mean = tc::Apply("mean", {tc::Apply("square", {x})},
                                       {{"axes", -1}, {"keepdims", true}});
       const tc::Expr inverse =

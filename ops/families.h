@@ -21,7 +21,7 @@ std::vector<Op> IndexingOps();
 
 // A reference of one output.
 template <typename Function>
-auto Single(Function function) {
+auto Single(const Function& function) {
   return [function](const Inputs& in, const Attrs& attrs) {
     return std::vector<Expr>{function(in, attrs)};
   };

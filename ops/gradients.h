@@ -11,8 +11,8 @@ namespace tc {
 
 bool IsDifferentiable(const Op& op);
 
-// op must outlive the result.
-Op GradientOf(const Op& op);
+// primal must outlive the result.
+Op GradientOf(const Op& primal);
 
 // Sets the shapes of a gradient's cotangents from its other inputs. Throws if
 // those do not fit together.

@@ -24,9 +24,10 @@ Signature Resizing(const Form& form) {
 }
 
 Op TransposeOp() {
-  Op op = Moving(
-      "transpose", {{"perm", AttrKind::kPermutation}},
-      [](const Inputs& in, const Attrs& attrs) { return Transpose(in[0], attrs.List("perm")); });
+  Op op = Moving("transpose", {{"perm", AttrKind::kPermutation}},
+                 [](const Inputs& in, const Attrs& attrs) {
+                   return Transpose(in[0], attrs.List("perm"));
+                 });
   op.signature = [](const Form& form) {
     Signature signature = Elementwise(form);
     const Ints& perm = form.attrs.List("perm");
@@ -66,9 +67,10 @@ Frames DrawConcat(Draft& draft) {
 }
 
 Op ConcatOp() {
-  Op op = Moving("concat", {AxisAttr()}, [](const Inputs& in, const Attrs& attrs) {
-    return Concat(in, static_cast<int>(attrs.Int("axis")));
-  });
+  Op op =
+      Moving("concat", {AxisAttr()}, [](const Inputs& in, const Attrs& attrs) {
+        return Concat(in, static_cast<int>(attrs.Int("axis")));
+      });
   op.operands[0].repeats = true;
   op.ranks = {1, kMaxRank};
   op.signature = ConcatSignature;
@@ -208,8 +210,9 @@ Op SliceOp() {
 }  // namespace
 
 std::vector<Op> MovementOps() {
-  return {Moving("copy", {}, [](const Inputs& in, const Attrs&) { return in[0]; }),
-          TransposeOp(), ConcatOp(), PadOp(), SliceOp()};
+  return {
+      Moving("copy", {}, [](const Inputs& in, const Attrs&) { return in[0]; }),
+      TransposeOp(), ConcatOp(), PadOp(), SliceOp()};
 }
 
 }  // namespace tc

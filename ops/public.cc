@@ -2,7 +2,6 @@
 #include <tensorcheck/op.h>
 
 #include "ops/definition.h"
-#include "ops/families.h"
 #include "ops/validate.h"
 
 namespace tc {
@@ -27,8 +26,7 @@ Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
     }
     NormalizeForm(op, form);
     OutputShapes(op, form);
-    const Expr y =
-        op.reference(Inputs(inputs.begin(), inputs.end()), form.attrs)[0];
+    Expr y = op.reference(Inputs(inputs.begin(), inputs.end()), form.attrs)[0];
     if (op.primal != nullptr || !op.named_dtype) return y;
     // A cast rounds only as its output is stored, and here it is not.
     const DType target = op.named_dtype(form.attrs);
@@ -90,7 +88,10 @@ OpBuilder& OpBuilder::Attribute(const std::string& name,
 
 OpBuilder& OpBuilder::Reference(
     std::function<Expr(const Inputs&, const Attrs&)> one) {
-  Own().reference = Single(std::move(one));
+  Own().reference = [one = std::move(one)](const Inputs& in,
+                                           const Attrs& attrs) {
+    return std::vector{one(in, attrs)};
+  };
   return *this;
 }
 

@@ -26,7 +26,8 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   Ints sample;
   for (int64_t run = 0; run < kRuns; ++run) {
     const int64_t first = random.Between(0, total - 1);
-    for (int64_t i = 0; i < kRunLength; ++i) sample.push_back((first + i) % total);
+    for (int64_t i = 0; i < kRunLength; ++i)
+      sample.push_back((first + i) % total);
   }
   std::ranges::sort(sample);
   int64_t unjudged = 0;

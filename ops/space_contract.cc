@@ -223,8 +223,7 @@ std::optional<DType> CaseSpace::DataType(const Form& form) const {
 
 DType CaseSpace::InputDType(const Form& form, size_t input, DType data) const {
   const Operand& operand = op_->operand(input, form.shapes.size());
-  if (input == 1 && op_->named_dtype)
-    return op_->named_dtype(form.attrs);
+  if (input == 1 && op_->named_dtype) return op_->named_dtype(form.attrs);
   const DType usual = operand.is_data()             ? data
                       : operand.role == Role::kMask ? boolean
                                                     : i64;

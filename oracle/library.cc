@@ -46,10 +46,10 @@ constexpr FunctionInfo Row(Fn fn) {
     case kDivide: case kDivideByCount: case kReciprocal: case kFloorDivide:
       return {2.5};
     // These are the ulps of the last step. The steps before it add their own.
-    case kSigmoid: case kLogSigmoid: case kSoftplus: return {2, kMonotone};
+    case kSigmoid: case kLogSigmoid: case kSoftplus: case kLogAddExp:
+      return {2, kMonotone};
     case kSilu: return {2, kValley, -1.2784645427610738};
     case kGelu: return {2, kValley, -0.7517915246935645};
-    case kLogAddExp: return {2, kMonotone};
     case kRsqrt: return {2, kMonotone};
     case kPow:   return Binary(16, kValley, TC_STD(pow), mpfr_pow);
     case kAtan2: return Binary(6, kValley, TC_STD(atan2), mpfr_atan2);

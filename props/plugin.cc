@@ -120,7 +120,8 @@ void LoadOps(const std::string& path) {
 Backend LoadPlugin(const std::string& path) {
   // Without a slash, dlopen would search the system's libraries.
   const std::string absolute = std::filesystem::absolute(path).string();
-  const Listing listing = WithContext(path, [&] { return ListInChild(absolute, /*kernels=*/true); });
+  const Listing listing = WithContext(
+      path, [&] { return ListInChild(absolute, /*kernels=*/true); });
   if (listing.brings_ops) LoadHere(absolute);
   Backend backend = {std::filesystem::path(path).stem().string(), {}};
   for (size_t i = 0; i < listing.names.size(); ++i) {

@@ -42,8 +42,9 @@ struct KernelResult {
 
   Status status() const {
     if (!findings.empty()) return Status::kFailed;
-    return tally.cases == 0 || mostly_declines() || !errors.empty() ? Status::kSkipped
-                                                 : Status::kPassed;
+    return tally.cases == 0 || mostly_declines() || !errors.empty()
+               ? Status::kSkipped
+               : Status::kPassed;
   }
   bool mostly_declines() const { return tally.unsupported > 9 * tally.cases; }
 

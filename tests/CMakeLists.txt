@@ -77,6 +77,9 @@ add_python_test(cli.device cli
   LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
 
 add_subdirectory(cuda_vendor)
+if(TARGET tensorcheck_cuda)
+  add_subdirectory(cuda)
+endif()
 if(TARGET tensorcheck_eigen)
   add_python_test(cli.bundle cli TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>)
 endif()

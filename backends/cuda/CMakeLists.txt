@@ -1,12 +1,3 @@
-set(TENSORCHECK_CUDA_ARCHITECTURES "80-real;90" CACHE STRING
-    "The GPUs to compile for; one without -real gets PTX too, for later GPUs")
-
-# CMake before 3.25.2 does not know that nvcc has C++20.
-if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-endif()
-
 add_library(tensorcheck_cuda MODULE
   attention.cu
   binary.cu
@@ -30,13 +21,10 @@ set_target_properties(tensorcheck_cuda PROPERTIES
   PREFIX ""
   OUTPUT_NAME cuda
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/backends"
-  CUDA_ARCHITECTURES "${TENSORCHECK_CUDA_ARCHITECTURES}"
   CUDA_RUNTIME_LIBRARY Static
   CUDA_VISIBILITY_PRESET hidden
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/vendor")
-  target_compile_definitions(tensorcheck_cuda PRIVATE TENSORCHECK_CUDA_VENDOR)
-  add_subdirectory(vendor)
-endif()
+target_compile_definitions(tensorcheck_cuda PRIVATE TENSORCHECK_CUDA_VENDOR)
+add_subdirectory(vendor)

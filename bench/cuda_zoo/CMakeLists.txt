@@ -4,6 +4,5 @@ set_target_properties(tensorcheck_cuda_zoo PROPERTIES
   PREFIX ""
   OUTPUT_NAME cuda_zoo
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench
-  CUDA_STANDARD 20
   CUDA_RUNTIME_LIBRARY Static
   CUDA_VISIBILITY_PRESET hidden)

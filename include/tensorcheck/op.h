@@ -34,7 +34,7 @@ class Inputs : public std::vector<Expr> {
 
 // The reference of another op, as a step of yours. It gives that op's first
 // output. Axes may count from the end, and attributes have their defaults.
-Expr Apply(const std::string& op, const std::vector<Expr>& inputs,
+Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
            const Attrs& attrs = {});
 
 // An op's exact results, each rounded once, as `tensorcheck eval` gives them.

@@ -60,10 +60,13 @@ int AllocationCount() { return allocations; }
 
 extern "C" {
 
-int cuInit(unsigned /*flags*/) { return pthread_atfork(std::abort, nullptr, nullptr); }
+int cuInit(unsigned /*flags*/) {
+  return pthread_atfork(std::abort, nullptr, nullptr);
+}
 
 int cuGetErrorName(int status, const char** name) {
-  *name = status == stand_in::kAssert ? "CUDA_ERROR_ASSERT" : "CUDA_ERROR_ILLEGAL_ADDRESS";
+  *name = status == stand_in::kAssert ? "CUDA_ERROR_ASSERT"
+                                      : "CUDA_ERROR_ILLEGAL_ADDRESS";
   return status < stand_in::kIllegalAddress ? kInvalidValue : 0;
 }
 
@@ -121,15 +124,18 @@ int cuMemFree_v2(uintptr_t address) {
 }
 
 int cuMemsetD8_v2(void* to, unsigned char value, size_t bytes) {
-  return InContext([&] { std::memset(stand_in::Resolve(to, bytes), value, bytes); });
+  return InContext(
+      [&] { std::memset(stand_in::Resolve(to, bytes), value, bytes); });
 }
 
 int cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
-  return InContext([&] { std::memcpy(stand_in::Resolve(to, bytes), from, bytes); });
+  return InContext(
+      [&] { std::memcpy(stand_in::Resolve(to, bytes), from, bytes); });
 }
 
 int cuMemcpyDtoH_v2(void* to, const void* from, size_t bytes) {
-  return InContext([&] { std::memcpy(to, stand_in::Resolve(from, bytes), bytes); });
+  return InContext(
+      [&] { std::memcpy(to, stand_in::Resolve(from, bytes), bytes); });
 }
 
 }  // extern "C"

@@ -27,7 +27,9 @@ struct Job {
 
 bool IsOnDevice(const tc_call& call) {
   const DLDevice device = call.inputs[0].device;
-  return device.device_type == kDLCUDA && device.device_id == stand_in::CurrentDevice() && call.stream != nullptr;
+  return device.device_type == kDLCUDA &&
+         device.device_id == stand_in::CurrentDevice() &&
+         call.stream != nullptr;
 }
 
 using Fault = void (*)(const Job&);
@@ -37,7 +39,8 @@ tc_status Run(const tc_call* raw, void* /*user*/) {
   const tc::Call call(*raw);
   const auto x = call.Input<float>(0);
   const auto y = call.Output<float>(0);
-  const Job job = {x.data(), y.data(), x.size(), x.stride(0), y.stride(0), call.Workspace<float>(x.size())};
+  const Job job = {x.data(),    y.data(),    x.size(),
+                   x.stride(0), y.stride(0), call.Workspace<float>(x.size())};
   stand_in::Launch([job] {
     job.Negate();
     if (job.size >= 5) kFault(job);
@@ -85,15 +88,19 @@ tc_status FailsToLaunch(const tc_call* call, void* user) {
 tc_status OnTheHost(const tc_call* raw, void* /*user*/) {
   const tc::Call call(*raw);
   const auto x = call.Input<float>(0);
-  for (int64_t i = 0; i < x.size(); ++i) call.Output<float>(0).data()[i] = -x.data()[i];
+  for (int64_t i = 0; i < x.size(); ++i)
+    call.Output<float>(0).data()[i] = -x.data()[i];
   return TC_OK;
 }
 
-constexpr char kDense[] = R"({"dtypes": ["f32"], "device": "cuda", "rank": [1, 1]})";
-constexpr char kAnyLayout[] = R"({"dtypes": ["f32"], "device": "cuda", "rank": [1, 1],
+constexpr char kDense[] =
+    R"({"dtypes": ["f32"], "device": "cuda", "rank": [1, 1]})";
+constexpr char kAnyLayout[] =
+    R"({"dtypes": ["f32"], "device": "cuda", "rank": [1, 1],
   "layouts": ["strided", "expanded", "reversed", "strided_output", "unaligned", "in_place"]})";
 
-constexpr tc_kernel Entry(const char* name, decltype(tc_kernel::run) run, const char* contract = kDense) {
+constexpr tc_kernel Entry(const char* name, decltype(tc_kernel::run) run,
+                          const char* contract = kDense) {
   return {sizeof(tc_kernel), name, "negative", contract, run, nullptr};
 }
 

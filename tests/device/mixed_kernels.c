@@ -11,7 +11,8 @@ static tc_status DoNothing(const tc_call* call, void* user) {
 
 static const tc_kernel kKernels[] = {
     {sizeof(tc_kernel), "on_cpu", "copy", "{" EMPTY "}", DoNothing, NULL},
-    {sizeof(tc_kernel), "on_device", "copy", "{" EMPTY ", \"device\": \"cuda\"}", DoNothing, NULL},
+    {sizeof(tc_kernel), "on_device", "copy",
+     "{" EMPTY ", \"device\": \"cuda\"}", DoNothing, NULL},
 };
 
 const tc_kernel* tensorcheck_kernel_v1(size_t index) {
