@@ -36,13 +36,6 @@ AttrSpec SpecOf(const std::string& name, const std::vector<Attr>& values) {
   for (Attr& sample : spec.samples) {
     sample = WithContext(name, [&] { return Coerced(spec, sample); });
   }
-  if (kind == AttrKind::kInt) {
-    // So that shrinking stays among the values that the reference knows.
-    const auto integer = [](const Attr& attr) {
-      return std::get<int64_t>(attr.value);
-    };
-    spec.least = integer(std::ranges::min(spec.samples, {}, integer));
-  }
   spec.fallback = spec.samples[0];
   return spec;
 }

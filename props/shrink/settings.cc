@@ -52,6 +52,11 @@ Ints LowerNumbers(const AttrSpec& spec, int64_t value) {
 
 std::vector<Attr> LowerValues(const AttrSpec& spec, const Attr& attr) {
   std::vector<Attr> lower = spec.samples;
+  // A reference may know no other values than those that are drawn.
+  if (!lower.empty()) {
+    std::erase(lower, attr);
+    return lower;
+  }
   if (spec.kind == AttrKind::kReal) lower.emplace_back(1.0);
   if (const auto* number = std::get_if<int64_t>(&attr.value)) {
     for (int64_t other : LowerNumbers(spec, *number)) {
