@@ -70,7 +70,7 @@ Expr LogSoftmax(const Expr& x, const Ints& axes) {
   return WithRule(e.shifted - Map(Fn::kLog, {e.total}), {x},
                   [axes](const Expr& y, const Expr& g) {
                     const Expr weights = Map(Fn::kExp, {Map(Fn::kStored, {y})});
-                    return std::vector{g - weights * Sum(g, axes)};
+                    return std::vector{g - weights * Sealed(Sum(g, axes))};
                   });
 }
 
@@ -109,7 +109,7 @@ Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {
 
 Expr ScaledDots(const Expr& a, const Expr& b, double scale) {
   const Expr scaled_first = Either(Dots(a * scale, b), Dots(a, b * scale));
-  return WithRule(Either(scaled_first, Dots(a, b) * scale), {a, b},
+  return WithRule(Either(scaled_first, Sealed(Dots(a, b)) * scale), {a, b},
                   [=](const Expr&, const Expr& cotangent) {
                     const Expr g = Kept(cotangent);
                     return std::vector{

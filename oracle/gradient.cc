@@ -61,7 +61,7 @@ class BackwardPass {
   }
 
   void Add(const NodePointer& node, const Expr& part) {
-    if (!varies_.at(node.get()) || node->size == 0) return;
+    if (!varies_.at(node.get())) return;
     const Expr flat = Flat(part.node());
     const auto [entry, is_first] = cotangents_.try_emplace(node.get(), flat);
     if (!is_first) entry->second = entry->second + flat;
@@ -78,8 +78,13 @@ class BackwardPass {
     }
     for (size_t i = 0; i < node->args.size(); ++i) {
       const NodePointer& arg = node->args[i];
-      if (!varies_.at(arg.get()) || arg->size == 0) continue;
-      if (const auto part = PullBack(node, i, g)) Add(arg, *part);
+      if (!varies_.at(arg.get())) continue;
+      if (node->size == 0 || arg->size == 0) {
+        // A kernel multiplies this 0 by steps that may have overflowed.
+        Add(arg, Constant(0, {arg->size}));
+      } else if (const auto part = PullBack(node, i, g)) {
+        Add(arg, *part);
+      }
     }
   }
 

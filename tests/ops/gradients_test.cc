@@ -202,6 +202,20 @@ TEST(Gradients, OfAProductDoNotDivide) {
             "wrong");
 }
 
+TEST(Gradients, ThroughAnEmptyOutputAreZeroUnlessAStepOverflows) {
+  for (double score : {1.0, 0x1p100}) {
+    const Tensor q = MakeTensor(f32, {1, 1, 1, 1}, {score});
+    const Tensor empty(f32, {1, 1, 1, 0});
+    Case c = {"attention.vjp", {{"scale", 1.0}}, {q, q, empty, empty}};
+    const CaseSpace space(Normalize(c), {.dtypes = {f32}});
+    ASSERT_EQ(space.Complete(c), std::nullopt);
+    const Tensor nan = MakeTensor(f32, q.shape(), {kNan});
+    EXPECT_EQ(JudgeOutputs(space, c, {nan, nan, empty}, Certainty::kConfirmed)
+                  .failed(),
+              score == 1);
+  }
+}
+
 TEST(Gradients, RefuseACotangentOfAnotherShape) {
   EXPECT_TRUE(Refuses(
       [] {
