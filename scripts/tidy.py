@@ -20,8 +20,12 @@ from pathlib import Path
 MOST_FILES = 12
 # The commands are g++'s, and clang does not know all of their warning flags.
 EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-fno-caret-diagnostics")
-LOCAL_SCOPE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.M | re.S)
-DECLARED = re.compile(r"^(?=\w)[^(={\n]*?(\w+)(?:\[\w*\])?(?:\(| = | \{| : |;)", re.M)
+LOCAL_SCOPE = re.compile(
+    r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL
+)
+DECLARED = re.compile(
+    r"^(?=\w)[^(={\n]*?(\w+)(?:\[\w*\])?(?:\(| = | \{| : |;)", re.MULTILINE
+)
 Flags = tuple[str, ...]
 
 
@@ -37,7 +41,9 @@ def local_names(file: Path) -> set[str]:
     scopes = "".join(LOCAL_SCOPE.findall(file.read_text()))
     names = set(DECLARED.findall(scopes)) - {"TEST", "TEST_F", "TEST_P"}
     return names | set(
-        re.findall(r"^\S.*\b(main|tensorcheck_kernel_v1)\(", file.read_text(), re.M)
+        re.findall(
+            r"^\S.*\b(main|tensorcheck_kernel_v1)\(", file.read_text(), re.MULTILINE
+        )
     )
 
 
