@@ -54,6 +54,7 @@ Tensor QuickResult(const Expr& reference, DType dtype) {
 int64_t UnjudgedAmong(const Expr& reference, const Contract& contract,
                       DType dtype, const Ints& indices) {
   assert(std::ssize(indices) <= kBlock);
+  if (indices.empty()) return 0;
   const Model model(reference, dtype, contract);
   return FastTier(model).count_unjudged(model, indices);
 }
