@@ -106,7 +106,7 @@ def main() -> int:
     units = [(unit, key) for key, files in groups.items() for unit in pack(files)]
     units.sort(key=lambda unit: -len(unit[0]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        text = "".join(pool.map(lambda unit: findings(*unit, build), units))
+        text = "".join(pool.map(lambda unit: findings(unit[0], unit[1], build), units))
     print(text, end="")
     return 1 if text else 0
 
