@@ -72,9 +72,14 @@ Ints PlanExtents(Random& random, int64_t size,
   int64_t sharing =
       std::min<int64_t>(count, 1 + random.Weighted({40, 25, 15, 8, 0, 0, 12}));
   if (!tiled.empty() && random.Chance(0.3)) {
-    const auto others = std::ranges::stable_partition(
+    Ints first = order;
+    std::erase_if(first, [&](int64_t dim) {
+      return std::ranges::count(tiled, dim) == 0;
+    });
+    std::erase_if(
         order, [&](int64_t dim) { return std::ranges::count(tiled, dim) > 0; });
-    sharing = std::max<int64_t>(others.begin() - order.begin(), 1);
+    order.insert(order.begin(), first.begin(), first.end());
+    sharing = std::max<int64_t>(std::ssize(first), 1);
   }
   const double chance_of_one =
       random.OneOf({0.15, 0.5, 0.9, size > 10000 ? 1.0 : 0.5});

@@ -25,6 +25,7 @@
 #include <type_traits>
 #include <utility>
 
+// NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's.
 #undef __host__
 #undef __device__
 #undef __global__
@@ -257,5 +258,6 @@ inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute,
   *value = 1;
   return cudaSuccess;
 }
+// NOLINTEND(bugprone-reserved-identifier)
 
 #endif  // TENSORCHECK_TESTS_CUDA_EMULATOR_H_
