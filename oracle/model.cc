@@ -55,6 +55,14 @@ double RangeMargin(const Format& accumulate) {
   return PowerOfTwo((accumulate.max_exponent() + 1) / 8);
 }
 
+// One that multiplies x and its mean apart, as PyTorch's layer norm does, holds
+// up to 1 / epsilon times what their difference can be: 2^23 in f32. A narrow
+// format has no range to spare for all of that.
+double OverflowMargin(const Format& accumulate) {
+  const double margin = RangeMargin(accumulate);
+  return std::clamp(1 / accumulate.epsilon(), margin, margin * margin);
+}
+
 }  // namespace
 
 Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
@@ -87,7 +95,7 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   largest_sum = accumulate.max;
   if (root->regime == Regime::kRearrangeable ||
       root->regime == Regime::kGradient)
-    largest_sum /= RangeMargin(accumulate);
+    largest_sum /= OverflowMargin(accumulate);
   if (root->regime != Regime::kValue && root->rounds)
     further_loss =
         accumulate.min_normal() * RangeMargin(accumulate) * root->constant;

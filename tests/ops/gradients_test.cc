@@ -216,6 +216,15 @@ TEST(Gradients, ThroughAnEmptyOutputAreZeroUnlessAStepOverflows) {
   }
 }
 
+TEST(Gradients, LetALayerNormMultiplyXAndItsMeanApart) {
+  // The rounding of its sums meets epsilon^-1.5 and then x, and overflows.
+  const double x = 13631488;
+  EXPECT_EQ(Grade("layer_norm.vjp",
+                  {{x, x}, {1572864, 1572864}, {0, 0}, {19854270, 0}},
+                  {{kNan, kNan}, {0, 0}, {19854270, 0}}, {{"epsilon", 1e-12}}),
+            "unjudged");
+}
+
 TEST(Gradients, RefuseACotangentOfAnotherShape) {
   EXPECT_TRUE(Refuses(
       [] {
