@@ -61,7 +61,8 @@ target_include_directories(tensorcheck_plugin INTERFACE include)
 target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  tensor/*.cc gen/*.cc oracle/*.cc corpus/*.cc ops/*.cc props/*.cc props/shrink/*.cc report/*.cc)
+  tensor/*.cc gen/*.cc oracle/*.cc corpus/*.cc ops/*.cc props/*.cc props/shrink/*.cc report/*.cc
+  report/export/*.cc)
 add_library(tensorcheck STATIC ${engine_sources})
 add_library(tensorcheck::tensorcheck ALIAS tensorcheck)
 target_compile_features(tensorcheck PUBLIC cxx_std_20)
@@ -75,17 +76,39 @@ target_link_libraries(tensorcheck
   PRIVATE absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
           ${MPC_LIBRARY} ${MPFR_LIBRARY} ${GMP_LIBRARY} ${CMAKE_DL_LIBS})
 
+# These are a quarter of the engine's compile time. The linter goes without, so
+# it still sees a missing include.
+set(common_headers
+  <algorithm> <array> <cmath> <complex> <filesystem> <functional> <map> <memory> <optional> <set>
+  <span> <string> <variant> <vector> <absl/strings/str_cat.h> <absl/strings/str_format.h>
+  <absl/strings/str_join.h>)
+target_precompile_headers(tensorcheck PRIVATE ${common_headers})
+
 # For our own programs, which see the engine's internal headers.
 add_library(tensorcheck_internal INTERFACE)
 target_include_directories(tensorcheck_internal INTERFACE .)
 target_link_libraries(tensorcheck_internal INTERFACE
   tensorcheck absl::strings absl::str_format nlohmann_json::nlohmann_json)
 
-add_executable(tensorcheck_cli cli/audit.cc cli/check.cc cli/inspect.cc cli/main.cc)
+# The commands, for our program and for users' programs that are back ends.
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+list(FILTER cli_sources EXCLUDE REGEX /main.cc$)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
+add_library(tensorcheck_commands STATIC ${cli_sources} ${fuzz_sources})
+target_link_libraries(tensorcheck_commands PUBLIC tensorcheck PRIVATE tensorcheck_internal CLI11::CLI11)
+target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
+# A user's program may have another version of CLI11, so ours gets another name.
+set_source_files_properties(cli/flags.cc PROPERTIES
+  COMPILE_DEFINITIONS "CLI=TensorcheckCli;TENSORCHECK_VERSION=\"${PROJECT_VERSION}\""
+  COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+target_precompile_headers(tensorcheck_commands PRIVATE ${common_headers})
+
+include(cmake/fuzz.cmake)
+
+add_executable(tensorcheck_cli cli/main.cc)
 set_target_properties(tensorcheck_cli PROPERTIES OUTPUT_NAME tensorcheck)
-target_compile_definitions(tensorcheck_cli PRIVATE TENSORCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tensorcheck_cli PRIVATE tensorcheck_internal CLI11::CLI11)
-# A plug-in that defines ops finds the public API in the program, and no more.
+target_link_libraries(tensorcheck_cli PRIVATE tensorcheck_campaigns tensorcheck_internal)
+# A plug-in finds the public API and the coverage hooks in the program, and no more.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cli/exports.txt)
 target_link_options(tensorcheck_cli PRIVATE LINKER:--dynamic-list=${exports})
 set_target_properties(tensorcheck_cli PROPERTIES LINK_DEPENDS ${exports})
@@ -95,6 +118,12 @@ if(GTest_FOUND)
   add_library(tensorcheck_gtest STATIC adapters/gtest.cc)
   add_library(tensorcheck::gtest ALIAS tensorcheck_gtest)
   target_link_libraries(tensorcheck_gtest PUBLIC tensorcheck GTest::gtest PRIVATE tensorcheck_internal)
+
+  add_library(tensorcheck_fuzz STATIC adapters/gtest_guest.cc)
+  add_library(tensorcheck::fuzz ALIAS tensorcheck_fuzz)
+  target_link_libraries(tensorcheck_fuzz
+    PUBLIC tensorcheck::gtest tensorcheck_campaigns PRIVATE tensorcheck_internal)
+  target_link_options(tensorcheck_fuzz INTERFACE LINKER:--undefined=tensorcheck_listen_for_commands)
 endif()
 
 find_package(rapidcheck)

@@ -49,6 +49,28 @@ Restart WorkerCommand(const std::string& test) {
   return restart;
 }
 
+Kernel KernelOf(const std::string& name, const TestedKernel& tested) {
+  const auto open = [body = tested.body]() -> KernelFunction {
+    return [body](const tc_call& call) {
+      tc_status status = TC_OK;
+      try {
+        body(Call(call));
+      } catch (const InvalidArgument& refusal) {
+        std::snprintf(call.message, call.message_size, "%s", refusal.what());
+        status = TC_INVALID_ARGUMENT;
+      }
+      // Its result would die with the worker, and the test would pass.
+      if (testing::Test::HasFailure())
+        Fail("an EXPECT or ASSERT in the test's body failed");
+      return status;
+    };
+  };
+  const Op* op = FindOp(tested.op);
+  return {name, op != nullptr ? op->name : tested.op,
+          [contract = tested.contract] { return contract; }, open,
+          WorkerCommand(name)};
+}
+
 void Check(const Kernel& kernel, const std::string& program) {
   RunOptions options = {.seed = FreshSeed(), .own_folders_only = true};
   ReadRapidCheckParams(options);
@@ -93,31 +115,23 @@ void Check(const Kernel& kernel, const std::string& program) {
 
 }  // namespace
 
-void CheckInTest(const char* op, const Contract& contract,
-                 void (*body)(const Call&)) {
+bool ListTest(const char* suite, const char* name, TestedKernel (*describe)()) {
+  const std::string test = absl::StrCat(suite, ".", name);
+  if (!test.starts_with("DISABLED_") &&
+      test.find(".DISABLED_") == std::string::npos)
+    AddTestedKernel([=] { return KernelOf(test, describe()); });
+  return true;
+}
+
+void CheckInTest(const TestedKernel& tested) {
   const testing::TestInfo& test =
       *testing::UnitTest::GetInstance()->current_test_info();
   const std::string name =
       absl::StrCat(test.test_suite_name(), ".", test.name());
-  const auto open = [body]() -> KernelFunction {
-    return [body](const tc_call& call) {
-      tc_status status = TC_OK;
-      try {
-        body(Call(call));
-      } catch (const InvalidArgument& refusal) {
-        std::snprintf(call.message, call.message_size, "%s", refusal.what());
-        status = TC_INVALID_ARGUMENT;
-      }
-      // Its result would die with the worker, and the test would pass.
-      if (testing::Test::HasFailure())
-        Fail("an EXPECT or ASSERT in the test's body failed");
-      return status;
-    };
-  };
   try {
     const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-    const Kernel kernel = {name, RequireOp(op).name, [&] { return contract; },
-                           open, WorkerCommand(name)};
+    RequireOp(tested.op);
+    const Kernel kernel = KernelOf(name, tested);
     ServeIfWorker(kernel);
     Check(kernel, program);
   } catch (const NoDevice& reason) {

@@ -1,5 +1,12 @@
 add_subdirectory(zoo)
 
+add_library(tensorcheck_needles MODULE needles/needles.cc zoo/entry.cc)
+target_include_directories(tensorcheck_needles PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tensorcheck_needles PRIVATE tensorcheck::plugin)
+set_target_properties(tensorcheck_needles PROPERTIES PREFIX "" OUTPUT_NAME needles)
+tensorcheck_instrument(tensorcheck_needles)
+_tensorcheck_instrument_if_asked(tensorcheck_needles)
+
 add_executable(tensorcheck_throughput throughput.cc)
 set_target_properties(tensorcheck_throughput PROPERTIES OUTPUT_NAME throughput)
 target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)

@@ -1,24 +1,104 @@
-// run and replay.
-#include <absl/strings/str_format.h>
-#include <sys/ioctl.h>
+// run, fuzz, replay and shrink.
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "corpus/store.h"
+#include "fuzz/campaign.h"
+#include "fuzz/crash_files.h"
+#include "fuzz/libfuzzer.h"
 #include "report/console.h"
 #include "report/json.h"
+#include "report/junit.h"
 
 namespace tc {
 namespace {
 
 namespace fs = std::filesystem;
 
+auto ReplayCommandOf(const Flags& flags, bool names_kernels) {
+  std::string start = absl::StrCat(
+      ShellWord(flags.program), " replay --backend ", ShellWord(flags.backend));
+  if (flags.run.requires_device)
+    absl::StrAppend(&start, " --device ", flags.run.device.number);
+  for (const std::string& library : flags.libraries)
+    absl::StrAppend(&start, " --define=", ShellWord(library));
+  return [=](const std::string& kernel, const std::string& file) {
+    return absl::StrCat(start,
+                        names_kernels ? " --kernel=" + ShellWord(kernel) : "",
+                        file.starts_with('-') ? " ./" : " ", ShellWord(file));
+  };
+}
+
+// What the commands here have in common: a back end, and reports of its
+// kernels.
+class Checking {
+ public:
+  // A file that was replayed need not say which kernel it is for.
+  Checking(Flags& flags, bool names_kernels)
+      : flags_(flags),
+        backend_(OpenBackend(flags)),
+        style_{ReplayCommandOf(flags, names_kernels)} {
+    for (const std::string& file : {flags.json_file, flags.junit_file}) {
+      if (!file.empty()) RequireWritable(file);
+    }
+    for (const std::string& name : flags.dtypes)
+      flags.run.filters.dtypes.push_back(ParseDType(name));
+    flags.run.on_progress = [this](const Progress& now) {
+      progress_.Show(now);
+    };
+    flags.run.on_kernel = [this](const KernelResult& kernel) {
+      progress_.Clear();
+      std::cerr << KernelProblems(kernel);
+      std::cout << KernelReport(kernel, style_) << std::flush;
+    };
+  }
+
+  const Backend& backend() const { return backend_; }
+  ConsoleStyle& style() { return style_; }
+  ProgressLine& progress() { return progress_; }
+
+  void ChooseSeed(const char* verb) {
+    flags_.run.seed = flags_.seed ? *flags_.seed : FreshSeed();
+    std::cout << verb << " " << Printable(backend_.name) << " with seed "
+              << flags_.run.seed << "\n"
+              << std::flush;
+  }
+
+  int Finish(const RunResult& result) {
+    progress_.Clear();
+    if (!flags_.json_file.empty())
+      WriteAtomically(flags_.json_file, JsonReport(result));
+    if (!flags_.junit_file.empty())
+      WriteAtomically(flags_.junit_file, JUnitReport(result, backend_.name,
+                                                     {style_.replay_command}));
+    const std::chrono::duration<double> took =
+        std::chrono::steady_clock::now() - start_;
+    std::cout << "\n" << Summary(result, took.count()) << std::flush;
+    std::cerr << RunProblems(result);
+    return result.ExitStatus();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ =
+      std::chrono::steady_clock::now();
+  Flags& flags_;
+  Backend backend_;
+  ConsoleStyle style_;
+  ProgressLine progress_;
+};
+
+}  // namespace
+
 // A bare name is a plug-in in backends/ beside the program.
-Backend OpenBackend(const std::string& name) {
+Backend OpenBackend(const Flags& flags) {
+  if (flags.own_backend) return flags.own_backend();
+  const std::string& name = flags.backend;
   if (name.find_first_of("/.") != std::string::npos) return LoadPlugin(name);
   const fs::path folder =
       fs::read_symlink("/proc/self/exe").parent_path() / "backends";
@@ -32,71 +112,6 @@ Backend OpenBackend(const std::string& name) {
   return LoadPlugin((folder / (name + ".so")).string());
 }
 
-// One line on a terminal, which other output pushes down.
-class ProgressLine {
- public:
-  void Show(const Progress& progress) {
-    if (!on_terminal_ || progress.cases_planned == 0) return;
-    winsize size = {};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    const std::string line = absl::StrFormat(
-        "%3d%%  %d of %d cases  %s",
-        static_cast<int>(100.0 * progress.cases_done / progress.cases_planned),
-        progress.cases_done, progress.cases_planned,
-        Printable(progress.kernel));
-    std::cerr << "\r" << line.substr(0, size.ws_col > 0 ? size.ws_col - 1 : 79)
-              << "\x1b[K";
-    shown_ = true;
-  }
-
-  void Clear() {
-    if (std::exchange(shown_, false)) std::cerr << "\r\x1b[K";
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
-  bool shown_ = false;
-};
-
-template <typename Check>
-int Report(Flags& flags, bool replaying, Check check) {
-  const auto start = std::chrono::steady_clock::now();
-  const Backend backend = OpenBackend(flags.backend);
-  if (!flags.json_file.empty()) RequireWritable(flags.json_file);
-  std::string sources = "--backend " + ShellWord(flags.backend);
-  if (flags.run.requires_device)
-    absl::StrAppend(&sources, " --device ", flags.run.device.number);
-  for (const std::string& library : flags.libraries) {
-    absl::StrAppend(&sources, " --define=", ShellWord(library));
-  }
-  const auto replay_command = [&](const std::string& kernel,
-                                  const std::string& file) {
-    // A file that was replayed need not say which kernel it is for.
-    return absl::StrCat(ShellWord(flags.program), " replay ", sources,
-                        replaying ? " --kernel=" + ShellWord(kernel) : "",
-                        file.starts_with('-') ? " ./" : " ", ShellWord(file));
-  };
-  const ConsoleStyle style = {replay_command, replaying};
-  ProgressLine progress;
-  flags.run.on_progress = [&](const Progress& now) { progress.Show(now); };
-  flags.run.on_kernel = [&](const KernelResult& kernel) {
-    progress.Clear();
-    std::cerr << KernelProblems(kernel);
-    std::cout << KernelReport(kernel, style) << std::flush;
-  };
-  const RunResult result = check(backend);
-  progress.Clear();
-  const std::chrono::duration<double> took =
-      std::chrono::steady_clock::now() - start;
-  std::cout << "\n" << Summary(result, took.count()) << std::flush;
-  std::cerr << RunProblems(result);
-  if (!flags.json_file.empty())
-    WriteAtomically(flags.json_file, JsonReport(result));
-  return result.ExitStatus();
-}
-
-}  // namespace
-
 void RequireWritable(const fs::path& file) {
   const fs::path folder = fs::absolute(file).parent_path();
   std::error_code shows_below;
@@ -109,21 +124,43 @@ void RequireWritable(const fs::path& file) {
 }
 
 int RunCommand(Flags flags) {
-  for (const std::string& name : flags.dtypes)
-    flags.run.filters.dtypes.push_back(ParseDType(name));
-  flags.run.seed = flags.seed ? *flags.seed : FreshSeed();
-  return Report(flags, /*replaying=*/false, [&](const Backend& backend) {
-    std::cout << "checking " << Printable(backend.name) << " with seed "
-              << flags.run.seed << "\n"
+  Checking checking(flags, /*names_kernels=*/false);
+  checking.ChooseSeed("checking");
+  return checking.Finish(Run(checking.backend(), flags.run));
+}
+
+int FuzzCommand(Flags flags) {
+  RequireLibFuzzer();
+  // Ctrl-C ends `tee` too, and that must not cost the report.
+  std::signal(SIGPIPE, SIG_IGN);
+  Checking checking(flags, /*names_kernels=*/false);
+  checking.style().lists_findings = true;
+  checking.ChooseSeed("fuzzing");
+  const auto on_finding = [&](const Kernel& kernel, const Finding& finding) {
+    checking.progress().Clear();
+    std::cout << FindingReport({kernel.name, kernel.op}, finding,
+                               checking.style())
               << std::flush;
-    return Run(backend, flags.run);
-  });
+  };
+  const auto on_progress = [&](const CampaignProgress& now) {
+    checking.progress().Show(now, flags.seconds);
+  };
+  return checking.Finish(Fuzz(checking.backend(), flags.run,
+                              {flags.seconds, on_finding, on_progress}));
 }
 
 int ReplayCommand(Flags flags) {
-  return Report(flags, /*replaying=*/true, [&](const Backend& backend) {
-    return Replay(backend, {flags.paths.begin(), flags.paths.end()}, flags.run);
-  });
+  Checking checking(flags, /*names_kernels=*/true);
+  checking.style().shows_known_in_full = true;
+  return checking.Finish(Replay(
+      checking.backend(), {flags.paths.begin(), flags.paths.end()}, flags.run));
+}
+
+int ShrinkCommand(Flags flags) {
+  Checking checking(flags, /*names_kernels=*/false);
+  checking.style().shows_known_in_full = true;
+  return checking.Finish(ShrinkFiles(
+      checking.backend(), {flags.paths.begin(), flags.paths.end()}, flags.run));
 }
 
 }  // namespace tc

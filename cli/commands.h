@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,23 +17,45 @@ namespace tc {
 struct Flags {
   std::string program;  // As it was invoked.
   std::string backend;
+  // The kernels of this program, if --backend named it.
+  std::function<Backend()> own_backend;
   std::vector<std::string> libraries;  // Of ops.
   std::vector<std::string> dtypes;
   std::optional<uint64_t> seed;
   std::string json_file;
+  std::string junit_file;
   std::vector<std::string> paths;
   std::string op;
   std::string contract;
   RunOptions run;
   bool as_json = false;
+  double seconds = 0;    // Of a campaign.
+  std::string language;  // Of an export: "cpp", "numpy" or "torch".
+  std::string reason;    // Why a finding is accepted.
+  bool prunes_mended = false;
+  bool dry_run = false;
 };
+
+// Parses words, which start with the program's name, and runs their command.
+int RunCommandLine(const std::vector<std::string>& words,
+                   const std::function<Backend()>& own_backend = {});
 
 int RunCommand(Flags flags);
 int ReplayCommand(Flags flags);
+int FuzzCommand(Flags flags);
+int ShrinkCommand(Flags flags);
+int ExportCommand(const Flags& flags);
+int CorpusListCommand(const Flags& flags);
+int CorpusMergeCommand(const Flags& flags);
+int CorpusPruneCommand(const Flags& flags);
+int CorpusAcceptCommand(const Flags& flags);
 int AuditCommand(const Flags& flags);
 int EvalCommand(const Flags& flags);
 int SampleCommand(const Flags& flags);
 int OpsCommand(const Flags& flags);
+
+// The kernels that --backend names.
+Backend OpenBackend(const Flags& flags);
 
 // Before a run, so that hours of it are not lost to a slip.
 void RequireWritable(const std::filesystem::path& file);

@@ -34,8 +34,10 @@ class IsAReport : public Error {
   IsAReport() : Error("it is the report of a run, not a case file") {}
 };
 
-// Checks all that needs no op, and sizes before it allocates.
-CaseFile ParseCaseFile(const std::string& text);
+// Checks all that needs no op, and sizes before it allocates. The names of .npy
+// files are relative to folder, by default the current one.
+CaseFile ParseCaseFile(const std::string& text,
+                       const std::filesystem::path& folder = {});
 CaseFile ReadCaseFile(const std::filesystem::path& path);
 
 // A line for each key and tensor, so that files are easy to edit and to diff.

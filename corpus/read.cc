@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "corpus/case_file.h"
+#include "corpus/npy.h"
 #include "tensor/elements.h"
 #include "tensor/json.h"
 #include "tensor/layout.h"
@@ -12,6 +13,8 @@
 
 namespace tc {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr int64_t kFormatVersion = 1;
 constexpr int64_t kMostFileBytes = int64_t{1} << 28;
@@ -68,8 +71,12 @@ void ReadValues(const Json& json, Tensor& tensor) {
 void ReadFill(const Json& json, Tensor& tensor) {
   Tensor fill(tensor.dtype(), {});
   ReadElement(json, fill, 0);
-  for (size_t at = 0; at < tensor.byte_size(); at += fill.byte_size()) {
-    std::memcpy(tensor.data() + at, fill.data(), fill.byte_size());
+  const size_t size = tensor.byte_size();
+  if (size == 0) return;
+  std::memcpy(tensor.data(), fill.data(), fill.byte_size());
+  for (size_t done = fill.byte_size(); done < size; done *= 2) {
+    std::memcpy(tensor.data() + done, tensor.data(),
+                std::min(done, size - done));
   }
 }
 
@@ -95,49 +102,104 @@ Layout AsLayout(const Json& json) {
   return layout;
 }
 
-Tensor AsTensor(const Json& json) {
-  RequireKeys(json,
-              {"dtype", "shape", "values", "fill", "at", "strides", "offset"});
-  Tensor tensor(ReadKey(json, "dtype", AsDType),
-                ReadKey(json, "shape", AsInts));
-  tensor.layout() = AsLayout(json);
+Tensor AsInlineTensor(const Json& json, const Shape& shape) {
+  Tensor tensor(ReadKey(json, "dtype", AsDType), shape);
   const auto read = [&](const char* key, auto reader) {
     ReadKey(json, key, [&](const Json& value) { reader(value, tensor); });
   };
-  if (json.contains("values") && json.contains("fill")) {
-    Fail("give 'values' or 'fill', not both");
-  }
   if (json.contains("fill")) {
     read("fill", ReadFill);
     if (json.contains("at")) read("at", ReadExceptions);
   } else {
-    if (json.contains("at")) Fail("'at' needs a 'fill'");
     read("values", ReadValues);
   }
   return tensor;
 }
 
-void RefuseOversized(const Json& inputs) {
-  int64_t total = 0;
-  for (const Json& input : AsArray(inputs)) {
-    const Shape shape = ReadKey(AsObject(input), "shape", AsInts);
-    if (shape.size() > kMaxRank) {
-      Fail("rank ", shape.size(), " is past the limit of ", kMaxRank);
-    }
-    total += Volume(shape);
-    if (total > kElementLimit) {
-      Fail("with the shape ", ToText(shape), " they are past the limit of ",
-           kElementLimit, " elements");
-    }
+std::string AsFileName(const Json& json) {
+  std::string name = AsText(json);
+  // The system would stop at a NUL, and open another file.
+  if (name.empty() || name.find('\0') != std::string::npos) {
+    FailExpecting("the name of a file", json);
   }
+  return name;
 }
 
-std::vector<Tensor> AsInputs(const Json& json) {
-  RefuseOversized(json);
+// Calls read(stream, header) for the file that a tensor names.
+template <typename Read>
+auto WithNpy(const Json& json, const fs::path& folder, Read read) {
+  const fs::path path = folder / ReadKey(json, "npy", AsFileName);
+  return WithContext(path.string(), [&] {
+    std::ifstream stream = OpenNpy(path);
+    const NpyHeader header = ReadNpyHeader(stream);
+    return read(stream, header);
+  });
+}
+
+Tensor AsNpyTensor(const Json& json, const Shape& shape,
+                   const fs::path& folder) {
+  std::optional<DType> dtype;
+  ReadKeyInto(dtype, json, "dtype", AsDType);
+  return WithNpy(json, folder, [&](std::istream& in, const NpyHeader& header) {
+    if (header.shape != shape) {
+      Fail("it has the shape ", ToText(header.shape), ", not ", ToText(shape));
+    }
+    return ReadNpyData(in, header, dtype);
+  });
+}
+
+// All that can be known of a tensor without allocating it.
+Shape CheckedShape(const Json& json, const fs::path& folder) {
+  RequireKeys(json, {"dtype", "shape", "values", "fill", "at", "npy", "strides",
+                     "offset"});
+  for (const auto& [one, other] :
+       {std::pair("values", "fill"), {"values", "npy"}, {"fill", "npy"}}) {
+    if (json.contains(one) && json.contains(other)) {
+      Fail("give '", one, "' or '", other, "', not both");
+    }
+  }
+  if (json.contains("at") && !json.contains("fill")) {
+    Fail("'at' needs a 'fill'");
+  }
+  if (json.contains("npy") && !json.contains("shape")) {
+    return WithNpy(json, folder, [](std::istream&, const NpyHeader& header) {
+      return header.shape;
+    });
+  }
+  Shape shape = ReadKey(json, "shape", AsInts);
+  if (shape.size() > kMaxRank) {
+    Fail("rank ", shape.size(), " is past the limit of ", kMaxRank);
+  }
+  return shape;
+}
+
+Tensor AsTensor(const Json& json, const Shape& shape, const fs::path& folder) {
+  Layout layout = AsLayout(json);
+  Tensor tensor = json.contains("npy") ? AsNpyTensor(json, shape, folder)
+                                       : AsInlineTensor(json, shape);
+  tensor.layout() = std::move(layout);
+  return tensor;
+}
+
+std::vector<Tensor> AsInputs(const Json& json, const fs::path& folder) {
+  std::vector<Shape> shapes;
+  int64_t total = 0;
+  for (const Json& input : AsArray(json)) {
+    shapes.push_back(WithContext(absl::StrCat("tensor ", shapes.size()),
+                                 [&] { return CheckedShape(input, folder); }));
+    total += Volume(shapes.back());
+    if (total > kElementLimit) {
+      Fail("with the shape ", ToText(shapes.back()),
+           input.contains("npy") ? " of " + ToText(input["npy"]) : "",
+           " they are past the limit of ", kElementLimit, " elements");
+    }
+  }
   std::vector<Tensor> inputs;
-  for (const Json& input : json) {
-    inputs.push_back(WithContext(absl::StrCat("tensor ", inputs.size()),
-                                 [&] { return AsTensor(input); }));
+  inputs.reserve(shapes.size());
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    inputs.push_back(WithContext(absl::StrCat("tensor ", i), [&] {
+      return AsTensor(json[i], shapes[i], folder);
+    }));
   }
   return inputs;
 }
@@ -161,7 +223,7 @@ Found AsFound(const Json& json) {
 
 }  // namespace
 
-CaseFile ParseCaseFile(const std::string& text) {
+CaseFile ParseCaseFile(const std::string& text, const fs::path& folder) {
   const Json root = ParseJson(text);
   if (root.contains("kernels") && !root.contains("format")) throw IsAReport();
   // First, since a newer format explains any other surprise.
@@ -183,7 +245,8 @@ CaseFile ParseCaseFile(const std::string& text) {
       }
     });
   }
-  content.inputs = ReadKey(root, "inputs", AsInputs);
+  content.inputs = ReadKey(
+      root, "inputs", [&](const Json& json) { return AsInputs(json, folder); });
   ReadKeyInto(content.outputs, root, "outputs",
               [](const Json& json) { return AsList(json, AsOutput); });
   ReadKeyInto(content.in_place, root, "in_place", AsBool);
@@ -193,13 +256,13 @@ CaseFile ParseCaseFile(const std::string& text) {
   return file;
 }
 
-CaseFile ReadCaseFile(const std::filesystem::path& path) {
-  if (std::filesystem::is_directory(path)) Fail("it is a directory");
+CaseFile ReadCaseFile(const fs::path& path) {
+  if (fs::is_directory(path)) Fail("it is a directory");
   std::ifstream stream(path, std::ios::binary);
   if (!stream) Fail("cannot read it: ", std::strerror(errno));
   // A pipe has no size to ask for, so the limit is kept while reading.
   std::error_code has_no_size;
-  const uintmax_t size = std::filesystem::file_size(path, has_no_size);
+  const uintmax_t size = fs::file_size(path, has_no_size);
   bool too_large = !has_no_size && size > kMostFileBytes;
   std::string text;
   std::array<char, 1 << 16> block;
@@ -208,7 +271,8 @@ CaseFile ReadCaseFile(const std::filesystem::path& path) {
     too_large = std::ssize(text) > kMostFileBytes;
   }
   if (too_large) Fail("it is past the limit of ", kMostFileBytes, " bytes");
-  return ParseCaseFile(text);
+  // What comes through a pipe has no folder but the current one.
+  return ParseCaseFile(text, has_no_size ? fs::path() : path.parent_path());
 }
 
 }  // namespace tc

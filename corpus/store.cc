@@ -2,14 +2,15 @@
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
-#include <fstream>
-#include <sstream>
+#include <random>
 
 #include "tensor/errors.h"
 
@@ -17,6 +18,10 @@ namespace tc {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr char kDraftPrefix[] = ".tensorcheck-";
+constexpr char kDraftExtension[] = ".tmp";
+constexpr char kCampaigns[] = ".campaigns";
 
 // FNV-1a, because a file's name must not change with the standard library.
 std::string Digest(const std::string& text) {
@@ -36,36 +41,126 @@ std::string FolderName(const std::string& kernel) {
   return name == kernel && !name.empty() ? name : name + "_" + Digest(kernel);
 }
 
-bool Holds(const fs::path& path, const std::string& text) {
-  std::ostringstream contents;
-  contents << std::ifstream(path, std::ios::binary).rdbuf();
-  return contents.view() == text;
+// Not from the process id, which machines and containers have in common.
+std::string UniqueWord() {
+  std::random_device device("/dev/urandom");
+  return absl::StrCat(absl::Hex(device(), absl::kZeroPad8),
+                      absl::Hex(device(), absl::kZeroPad8));
 }
 
-bool WriteWhole(const fs::path& path, const std::string& text, bool durable) {
-  std::FILE* file = std::fopen(path.c_str(), "we");
-  if (file == nullptr) return false;
+[[noreturn]] void FailToWrite(const fs::path& path) {
+  Fail("cannot write ", path.string(), ": ", std::strerror(errno));
+}
+
+// NFS may report a full disk as late as the close.
+bool WriteAndClose(std::FILE* file, const std::string& text, bool durable) {
   const bool written =
       std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
       std::fflush(file) == 0 && (!durable || fsync(fileno(file)) == 0);
   return std::fclose(file) == 0 && written;
 }
 
-}  // namespace
+// A hidden file beside its target, which gets a visible name only when whole.
+class Draft {
+ public:
+  // It takes the owner and the mode of a file that it is to replace.
+  Draft(const fs::path& target, const std::string& text, bool replaces)
+      : path_(target.parent_path() /
+              absl::StrCat(kDraftPrefix, UniqueWord(), kDraftExtension)) {
+    std::FILE* file = std::fopen(path(), "wxe");
+    if (file == nullptr) FailToWrite(target);
+    if (struct stat old; replaces && stat(target.c_str(), &old) == 0) {
+      // Only root can give a file away, but a member can keep its group.
+      if (fchown(fileno(file), old.st_uid, old.st_gid) != 0)
+        std::ignore = fchown(fileno(file), -1, old.st_gid);
+      fchmod(fileno(file), old.st_mode & ALLPERMS);
+    }
+    if (WriteAndClose(file, text, /*durable=*/true)) return;
+    const int cause = errno;
+    unlink(path());
+    errno = cause;
+    FailToWrite(target);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { unlink(path()); }
 
-std::vector<fs::path> ListCaseFiles(const fs::path& directory) {
+  void RenameTo(const fs::path& target) const {
+    if (std::rename(path(), target.c_str()) != 0) FailToWrite(target);
+  }
+
+  // Fails with EEXIST if the name is taken. NFS has only the first way to do
+  // that atomically, and FAT only the second.
+  bool Claim(const fs::path& target) const {
+    return link(path(), target.c_str()) == 0 ||
+           (errno != EEXIST &&
+            renameat2(AT_FDCWD, path(), AT_FDCWD, target.c_str(),
+                      RENAME_NOREPLACE) == 0);
+  }
+
+ private:
+  const char* path() const { return path_.c_str(); }
+
+  fs::path path_;
+};
+
+// Gives the sorted paths that `wanted` picks. It follows no link to a folder,
+// and enters no hidden folder but the one named.
+template <typename Wanted>
+std::vector<fs::path> Walk(const fs::path& directory, const char* hidden,
+                           Wanted wanted) {
   std::vector<fs::path> files;
   for (auto entry = fs::recursive_directory_iterator(directory);
        entry != fs::recursive_directory_iterator(); ++entry) {
-    const fs::path& path = entry->path();
-    if (path.filename().string().starts_with('.')) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') && name != hidden)
       entry.disable_recursion_pending();
-    } else if (absl::AsciiStrToLower(path.extension().string()) == ".json" &&
-               !entry->is_directory() && !entry->is_other()) {
-      files.push_back(path);
-    }
+    if (wanted(entry->path(), name)) files.push_back(entry->path());
   }
   std::ranges::sort(files);
+  return files;
+}
+
+bool IsPlainFile(const fs::path& path) {
+  std::error_code is_gone;
+  return fs::is_regular_file(fs::symlink_status(path, is_gone));
+}
+
+}  // namespace
+
+std::vector<fs::path> ListCaseFiles(const fs::path& directory) {
+  return Walk(directory, "", [](const fs::path& path, const std::string& name) {
+    if (name.starts_with('.') ||
+        absl::AsciiStrToLower(path.extension().string()) != ".json") {
+      return false;
+    }
+    std::error_code shows_when_read;
+    const fs::file_status status = fs::status(path, shows_when_read);
+    return !fs::is_directory(status) && !fs::is_other(status);
+  });
+}
+
+std::vector<fs::path> ListAbandonedDrafts(const fs::path& corpus) {
+  // Long enough for a stalled writer, and for a machine whose clock is off.
+  const auto old = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  return Walk(corpus, kCampaigns,
+              [&](const fs::path& path, const std::string& name) {
+                std::error_code is_gone;
+                return name.starts_with(kDraftPrefix) &&
+                       name.ends_with(kDraftExtension) && IsPlainFile(path) &&
+                       fs::last_write_time(path, is_gone) < old && !is_gone;
+              });
+}
+
+std::vector<fs::path> ListCampaignFiles(const fs::path& corpus) {
+  if (!fs::is_directory(corpus / kCampaigns)) return {};
+  std::vector<fs::path> files =
+      Walk(corpus / kCampaigns, "",
+           [](const fs::path& path, const std::string& name) {
+             return (name == ".gitignore" || path.extension() == ".inputs") &&
+                    IsPlainFile(path);
+           });
+  for (fs::path& file : files) file = file.lexically_relative(corpus);
   return files;
 }
 
@@ -75,37 +170,74 @@ fs::path FolderOf(const fs::path& corpus, const std::string& kernel) {
 
 fs::path SaveFinding(const fs::path& corpus, const std::string& label,
                      const CaseFile& file) {
-  const fs::path folder = FolderOf(corpus, file.found->kernel);
+  const std::string name =
+      absl::StrCat(label, "-", Digest(FormatCaseLine(file.content)), ".json");
+  return SaveWithoutReplacing(FolderOf(corpus, file.found->kernel) / name,
+                              FormatCaseFile(file));
+}
+
+fs::path SaveWithoutReplacing(const fs::path& path, const std::string& text) {
+  const fs::path folder = path.parent_path();
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) Fail("cannot create ", folder.string(), ": ", error.message());
-  const std::string stem = label + "-" + Digest(FormatCaseLine(file.content));
-  fs::path path = folder / (stem + ".json");
-  const std::string text = FormatCaseFile(file);
-  for (int copy = 2; fs::exists(path); ++copy) {
-    // Another run has just found it too. Any other file is not ours to replace.
-    if (Holds(path, text)) return path;
-    path = folder / absl::StrCat(stem, "-", copy, ".json");
+  if (Holds(path, text)) return path;
+  const auto variant = [&](const std::string& word) {
+    return folder / absl::StrCat(path.stem().string(), "-", word,
+                                 path.extension().string());
+  };
+  const Draft draft(path, text, /*replaces=*/false);
+  fs::path name = path;
+  for (int copy = 2; !draft.Claim(name); ++copy) {
+    if (errno != EEXIST) {
+      // Where no name can be claimed, take one that nobody else will.
+      name = variant(UniqueWord());
+      draft.RenameTo(name);
+      break;
+    }
+    // Another run has just found it too, or NFS has repeated our own request.
+    if (Holds(name, text)) break;
+    name = variant(std::to_string(copy));
   }
-  WriteAtomically(path, text);
-  return path;
+  return name;
 }
 
 void WriteAtomically(const fs::path& path, const std::string& text) {
   const fs::file_status status = fs::symlink_status(path);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    if (WriteWhole(path, text, /*durable=*/false)) return;
-    Fail("cannot write ", path.string(), ": ", std::strerror(errno));
+  if (!fs::exists(status) || fs::is_regular_file(status))
+    return Draft(path, text, /*replaces=*/true).RenameTo(path);
+  std::FILE* file = std::fopen(path.c_str(), "we");
+  if (file == nullptr || !WriteAndClose(file, text, /*durable=*/false))
+    FailToWrite(path);
+}
+
+void Rewrite(const fs::path& path, const std::string& before,
+             const std::string& after) {
+  const Draft draft(path, after, /*replaces=*/true);
+  if (!Holds(path, before)) Fail("it has just been changed; try again");
+  draft.RenameTo(path);
+}
+
+std::string ReadBytes(const fs::path& path) {
+  std::FILE* file = std::fopen(path.c_str(), "re");
+  if (file == nullptr) Fail("cannot read it: ", std::strerror(errno));
+  std::string bytes;
+  char block[1 << 14];
+  while (std::feof(file) == 0 && std::ferror(file) == 0)
+    bytes.append(block, std::fread(block, 1, sizeof(block), file));
+  const int cause = std::ferror(file) != 0 ? errno : 0;
+  std::fclose(file);
+  if (cause != 0) Fail("cannot read it: ", std::strerror(cause));
+  return bytes;
+}
+
+bool Holds(const fs::path& path, const std::string& text) {
+  try {
+    return IsPlainFile(path) && fs::file_size(path) == text.size() &&
+           ReadBytes(path) == text;
+  } catch (const std::exception&) {
+    return false;
   }
-  const fs::path draft =
-      path.parent_path() / absl::StrCat(".tensorcheck-", getpid(), ".tmp");
-  if (WriteWhole(draft, text, /*durable=*/true) &&
-      std::rename(draft.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const std::string reason = std::strerror(errno);
-  std::remove(draft.c_str());
-  Fail("cannot write ", path.string(), ": ", reason);
 }
 
 }  // namespace tc

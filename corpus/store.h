@@ -1,4 +1,5 @@
 // A corpus on disk: a directory with a folder of case files for each kernel.
+// Processes on many machines may write to one at once, and die at any moment.
 #ifndef CORPUS_STORE_H_
 #define CORPUS_STORE_H_
 
@@ -23,10 +24,31 @@ std::filesystem::path SaveFinding(const std::filesystem::path& corpus,
                                   const std::string& label,
                                   const CaseFile& file);
 
+// Saves text at path or, if that holds something else, at STEM-2.json and so
+// on. It makes the folder, replaces nothing, and returns where the text is.
+std::filesystem::path SaveWithoutReplacing(const std::filesystem::path& path,
+                                           const std::string& text);
+
 // A reader sees the old contents or the new, never a part. A symbolic link, a
 // pipe or a device is written through, not replaced.
 void WriteAtomically(const std::filesystem::path& path,
                      const std::string& text);
+
+// The same for a regular file, but throws if it no longer holds `before`.
+void Rewrite(const std::filesystem::path& path, const std::string& before,
+             const std::string& after);
+
+std::string ReadBytes(const std::filesystem::path& path);
+bool Holds(const std::filesystem::path& path, const std::string& text);
+
+// What killed writers left in a corpus, a day ago or more.
+std::vector<std::filesystem::path> ListAbandonedDrafts(
+    const std::filesystem::path& corpus);
+
+// The files that campaigns go on from, after the .gitignore that hides them.
+// The paths are relative to the corpus.
+std::vector<std::filesystem::path> ListCampaignFiles(
+    const std::filesystem::path& corpus);
 
 }  // namespace tc
 

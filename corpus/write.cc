@@ -33,6 +33,21 @@ Json ElementJson(const Tensor& tensor, int64_t i) {
   }
 }
 
+// An object that has to grow copies its members, and one may hold millions of
+// values.
+Json ObjectWithRoom() {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(16);
+  return object;
+}
+
+Json TensorHead(const Tensor& tensor) {
+  Json json = ObjectWithRoom();
+  json["dtype"] = Name(tensor.dtype());
+  json["shape"] = tensor.shape();
+  return json;
+}
+
 void AddLayout(const Layout& layout, Json& json) {
   if (!layout.strides.empty()) json["strides"] = layout.strides;
   if (layout.offset != 0) json["offset"] = layout.offset;
@@ -43,29 +58,34 @@ Json ListedJson(const Tensor& tensor) {
   for (int64_t i = 0; i < tensor.size(); ++i) {
     values.push_back(ElementJson(tensor, i));
   }
-  return {{"dtype", Name(tensor.dtype())},
-          {"shape", tensor.shape()},
-          {"values", std::move(values)}};
+  Json json = TensorHead(tensor);
+  json["values"] = std::move(values);
+  return json;
 }
 
 // Sparse where that is much shorter.
 Json ShortestJson(const Tensor& tensor) {
   if (tensor.size() <= kMostAlwaysListed) return ListedJson(tensor);
   const int64_t common = MajorityElement(tensor);
-  Json at = Json::array();
+  Ints others;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     if (SameElement(tensor, i, common)) continue;
-    if (4 * std::ssize(at) > tensor.size()) return ListedJson(tensor);
-    at.push_back(Json::array({i, ElementJson(tensor, i)}));
+    if (4 * std::ssize(others) > tensor.size()) return ListedJson(tensor);
+    others.push_back(i);
   }
-  return {{"dtype", Name(tensor.dtype())},
-          {"shape", tensor.shape()},
-          {"fill", ElementJson(tensor, common)},
-          {"at", std::move(at)}};
+  Json json = TensorHead(tensor);
+  json["fill"] = ElementJson(tensor, common);
+  Json& at = json["at"] = Json::array();
+  for (int64_t i : others)
+    at.push_back(Json::array({i, ElementJson(tensor, i)}));
+  return json;
 }
 
 Json CaseJson(const Case& content, Json (*tensor_json)(const Tensor&)) {
-  Json json = {{"format", 1}, {"op", content.op}, {"attrs", Json::object()}};
+  Json json = ObjectWithRoom();
+  json["format"] = 1;
+  json["op"] = content.op;
+  json["attrs"] = Json::object();
   for (const auto& [name, attr] : content.attrs) {
     json["attrs"][name] =
         std::visit([](const auto& value) { return Json(value); }, attr.value);

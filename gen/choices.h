@@ -22,6 +22,7 @@ enum class ChoiceKind : uint8_t {
   kCount,   // Of groups of choices that follow.
   kExtent,  // The next choice is its origin.
   kOpaque,  // A seed or an origin: no value is simpler, but for 0.
+  kBlank,   // Only in a script: it holds a choice's place, and has no value.
 };
 
 struct Choice {
@@ -37,17 +38,24 @@ using ChoiceSequence = std::vector<Choice>;
 class Choices {
  public:
   // Draws at random, aiming at tensors of up to size elements.
-  Choices(uint64_t seed, int64_t size) : random_(seed), size_(size) {}
+  Choices(uint64_t seed, int64_t size) : Choices({}, seed, size) {}
   // Replays. A value that is too large is clamped, and a missing one is 0.
   explicit Choices(ChoiceSequence script) : script_(std::move(script)) {}
+  // Replays, but draws what is missing or blank at random.
+  Choices(ChoiceSequence script, uint64_t seed, int64_t size)
+      : random_(seed), size_(size), script_(std::move(script)) {}
 
   // A number from 0 to most. sample(Random&) gives it when drawing at random,
   // so its odds can be anything without making it harder to shrink.
   template <typename Sample>
   uint64_t Draw(uint64_t most, Sample sample,
                 ChoiceKind kind = ChoiceKind::kPlain) {
-    const uint64_t value =
-        random_ ? static_cast<uint64_t>(sample(*random_)) : NextScripted();
+    uint64_t value = 0;
+    if (const Choice* scripted = NextScripted()) {
+      value = scripted->value;
+    } else if (random_) {
+      value = static_cast<uint64_t>(sample(*random_));
+    }
     record_.push_back({std::min(value, most), section_, kind});
     return record_.back().value;
   }
@@ -93,15 +101,18 @@ class Choices {
     const size_t recorded = record_.size();
     const int section = section_;
     const bool replaying = !random_;
+    const bool retrying = retrying_;
     const int64_t size = size_;
     for (int tries = 0; tries < kMostTries; ++tries) {
       if (auto result = attempt()) {
         if (replaying) random_.reset();
+        retrying_ = retrying;
         size_ = size;
         return *std::move(result);
       }
       record_.resize(recorded);
       section_ = section;
+      retrying_ = true;
       if (!random_) random_.emplace(0);
       // Some contracts are met only by larger cases.
       if (tries % 32 == 31) size_ = size_ < kElementLimit ? 2 * size_ : size;
@@ -110,16 +121,20 @@ class Choices {
   }
 
  private:
-  uint64_t NextScripted() {
+  const Choice* NextScripted() {
+    if (retrying_) return nullptr;
     while (next_ < script_.size() && script_[next_].section < section_) ++next_;
-    if (next_ == script_.size() || script_[next_].section > section_) return 0;
-    return script_[next_++].value;
+    if (next_ == script_.size() || script_[next_].section > section_)
+      return nullptr;
+    const Choice& choice = script_[next_++];
+    return choice.kind == ChoiceKind::kBlank ? nullptr : &choice;
   }
 
   std::optional<Random> random_;
   int64_t size_ = 16;
   ChoiceSequence script_;
   size_t next_ = 0;
+  bool retrying_ = false;  // The script led nowhere, and is set aside.
   ChoiceSequence record_;
   int section_ = 0;
   std::map<Shape, std::vector<int64_t>> origins_;

@@ -87,6 +87,17 @@ class ComplexArithmetic {
     return WrongPart(allowed, output, i) < 0 ? Grade::kRight : Grade::kWrong;
   }
 
+  void Approach(const Value& allowed, const Tensor& output, int64_t i,
+                Closest& closest) const {
+    const int parts = PartCount(output.dtype());
+    const Real scale = allowed.value.modulus();
+    for (int part = 0; part < parts; ++part) {
+      NoteIfClosest(model_, PartOf(allowed, part),
+                    ReadAs<Real>(output, i * parts + part), allowed.radius,
+                    scale, i, closest);
+    }
+  }
+
   Mismatch MeasureOf(const Value& allowed, const Tensor& output,
                      int64_t i) const {
     const int part = WrongPart(allowed, output, i);

@@ -100,6 +100,23 @@ Grade GradePart(const Model& model, const Interval<Real>& allowed,
                                                            : Grade::kWrong;
 }
 
+// Makes element i the closest if it is. Its part `got` is right, and may lie
+// `room` from the exact value on its side, before it is rounded to the output.
+template <typename Real>
+void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
+                   Real scale, int64_t i, Closest& closest) {
+  const Format* format = Info(model.output).format;
+  const Real error = abs(got - exact);
+  if (format == nullptr || !(error > closest.share * room)) return;
+  const Real ulp = format->Ulp(static_cast<double>(scale));
+  const bool rounds_ends = !model.one_step && !format->Holds(model.accumulate);
+  const Real bound = rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
+  const auto share = static_cast<double>(error / bound);
+  // Past 1 it is right for another reason, as a flushed result is.
+  if (share > closest.share && share <= 1)
+    closest = {share, static_cast<double>(error / ulp), i};
+}
+
 // The symptom and size of a wrong value. It has no index or expectation yet.
 Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
                  Scalar scale);

@@ -96,6 +96,9 @@ class IntegerArithmetic {
                                                           : Grade::kWrong;
   }
 
+  // What is right is exact.
+  void Approach(Value, const Tensor&, int64_t, Closest&) const {}
+
   Mismatch MeasureOf(Value exact, const Tensor& output, int64_t i) const {
     return Measure(output_, static_cast<Scalar>(Wrap(exact, output_)), 0,
                    ReadScalar(output, i), 1);

@@ -22,12 +22,13 @@ bool FastTierIsExact(const Model& model) {
 }  // namespace
 
 Judgement Judge(const Expr& reference, const Contract& contract,
-                const Tensor& output, Certainty certainty) {
+                const Tensor& output, Certainty certainty, bool finds_closest) {
   assert(reference.shape() == output.shape());
   const Model model(reference, output.dtype(), contract);
   const Tier tier = FastTier(model);
-  const Screening screening = tier.screen(model, output);
-  Judgement judgement = {.unjudged = screening.unjudged};
+  const Screening screening = tier.screen(model, output, finds_closest);
+  Judgement judgement = {.unjudged = screening.unjudged,
+                         .closest = screening.closest};
   if (screening.suspects.empty()) return judgement;
   const auto examine =
       FastTierIsExact(model) || certainty == Certainty::kFastTier

@@ -33,10 +33,18 @@ struct Mismatch {
   std::string expectation = {};
 };
 
+// The right element whose error came nearest to its bound.
+struct Closest {
+  double share = 0;  // Of the bound, from 0 to 1.
+  double ulps = 0;
+  int64_t index = 0;
+};
+
 struct Judgement {
   int64_t unjudged = 0;
   int64_t wrong = 0;
   std::optional<Mismatch> worst = {};
+  Closest closest = {};
 };
 
 enum class Certainty {
@@ -44,8 +52,11 @@ enum class Certainty {
   kConfirmed,  // A mismatch holds in multiple precision too.
 };
 
+// Finding the closest takes a little longer, so it is left out unless asked
+// for.
 Judgement Judge(const Expr& reference, const Contract& contract,
-                const Tensor& output, Certainty certainty);
+                const Tensor& output, Certainty certainty,
+                bool finds_closest = false);
 
 // The exact result, rounded once.
 Tensor ExactResult(const Expr& reference, DType dtype);

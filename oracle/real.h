@@ -152,6 +152,14 @@ class RealArithmetic {
     return lacks_floor ? Grade::kWrong : grade;
   }
 
+  void Approach(const Value& allowed, const Tensor& output, int64_t i,
+                Closest& closest) const {
+    const Real& exact = allowed.value;
+    const Real got = ReadAs<Real>(output, i);
+    const Real room = got < exact ? exact - allowed.low : allowed.high - exact;
+    NoteIfClosest(model_, exact, got, room, exact, i, closest);
+  }
+
   Mismatch MeasureOf(const Value& allowed, const Tensor& output,
                      int64_t i) const {
     const auto exact = static_cast<Scalar>(allowed.value);

@@ -15,6 +15,7 @@ namespace tc {
 struct Screening {
   int64_t unjudged = 0;
   Ints suspects;  // The worst comes first.
+  Closest closest;
 };
 
 // Calls visit(index, value) for each element.
@@ -57,7 +58,7 @@ class SecondOpinion {
 };
 
 template <typename Arithmetic>
-Screening Screen(const Model& model, const Tensor& output) {
+Screening Screen(const Model& model, const Tensor& output, bool finds_closest) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
                       Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
@@ -66,7 +67,11 @@ Screening Screen(const Model& model, const Tensor& output) {
   double worst = 0;
   ForEachValue(evaluator, output.size(), [&](int64_t i, const auto& value) {
     const Grade grade = arithmetic.GradeOf(value, output, i);
-    if (grade == Grade::kRight) return;
+    if (grade == Grade::kRight) {
+      if (finds_closest)
+        arithmetic.Approach(value, output, i, screening.closest);
+      return;
+    }
     if (grade == Grade::kUnjudged) {
       ++screening.unjudged;
       return;
@@ -128,7 +133,7 @@ int64_t CountUnjudged(const Model& model, const Ints& indices) {
 
 // Each tier is compiled once, in a file of its own.
 struct Tier {
-  Screening (*screen)(const Model&, const Tensor&);
+  Screening (*screen)(const Model&, const Tensor&, bool);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
   int64_t (*count_unjudged)(const Model&, const Ints&);

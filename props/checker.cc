@@ -97,7 +97,9 @@ Verdict Checker::Check(const Case& c, Certainty certainty) {
     verdict = JudgeDifference(c, first, second, certainty);
     if (verdict->failed()) break;
   }
-  return verdict ? *verdict : JudgeOutputs(space_, c, first.outputs, certainty);
+  return verdict ? *verdict
+                 : JudgeOutputs(space_, c, first.outputs, certainty,
+                                finds_closest_);
 }
 
 Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
@@ -161,7 +163,8 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
 Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
                                const CallResult& second, Certainty certainty) {
   Verdict one = JudgeOutputs(space_, c, first.outputs, certainty);
-  Verdict other = JudgeOutputs(space_, c, second.outputs, certainty);
+  Verdict other =
+      JudgeOutputs(space_, c, second.outputs, certainty, finds_closest_);
   if (!one.failed()) return other;
   if (!other.failed()) return one;
   // Atomic adds into an output that was never cleared.
@@ -175,7 +178,8 @@ Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
 }
 
 Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
-                     const std::vector<Tensor>& outputs, Certainty certainty) {
+                     const std::vector<Tensor>& outputs, Certainty certainty,
+                     bool finds_closest) {
   const Op& op = space.op();
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
@@ -186,8 +190,10 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   } else {
     const std::vector<Expr> references = ReferencesOf(op, c);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      Judgement judgement =
-          Judge(references[i], space.contract(), outputs[i], certainty);
+      Judgement judgement = Judge(references[i], space.contract(), outputs[i],
+                                  certainty, finds_closest);
+      if (judgement.closest.share > verdict.closest.share)
+        verdict.closest = judgement.closest;
       verdict.unjudged += judgement.unjudged;
       wrong_count += judgement.wrong;
       if (judgement.worst && !wrong) wrong = {i, *std::move(judgement.worst)};

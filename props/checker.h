@@ -12,8 +12,10 @@ namespace tc {
 class Checker {
  public:
   Checker(const CaseSpace& space, const std::function<KernelFunction()>& open,
-          Device* device)
-      : space_(space), caller_(space, open, device) {}
+          Device* device, bool finds_closest = false)
+      : space_(space),
+        caller_(space, open, device),
+        finds_closest_(finds_closest) {}
 
   // Calls the kernel twice, with different poison, and more if those differ or
   // it is on a device. A case with no outputs is an invalid one, which the
@@ -32,10 +34,12 @@ class Checker {
 
   const CaseSpace& space_;
   Caller caller_;
+  bool finds_closest_;
 };
 
 Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
-                     const std::vector<Tensor>& outputs, Certainty certainty);
+                     const std::vector<Tensor>& outputs, Certainty certainty,
+                     bool finds_closest = false);
 
 }  // namespace tc
 

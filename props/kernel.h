@@ -40,6 +40,14 @@ struct Backend {
 // loaded in child processes, so it may start threads as it loads.
 Backend LoadPlugin(const std::string& path);
 
+// The same for a plug-in that is part of this program.
+std::vector<Kernel> KernelsOf(decltype(&tensorcheck_kernel_v1) lister);
+
+// Those of this program's TENSORCHECK_TESTs. Each is described only when this
+// is asked, by when main has begun.
+std::vector<Kernel> TestedKernels();
+void AddTestedKernel(std::function<Kernel()> describe);
+
 // Makes a library's ops known. It needs no kernels.
 void LoadOps(const std::string& path);
 

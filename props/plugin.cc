@@ -20,8 +20,12 @@ using Lister = decltype(&tensorcheck_kernel_v1);
 
 void* Load(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) Fail("cannot load it: ", dlerror());
-  return library;
+  if (library != nullptr) return library;
+  const std::string cause = dlerror();
+  const bool needs_asan = cause.find("symbol: __asan") != std::string::npos;
+  Fail("cannot load it: ", cause,
+       needs_asan ? "; it has ASan, so use the tensorcheck of the `fuzz` preset"
+                  : "");
 }
 
 Lister OpenLibrary(const std::string& path) {
@@ -42,8 +46,7 @@ struct Listing {
   auto fields() { return std::tie(error, names, ops, contracts, brings_ops); }
 };
 
-void List(const std::string& path, Listing& listing) {
-  const Lister lister = OpenLibrary(path);
+void List(Lister lister, Listing& listing) {
   std::set<std::string> seen;
   for (size_t i = 0; const tc_kernel* kernel = lister(i); ++i) {
     if (kernel->struct_size < offsetof(tc_kernel, user) + sizeof(void*)) {
@@ -71,7 +74,7 @@ Listing ListInChild(const std::string& path, bool kernels) {
       const size_t known = UserOpCount();
       Load(path);
       listing.brings_ops = UserOpCount() > known;
-      if (kernels) List(path, listing);
+      if (kernels) List(OpenLibrary(path), listing);
     } catch (const std::exception& error) {
       listing.error = error.what();
     }
@@ -104,7 +107,50 @@ void LoadHere(const std::string& path) {
   std::fesetenv(&own);
 }
 
+std::vector<std::function<Kernel()>>& Describers() {
+  static std::vector<std::function<Kernel()>> describers;
+  return describers;
+}
+
+std::vector<Kernel> Listed(const Listing& listing,
+                           const std::function<Lister()>& load) {
+  std::vector<Kernel> kernels;
+  for (size_t i = 0; i < listing.names.size(); ++i) {
+    const auto open = [load, name = listing.names[i]]() -> KernelFunction {
+      const Lister lister = load();
+      for (size_t j = 0; const tc_kernel* kernel = lister(j); ++j) {
+        if (kernel->name != name) continue;
+        return [kernel](const tc_call& call) {
+          return kernel->run(&call, kernel->user);
+        };
+      }
+      Fail("the plug-in no longer lists it");
+    };
+    kernels.push_back(
+        {listing.names[i], listing.ops[i],
+         [json = listing.contracts[i]] { return ParseContract(json); }, open});
+  }
+  return kernels;
+}
+
 }  // namespace
+
+std::vector<Kernel> KernelsOf(Lister lister) {
+  Listing listing;
+  List(lister, listing);
+  return Listed(listing, [lister] { return lister; });
+}
+
+std::vector<Kernel> TestedKernels() {
+  std::vector<Kernel> kernels;
+  kernels.reserve(Describers().size());
+  for (const auto& describe : Describers()) kernels.push_back(describe());
+  return kernels;
+}
+
+void AddTestedKernel(std::function<Kernel()> describe) {
+  Describers().push_back(std::move(describe));
+}
 
 void LoadOps(const std::string& path) {
   const std::string absolute = std::filesystem::absolute(path).string();
@@ -123,25 +169,12 @@ Backend LoadPlugin(const std::string& path) {
   const Listing listing = WithContext(
       path, [&] { return ListInChild(absolute, /*kernels=*/true); });
   if (listing.brings_ops) LoadHere(absolute);
-  Backend backend = {std::filesystem::path(path).stem().string(), {}};
-  for (size_t i = 0; i < listing.names.size(); ++i) {
-    const auto open = [absolute, name = listing.names[i]]() -> KernelFunction {
-      const auto modes = ModesOfLoaded().find(absolute);
-      if (modes != ModesOfLoaded().end()) std::fesetenv(&modes->second);
-      const Lister lister = OpenLibrary(absolute);
-      for (size_t j = 0; const tc_kernel* kernel = lister(j); ++j) {
-        if (kernel->name != name) continue;
-        return [kernel](const tc_call& call) {
-          return kernel->run(&call, kernel->user);
-        };
-      }
-      Fail("the plug-in no longer lists it");
-    };
-    backend.kernels.push_back(
-        {listing.names[i], listing.ops[i],
-         [json = listing.contracts[i]] { return ParseContract(json); }, open});
-  }
-  return backend;
+  const auto load = [absolute] {
+    const auto modes = ModesOfLoaded().find(absolute);
+    if (modes != ModesOfLoaded().end()) std::fesetenv(&modes->second);
+    return OpenLibrary(absolute);
+  };
+  return {std::filesystem::path(path).stem().string(), Listed(listing, load)};
 }
 
 }  // namespace tc

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 
@@ -47,7 +48,7 @@ void RunTasks(std::vector<Task> tasks, int jobs,
   };
   for (size_t i = 0; i < tasks.size(); ++i) {
     tasks[i].worker.on_progress = [&, i](int64_t index) {
-      done[i] = index;
+      done[i] = std::max<int64_t>(index - tasks[i].first_case, 0);
       if (jobs == 1) report_progress();
     };
   }

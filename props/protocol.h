@@ -2,10 +2,12 @@
 #ifndef PROPS_PROTOCOL_H_
 #define PROPS_PROTOCOL_H_
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <string>
 
+#include "props/driver.h"
 #include "props/worker.h"
 
 namespace tc {
@@ -21,10 +23,11 @@ struct Pulse {
   std::atomic<double> slowest_first_call = 0;
   std::atomic<double> slowest_later_call = 0;
   Tally tally;
+  alignas(64) std::array<std::byte, kNotesBytes> notes;
 };
 
 struct Request {
-  enum class Kind : uint8_t { kHunt, kTry, kJudgeOnly, kOpenDevice };
+  enum class Kind : uint8_t { kHunt, kTry, kJudgeOnly, kOpenDevice, kDrive };
 
   auto fields() {
     return std::tie(kind, stream, first, end, subject, certainty, device);
@@ -46,7 +49,8 @@ struct Reply {
   std::string error = {};  // Of the checker's own.
 };
 
-// Holds the descriptors of the channel, the Pulse and the real stdout.
+// Holds the descriptors of the channel, the Pulse and the real stdout, and
+// then the most elements that the supervisor draws.
 inline constexpr char kWorkerVariable[] = "TENSORCHECK_WORKER";
 
 // Answers requests until the channel closes.

@@ -15,7 +15,8 @@ namespace tc {
 struct Finding {
   auto fields() {
     return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
-                    drawn_elements, shrink_calls, replays, known, recurrences);
+                    shrunk_from, drawn_elements, shrink_calls, replays, known,
+                    recurrences);
   }
 
   DType dtype = f32;
@@ -27,6 +28,7 @@ struct Finding {
   std::string file = {};  // Empty if it could not be saved.
   // Not set for a case that came from a file.
   std::optional<int64_t> case_index = {};
+  std::string shrunk_from = {};  // A file.
   int64_t drawn_elements = 0;
   int64_t shrink_calls = 0;
   // False if it failed only after other calls, or only by chance.
@@ -34,6 +36,22 @@ struct Finding {
   std::optional<std::string> known = {};
   // How many more drawn cases were taken for this fault.
   int64_t recurrences = 0;
+};
+
+// The error that came nearest to its bound without passing it.
+struct WorstError {
+  DType dtype = f32;
+  double share = 0;
+  double ulps = 0;
+  std::string file = {};  // Of its case.
+};
+
+// What only a campaign knows of a kernel.
+struct Exploration {
+  int64_t features = 0;
+  int64_t inputs = 0;  // Those that are kept to go on from.
+  bool instrumented = false;
+  std::vector<WorstError> worst = {};  // One for each dtype, at most.
 };
 
 // Of one kernel, or of one of its dtypes.
@@ -62,6 +80,7 @@ struct KernelResult {
   std::vector<std::string> mended = {};  // Files.
   std::vector<std::string> warnings = {};
   std::vector<std::string> errors = {};
+  std::optional<Exploration> exploration = {};
 };
 
 struct RunResult {

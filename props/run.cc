@@ -22,6 +22,14 @@ void Append(std::vector<T>& to, std::vector<T>& from) {
   std::ranges::move(from, std::back_inserter(to));
 }
 
+void AddTo(Exploration& part, std::optional<Exploration>& whole) {
+  if (!whole) whole.emplace();
+  whole->features += part.features;
+  whole->inputs += part.inputs;
+  whole->instrumented |= part.instrumented;
+  Append(whole->worst, part.worst);
+}
+
 bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
   const Op* op = FindOp(kernel.op);
   return op != nullptr && op->name == saved.file.content.op;
@@ -56,6 +64,7 @@ class Plan {
   void Execute(bool shows_stderr) {
     if (device_problem_ && options_.requires_device) Fail(*device_problem_);
     if (device_problem_ && !uses_cpu_) throw NoDevice(*device_problem_);
+    if (options_.shard.count > 1) KeepOwnShard();
     for (Task& task : tasks_) task.worker.shows_stderr = shows_stderr;
     size_t finished = 0;
     const auto finish_before = [&](size_t task) {
@@ -73,12 +82,13 @@ class Plan {
       Append(whole.mended, part.mended);
       Append(whole.warnings, part.warnings);
       Append(whole.errors, part.errors);
+      if (part.exploration) AddTo(*part.exploration, whole.exploration);
       finish_before(task + 1);
     };
     const int jobs = uses_device_ && !device_problem_
                          ? std::min(options_.jobs, options_.most_device_jobs)
                          : options_.jobs;
-    RunTasks(tasks_, jobs, merge, options_.on_progress);
+    options_.run_tasks(tasks_, jobs, merge, options_.on_progress);
     const auto checked = [](const KernelResult& kernel) {
       return kernel.status() != KernelResult::Status::kSkipped;
     };
@@ -89,6 +99,35 @@ class Plan {
   }
 
  private:
+  // Shards take whole tasks in turn, and split a task's cases only if there are
+  // more shards than tasks. A kernel with no task left is not this shard's.
+  void KeepOwnShard() {
+    const auto [index, count] = options_.shard;
+    std::vector<KernelResult> kernels;
+    std::vector<Task> tasks;
+    std::vector<size_t> owners;
+    for (size_t k = 0, t = 0; k < result_.kernels.size(); ++k) {
+      const size_t first = t;
+      for (; t < tasks_.size() && owners_[t] == k; ++t) {
+        const int64_t groups = std::min(count, places_given_);
+        if (places_[t] % groups != index % groups) continue;
+        Task& task = tasks.emplace_back(std::move(tasks_[t]));
+        owners.push_back(kernels.size());
+        const int64_t parts = (count - 1 - index % groups) / groups + 1;
+        const int64_t part = index / groups;
+        const int64_t rest = task.cases % parts;
+        task.first_case = task.cases / parts * part + std::min(part, rest);
+        task.cases = task.cases / parts + (part < rest);
+        task.shares_corpus = parts > 1;
+      }
+      if (t == first || (!owners.empty() && owners.back() == kernels.size()))
+        kernels.push_back(std::move(result_.kernels[k]));
+    }
+    result_.kernels = std::move(kernels);
+    tasks_ = std::move(tasks);
+    owners_ = std::move(owners);
+  }
+
   // A worker tries it once, since this process is to fork again.
   bool HasDevice(const Kernel& kernel, const CaseSpace& space) {
     try {
@@ -116,6 +155,8 @@ class Plan {
       uses_cpu_ = true;
     } else if (!HasDevice(kernel, space)) {
       entry.warnings.push_back("skipped: " + *device_problem_);
+      // Shards must agree on the split, whether or not each has a device.
+      places_given_ += std::ssize(dtypes);
       return true;
     }
     const CaseSpace* drawing = &space;
@@ -141,6 +182,7 @@ class Plan {
                    .cases = options_.cases,
                    .corpus = options_.corpus,
                    .keeps_going = options_.keeps_going,
+                   .shrinks_saved = options_.shrinks_saved,
                    .worker = {.timeout_seconds = options_.timeout_seconds,
                               .device = options_.device}};
       for (const SavedCase* one : saved) {
@@ -153,6 +195,7 @@ class Plan {
       if (task.cases == 0 && task.saved.empty()) continue;
       tasks_.push_back(std::move(task));
       owners_.push_back(result_.kernels.size());
+      places_.push_back(places_given_++);
     }
     return true;
   }
@@ -177,6 +220,8 @@ class Plan {
   std::deque<CaseSpace> spaces_;
   std::vector<Task> tasks_;
   std::vector<size_t> owners_;  // Each task's kernel in the result.
+  Ints places_;                 // Each task's turn among shards.
+  int64_t places_given_ = 0;
 };
 
 std::vector<fs::path> CorpusPaths(const std::vector<const Kernel*>& kernels,
@@ -233,18 +278,21 @@ RunResult Run(const Backend& backend, const RunOptions& options) {
 }
 
 RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
-                 const RunOptions& options) {
+                 const RunOptions& options, std::vector<SavedCase> more) {
   RunResult result;
   const std::vector<const Kernel*> kernels =
       SelectKernels(backend, options.filters);
-  const std::vector<SavedCase> saved = ReadSavedCases(paths, result.errors);
+  std::vector<SavedCase> saved = ReadSavedCases(paths, result.errors);
+  Append(saved, more);
   std::vector<std::vector<const SavedCase*>> cases(kernels.size());
   for (const SavedCase& one : saved) {
     Ints takers = Iota(std::ssize(kernels));
     std::erase_if(takers, [&](int64_t k) { return !IsOfOp(*kernels[k], one); });
     const auto own = std::ranges::find(
         takers, FoundIn(one), [&](int64_t k) { return kernels[k]->name; });
-    if (options.filters.kernels.empty() && own != takers.end()) takers = {*own};
+    // A fuzzer's input was drawn for one kernel's contract.
+    const bool bound = options.filters.kernels.empty() || !one.choices.empty();
+    if (bound && own != takers.end()) takers = {*own};
     for (int64_t k : takers) cases[k].push_back(&one);
     if (takers.empty()) {
       result.warnings.push_back(
@@ -258,7 +306,7 @@ RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
   for (size_t k = 0; k < kernels.size(); ++k) {
     if (!cases[k].empty()) plan.Add(*kernels[k], cases[k]);
   }
-  plan.Execute(/*shows_stderr=*/true);
+  plan.Execute(/*shows_stderr=*/!options.shrinks_saved);
   return result;
 }
 

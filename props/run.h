@@ -25,12 +25,19 @@ struct Filters {
   std::vector<DType> dtypes = {};
 };
 
+// One of several parts of a run, which between them cover it once.
+struct Shard {
+  int64_t index = 0;  // From 0.
+  int64_t count = 1;
+};
+
 struct RunOptions {
   Filters filters = {};
   int64_t cases = kDefaultCases;
   int64_t max_elements = kElementLimit;
   uint64_t seed = 0;
   int jobs = 1;
+  Shard shard = {};
   double timeout_seconds = WorkerOptions().timeout_seconds;
   bool keeps_going = false;
   DeviceOptions device = {};
@@ -43,6 +50,11 @@ struct RunOptions {
   std::vector<std::filesystem::path> also_replay = {};
   // Whether to read just the kernels' own folders of a corpus.
   bool own_folders_only = false;
+
+  // Whether a replayed case that fails is shrunk, and saved in the corpus.
+  bool shrinks_saved = false;
+  // A campaign has another way to work through the tasks.
+  std::function<decltype(RunTasks)> run_tasks = RunTasks;
 
   // Called in the kernels' order, as each is finished.
   std::function<void(const KernelResult&)> on_kernel = {};
@@ -57,10 +69,11 @@ struct NoDevice : Error {
 // Both throw if nothing could be started, as for a bad contract or a filter
 // that matches nothing. Later trouble is among the result's errors.
 RunResult Run(const Backend& backend, const RunOptions& options);
-// Uses the options' kernel filter, jobs, time limit and callbacks.
+// Uses the options' kernel filter, jobs, time limit and callbacks. `more` are
+// replayed after the files.
 RunResult Replay(const Backend& backend,
                  const std::vector<std::filesystem::path>& paths,
-                 const RunOptions& options);
+                 const RunOptions& options, std::vector<SavedCase> more = {});
 
 CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
                      int64_t max_elements);

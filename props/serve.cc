@@ -8,37 +8,39 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
-#include "props/checker.h"
 #include "props/protocol.h"
+#include "props/rig.h"
 #include "props/twins.h"
 #include "props/wire.h"
 
 namespace tc {
 namespace {
 
-// Marks the time inside the kernel, even if that throws.
-class Crossing {
- public:
-  explicit Crossing(Pulse& pulse) : pulse_(pulse) { ++pulse.crossings; }
-  ~Crossing() {
-    const std::chrono::duration<double> took =
-        std::chrono::steady_clock::now() - start_;
-    auto& slowest = ++pulse_.crossings == 2 ? pulse_.slowest_first_call
-                                            : pulse_.slowest_later_call;
-    if (took.count() > slowest) slowest = took.count();
-  }
-
- private:
-  Pulse& pulse_;
-  std::chrono::steady_clock::time_point start_ =
-      std::chrono::steady_clock::now();
-};
-
 class Server {
  public:
-  Server(const Kernel& kernel, const CaseSpace& space, Pulse& pulse)
-      : kernel_(kernel), space_(space), pulse_(pulse) {}
+  Server(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
+         Pulse& pulse)
+      : kernel_(kernel), space_(space), channel_(channel), pulse_(pulse) {}
+
+  // Replies, unless the step gives no verdict. Returns whether it did.
+  bool Attempt(const std::function<std::optional<Verdict>()>& step) {
+    Reply reply;
+    try {
+      std::optional<Verdict> verdict = step();
+      if (!verdict) return false;
+      reply.verdict = *std::move(verdict);
+    } catch (const DeviceFault& fault) {
+      reply.verdict = Verdict::Failure(
+          Property::kCrash, "the device stopped it: " + fault.message);
+    } catch (const std::exception& error) {
+      reply.error = error.what();
+    }
+    std::fflush(stdout);  // What the kernel printed, before we are killed.
+    channel_.Send(Encode(reply));
+    return true;
+  }
 
   Verdict Answer(const Request& request) {
     const Case& subject = request.subject;
@@ -50,19 +52,25 @@ class Server {
       JudgeOutputs(space_, subject, zeros, Certainty::kConfirmed);
       return {};
     }
-    if (!device_ && space_.contract().device != "cpu")
-      device_ = std::make_unique<Device>(request.device);
-    if (request.kind == Request::Kind::kOpenDevice) return {};
-    if (!checker_)
-      checker_.emplace(space_, [this] { return OpenWatched(); }, device_.get());
+    if (request.kind == Request::Kind::kOpenDevice) {
+      const Device device(request.device);
+      return {};
+    }
+    if (request.kind == Request::Kind::kDrive) Drive(request.device);
+    if (!rig_) {
+      rig_.emplace(
+          kernel_, space_,
+          RigOptions{.device = request.device,
+                     .on_crossing = [this](bool inside) { Cross(inside); }});
+    }
     if (request.kind == Request::Kind::kTry) {
-      return checker_->Check(subject, request.certainty);
+      return rig_->checker().Check(subject, request.certainty);
     }
     for (int64_t i = request.first; i < request.end; ++i) {
       pulse_.case_index = i;
       Choices choices = request.stream.ChoicesOf(i);
       const Case c = space_.Draw(choices, request.stream.dtype);
-      Verdict verdict = checker_->Check(c, request.certainty);
+      Verdict verdict = rig_->checker().Check(c, request.certainty);
       if (verdict.failed()) return verdict;
       pulse_.tally.Add(verdict);
       if (verdict.outcome != Verdict::Outcome::kPassed) continue;
@@ -70,7 +78,7 @@ class Server {
       if (!twin) continue;
       ++pulse_.tally.invalid_twins;
       pulse_.in_twin = true;
-      verdict = checker_->Check(twin->content, request.certainty);
+      verdict = rig_->checker().Check(twin->content, request.certainty);
       if (verdict.failed()) return verdict;
       pulse_.in_twin = false;
     }
@@ -79,30 +87,36 @@ class Server {
   }
 
  private:
-  KernelFunction OpenWatched() {
-    return [this, run = kernel_.open()](const tc_call& call) {
-      const Crossing crossing(pulse_);
-      // Work on the device is part of the call, however the call ends.
-      const auto wait = [this] {
-        if (device_) device_->Wait();
-      };
-      tc_status status = TC_OK;
-      try {
-        status = run(call);
-      } catch (...) {
-        wait();
-        throw;
-      }
-      wait();
-      return status;
+  void Cross(bool inside) {
+    const auto now = std::chrono::steady_clock::now();
+    const std::chrono::duration<double> took =
+        now - std::exchange(crossed_, now);
+    auto& slowest = ++pulse_.crossings == 2 ? pulse_.slowest_first_call
+                                            : pulse_.slowest_later_call;
+    if (!inside && took.count() > slowest) slowest = took.count();
+  }
+
+  [[noreturn]] void Drive(const DeviceOptions& device) {
+    const Driver& driver = ProgramsDriver();
+    const auto cross = [&](bool inside) {
+      Cross(inside);
+      driver.on_crossing(inside);
     };
+    rig_.emplace(kernel_, space_,
+                 RigOptions{device, /*finds_closest=*/true, cross});
+    driver.run({space_, rig_->checker(), pulse_.notes.data(),
+                [this](const auto& step) {
+                  if (Attempt(step) && !channel_.Receive()) _exit(0);
+                }});
+    std::abort();
   }
 
   const Kernel& kernel_;
   const CaseSpace& space_;
+  const Channel& channel_;
   Pulse& pulse_;
-  std::unique_ptr<Device> device_;
-  std::optional<Checker> checker_;
+  std::optional<Rig> rig_;
+  std::chrono::steady_clock::time_point crossed_;
 };
 
 }  // namespace
@@ -115,35 +129,30 @@ void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
   // Keep large blocks for the next case, instead of faulting new pages in.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
-  Server server(kernel, space, pulse);
-  while (const std::optional<std::string> message = channel.Receive()) {
-    Reply reply;
-    try {
-      reply.verdict = server.Answer(Decode<Request>(*message));
-    } catch (const DeviceFault& fault) {
-      reply.verdict = Verdict::Failure(
-          Property::kCrash, "the device stopped it: " + fault.message);
-    } catch (const std::exception& error) {
-      reply.error = error.what();
-    }
-    std::fflush(stdout);  // What the kernel printed, before we are killed.
-    channel.Send(Encode(reply));
-  }
+  Server server(kernel, space, channel, pulse);
+  while (const std::optional<std::string> message = channel.Receive())
+    server.Attempt([&] { return server.Answer(Decode<Request>(*message)); });
+}
+
+Driver& ProgramsDriver() {
+  static Driver driver;
+  return driver;
 }
 
 void ServeIfWorker(const Kernel& kernel) {
   const char* variable = std::getenv(kWorkerVariable);
   if (variable == nullptr) return;
-  std::vector<int> descriptors;
+  std::vector<int> numbers;
   for (const auto number : absl::StrSplit(variable, ',')) {
-    if (!absl::SimpleAtoi(number, &descriptors.emplace_back())) return;
+    if (!absl::SimpleAtoi(number, &numbers.emplace_back())) return;
   }
-  if (descriptors.size() != 3) return;
+  if (numbers.size() != 4) return;
   std::fflush(stdout);
-  dup2(descriptors[2], STDOUT_FILENO);
-  const CaseSpace space(RequireOp(kernel.op), kernel.contract());
-  Serve(kernel, space, Channel(descriptors[0]),
-        *static_cast<Pulse*>(MapShared(descriptors[1], sizeof(Pulse))));
+  dup2(numbers[2], STDOUT_FILENO);
+  Contract contract = kernel.contract();
+  contract.max_elements = numbers[3];
+  Serve(kernel, CaseSpace(RequireOp(kernel.op), contract), Channel(numbers[0]),
+        *static_cast<Pulse*>(MapShared(numbers[1], sizeof(Pulse))));
   _exit(0);
 }
 

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,9 @@ namespace tc {
 struct SavedCase {
   std::string path;
   CaseFile file;
+  // Of one that was drawn from a fuzzer's bytes.
+  ChoiceSequence choices = {};
+  std::optional<uint64_t> twin_seed = {};
 };
 
 struct Task {
@@ -27,10 +32,16 @@ struct Task {
   const CaseSpace* space;
   const CaseSpace* drawing_space;
   CaseStream stream;
+  int64_t first_case = 0;
   int64_t cases = 0;
   std::vector<const SavedCase*> saved = {};
   std::filesystem::path corpus = {};
   bool keeps_going = false;
+  bool shrinks_saved = false;
+  // Others may be saving this kernel's findings at the same time.
+  bool shares_corpus = false;
+  // Once this is true, shrinking ends where it has got to.
+  std::function<bool()> stopped = {};
   WorkerOptions worker = {};
 };
 

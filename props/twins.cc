@@ -15,11 +15,15 @@ constexpr int64_t kMostSize = 5000;
 
 std::optional<Twin> TwinOf(const CaseSpace& space, const CaseStream& stream,
                            int64_t index, const Case& valid) {
-  if (!space.contract().validates || index % kCasesPerTwin != 1 ||
-      SizeOfCase(index) > kMostSize) {
+  if (index % kCasesPerTwin != 1 || SizeOfCase(index) > kMostSize)
     return std::nullopt;
-  }
-  Random random(CombineText(Combine(stream.seed, index), "twin"));
+  return TwinOf(space, valid, CombineText(Combine(stream.seed, index), "twin"));
+}
+
+std::optional<Twin> TwinOf(const CaseSpace& space, const Case& valid,
+                           uint64_t seed) {
+  if (!space.contract().validates) return std::nullopt;
+  Random random(seed);
   std::vector<Flaw> flaws = FlawsOf(space.op(), valid.inputs.size());
   while (!flaws.empty()) {
     const auto flaw = flaws.begin() + random.Between(0, std::ssize(flaws) - 1);

@@ -16,6 +16,10 @@ namespace tc {
 std::optional<Twin> TwinOf(const CaseSpace& space, const CaseStream& stream,
                            int64_t index, const Case& valid);
 
+// One of a case's twins, if it has any.
+std::optional<Twin> TwinOf(const CaseSpace& space, const Case& valid,
+                           uint64_t seed);
+
 struct ShrunkTwin {
   Twin twin;
   int64_t calls;

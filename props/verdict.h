@@ -70,6 +70,8 @@ struct Verdict {
   int64_t unjudged = 0;
   // A crash that may be none of the kernel's doing.
   bool blame_unsure = false;
+  // Of a case that passed. It does not leave the worker.
+  Closest closest = {};
 };
 
 struct Tally {

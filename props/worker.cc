@@ -20,10 +20,12 @@ constexpr double kTickSeconds = 0.025;
 constexpr double kMostSecondsToStart = 600;
 
 // Starts this program anew. What it prints before it serves is dropped.
-void Execute(const Restart& restart, int channel, int pulse) {
+void Execute(const Restart& restart, int channel, int pulse,
+             int64_t max_elements) {
   // A duplicate stays open across exec.
   const std::string descriptors =
-      absl::StrCat(dup(channel), ",", dup(pulse), ",", dup(STDOUT_FILENO));
+      absl::StrCat(dup(channel), ",", dup(pulse), ",", dup(STDOUT_FILENO), ",",
+                   max_elements);
   setenv(kWorkerVariable, descriptors.c_str(), 1);
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
   std::vector<char*> arguments;
@@ -55,7 +57,8 @@ void Worker::Start() {
   child_.emplace([this](const Channel& channel) {
     if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
     if (kernel_.restart) {
-      Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor());
+      Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor(),
+              space_.contract().max_elements);
     } else {
       Serve(kernel_, space_, channel, pulse());
     }
@@ -81,6 +84,12 @@ Verdict Worker::Try(const Case& c, Certainty certainty,
       {.kind = Request::Kind::kTry, .subject = c, .certainty = certainty},
       seconds);
 }
+
+Verdict Worker::Drive(std::optional<double> seconds) {
+  return Ask({.kind = Request::Kind::kDrive}, seconds);
+}
+
+void* Worker::notes() const { return pulse().notes.data(); }
 
 void Worker::JudgeWithoutKernel(const Case& c) {
   Retire();

@@ -61,6 +61,12 @@ class Worker {
   Verdict Try(const Case& c, Certainty certainty,
               std::optional<double> seconds = {});
 
+  // Hands the worker to the program's Driver, or lets that go on, until it has
+  // a verdict. Such a worker takes no other request.
+  Verdict Drive(std::optional<double> seconds);
+  // The Driver's. They start as zeros.
+  void* notes() const;
+
   // Throws if a worker dies of judging the case even with no kernel in it.
   void JudgeWithoutKernel(const Case& c);
 

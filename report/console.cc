@@ -60,43 +60,6 @@ std::string Heading(const char* word, const KernelResult& kernel,
                       "): ", Name(finding.verdict.property));
 }
 
-std::string InFull(const KernelResult& kernel, const Finding& finding,
-                   const ConsoleStyle& style) {
-  std::string text =
-      Heading(finding.known ? "KNOWN " : "FAILED", kernel, finding);
-  if (finding.case_index) {
-    absl::StrAppend(&text, ", at case ", *finding.case_index + 1,
-                    "; shrunk from ",
-                    Counted(finding.drawn_elements, "element"), " to ",
-                    WithCommas(finding.subject.InputElements()), " in ",
-                    Counted(finding.shrink_calls, "call"));
-  } else {
-    text += ", in a saved case";
-  }
-  absl::StrAppend(&text, "\n", CaseLines(finding.subject));
-  if (finding.invalid) text += Indented("invalid: " + *finding.invalid);
-  text += Indented(finding.verdict.message);
-  if (finding.invalid && finding.verdict.property == Property::kCrash) {
-    text += "  note that an invalid case comes with no outputs\n";
-  }
-  // Shrinking stops just past the bound, which can make a fault look slight.
-  if (finding.worst.excess > 2 * finding.verdict.excess) {
-    absl::StrAppendFormat(
-        &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
-        finding.worst.ulps, finding.worst.excess);
-  }
-  if (!finding.replays) {
-    text +=
-        "  it passes in a new process, so it depends on earlier calls or on "
-        "chance\n";
-  }
-  if (finding.known) text += Indented("known: " + *finding.known);
-  if (finding.file.empty()) return text;
-  return absl::StrCat(
-      text, Indented("saved as " + finding.file),
-      Indented("replay:  " + style.replay_command(kernel.name, finding.file)));
-}
-
 std::string TallyText(const Tally& tally) {
   std::string text = absl::StrCat(Counted(tally.cases, "case"), ", ",
                                   Counted(tally.elements, "element"));
@@ -116,6 +79,21 @@ std::string TallyText(const Tally& tally) {
   return text;
 }
 
+std::string ExplorationLines(const Exploration& exploration) {
+  if (exploration.features == 0) return "";
+  std::string text = Indented(absl::StrCat(
+      Counted(exploration.features, "feature"), " in ",
+      Counted(exploration.inputs, "input"),
+      exploration.instrumented ? ", with coverage" : ", without coverage"));
+  for (const WorstError& worst : exploration.worst) {
+    text += Indented(absl::StrFormat(
+        "worst %s error within the bound: %.1f%% of it, at %.3g ulp%s%s",
+        Name(worst.dtype), 100 * worst.share, worst.ulps,
+        worst.file.empty() ? "" : ", in ", worst.file));
+  }
+  return text;
+}
+
 std::string Problems(const std::string& subject,
                      const std::vector<std::string>& warnings,
                      const std::vector<std::string>& errors) {
@@ -131,6 +109,50 @@ std::string Problems(const std::string& subject,
 
 }  // namespace
 
+std::string FindingReport(const KernelResult& kernel, const Finding& finding,
+                          const ConsoleStyle& style) {
+  std::string text =
+      Heading(finding.known ? "KNOWN " : "FAILED", kernel, finding);
+  if (finding.case_index) {
+    absl::StrAppend(&text, ", at case ", *finding.case_index + 1);
+  } else if (!finding.shrunk_from.empty()) {
+    absl::StrAppend(&text, ", in ", Printable(finding.shrunk_from));
+  } else if (!finding.file.empty()) {
+    text += ", in a saved case";
+  }
+  if (finding.case_index || !finding.shrunk_from.empty()) {
+    absl::StrAppend(&text, "; shrunk from ",
+                    Counted(finding.drawn_elements, "element"), " to ",
+                    WithCommas(finding.subject.InputElements()), " in ",
+                    Counted(finding.shrink_calls, "call"));
+  }
+  absl::StrAppend(&text, "\n", CaseLines(finding.subject));
+  if (finding.invalid) text += Indented("invalid: " + *finding.invalid);
+  text += Indented(finding.verdict.message);
+  if (finding.invalid && finding.verdict.property == Property::kCrash) {
+    text += "  note that an invalid case comes with no outputs\n";
+  }
+  // Shrinking stops just past the bound, which can make a fault look slight.
+  if (finding.worst.excess > 2 * finding.verdict.excess) {
+    absl::StrAppendFormat(
+        &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
+        finding.worst.ulps, finding.worst.excess);
+  }
+  if (!finding.replays) {
+    text +=
+        "  it passes in a new process, so it depends on earlier calls or on "
+        "chance\n";
+  }
+  if (!finding.shrunk_from.empty() && finding.recurrences > 0)
+    text += Indented(Counted(finding.recurrences, "other file") +
+                     " showed this fault too");
+  if (finding.known) text += Indented("known: " + *finding.known);
+  if (finding.file.empty()) return text;
+  return absl::StrCat(
+      text, Indented("saved as " + finding.file),
+      Indented("replay:  " + style.replay_command(kernel.name, finding.file)));
+}
+
 std::string KernelReport(const KernelResult& kernel,
                          const ConsoleStyle& style) {
   std::string text;
@@ -141,16 +163,24 @@ std::string KernelReport(const KernelResult& kernel,
   }
   for (const Finding& finding : kernel.known) {
     text += style.shows_known_in_full
-                ? InFull(kernel, finding, style)
+                ? FindingReport(kernel, finding, style)
                 : absl::StrCat(Heading("KNOWN ", kernel, finding), ": ",
                                Printable(*finding.known), "\n");
   }
-  for (const Finding& finding : kernel.findings)
-    text += InFull(kernel, finding, style);
-  if (kernel.status() == Status::kFailed) return text;
-  return absl::StrCat(
-      text, kernel.status() == Status::kPassed ? "passed " : "skipped ", name,
-      " (", Printable(kernel.op), "): ", TallyText(kernel.tally), "\n");
+  for (const Finding& finding : kernel.findings) {
+    text += style.lists_findings
+                ? absl::StrCat(Heading("FAILED", kernel, finding),
+                               finding.file.empty() ? "" : ": ",
+                               Printable(finding.file), "\n")
+                : FindingReport(kernel, finding, style);
+  }
+  if (kernel.status() != Status::kFailed) {
+    absl::StrAppend(
+        &text, kernel.status() == Status::kPassed ? "passed " : "skipped ",
+        name, " (", Printable(kernel.op), "): ", TallyText(kernel.tally), "\n");
+  }
+  return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
+                            : text;
 }
 
 std::string KernelProblems(const KernelResult& kernel) {

@@ -15,8 +15,12 @@ struct ConsoleStyle {
       replay_command;
   // Whether a known fault is shown like a new one, or on one line.
   bool shows_known_in_full = false;
+  // Whether findings were shown as they came, and are now only listed.
+  bool lists_findings = false;
 };
 
+std::string FindingReport(const KernelResult& kernel, const Finding& finding,
+                          const ConsoleStyle& style);
 // Its findings, known faults and mended cases, or else a line of its status.
 std::string KernelReport(const KernelResult& kernel, const ConsoleStyle& style);
 // Its warnings and errors, a line each.

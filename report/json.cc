@@ -24,6 +24,20 @@ Json FindingsJson(const std::vector<Finding>& findings) {
   return list;
 }
 
+Json ExplorationJson(const Exploration& exploration) {
+  Json list = Json::array();
+  for (const WorstError& worst : exploration.worst) {
+    Json& entry = list.emplace_back(Json{{"dtype", Name(worst.dtype)},
+                                         {"share", worst.share},
+                                         {"ulps", worst.ulps}});
+    if (!worst.file.empty()) entry["file"] = worst.file;
+  }
+  return {{"features", exploration.features},
+          {"inputs", exploration.inputs},
+          {"instrumented", exploration.instrumented},
+          {"worst_errors", list}};
+}
+
 std::string Pretty(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -51,6 +65,8 @@ std::string JsonReport(const RunResult& run) {
          {"findings", FindingsJson(kernel.findings)},
          {"known", FindingsJson(kernel.known)},
          {"mended", kernel.mended}});
+    if (kernel.exploration)
+      report["kernels"].back().update(ExplorationJson(*kernel.exploration));
     for (const std::string& error : kernel.errors)
       errors.push_back(kernel.name + ": " + error);
   }

@@ -20,6 +20,7 @@ from pathlib import Path
 MOST_FILES = 12
 # The commands are g++'s, and clang does not know all of their warning flags.
 EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-fno-caret-diagnostics")
+PRECOMPILED = re.compile(r" -include \S*cmake_pch\S*")
 LOCAL_SCOPE = re.compile(
     r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL
 )
@@ -32,7 +33,7 @@ Flags = tuple[str, ...]
 def read_flags(build: Path) -> dict[Path, Flags]:
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        words = shlex.split(PRECOMPILED.sub("", entry["command"]))
         flags[Path(entry["file"])] = tuple(words[1 : words.index("-o")])
     return flags
 

@@ -4,6 +4,8 @@ include(GoogleTest)
 add_executable(unit_tests
   corpus/case_file_test.cc
   corpus/store_test.cc
+  fuzz/input_test.cc
+  fuzz/schedule_test.cc
   gen/generators_test.cc
   gen/shrink_test.cc
   ops/definition_test.cc
@@ -26,7 +28,7 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE
   REFERENCE_VALUES="${CMAKE_CURRENT_SOURCE_DIR}/ops/reference_values")
 target_link_libraries(unit_tests PRIVATE
-  tensorcheck_internal tensorcheck::rapidcheck GTest::gtest_main)
+  tensorcheck_commands tensorcheck_internal tensorcheck::rapidcheck GTest::gtest_main)
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
   PROPERTIES LABELS unit TIMEOUT 300)
 
@@ -44,7 +46,7 @@ target_link_libraries(wrong_kernels PRIVATE tensorcheck::gtest GTest::gtest_main
 function(add_python_test name label)
   string(REPLACE "." "/" script ${name})
   add_test(NAME ${name}
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py)
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${script}_test.py)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "${ARGN}")
 endfunction()
 
@@ -67,6 +69,21 @@ add_python_test(cli.invalid cli
 add_python_test(adapters.gtest examples
   WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>
   ADAPTER_KERNELS=$<TARGET_FILE:adapter_kernels>)
+
+set(cli_environment
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli:${PROJECT_SOURCE_DIR}/bench/campaigns
+  TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
+  TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
+
+# Debian's NumPy belongs to the system's Python, which may not be the first one.
+find_program(NUMPY_PYTHON python3 HINTS /usr/bin DOC "A Python that has NumPy")
+add_test(NAME cli.npy COMMAND ${NUMPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/npy_test.py)
+set_tests_properties(cli.npy PROPERTIES LABELS cli TIMEOUT 300 ENVIRONMENT "${cli_environment}")
+
+add_subdirectory(fuzz)
+add_subdirectory(parsers)
+add_subdirectory(exports)
+add_subdirectory(teamwork)
 
 add_subdirectory(device)
 add_python_test(cli.device cli

@@ -51,6 +51,7 @@ target_compile_options(tensorcheck_eigen PRIVATE -O2 -fwrapv ${instruction_set})
 set_source_files_properties(contraction.cc faults/tensor_faults.cc PROPERTIES
   COMPILE_OPTIONS -Wno-array-bounds)
 
+_tensorcheck_instrument_if_asked(tensorcheck_eigen)
 set_target_properties(tensorcheck_eigen PROPERTIES
   PREFIX ""
   OUTPUT_NAME eigen

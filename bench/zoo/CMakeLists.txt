@@ -27,6 +27,7 @@ target_compile_options(tensorcheck_zoo PRIVATE -ffp-contract=off)
 set_source_files_properties(kernels/ordering.cc PROPERTIES
   COMPILE_OPTIONS -Wno-deprecated-declarations)
 target_link_libraries(tensorcheck_zoo PRIVATE tensorcheck::plugin Eigen3::Eigen)
+_tensorcheck_instrument_if_asked(tensorcheck_zoo)
 set_target_properties(tensorcheck_zoo PROPERTIES
   PREFIX ""
   OUTPUT_NAME zoo

@@ -15,11 +15,19 @@
 #include <tensorcheck/call.h>
 #include <tensorcheck/contract.h>
 
+#include <string>
+
 namespace tc::internal {
 
-// Not for direct use: it may change in any release.
-void CheckInTest(const char* op, const Contract& contract,
-                 void (*body)(const Call&));
+// Not for direct use: these may change in any release.
+struct TestedKernel {
+  std::string op;
+  Contract contract;
+  void (*body)(const Call&);
+};
+void CheckInTest(const TestedKernel& kernel);
+// Makes it known to the commands, which run no test.
+bool ListTest(const char* suite, const char* name, TestedKernel (*describe)());
 
 // Only the runtime that made a launch knows that it failed, and that is the
 // caller's. So in a .cu file this asks it.
@@ -36,14 +44,19 @@ void RunBody(const Call& call) {
 
 }  // namespace tc::internal
 
-#define TENSORCHECK_TEST(suite, name, op, ...)                          \
-  static void TensorcheckBody_##suite##_##name(const ::tc::Call& call); \
-  TEST(suite, name) {                                                   \
-    ::tc::internal::CheckInTest(                                        \
-        op, __VA_ARGS__,                                                \
-        ::tc::internal::RunBody<TensorcheckBody_##suite##_##name>);     \
-  }                                                                     \
-  static void TensorcheckBody_##suite##_##name(                         \
+#define TENSORCHECK_TEST(suite, name, op, ...)                               \
+  static void TensorcheckBody_##suite##_##name(const ::tc::Call& call);      \
+  static ::tc::internal::TestedKernel TensorcheckKernel_##suite##_##name() { \
+    return {op, __VA_ARGS__,                                                 \
+            ::tc::internal::RunBody<TensorcheckBody_##suite##_##name>};      \
+  }                                                                          \
+  [[maybe_unused]] static const bool kTensorcheckListed_##suite##_##name =   \
+      ::tc::internal::ListTest(#suite, #name,                                \
+                               TensorcheckKernel_##suite##_##name);          \
+  TEST(suite, name) {                                                        \
+    ::tc::internal::CheckInTest(TensorcheckKernel_##suite##_##name());       \
+  }                                                                          \
+  static void TensorcheckBody_##suite##_##name(                              \
       [[maybe_unused]] const ::tc::Call& call)
 
 #endif  // TENSORCHECK_GTEST_H_

@@ -1,5 +1,6 @@
 /* Right and wrong kernels for the command line's tests. Setting TEST_CONTRACT
- * replaces the contract of the first. */
+ * replaces the contract of the first, and TEST_ANY_SIZE lifts the limit of the
+ * third. */
 #include <math.h>
 #include <stdlib.h>
 #include <tensorcheck/plugin.h>
@@ -50,6 +51,8 @@ const tc_kernel* tensorcheck_kernel_v1(size_t index) {
       {sizeof(tc_kernel), "declines", "abs", kContract, Declines, NULL},
       {sizeof(tc_kernel), "novel", "no_such_op", kContract, Right, NULL},
   };
+  if (getenv("TEST_ANY_SIZE") != NULL)
+    kernels[2].contract = "{\"dtypes\": [\"f32\"]}";
   const char* contract = getenv("TEST_CONTRACT");
   if (contract != NULL) kernels[0].contract = contract;
   return index < sizeof(kernels) / sizeof(kernels[0]) ? &kernels[index] : NULL;

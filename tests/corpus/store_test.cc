@@ -1,9 +1,13 @@
 #include "corpus/store.h"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
+#include <barrier>
+#include <csignal>
 #include <fstream>
 #include <set>
+#include <thread>
 
 #include "tests/support/support.h"
 
@@ -37,6 +41,64 @@ TEST_F(Store, NeverReplacesAFile) {
   std::ofstream(first) << "edited";
   EXPECT_NE(Save("exp"), first);
   EXPECT_EQ(ReadFile(first), "edited");
+}
+
+// Threads have one process id, as shards on two machines may.
+TEST_F(Store, RacingWritersLoseNothingAndSaveEachTextOnce) {
+  constexpr int kWriters = 8;
+  constexpr int kRounds = 10;
+  std::barrier start(kWriters);
+  std::vector<std::jthread> writers(kWriters);
+  for (int i = 0; i < kWriters; ++i) {
+    writers[i] = std::jthread([&, i] {
+      for (int round = 0; round < kRounds; ++round) {
+        const CaseFile file = {
+            .content = {.op = "exp"},
+            .found = Found{.kernel = std::to_string(round),
+                           .message = std::to_string(i / 2)}};
+        start.arrive_and_wait();
+        EXPECT_EQ(ReadFile(SaveFinding(corpus_, "label", file)),
+                  FormatCaseFile(file));
+      }
+    });
+  }
+  writers.clear();
+  EXPECT_EQ(ListCaseFiles(corpus_).size(), kRounds * kWriters / 2);
+}
+
+TEST_F(Store, AWriterThatDiesMidwayLeavesOnlyADraft) {
+  const auto die_midway = [&] {
+    const rlimit no_core = {0, 0};
+    const rlimit ten_bytes = {10, 10};
+    setrlimit(RLIMIT_CORE, &no_core);
+    setrlimit(RLIMIT_FSIZE, &ten_bytes);
+    signal(SIGXFSZ, SIG_DFL);
+    Save("exp");
+  };
+  EXPECT_EXIT(die_midway(), testing::KilledBySignal(SIGXFSZ), "");
+  EXPECT_TRUE(ListCaseFiles(corpus_).empty());
+  EXPECT_TRUE(ListAbandonedDrafts(corpus_).empty());
+  const fs::path draft = *fs::directory_iterator(corpus_ / "exp");
+  fs::last_write_time(draft, fs::last_write_time(draft) - std::chrono::days(2));
+  EXPECT_EQ(ListAbandonedDrafts(corpus_), std::vector{draft});
+}
+
+TEST_F(Store, SavesNoFindingThroughALinkOfItsName) {
+  const fs::path first = Save("exp");
+  const fs::path outside = directory_.path() / "outside";
+  fs::remove(first);
+  fs::create_symlink(outside, first);
+  EXPECT_NE(Save("exp"), first);
+  EXPECT_FALSE(fs::exists(outside));
+}
+
+TEST_F(Store, RewritesNoFileThatHasChanged) {
+  const fs::path path = Save("exp");
+  const std::string before = ReadFile(path);
+  std::ofstream(path) << "edited";
+  EXPECT_TRUE(Refuses([&] { Rewrite(path, before, "ours"); }, "changed"));
+  EXPECT_EQ(ReadFile(path), "edited");
+  EXPECT_EQ(std::distance(fs::directory_iterator(path.parent_path()), {}), 1);
 }
 
 TEST_F(Store, AnyKernelNameGetsItsOwnFolderInsideTheCorpus) {

@@ -1,0 +1,18 @@
+// export.
+#include "report/export/export.h"
+
+#include <iostream>
+
+#include "cli/commands.h"
+
+namespace tc {
+
+int ExportCommand(const Flags& flags) {
+  const std::string& path = flags.paths[0];
+  std::cout << WithContext(path, [&] {
+    return ExportedProgram(ReadCaseFile(path), path, flags.language);
+  });
+  return 0;
+}
+
+}  // namespace tc

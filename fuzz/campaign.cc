@@ -1,0 +1,214 @@
+#include "fuzz/campaign.h"
+
+#include <poll.h>
+
+#include <csignal>
+#include <list>
+#include <map>
+
+#include "fuzz/lane.h"
+#include "fuzz/notes.h"
+#include "fuzz/schedule.h"
+#include "props/wire.h"
+
+namespace tc {
+namespace {
+
+// Past the end of a campaign, for the finding in hand.
+constexpr double kSecondsToShrinkAtEnd = 30;
+constexpr double kSecondsToShrinkAtSignal = 2;
+constexpr double kSecondsToEndAtSignal = 5;
+
+volatile std::sig_atomic_t signals_caught = 0;
+
+void SetStopSignals(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, handler);
+}
+
+struct Deadlines {
+  std::atomic<double> fuzzing;
+  std::atomic<double> shrinking;
+};
+
+struct Running {
+  Running(Schedule::Turn turn, const std::function<void(const Channel&)>& body)
+      : turn(turn), child(body) {}
+
+  Schedule::Turn turn;
+  Child child;
+  double started = Now();
+  Tally tally;
+  int64_t new_features = 0;
+};
+
+// Each kernel gets a turn before any gets one in a second dtype.
+std::vector<uint64_t> FirstTurns(const std::vector<Task>& tasks,
+                                 uint64_t seed) {
+  std::map<const Kernel*, std::vector<size_t>> by_kernel;
+  for (size_t i = 0; i < tasks.size(); ++i)
+    by_kernel[tasks[i].kernel].push_back(i);
+  std::vector<uint64_t> turns(tasks.size());
+  for (auto& [kernel, own] : by_kernel) {
+    Random random(CombineText(seed, kernel->name));
+    random.Shuffle(own);
+    for (size_t round = 0; round < own.size(); ++round)
+      turns[own[round]] = round << 32 | random.Next() >> 32;
+  }
+  return turns;
+}
+
+class Campaign {
+ public:
+  Campaign(const std::vector<Task>& tasks, int jobs, const RunOptions& run,
+           const CampaignOptions& options)
+      : options_(options),
+        jobs_(jobs),
+        schedule_(FirstTurns(tasks, run.seed), options.seconds, jobs),
+        seeds_(Combine(run.seed, run.shard.index)) {
+    const std::string shard =
+        run.shard.count > 1 ? absl::StrCat("-", run.shard.index + 1) : "";
+    lanes_.reserve(tasks.size());
+    for (const Task& task : tasks) lanes_.emplace_back(task, shard);
+    deadlines_.fuzzing = started_ + options.seconds;
+    deadlines_.shrinking = deadlines_.fuzzing + kSecondsToShrinkAtEnd;
+  }
+
+  const std::vector<Lane>& Run() {
+    for (StartSlices(); !running_.empty(); StartSlices()) {
+      Await();
+      HeedSignals();
+      running_.remove_if([&](Running& slice) { return HasEnded(slice); });
+      ReportProgress();
+    }
+    return lanes_;
+  }
+
+ private:
+  void StartSlices() {
+    HeedSignals();
+    while (std::ssize(running_) < jobs_ && Now() < deadlines_.fuzzing) {
+      const std::optional<Schedule::Turn> turn = schedule_.Next();
+      if (!turn) return;
+      const Lane& lane = lanes_[turn->task];
+      const SliceOrder slice = {lane.task(),        lane.earlier(),
+                                seeds_.Next(),      turn->seconds,
+                                deadlines_.fuzzing, deadlines_.shrinking};
+      running_.emplace_back(*turn, [&](const Channel& channel) {
+        // These come to the whole group, and would pass for a kernel's crash.
+        SetStopSignals(SIG_IGN);
+        RunSlice(slice, [&](const Bulletin& bulletin) {
+          channel.Send(Encode(bulletin));
+        });
+      });
+    }
+  }
+
+  void Await() const {
+    constexpr int kMilliseconds = 100;
+    std::vector<pollfd> requests;
+    requests.reserve(running_.size());
+    for (const Running& slice : running_)
+      requests.push_back({slice.child.channel().descriptor(), POLLIN, 0});
+    poll(requests.data(), requests.size(), kMilliseconds);
+  }
+
+  void HeedSignals() {
+    if (signals_caught == 0 || kill_time_) return;
+    const double now = Now();
+    deadlines_.fuzzing = now;
+    deadlines_.shrinking = now + kSecondsToShrinkAtSignal;
+    kill_time_ = now + kSecondsToEndAtSignal;
+  }
+
+  // Takes in its bulletins.
+  bool HasEnded(Running& slice) {
+    Lane& lane = lanes_[slice.turn.task];
+    const auto absorb = [&](const Bulletin& bulletin) {
+      lane.Absorb(bulletin, [&](const Finding& finding) {
+        options_.on_finding(*lane.task().kernel, finding);
+      });
+    };
+    bool ended = false;
+    while (!ended && slice.child.channel().Ready(0)) {
+      if (const auto message = slice.child.channel().Receive()) {
+        const auto bulletin = Decode<Bulletin>(*message);
+        absorb(bulletin);
+        slice.tally = bulletin.result.tally;
+        slice.new_features = bulletin.new_features;
+        ended = bulletin.is_last;
+      } else {
+        absorb({.result = Loss(slice.child.Wait())});
+        ended = true;
+      }
+    }
+    if (!ended && !(kill_time_ && Now() > *kill_time_)) return false;
+    lane.Count(slice.tally);
+    schedule_.Finish(slice.turn, Now() - slice.started, slice.new_features);
+    if (!lane.sum().result.errors.empty()) schedule_.Retire(slice.turn.task);
+    return true;
+  }
+
+  // SIGKILL comes from outside, so the next slice may fare better.
+  static KernelResult Loss(const Ending& ending) {
+    KernelResult result;
+    (ending.signal == SIGKILL ? result.warnings : result.errors)
+        .push_back("the process that supervised it " + ending.description);
+    return result;
+  }
+
+  void ReportProgress() const {
+    CampaignProgress progress = {Now() - started_};
+    for (const Lane& lane : lanes_) {
+      progress.cases += lane.sum().result.tally.cases;
+      progress.features += lane.sum().features;
+      progress.findings += std::ssize(lane.sum().result.findings);
+    }
+    for (const Running& slice : running_) {
+      progress.cases += slice.tally.cases;
+      progress.kernel = lanes_[slice.turn.task].task().kernel->name;
+    }
+    options_.on_progress(progress);
+  }
+
+  const CampaignOptions& options_;
+  const int jobs_;
+  const double started_ = Now();
+  const MemoryFile shared_ = MemoryFile(sizeof(Deadlines));
+  Deadlines& deadlines_ = *static_cast<Deadlines*>(shared_.data());
+  std::optional<double> kill_time_;
+  Schedule schedule_;
+  Random seeds_;
+  std::vector<Lane> lanes_;
+  std::list<Running> running_;
+};
+
+}  // namespace
+
+RunResult Fuzz(const Backend& backend, RunOptions run,
+               const CampaignOptions& options) {
+  RequireLibFuzzer();
+  // It stays, so that a second signal does not cost the report.
+  signals_caught = 0;
+  SetStopSignals([](int) { signals_caught = 1; });
+  std::optional<std::string> shortfall;
+  run.run_tasks = [&](const std::vector<Task>& tasks, int jobs,
+                      const auto& on_result, const auto&) {
+    Campaign campaign(tasks, jobs, run, options);
+    size_t number = 0;
+    size_t missed = 0;
+    for (const Lane& lane : campaign.Run()) {
+      const Tally& tally = lane.sum().result.tally;
+      missed += tally.cases + tally.unsupported == 0 &&
+                lane.sum().result.errors.empty();
+      on_result(number++, lane.Result());
+    }
+    if (missed > 0)
+      shortfall = absl::StrCat("there was no time for ", missed, " of the ",
+                               tasks.size(), " pairs of a kernel and a dtype");
+  };
+  RunResult result = Run(backend, run);
+  if (shortfall) result.warnings.push_back(*shortfall);
+  return result;
+}
+
+}  // namespace tc

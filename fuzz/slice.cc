@@ -1,0 +1,197 @@
+#include "fuzz/slice.h"
+
+#include <algorithm>
+
+#include "corpus/campaign_files.h"
+#include "fuzz/input.h"
+#include "fuzz/notes.h"
+#include "props/investigator.h"
+
+namespace tc {
+namespace {
+
+using State = Journal::State;
+
+constexpr double kSecondsBetweenBulletins = 0.25;
+constexpr double kShareOfTimeForShrinking = 0.3;
+// An input that adds nothing here may add to another build's coverage, so such
+// are dropped only past this many.
+constexpr size_t kMostRedundantInputs = 1000;
+
+class SliceRun {
+ public:
+  SliceRun(const SliceOrder& slice,
+           const std::function<void(const Bulletin&)>& send)
+      : slice_(slice),
+        send_(send),
+        task_(Watched(slice.task)),
+        space_(*task_.drawing_space),
+        fuzzing_(*task_.kernel, space_, task_.worker),
+        trying_(*task_.kernel, space_, task_.worker),
+        notes_(*static_cast<Notes*>(fuzzing_.notes())),
+        investigator_(task_, trying_, result_) {}
+
+  void Run() {
+    Recall();
+    const auto folder = CampaignFolder(task_.corpus, task_.kernel->name);
+    const StoredInputs stored = ReadInputs(folder, Name(task_.stream.dtype));
+    for (const auto& file : stored.damaged)
+      result_.warnings.push_back(
+          file.string() +
+          " is damaged or of a later release, and is left as it is");
+    for (const std::string& input : stored.inputs)
+      notes_.journal.Add(input.substr(0, kMostInputBytes), State::kUntried);
+    Fuzz();
+    const std::vector<std::string> inputs = InputsToKeep();
+    kept_ = std::ssize(inputs);
+    if (inputs != stored.inputs || stored.files.size() > 1)
+      ReplaceInputs(folder, Name(task_.stream.dtype), inputs, stored.files);
+  }
+
+  void Finish(std::optional<std::string> error) {
+    if (error) result_.errors.push_back(*std::move(error));
+    Bulletin bulletin = Progress();
+    result_.tally = bulletin.result.tally;
+    bulletin.result = result_;
+    bulletin.result.seconds = Now() - started_;
+    bulletin.is_last = true;
+    bulletin.inputs = kept_;
+    bulletin.worst_share = notes_.worst.share;
+    bulletin.worst_ulps = notes_.worst.ulps;
+    bulletin.worst_input = notes_.worst_input.Get();
+    bulletin.failures.assign(notes_.failures.begin(), notes_.failures.end());
+    send_(bulletin);
+  }
+
+ private:
+  Task Watched(Task task) {
+    task.shares_corpus = true;
+    task.stopped = [this] { return Now() > slice_.deadline_of_shrinking; };
+    task.worker.on_progress = [this](int64_t) { Tick(); };
+    return task;
+  }
+
+  void Recall() {
+    if (const Bulletin* earlier = slice_.earlier) {
+      for (const auto* list :
+           {&earlier->result.findings, &earlier->result.known}) {
+        for (const Finding& finding : *list) investigator_.Remember(finding);
+      }
+      std::ranges::copy(earlier->failures, notes_.failures.begin());
+      findings_sent_ = result_.findings.size();
+      return;
+    }
+    for (const SavedCase* saved : task_.saved) {
+      investigator_.Replay(*saved);
+      Tick();
+    }
+  }
+
+  Bulletin Progress() const {
+    Bulletin bulletin = {.result = {.tally = result_.tally},
+                         .features = notes_.features,
+                         .new_features = notes_.new_features,
+                         .instrumented = notes_.instrumented};
+    bulletin.result.tally.Add(notes_.tally);
+    return bulletin;
+  }
+
+  void Tick() {
+    const double now = Now();
+    if (now > slice_.deadline) notes_.stop = true;
+    notes_.has_time_to_shrink =
+        seconds_shrinking_ < kShareOfTimeForShrinking * (now - started_);
+    if (now < next_bulletin_ && findings_sent_ == result_.findings.size())
+      return;
+    next_bulletin_ = now + kSecondsBetweenBulletins;
+    Bulletin bulletin = Progress();
+    for (; findings_sent_ < result_.findings.size(); ++findings_sent_)
+      bulletin.result.findings.push_back(result_.findings[findings_sent_]);
+    send_(bulletin);
+  }
+
+  void Fuzz() {
+    notes_.key = KeyOf(task_.kernel->name, task_.stream.dtype);
+    notes_.dtype = task_.stream.dtype;
+    notes_.seconds = slice_.seconds;
+    notes_.deadline = slice_.deadline;
+    for (Random seeds(slice_.seed);;) {
+      Tick();
+      notes_.seed = static_cast<uint32_t>(seeds.Next() >> 33);
+      notes_.certainty = investigator_.certainty();
+      const Verdict verdict = fuzzing_.Drive(investigator_.TimeLimit(fuzzing_));
+      if (!verdict.failed()) return;
+      const double start = Now();
+      LookInto(verdict);
+      seconds_shrinking_ += Now() - start;
+    }
+  }
+
+  void LookInto(const Verdict& verdict) {
+    const std::string bytes(notes_.current.Get());
+    Trial trial = Draw(space_, task_.stream.dtype, FromBytes(bytes));
+    Lead lead = {.subject = std::move(trial.subject),
+                 .choices = trial.input.choices,
+                 .verdict = verdict,
+                 .certainty = notes_.certainty};
+    if (notes_.in_twin && trial.input.twin_seed != 0)
+      lead.twin = TwinOf(space_, lead.subject, trial.input.twin_seed);
+    if (!lead.twin) result_.tally.Add(verdict);
+    const int64_t before =
+        slice_.earlier != nullptr ? slice_.earlier->result.tally.cases : 0;
+    lead.index =
+        std::max<int64_t>(before + Progress().result.tally.cases - 1, 0);
+    if (!investigator_.Investigate(lead)) unsettled_.push_back(bytes);
+  }
+
+  std::vector<std::string> InputsToKeep() {
+    Journal& journal = notes_.journal;
+    const std::string_view worst = notes_.worst_input.Get();
+    std::vector<std::string> inputs;
+    size_t redundant = 0;
+    for (size_t i = 0; i < journal.size(); ++i) {
+      const State state = journal.state(i);
+      if (state == State::kFailed ||
+          (state == State::kRedundant && ++redundant > kMostRedundantInputs))
+        continue;
+      inputs.emplace_back(journal[i]);
+    }
+    // It has no new feature to be kept for, and the climb goes on from it.
+    if (!worst.empty() && std::ranges::count(inputs, worst) == 0)
+      inputs.emplace_back(worst);
+    inputs.insert(inputs.end(), unsettled_.begin(), unsettled_.end());
+    return inputs;
+  }
+
+  const SliceOrder& slice_;
+  const std::function<void(const Bulletin&)>& send_;
+  const Task task_;
+  const CaseSpace& space_;
+  // The first keeps libFuzzer's state while the second tries a finding.
+  Worker fuzzing_;
+  Worker trying_;
+  Notes& notes_;
+  KernelResult result_;
+  Investigator investigator_;
+  const double started_ = Now();
+  double seconds_shrinking_ = 0;
+  double next_bulletin_ = 0;
+  size_t findings_sent_ = 0;
+  int64_t kept_ = 0;
+  std::vector<std::string> unsettled_;  // They failed as time ran out.
+};
+
+}  // namespace
+
+void RunSlice(const SliceOrder& slice,
+              const std::function<void(const Bulletin&)>& send) {
+  SliceRun run(slice, send);
+  try {
+    run.Run();
+  } catch (const std::exception& error) {
+    return run.Finish(error.what());
+  }
+  run.Finish(std::nullopt);
+}
+
+}  // namespace tc

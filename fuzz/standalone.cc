@@ -1,0 +1,100 @@
+#include "fuzz/standalone.h"
+
+#include <map>
+
+#include "fuzz/explorer.h"
+#include "fuzz/libfuzzer.h"
+#include "fuzz/targets.h"
+#include "props/rig.h"
+#include "props/twins.h"
+
+namespace tc {
+namespace {
+
+class StandaloneTarget : public FuzzTarget {
+ public:
+  StandaloneTarget(Backend backend, const Filters& filters,
+                   std::function<void(const KernelResult&)> on_finding)
+      : backend_(std::move(backend)),
+        targets_(backend_, filters),
+        on_finding_(std::move(on_finding)) {
+    explorers_.reserve(targets_.list.size());
+    for (const auto [kernel, dtype] : targets_.list) {
+      WithContext(kernel->name, [&] { opened_.try_emplace(kernel, *kernel); });
+      explorers_.emplace_back(opened_.at(kernel).space, dtype,
+                              KeyOf(kernel->name, dtype));
+    }
+  }
+
+  bool Run(std::string_view bytes) override {
+    const FuzzInput input = FromBytes(bytes);
+    const size_t place = PlaceOf(input.key, targets_.keys);
+    const auto [kernel, dtype] = targets_.list[place];
+    Opened& opened = opened_.at(kernel);
+    Explorer& explorer = explorers_[place];
+    const auto take = [&](const Explorer::Outcome& outcome, bool of_twin) {
+      ShowToLibFuzzer(outcome.traced, targets_.keys[place]);
+      ShowToLibFuzzer(outcome.own, targets_.keys[place]);
+      if (!outcome.verdict.failed()) return;
+      Finding finding = {.dtype = dtype,
+                         .subject = explorer.subject(),
+                         .verdict = outcome.verdict};
+      if (of_twin) {
+        const Twin twin =
+            TwinOf(opened.space, finding.subject, input.twin_seed).value();
+        finding.subject = twin.content;
+        finding.invalid = twin.how;
+      }
+      on_finding_(
+          {.name = kernel->name, .op = kernel->op, .findings = {finding}});
+    };
+    Checker& checker = opened.rig.checker();
+    const Explorer::Outcome outcome =
+        explorer.Run(bytes, checker, Certainty::kConfirmed);
+    take(outcome, /*of_twin=*/false);
+    if (outcome.verdict.outcome != Verdict::Outcome::kPassed) return true;
+    if (const auto twin = explorer.RunTwin(checker, Certainty::kConfirmed))
+      take(*twin, /*of_twin=*/true);
+    return true;
+  }
+
+  std::string Vary(std::string_view bytes, std::string_view other,
+                   uint64_t seed) override {
+    Random random(seed);
+    // Only so does a kernel get its first input.
+    const size_t place = random.Chance(0.03)
+                             ? Below(random.Next(), explorers_.size())
+                             : PlaceOf(FromBytes(bytes).key, targets_.keys);
+    Explorer& explorer = explorers_[place];
+    return other.empty() ? explorer.Mutate(bytes, random.Next())
+                         : explorer.CrossOver(bytes, other, random.Next());
+  }
+
+ private:
+  struct Opened {
+    explicit Opened(const Kernel& kernel)
+        : space(RequireOp(kernel.op), kernel.contract()),
+          rig(kernel, space,
+              {.finds_closest = true, .on_crossing = TraceCrossing}) {}
+
+    CaseSpace space;
+    Rig rig;
+  };
+
+  const Backend backend_;
+  const Targets targets_;
+  std::function<void(const KernelResult&)> on_finding_;
+  std::map<const Kernel*, Opened> opened_;
+  std::vector<Explorer> explorers_;
+};
+
+}  // namespace
+
+void StandAlone(Backend backend, const Filters& filters,
+                std::function<void(const KernelResult&)> on_finding) {
+  // It is never destroyed, since libFuzzer exits from within.
+  SetTarget(
+      new StandaloneTarget(std::move(backend), filters, std::move(on_finding)));
+}
+
+}  // namespace tc

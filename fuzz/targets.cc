@@ -1,0 +1,21 @@
+#include "fuzz/targets.h"
+
+#include "fuzz/input.h"
+#include "props/select.h"
+
+namespace tc {
+
+Targets::Targets(const Backend& backend, const Filters& filters) {
+  for (const Kernel* kernel : SelectKernels(backend, filters)) {
+    if (FindOp(kernel->op) == nullptr) continue;
+    const Contract contract =
+        WithContext("the contract of " + kernel->name, kernel->contract);
+    for (const DType dtype : contract.dtypes) {
+      list.push_back({kernel, dtype});
+      keys.push_back(KeyOf(kernel->name, dtype));
+    }
+  }
+  if (list.empty()) Fail("no selected kernel has a dtype and is of a known op");
+}
+
+}  // namespace tc

@@ -1,0 +1,27 @@
+// The kernels and dtypes that the inputs of a plain libFuzzer program are for.
+#ifndef FUZZ_TARGETS_H_
+#define FUZZ_TARGETS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "props/run.h"
+
+namespace tc {
+
+struct Targets {
+  struct Target {
+    const Kernel* kernel;
+    DType dtype;
+  };
+
+  // Leaves out kernels of unknown ops, and throws if that leaves none.
+  Targets(const Backend& backend, const Filters& filters);
+
+  std::vector<Target> list;
+  std::vector<uint32_t> keys;
+};
+
+}  // namespace tc
+
+#endif  // FUZZ_TARGETS_H_

@@ -1,0 +1,23 @@
+// What a corpus holds, and what was done to it.
+#ifndef REPORT_CORPUS_H_
+#define REPORT_CORPUS_H_
+
+#include <string>
+#include <vector>
+
+#include "props/holdings.h"
+#include "props/upkeep.h"
+
+namespace tc {
+
+// A line for each file, and a total.
+std::string HoldingsTable(const std::vector<Holding>& holdings);
+std::string JsonHoldings(const std::vector<Holding>& holdings,
+                         const std::vector<std::string>& errors);
+
+// A line for each step, and a total.
+std::string UpkeepReport(const Upkeep& upkeep, bool dry_run);
+
+}  // namespace tc
+
+#endif  // REPORT_CORPUS_H_

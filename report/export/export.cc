@@ -1,0 +1,148 @@
+#include "report/export/export.h"
+
+#include <set>
+
+#include "ops/validate.h"
+#include "report/export/program.h"
+#include "tensor/errors.h"
+#include "tensor/layout.h"
+
+namespace tc {
+namespace {
+
+constexpr const char* kHowToRead =
+    "The expected result is the exact one, rounded once. It is not the only "
+    "right one: a kernel may round its steps, choose among ties, take any "
+    "slope at a kink, or overflow on the way. So this program shows "
+    "differences, and asserts nothing.";
+
+// A user's name may be a keyword, a macro or one of the program's own, and none
+// of those has one of our prefixes.
+class Identifiers {
+ public:
+  explicit Identifiers(const Op& op) : prefixed_(IsUsersOp(op)) {}
+
+  std::string For(const char* prefix, const std::string& name) {
+    std::string identifier = prefixed_ ? prefix + name : name;
+    // The cotangent of y meets an input that is called dy.
+    while (!taken_.insert(identifier).second) identifier += "_";
+    return identifier;
+  }
+
+ private:
+  bool prefixed_;
+  std::set<std::string> taken_;
+};
+
+// Elements that share a place could not each be given their value.
+void RefuseOverlap(const Variable& v, unsigned kinds) {
+  if ((KindsOf(v.shape, v.dtype, v.layout, {}) & kinds) == 0) return;
+  if (ElementCount(v.shape) == 0) return;
+  Fail("the strides of ", v.name, " overlap, which no contract allows");
+}
+
+// Python takes "coding:" in a file's first two lines for an order, so those
+// hold no free text.
+std::string Origin(const CaseFile& file, const std::string& source) {
+  std::string text = absl::StrCat("A case of ", file.content.op,
+                                  ", exported by tensorcheck.\n\n");
+  const auto add = [&](const char* label, const std::string& value) {
+    if (!value.empty()) absl::StrAppend(&text, label, value, "\n");
+  };
+  add("File:     ", source);
+  const Found found = file.found.value_or(Found());
+  add("Back end: ", found.backend);
+  add("Kernel:   ", found.kernel);
+  add("Property: ", found.property);
+  add("Message:  ", found.message);
+  add("Known:    ", file.known.value_or(""));
+  add("Invalid:  ", file.invalid.value_or(""));
+  return text + "\n";
+}
+
+void WatchAll(Program& program) {
+  // In place, the first input's buffer is an output's.
+  for (size_t i = program.content.in_place; i < program.inputs.size(); ++i) {
+    program.watched.emplace_back(program.inputs[i].name, false);
+  }
+  for (const Variable& y : program.outputs) {
+    program.watched.emplace_back(y.name, true);
+  }
+}
+
+}  // namespace
+
+std::string NamesOf(const std::vector<Variable>& variables) {
+  std::string text;
+  for (const Variable& v : variables) {
+    absl::StrAppend(&text, text.empty() ? "" : ", ", v.name);
+  }
+  return text;
+}
+
+std::string Invitation(const Program& program) {
+  return absl::StrCat(
+      ">>> YOUR KERNEL: call it in place of the next line. It gets ",
+      NamesOf(program.inputs),
+      program.is_invalid ? " and must refuse"
+                         : " and writes " + NamesOf(program.outputs),
+      ".");
+}
+
+std::string UlpArguments(DType dtype) {
+  const Format* format = Info(dtype).format;
+  if (format == nullptr) return "";
+  return absl::StrCat(", ", format->precision, ", ", format->min_exponent);
+}
+
+std::string ExportedProgram(CaseFile file, const std::string& source,
+                            const std::string& language) {
+  RequireKnown("language", language, {"cpp", "numpy", "torch"});
+  Case& c = file.content;
+  const Op& op = file.invalid ? NormalizeInvalid(c) : Normalize(c);
+  Program program = {op, c, file.invalid.has_value(), Origin(file, source)};
+  Identifiers names(op);
+  const size_t count = c.inputs.size();
+  for (size_t i = 0; i < count; ++i) {
+    const Tensor& x = c.inputs[i];
+    program.inputs.push_back({names.For("in_", op.InputName(i, count)),
+                              x.dtype(), x.shape(), x.layout(), &x});
+    RefuseOverlap(program.inputs[i], kOverlapping);
+  }
+  for (const AttrSpec& spec : op.attrs) {
+    program.attrs.emplace_back(names.For("attr_", spec.name),
+                               c.attrs.at(spec.name));
+  }
+  std::vector<Tensor> expected;
+  if (file.invalid) {
+    program.header += "The call has no result: a kernel must refuse it.";
+  } else {
+    const Form form = FormOf(c);
+    const std::vector<DType> usual =
+        OutputDTypes(op, form, FirstDataType(op, form));
+    for (size_t i = 0; i < c.outputs.size(); ++i) {
+      const Output& y = c.outputs[i];
+      program.outputs.push_back({names.For("out_", op.OutputName(i, count)),
+                                 y.dtype.value_or(usual[i]), y.shape, y.layout,
+                                 nullptr});
+      RefuseOverlap(program.outputs[i], kOverlapping | kExpanded);
+    }
+    try {
+      expected = ExactOutputs(op, c);
+      program.header += kHowToRead;
+    } catch (const Error& error) {
+      // The inputs of a huge case still show a crash.
+      absl::StrAppend(&program.header,
+                      "There is no expected result: ", error.what(), ".");
+    }
+  }
+  for (size_t i = 0; i < expected.size(); ++i) {
+    program.outputs[i].values = &expected[i];
+  }
+  if (file.found && file.found->property == "memory") WatchAll(program);
+  if (language == "cpp") return CppProgram(program);
+  return PythonProgram(program,
+                       language == "numpy" ? Library::kNumpy : Library::kTorch);
+}
+
+}  // namespace tc
