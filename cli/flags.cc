@@ -143,7 +143,7 @@ Shard ParseShard(const std::string& text) {
   if (!absl::SimpleAtoi(parts.first, &index) ||
       !absl::SimpleAtoi(parts.second, &count) || count < 1 || index < 0 ||
       index > count) {
-    Fail("--shard: expected I/N, with I from 1 to N, but got '", text, "'");
+    Fail("--shard: expected I/N, with I from 0 to N, but got '", text, "'");
   }
   return {(index + int64_t{count} - 1) % count, count};
 }

@@ -41,7 +41,8 @@ struct Running {
   int64_t new_features = 0;
 };
 
-// Each kernel gets a turn before any gets one in a second dtype.
+// Those with saved cases go first. Then each kernel gets a turn before any gets
+// one in a second dtype.
 std::vector<uint64_t> FirstTurns(const std::vector<Task>& tasks,
                                  uint64_t seed) {
   std::map<const Kernel*, std::vector<size_t>> by_kernel;
@@ -52,7 +53,9 @@ std::vector<uint64_t> FirstTurns(const std::vector<Task>& tasks,
     Random random(CombineText(seed, kernel->name));
     random.Shuffle(own);
     for (size_t round = 0; round < own.size(); ++round)
-      turns[own[round]] = round << 32 | random.Next() >> 32;
+      turns[own[round]] = (tasks[own[round]].saved.empty() ? round + 1 : 0)
+                              << 32 |
+                          random.Next() >> 32;
   }
   return turns;
 }
@@ -69,6 +72,8 @@ class Campaign {
         run.shard.count > 1 ? absl::StrCat("-", run.shard.index + 1) : "";
     lanes_.reserve(tasks.size());
     for (const Task& task : tasks) lanes_.emplace_back(task, shard);
+    replays_owed_ = std::ranges::count_if(
+        tasks, [](const Task& task) { return !task.saved.empty(); });
     deadlines_.fuzzing = started_ + options.seconds;
     deadlines_.shrinking = deadlines_.fuzzing + kSecondsToShrinkAtEnd;
   }
@@ -86,7 +91,9 @@ class Campaign {
  private:
   void StartSlices() {
     HeedSignals();
-    while (std::ssize(running_) < jobs_ && Now() < deadlines_.fuzzing) {
+    while (std::ssize(running_) < jobs_ &&
+           (Now() < deadlines_.fuzzing || (replays_owed_ > 0 && !kill_time_))) {
+      --replays_owed_;
       const std::optional<Schedule::Turn> turn = schedule_.Next();
       if (!turn) return;
       const Lane& lane = lanes_[turn->task];
@@ -176,6 +183,8 @@ class Campaign {
   const MemoryFile shared_ = MemoryFile(sizeof(Deadlines));
   Deadlines& deadlines_ = *static_cast<Deadlines*>(shared_.data());
   std::optional<double> kill_time_;
+  // However short a campaign is, a saved case that still fails must fail it.
+  int64_t replays_owed_ = 0;
   Schedule schedule_;
   Random seeds_;
   std::vector<Lane> lanes_;

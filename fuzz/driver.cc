@@ -1,5 +1,8 @@
 // A worker's side of a campaign: libFuzzer chooses its cases.
+#include <unistd.h>
+
 #include <bit>
+#include <tuple>
 
 #include "fuzz/explorer.h"
 #include "fuzz/notes.h"
@@ -32,6 +35,9 @@ class WorkerTarget : public FuzzTarget {
   // The journal comes first, in place of mutations.
   std::string Vary(std::string_view bytes, std::string_view other,
                    uint64_t seed) override {
+    // Or libFuzzer's greetings would be shown as a crashed kernel's last words.
+    if (!std::exchange(has_begun_, true))
+      std::ignore = ftruncate(STDERR_FILENO, 0);
     std::string varied(1, kInputMark);
     stage_.attempt([&]() -> std::optional<Verdict> {
       if (notes_.stop ||
@@ -139,6 +145,7 @@ class WorkerTarget : public FuzzTarget {
   size_t loaded_ = 0;
   State* loading_ = nullptr;  // Of the input in hand, if it is the journal's.
   bool passed_ = false;
+  bool has_begun_ = false;
 };
 
 void Drive(const Stage& stage) {

@@ -55,7 +55,7 @@ void Lane::Absorb(const Bulletin& bulletin,
   sum_.instrumented |= bulletin.instrumented;
   if (!bulletin.is_last) return;
   sum_.is_last = true;
-  sum_.inputs = bulletin.inputs;
+  if (bulletin.inputs > 0) sum_.inputs = bulletin.inputs;
   sum_.failures = bulletin.failures;
   if (bulletin.worst_share <= sum_.worst_share) return;
   sum_.worst_share = bulletin.worst_share;

@@ -43,15 +43,21 @@ Choice* AnyChoice(Mutation& m) {
   });
 }
 
+// Makes each 1, and returns the choice that it took for that. It is 0 if the
+// contract allows no empty tensor.
+uint64_t FlattenExtents(Mutation& m) {
+  const uint64_t one = m.random.Chance(0.75);
+  for (Choice& choice : m.input.choices) {
+    if (IsExtent(choice)) choice.value = one;
+  }
+  return one;
+}
+
 // A long axis among others that are not tiny is slow, or is cut short.
 void Set(Mutation& m, Choice& choice, int64_t value) {
   const bool of_form = choice.section <= LastSectionOfForm(m.input);
   if (value < 0 || (of_form && value > m.most_extent)) return;
-  if (IsExtent(choice) && value > 64 && m.random.Chance(0.7)) {
-    for (Choice& other : m.input.choices) {
-      if (IsExtent(other)) other.value = 1;
-    }
-  }
+  if (IsExtent(choice) && value > 64 && m.random.Chance(0.7)) FlattenExtents(m);
   choice.value = value;
 }
 
@@ -90,6 +96,14 @@ bool MeetByChoice(Mutation& m, int64_t seen, int64_t wanted) {
     return number >= 0 && number <= kElementLimit;
   };
   if (!in_range(seen) || !in_range(wanted)) return false;
+  if (wanted > 0 && wanted <= m.most_extent && m.random.Chance(0.25)) {
+    // It may be a product of extents, and then one can have all of it.
+    Choice* longest = AnyChoice(m, IsExtent);
+    if (longest == nullptr) return false;
+    const uint64_t one = FlattenExtents(m);
+    longest->value = wanted - 1 + one;
+    return true;
+  }
   const int last = LastSectionOfForm(m.input);
   const auto shows = [&](const Choice& choice) {
     return choice.section <= last && choice.kind != ChoiceKind::kOpaque &&

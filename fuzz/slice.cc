@@ -33,6 +33,7 @@ class SliceRun {
 
   void Run() {
     Recall();
+    if (Now() > slice_.deadline) return;
     const auto folder = CampaignFolder(task_.corpus, task_.kernel->name);
     const StoredInputs stored = ReadInputs(folder, Name(task_.stream.dtype));
     for (const auto& file : stored.damaged)

@@ -234,7 +234,10 @@ void Investigator::Replay(const SavedCase& saved) {
 TryCase Investigator::Trying(Certainty certainty, double least_seconds,
                              bool afresh) {
   return [=, this, patience = kMostSecondsOfHangs](const Case& c) mutable {
-    if (patience <= 0 || stopped()) return Verdict();
+    if (patience <= 0 || stopped()) {
+      ++calls_refused_;
+      return Verdict();
+    }
     if (afresh) worker_.Retire();
     const double seconds = worker_.AmpleSeconds(least_seconds);
     Verdict verdict = worker_.Try(c, certainty, seconds);
@@ -286,6 +289,7 @@ void Investigator::ShrinkSaved(const SavedCase& saved, const Case& c,
 
 bool Investigator::Investigate(const Lead& lead) {
   CatchUp();
+  calls_refused_ = 0;
   Finding finding = {
       .dtype = task_.stream.dtype,
       .case_index = lead.index,
@@ -336,7 +340,13 @@ bool Investigator::InvestigateValid(const Lead& lead, Finding finding) {
               lead.certainty != Certainty::kConfirmed)) {
     WarnOfOneOff(lead);
   } else {
-    // It did fail, and needs earlier calls or luck to do so again.
+    // It did fail, and needs earlier calls or luck to do so again. Its case
+    // then says little, so all that are so count as one fault.
+    for (Finding& seen : result_.findings) {
+      if (seen.replays || !seen.verdict.FailsLike(first)) continue;
+      ++seen.recurrences;
+      return true;
+    }
     finding.replays = false;
     const bool holds = in_same_worker.FailsLike(first);
     Save(std::move(finding), holds ? quick.best() : drawn,
@@ -381,6 +391,9 @@ void Investigator::Save(Finding finding, const Case& c,
                                                          /*cautious=*/true)))) {
     return;
   }
+  finding.cut_short = calls_refused_ > 0;
+  finding.shrink_calls =
+      std::max<int64_t>(finding.shrink_calls - calls_refused_, 0);
   finding.subject = space_.StandingAlone(c);
   finding.verdict = verdict;
   const Found found = {task_.backend, task_.kernel->name,

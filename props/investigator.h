@@ -86,6 +86,7 @@ class Investigator {
   KernelResult& result_;
   std::vector<Seen> seen_;  // Of valid cases.
   std::set<std::filesystem::path> files_read_;
+  int64_t calls_refused_ = 0;  // For lack of time, in the finding in hand.
   bool a_twin_hung_ = false;
 };
 

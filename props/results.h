@@ -16,7 +16,7 @@ struct Finding {
   auto fields() {
     return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
                     shrunk_from, drawn_elements, shrink_calls, replays, known,
-                    recurrences);
+                    recurrences, cut_short);
   }
 
   DType dtype = f32;
@@ -36,6 +36,7 @@ struct Finding {
   std::optional<std::string> known = {};
   // How many more drawn cases were taken for this fault.
   int64_t recurrences = 0;
+  bool cut_short = false;  // Shrinking ran out of time.
 };
 
 // The error that came nearest to its bound without passing it.

@@ -69,6 +69,7 @@ Fingerprint::Fingerprint(const CaseSpace& space, const Case& shrunk,
                          const Verdict& verdict)
     : property(verdict.property),
       memory_fault(verdict.memory_fault),
+      signal(verdict.signal),
       size(SizeOf(space.op(), shrunk)),
       plain_layouts(IsPlain(space, shrunk)),
       symptom(verdict.symptom),
@@ -89,8 +90,8 @@ Fingerprint::Fingerprint(const CaseSpace& space, const Case& shrunk,
 
 bool Fingerprint::HasFormOf(const Fingerprint& other) const {
   return property == other.property && memory_fault == other.memory_fault &&
-         size == other.size && plain_layouts == other.plain_layouts &&
-         settings == other.settings;
+         signal == other.signal && size == other.size &&
+         plain_layouts == other.plain_layouts && settings == other.settings;
 }
 
 bool Fingerprint::Explains(const Fingerprint& later) const {

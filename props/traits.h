@@ -27,6 +27,7 @@ struct Fingerprint {
 
   Property property;
   MemoryFault memory_fault;
+  int signal;
   Size size;
   bool plain_layouts;
   std::string settings;  // The flags and the named modes.

@@ -49,12 +49,12 @@ struct Verdict {
   bool failed() const { return outcome == Outcome::kFailed; }
   bool FailsLike(const Verdict& other) const {
     return failed() && property == other.property &&
-           memory_fault == other.memory_fault;
+           memory_fault == other.memory_fault && signal == other.signal;
   }
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    gross, message, elements, unjudged);
+                    gross, message, elements, unjudged, signal);
   }
 
   Outcome outcome = Outcome::kPassed;
@@ -68,6 +68,7 @@ struct Verdict {
   std::string message = {};
   int64_t elements = 0;
   int64_t unjudged = 0;
+  int signal = 0;  // Of a crash. An abort is another fault than a bad address.
   // A crash that may be none of the kernel's doing.
   bool blame_unsure = false;
   // Of a case that passed. It does not leave the worker.

@@ -2,6 +2,8 @@
 #include "props/worker.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -153,11 +155,22 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
   return std::move(reply.verdict);
 }
 
-// The start of its standard error, on lines of its own.
+// The start of its standard error, on lines of its own. Of a sanitizer's report
+// that leaves out the outer frames, which are ours, and the shadow bytes.
 std::string Worker::Said() const {
-  std::string said(2000, '\0');
-  said.resize(std::max<ssize_t>(
-      pread(stderr_.descriptor(), said.data(), said.size(), 0), 0));
+  constexpr size_t kMostShown = 2000;
+  constexpr int kMostFrames = 4;
+  std::string all(8 * kMostShown, '\0');
+  all.resize(std::max<ssize_t>(
+      pread(stderr_.descriptor(), all.data(), all.size(), 0), 0));
+  all.resize(std::min(all.size(), all.find("Shadow bytes around")));
+  std::string said;
+  int frames = 0;
+  for (const auto line : absl::StrSplit(all, '\n')) {
+    frames = absl::StartsWith(line, "    #") ? frames + 1 : 0;
+    if (frames <= kMostFrames) absl::StrAppend(&said, line, "\n");
+  }
+  said.resize(std::min(said.size(), kMostShown));
   absl::StripAsciiWhitespace(&said);
   return said.empty() ? "" : "\n" + said;
 }
@@ -174,6 +187,7 @@ Verdict Worker::Crash() {
   Verdict verdict = Verdict::Failure(
       Property::kCrash, absl::StrCat("it ", ending.description,
                                      inside ? "" : " after it returned", said));
+  verdict.signal = ending.signal == SIGBUS ? SIGSEGV : ending.signal;
   // SIGKILL comes from a user, or from a machine that is out of memory.
   verdict.blame_unsure = !inside || ending.signal == SIGKILL;
   return verdict;

@@ -60,6 +60,12 @@ std::string Heading(const char* word, const KernelResult& kernel,
                       "): ", Name(finding.verdict.property));
 }
 
+std::string Lookalikes(const Finding& finding) {
+  if (finding.recurrences == 0) return "";
+  return absl::StrCat(" (", Counted(finding.recurrences, "more failure"),
+                      " shrank to its like)");
+}
+
 std::string TallyText(const Tally& tally) {
   std::string text = absl::StrCat(Counted(tally.cases, "case"), ", ",
                                   Counted(tally.elements, "element"));
@@ -138,6 +144,10 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
         &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
         finding.worst.ulps, finding.worst.excess);
   }
+  if (finding.cut_short)
+    text +=
+        "  shrinking ran out of time; `tensorcheck shrink` goes on from this "
+        "file\n";
   if (!finding.replays) {
     text +=
         "  it passes in a new process, so it depends on earlier calls or on "
@@ -165,14 +175,16 @@ std::string KernelReport(const KernelResult& kernel,
     text += style.shows_known_in_full
                 ? FindingReport(kernel, finding, style)
                 : absl::StrCat(Heading("KNOWN ", kernel, finding), ": ",
-                               Printable(*finding.known), "\n");
+                               Printable(*finding.known), " (",
+                               Printable(finding.file), ")\n");
   }
   for (const Finding& finding : kernel.findings) {
-    text += style.lists_findings
-                ? absl::StrCat(Heading("FAILED", kernel, finding),
-                               finding.file.empty() ? "" : ": ",
-                               Printable(finding.file), "\n")
-                : FindingReport(kernel, finding, style);
+    text +=
+        style.lists_findings
+            ? absl::StrCat(Heading("FAILED", kernel, finding),
+                           finding.file.empty() ? "" : ": ",
+                           Printable(finding.file), Lookalikes(finding), "\n")
+            : FindingReport(kernel, finding, style);
   }
   if (kernel.status() != Status::kFailed) {
     absl::StrAppend(

@@ -17,8 +17,7 @@ Json FindingsJson(const std::vector<Finding>& findings) {
                                {"shrink_calls", finding.shrink_calls}});
     if (!finding.file.empty()) entry["file"] = finding.file;
     if (finding.invalid) entry["invalid"] = *finding.invalid;
-    if (!finding.known) continue;
-    entry["reason"] = *finding.known;
+    if (finding.known) entry["reason"] = *finding.known;
     entry["recurrences"] = finding.recurrences;
   }
   return list;

@@ -49,14 +49,22 @@ class Guidance(CampaignTest):
 
 class Findings(CampaignTest):
     def test_it_goes_on_after_each_and_saves_each_once(self):
-        cases = self.hunt(CLOSED, "two_faults", 2, "--jobs=2")
+        cases = self.hunt(CLOSED, "three_faults", 3, "--jobs=2")
         found = {case["found"]["property"] for case in cases}
         self.assertEqual(found, {"accuracy", "crash"})
         before = self.saved()
-        self.assertEqual(len(before), 2)
-        self.call(1, "fuzz", "--backend", CLOSED, "--kernel=two_faults", "--time=2")
+        self.assertEqual(len(before), 3)
+        self.call(1, "fuzz", "--backend", CLOSED, "--kernel=three_faults", "--time=2")
         self.assertEqual(self.saved(), before)
         self.call(1, "replay", "--backend", CLOSED, "tensorcheck-corpus")
+
+    def test_the_shortest_campaign_replays_every_saved_case(self):
+        self.hunt(NEEDLES, "bug.integer_marker")
+        self.hunt(NEEDLES, "bug.float_sentinel")
+        fuzz = ("fuzz", "--backend", NEEDLES, "--time=0.05", "--jobs=1", "--seed=1")
+        kernels = self.kernels(1, *fuzz)
+        for name in ("bug.integer_marker", "bug.float_sentinel"):
+            self.assertEqual(kernels[name]["status"], "failed")
 
     def test_a_hang_is_shrunk(self):
         [case] = self.hunt(CLOSED, "hangs", 1, "--timeout=0.5")

@@ -1,6 +1,6 @@
 /* Kernels with no coverage, as a closed library's are. */
 #include <math.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <tensorcheck/plugin.h>
 
 static tc_status Map(const tc_call* call, float (*function)(float)) {
@@ -21,8 +21,8 @@ static float Peaked(float x) {
   return (float)(sqrt(x) * (1 + error));
 }
 
-static float TwoFaults(float x) {
-  if (isinf(x)) abort();
+static float ThreeFaults(float x) {
+  if (isinf(x)) raise(x > 0 ? SIGABRT : SIGSEGV);
   return isnan(x) ? 0 : -x;
 }
 
@@ -40,7 +40,7 @@ static float Sentinel(float x) { return x == -9999.9F ? x : -x; }
     return Map(call, name);                                     \
   }
 KERNEL(Peaked)
-KERNEL(TwoFaults)
+KERNEL(ThreeFaults)
 KERNEL(Hangs)
 KERNEL(Sentinel)
 
@@ -49,7 +49,8 @@ static const char kSmall[] = "{\"dtypes\": [\"f32\"], \"max_elements\": 256}";
 const tc_kernel* tensorcheck_kernel_v1(size_t index) {
   static const tc_kernel kernels[] = {
       {sizeof(tc_kernel), "peaked", "sqrt", kSmall, RunPeaked, NULL},
-      {sizeof(tc_kernel), "two_faults", "negative", kSmall, RunTwoFaults, NULL},
+      {sizeof(tc_kernel), "three_faults", "negative", kSmall, RunThreeFaults,
+       NULL},
       {sizeof(tc_kernel), "hangs", "negative", kSmall, RunHangs, NULL},
       {sizeof(tc_kernel), "sentinel", "negative", kSmall, RunSentinel, NULL},
   };
