@@ -19,7 +19,7 @@ constexpr size_t kMostOnFrontier = 16;
 constexpr int64_t kMostElementsOnFrontier = 1 << 18;
 // A wrong path shows only with some values, so these come first.
 constexpr int kTriesOfValues = 12;
-constexpr int kTriesOfSmallCase = 150;
+constexpr int kMostTries = 150;
 
 int64_t SmallSize(Random& random) { return random.OneOf({8, 24, 64, 300}); }
 
@@ -90,7 +90,8 @@ void Explorer::NoteNewPaths(const Features& traced) {
     is_new |= !traced_[hash];
     traced_[hash] = true;
   }
-  if (!is_new || subject().InputElements() > kMostElementsOnFrontier) return;
+  const int64_t most = last_.cost == kAimed ? kMostElementsOnFrontier : kMostElementsForFeatures;
+  if (!is_new || subject().InputElements() > most) return;
   if (frontier_.size() == kMostOnFrontier) frontier_.pop_front();
   frontier_.push_back(last_);
   frontier_.back().comparisons = TracedComparisons();
@@ -99,14 +100,15 @@ void Explorer::NoteNewPaths(const Features& traced) {
 std::string Explorer::PushFrontier(Random& random) {
   Drawn& parent = frontier_.back();
   Mutation m = Begin(parent.bytes, random);
-  const int most = m.input.is_large ? 2 * kTriesOfValues : kTriesOfSmallCase;
+  const bool is_quick = !m.input.is_large;
+  Cost if_large = kLarge;
   if (++parent.tries <= kTriesOfValues) {
     RedrawValues(m);
   } else {
-    Change(m, &parent);
+    if_large = Change(m, &parent);
   }
-  const bool is_done = parent.tries >= most;
-  std::string bytes = Finish(std::move(m), kAimed, SmallSize(random));
+  const bool is_done = parent.tries >= (is_quick || HasTimeFor(kLarge) ? kMostTries : kTriesOfValues);
+  std::string bytes = Finish(std::move(m), if_large, SmallSize(random));
   if (is_done) frontier_.pop_back();
   return bytes;
 }

@@ -44,7 +44,7 @@ class Explorer {
   enum Cost : uint8_t {
     kSmall,
     kLarge,
-    kAimed,  // Large, and made to meet a comparison or to follow one up.
+    kAimed,  // Large, and made to meet a comparison.
     kUnguided,
   };
 

@@ -61,6 +61,18 @@ TEST(FuzzInput, AnyBytesAndAnyChangeGiveAValidCaseOfEveryOp) {
   }
 }
 
+TEST(FuzzInput, WhatWasDrawnAtRandomIsReplayed) {
+  for (const Op* op : Catalogue()) {
+    if (op->primal != nullptr && op->primal->primal != nullptr) continue;
+    const CaseSpace space = SpaceOf(*op);
+    for (int seed = 0; seed < 20; ++seed) {
+      const DType dtype = space.contract().dtypes[seed % space.contract().dtypes.size()];
+      const Trial trial = Draw(space, dtype, {}, seed, 200);
+      ASSERT_TRUE(Draw(space, dtype, FromBytes(ToBytes(trial.input))).subject == trial.subject) << op->name << " " << seed;
+    }
+  }
+}
+
 TEST(FuzzInput, APatchPutsInItsExactValueUnlessTheContractForbidsIt) {
   const CaseSpace space(RequireOp("exp"),
                         {.dtypes = {f32}, .rank = {0, 0}, .values = "finite"});
