@@ -8,6 +8,11 @@ namespace {
 // The standard's functions are overloaded, so each needs a lambda.
 #define TC_STD(name) [](auto... x) { return std::name(x...); }
 
+// On x86, glibc's powl(-inf, -2^63) is inf. Exponents that large are even.
+constexpr auto kPower = [](auto a, auto b) {
+  return std::pow(std::abs(b) >= 0x1p63 ? std::abs(a) : a, b);
+};
+
 template <typename Function>
 constexpr FunctionInfo Unary(double ulps, Slope slope, Function function,
                              decltype(FunctionInfo::mpfr_unary) precise) {
@@ -51,7 +56,7 @@ constexpr FunctionInfo Row(Fn fn) {
     case kSilu: return {2, kValley, -1.2784645427610738};
     case kGelu: return {2, kValley, -0.7517915246935645};
     case kRsqrt: return {2, kMonotone};
-    case kPow:   return Binary(16, kValley, TC_STD(pow), mpfr_pow);
+    case kPow:   return Binary(16, kValley, kPower, mpfr_pow);
     case kAtan2: return Binary(6, kValley, TC_STD(atan2), mpfr_atan2);
     case kHypot: return Binary(4, kValley, TC_STD(hypot), mpfr_hypot);
     case kFmod:  return Binary(0, kUnknown, TC_STD(fmod), mpfr_fmod);

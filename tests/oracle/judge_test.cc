@@ -67,6 +67,12 @@ TEST(Bounds, AllowTheDefaultUlpsAndNoMore) {
   }
 }
 
+TEST(Bounds, AnInfinityToAHugeNegativePowerIsZero) {
+  const Examiner power("pow", {One(-INFINITY, f64), One(-0x1p63, f64)});
+  EXPECT_EQ(power.Grade({0}), "right");
+  EXPECT_EQ(power.Grade({INFINITY}), "wrong");
+}
+
 TEST(Bounds, AllowTheContractsUlpsAndNoMore) {
   for (DType dtype : {f16, bf16, f32, f64}) {
     for (double ulps : {1, 2, 10}) {
