@@ -3,6 +3,7 @@ project(tensorcheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TENSORCHECK_BUILD_BACKENDS "Build the bundled back ends" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORCHECK_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORCHECK_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORCHECK_CUDA "Build the CUDA code, if there is a toolkit" ON)
 option(TENSORCHECK_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -10,6 +11,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+include(GNUInstallDirs)
+set(installed_backends ${CMAKE_INSTALL_LIBDIR}/tensorcheck/backends)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   if(NOT CMAKE_BUILD_TYPE)
@@ -45,7 +48,11 @@ if(TENSORCHECK_CUDA AND CMAKE_CUDA_COMPILER)
   set(has_cuda ON)
 endif()
 
-find_package(absl REQUIRED)
+find_package(absl)
+if(NOT absl_FOUND)
+  message(FATAL_ERROR "tensorcheck needs Abseil and a few other libraries. On Debian or Ubuntu, "
+                      "its scripts/install-packages installs them.")
+endif()
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(dlpack REQUIRED)
@@ -57,7 +64,8 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 # All that a plug-in needs: headers, and nothing to link.
 add_library(tensorcheck_plugin INTERFACE)
 add_library(tensorcheck::plugin ALIAS tensorcheck_plugin)
-target_include_directories(tensorcheck_plugin INTERFACE include)
+target_include_directories(tensorcheck_plugin INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
@@ -71,10 +79,10 @@ target_include_directories(tensorcheck PRIVATE .)
 target_compile_options(tensorcheck PRIVATE -ffp-contract=off -fno-math-errno)
 # A parent project that chose no build type would get a very slow engine.
 target_compile_options(tensorcheck PRIVATE $<$<CONFIG:>:-O2>)
+set(own_dependencies absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
+  ${MPC_LIBRARY} ${MPFR_LIBRARY} ${GMP_LIBRARY})
 target_link_libraries(tensorcheck
-  PUBLIC tensorcheck::plugin
-  PRIVATE absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
-          ${MPC_LIBRARY} ${MPFR_LIBRARY} ${GMP_LIBRARY} ${CMAKE_DL_LIBS})
+  PUBLIC tensorcheck::plugin PRIVATE "$<BUILD_INTERFACE:${own_dependencies}>" ${CMAKE_DL_LIBS})
 
 # These are a quarter of the engine's compile time. The linter goes without, so
 # it still sees a missing include.
@@ -90,22 +98,29 @@ target_include_directories(tensorcheck_internal INTERFACE .)
 target_link_libraries(tensorcheck_internal INTERFACE
   tensorcheck absl::strings absl::str_format nlohmann_json::nlohmann_json)
 
+set(internal $<BUILD_INTERFACE:tensorcheck_internal>)
+
 # The commands, for our program and for users' programs that are back ends.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER cli_sources EXCLUDE REGEX /main.cc$)
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
 add_library(tensorcheck_commands STATIC ${cli_sources} ${fuzz_sources})
-target_link_libraries(tensorcheck_commands PUBLIC tensorcheck PRIVATE tensorcheck_internal CLI11::CLI11)
+target_link_libraries(tensorcheck_commands PUBLIC tensorcheck PRIVATE ${internal} $<BUILD_INTERFACE:CLI11::CLI11>)
 target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
 # A user's program may have another version of CLI11, so ours gets another name.
 set_source_files_properties(cli/flags.cc PROPERTIES
   COMPILE_DEFINITIONS "CLI=TensorcheckCli;TENSORCHECK_VERSION=\"${PROJECT_VERSION}\""
   COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(tensorcheck_commands PRIVATE ${common_headers})
+file(RELATIVE_PATH to_backends /${CMAKE_INSTALL_BINDIR} /${installed_backends})
+set_source_files_properties(cli/check.cc PROPERTIES
+  COMPILE_DEFINITIONS TENSORCHECK_INSTALLED_BACKENDS="${to_backends}")
 
 include(cmake/fuzz.cmake)
+include(cmake/functions.cmake)
 
 add_executable(tensorcheck_cli cli/main.cc)
+add_executable(tensorcheck::cli ALIAS tensorcheck_cli)
 set_target_properties(tensorcheck_cli PROPERTIES OUTPUT_NAME tensorcheck)
 target_link_libraries(tensorcheck_cli PRIVATE tensorcheck_campaigns tensorcheck_internal)
 # A plug-in finds the public API and the coverage hooks in the program, and no more.
@@ -113,33 +128,53 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cli/exports.txt)
 target_link_options(tensorcheck_cli PRIVATE LINKER:--dynamic-list=${exports})
 set_target_properties(tensorcheck_cli PROPERTIES LINK_DEPENDS ${exports})
 
-find_package(GTest)
-if(GTest_FOUND)
-  add_library(tensorcheck_gtest STATIC adapters/gtest.cc)
-  add_library(tensorcheck::gtest ALIAS tensorcheck_gtest)
-  target_link_libraries(tensorcheck_gtest PUBLIC tensorcheck GTest::gtest PRIVATE tensorcheck_internal)
+# The adapters name their frameworks' targets, which need exist only if they are used.
+add_library(tensorcheck_tests STATIC adapters/gtest.cc)
+target_link_libraries(tensorcheck_tests PUBLIC tensorcheck PRIVATE ${internal})
+add_library(tensorcheck_guest STATIC adapters/gtest_guest.cc)
+target_link_libraries(tensorcheck_guest PUBLIC tensorcheck_campaigns PRIVATE ${internal})
+foreach(adapter gtest fuzz rapidcheck)
+  add_library(tensorcheck_${adapter} INTERFACE)
+  add_library(tensorcheck::${adapter} ALIAS tensorcheck_${adapter})
+endforeach()
+target_link_libraries(tensorcheck_gtest INTERFACE tensorcheck_tests GTest::gtest)
+target_link_libraries(tensorcheck_fuzz INTERFACE tensorcheck_gtest tensorcheck_guest)
+target_sources(tensorcheck_fuzz INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/adapters/gtest_listener.cc>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/tensorcheck/gtest_listener.cc>)
+target_link_libraries(tensorcheck_rapidcheck INTERFACE tensorcheck rapidcheck)
 
-  add_library(tensorcheck_fuzz STATIC adapters/gtest_guest.cc)
-  add_library(tensorcheck::fuzz ALIAS tensorcheck_fuzz)
-  target_link_libraries(tensorcheck_fuzz
-    PUBLIC tensorcheck::gtest tensorcheck_campaigns PRIVATE tensorcheck_internal)
-  target_link_options(tensorcheck_fuzz INTERFACE LINKER:--undefined=tensorcheck_listen_for_commands)
-endif()
+# Python's module, and users' shared libraries, may hold the engine.
+foreach(target tensorcheck tensorcheck_commands tensorcheck_tests)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+endforeach()
 
-find_package(rapidcheck)
-if(rapidcheck_FOUND)
-  add_library(tensorcheck_rapidcheck INTERFACE)
-  add_library(tensorcheck::rapidcheck ALIAS tensorcheck_rapidcheck)
-  target_link_libraries(tensorcheck_rapidcheck INTERFACE tensorcheck rapidcheck)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A parent project builds only what it links.
+  set_target_properties(tensorcheck_cli tensorcheck_commands tensorcheck_guest tensorcheck_fuzzer_entry
+    PROPERTIES EXCLUDE_FROM_ALL ON)
+  cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _tensorcheck_find_frameworks)
 endif()
 
 if(TENSORCHECK_BUILD_TESTS)
   enable_testing()
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
 endif()
 
 if(TENSORCHECK_BUILD_BACKENDS)
   add_subdirectory(backends)
+endif()
+
+# scripts/test makes that environment.
+if(SKBUILD OR (TENSORCHECK_BUILD_TESTS AND EXISTS ${PROJECT_BINARY_DIR}/venv/bin/python3))
+  add_subdirectory(python)
+endif()
+
+if(TENSORCHECK_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(TENSORCHECK_BUILD_TESTS)

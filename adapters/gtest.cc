@@ -1,6 +1,6 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <tensorcheck/gtest.h>
+#include <tensorcheck/internal/tests.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -50,17 +50,17 @@ Restart WorkerCommand(const std::string& test) {
 }
 
 Kernel KernelOf(const std::string& name, const TestedKernel& tested) {
-  const auto open = [body = tested.body]() -> KernelFunction {
-    return [body](const tc_call& call) {
+  const auto open = [tested]() -> KernelFunction {
+    return [tested](const tc_call& call) {
       tc_status status = TC_OK;
       try {
-        body(Call(call));
+        tested.body(Call(call));
       } catch (const InvalidArgument& refusal) {
         std::snprintf(call.message, call.message_size, "%s", refusal.what());
         status = TC_INVALID_ARGUMENT;
       }
       // Its result would die with the worker, and the test would pass.
-      if (testing::Test::HasFailure())
+      if (tested.has_failed())
         Fail("an EXPECT or ASSERT in the test's body failed");
       return status;
     };
@@ -123,21 +123,18 @@ bool ListTest(const char* suite, const char* name, TestedKernel (*describe)()) {
   return true;
 }
 
-void CheckInTest(const TestedKernel& tested) {
-  const testing::TestInfo& test =
-      *testing::UnitTest::GetInstance()->current_test_info();
-  const std::string name =
-      absl::StrCat(test.test_suite_name(), ".", test.name());
+TestOutcome CheckAsTest(const std::string& name, const TestedKernel& tested) {
   try {
     const std::string program = std::filesystem::read_symlink("/proc/self/exe");
     RequireOp(tested.op);
     const Kernel kernel = KernelOf(name, tested);
     ServeIfWorker(kernel);
     Check(kernel, program);
+    return {};
   } catch (const NoDevice& reason) {
-    GTEST_SKIP() << reason.what();
+    return {"", reason.what()};
   } catch (const Error& error) {
-    ADD_FAILURE_AT(test.file(), test.line()) << error.what();
+    return {error.what(), ""};
   }
 }
 

@@ -95,13 +95,18 @@ class Checking {
 
 }  // namespace
 
-// A bare name is a plug-in in backends/ beside the program.
+// A bare name is a bundled plug-in. Those lie at a relative path, in a build
+// and in an installation, so either can be moved.
 Backend OpenBackend(const Flags& flags) {
   if (flags.own_backend) return flags.own_backend();
   const std::string& name = flags.backend;
+  if (name.ends_with(".py"))
+    Fail(name, ": Python kernels need the tensorcheck that pip installs");
   if (name.find_first_of("/.") != std::string::npos) return LoadPlugin(name);
-  const fs::path folder =
-      fs::read_symlink("/proc/self/exe").parent_path() / "backends";
+  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path folder = fs::is_directory(home / "backends")
+                              ? home / "backends"
+                              : home / TENSORCHECK_INSTALLED_BACKENDS;
   std::vector<std::string> bundled;
   std::error_code none_built;
   for (const auto& entry : fs::directory_iterator(folder, none_built)) {

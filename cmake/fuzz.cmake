@@ -1,4 +1,4 @@
-# libFuzzer, and the functions that docs/campaigns.md describes.
+# libFuzzer, and the targets that link it.
 
 option(TENSORCHECK_FUZZ "Link libFuzzer, if it is there" ON)
 option(TENSORCHECK_INSTRUMENT "Build the bundled kernels with coverage and ASan" OFF)
@@ -23,7 +23,6 @@ if(TENSORCHECK_FUZZ)
     message(STATUS "libFuzzer was not found, so there will be no campaigns")
   endif()
 endif()
-find_package(Threads REQUIRED)
 
 # Has the compiler's calls go to fuzz/trace.cc. libFuzzer and the sanitizers
 # define the same names, and --defsym is what overrides them without a clash.
@@ -35,7 +34,7 @@ function(_tensorcheck_take_hooks target)
 endfunction()
 
 add_library(tensorcheck_tracing INTERFACE)
-target_link_libraries(tensorcheck_tracing INTERFACE tensorcheck_commands Threads::Threads)
+target_link_libraries(tensorcheck_tracing INTERFACE tensorcheck_commands -pthread)
 _tensorcheck_take_hooks(tensorcheck_tracing trace_pc trace_switch trace_cmpf trace_cmpd)
 foreach(bytes 1 2 4 8)
   _tensorcheck_take_hooks(tensorcheck_tracing trace_cmp${bytes} trace_const_cmp${bytes})
@@ -48,30 +47,25 @@ target_link_libraries(tensorcheck_campaigns INTERFACE tensorcheck_tracing)
 _tensorcheck_take_hooks(tensorcheck_campaigns 8bit_counters_init pcs_init)
 if(TENSORCHECK_FUZZ AND TENSORCHECK_LIBFUZZER_NO_MAIN)
   set(has_libfuzzer ON)
-  target_link_libraries(tensorcheck_campaigns INTERFACE ${TENSORCHECK_LIBFUZZER_NO_MAIN})
+  target_link_libraries(tensorcheck_campaigns INTERFACE
+    $<BUILD_INTERFACE:${TENSORCHECK_LIBFUZZER_NO_MAIN}>
+    $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/tensorcheck/libfuzzer_no_main.a>)
   target_link_options(tensorcheck_campaigns INTERFACE
     LINKER:--undefined=LLVMFuzzerRunDriver,--undefined=tensorcheck_register_driver)
 endif()
 
-add_library(tensorcheck_fuzzer_entry STATIC EXCLUDE_FROM_ALL adapters/fuzzer.cc)
-target_link_libraries(tensorcheck_fuzzer_entry PUBLIC tensorcheck_tracing PRIVATE tensorcheck_internal)
+add_library(tensorcheck_fuzzer_entry STATIC adapters/fuzzer.cc)
+add_library(tensorcheck::fuzzer_entry ALIAS tensorcheck_fuzzer_entry)
+if(has_libfuzzer)
+  set_target_properties(tensorcheck_fuzzer_entry PROPERTIES TENSORCHECK_LIBFUZZER ${TENSORCHECK_LIBFUZZER})
+endif()
+target_link_libraries(tensorcheck_fuzzer_entry PUBLIC tensorcheck_tracing PRIVATE ${internal})
 target_link_options(tensorcheck_fuzzer_entry INTERFACE LINKER:--undefined=LLVMFuzzerTestOneInput)
 
 # OSS-Fuzz gives its flags to every target, and our own code must guide nothing.
 foreach(target tensorcheck tensorcheck_commands tensorcheck_fuzzer_entry)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>)
 endforeach()
-
-# tensorcheck_instrument(TARGET...)
-function(tensorcheck_instrument)
-  foreach(target ${ARGN})
-    foreach(language C CXX)
-      target_compile_options(${target} PRIVATE
-        $<$<COMPILE_LANG_AND_ID:${language},Clang>:-fsanitize=fuzzer-no-link>
-        $<$<COMPILE_LANG_AND_ID:${language},GNU>:-fsanitize-coverage=trace-pc$<COMMA>trace-cmp>)
-    endforeach()
-  endforeach()
-endfunction()
 
 # For the `fuzz` preset. The engine is left as it is: under ASan it would take
 # most of a campaign's time.
@@ -84,20 +78,3 @@ endfunction()
 if(TENSORCHECK_INSTRUMENT)
   target_link_options(tensorcheck INTERFACE -fsanitize=address)
 endif()
-
-# tensorcheck_add_fuzzer(NAME SOURCE...)
-function(tensorcheck_add_fuzzer name)
-  if(DEFINED ENV{LIB_FUZZING_ENGINE})
-    separate_arguments(engine UNIX_COMMAND $ENV{LIB_FUZZING_ENGINE})
-  elseif(TENSORCHECK_FUZZ AND TENSORCHECK_LIBFUZZER)
-    set(engine ${TENSORCHECK_LIBFUZZER})
-  else()
-    message(WARNING "${name} is left out, since libFuzzer was not found. It comes with "
-                    "Clang's run-time libraries: on Debian, libclang-rt-19-dev.")
-    return()
-  endif()
-  add_executable(${name} ${ARGN})
-  tensorcheck_instrument(${name})
-  target_link_libraries(${name} PRIVATE
-    $<TARGET_NAME_IF_EXISTS:tensorcheck::gtest> tensorcheck_fuzzer_entry ${engine})
-endfunction()

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <iterator>
+#include <list>
 #include <mutex>
 
 #include "ops/families.h"
@@ -46,7 +47,8 @@ struct UserOp {
 
 struct Registry {
   std::recursive_mutex mutex;
-  std::deque<UserOp> ops;
+  std::list<UserOp> ops;
+  std::list<UserOp> replaced;  // Other ops may still point to them.
 };
 
 Registry& UserOps() {
@@ -82,6 +84,17 @@ const Op* FindIn(const Lineage& lineage, const std::string& name) {
 OpRegistration::OpRegistration(const OpBuilder& op) {
   const std::lock_guard lock(UserOps().mutex);
   UserOps().ops.push_back({op.definition()});
+}
+
+void Redefine(const OpBuilder& op) {
+  const std::lock_guard lock(UserOps().mutex);
+  std::list<UserOp>& ops = UserOps().ops;
+  const auto old = std::ranges::find(
+      ops, op.definition().name,
+      [](const UserOp& user) { return user.definition.name; });
+  if (old != ops.end())
+    UserOps().replaced.splice(UserOps().replaced.end(), ops, old);
+  ops.push_back({op.definition()});
 }
 
 size_t UserOpCount() {

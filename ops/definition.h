@@ -41,6 +41,9 @@ bool IsBeingDefined(const std::string& name);
 
 size_t UserOpCount();
 
+// Registers an op in place of any user's op of its name, as a notebook must.
+void Redefine(const OpBuilder& op);
+
 }  // namespace tc
 
 #endif  // OPS_DEFINITION_H_

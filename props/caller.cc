@@ -171,6 +171,11 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   } catch (const DeviceFault&) {
     std::fesetenv(&own_modes_);
     throw;
+  } catch (const AdapterFailure& failure) {
+    Fail(failure.message);
+  } catch (const CallFailure& failure) {
+    std::fesetenv(&own_modes_);
+    return Verdict::Failure(failure.property, failure.message);
   } catch (const std::exception& error) {
     thrown = absl::StrCat("it threw an exception: ", error.what());
   } catch (...) {

@@ -22,6 +22,17 @@ struct Poison {
   std::byte outputs;
 };
 
+// An adapter throws this to say in its own words how a call failed.
+struct CallFailure {
+  Property property;
+  std::string message;
+};
+
+// And this if the trouble is its own, which is an error and no finding.
+struct AdapterFailure {
+  std::string message;
+};
+
 struct CallResult {
   // Set if the kernel declined the case, or broke a rule of the call.
   std::optional<Verdict> verdict = {};

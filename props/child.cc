@@ -74,13 +74,22 @@ bool Channel::Ready(double seconds) const {
          }) > 0;
 }
 
+ForkHooks& ProgramsForkHooks() {
+  static ForkHooks hooks;
+  return hooks;
+}
+
 Child::Child(const std::function<void(const Channel&)>& body) {
   int ends[2];
   CheckSystemCall(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends),
                   "open a socket");
   std::fflush(nullptr);  // Or both processes would write what is buffered.
   const pid_t parent = getpid();
+  ProgramsForkHooks().before();
   pid_ = fork();
+  const int cause = errno;
+  (pid_ == 0 ? ProgramsForkHooks().in_child : ProgramsForkHooks().in_parent)();
+  errno = cause;
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);

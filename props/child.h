@@ -37,6 +37,14 @@ struct Ending {
   std::string description;  // "was killed by SIGSEGV"
 };
 
+// Called around each fork, for a runtime that must know of it, as Python must.
+struct ForkHooks {
+  void (*before)() = [] {};
+  void (*in_parent)() = [] {};
+  void (*in_child)() = [] {};
+};
+ForkHooks& ProgramsForkHooks();
+
 // A fork that runs body and ends. It is killed with this object or this
 // process, whichever goes first.
 class Child {

@@ -236,8 +236,16 @@ std::vector<fs::path> CorpusPaths(const std::vector<const Kernel*>& kernels,
       paths.push_back(FolderOf(options.corpus, kernel->name));
   }
   std::erase_if(paths, [](const fs::path& path) { return !fs::exists(path); });
-  paths.insert(paths.end(), options.also_replay.begin(),
-               options.also_replay.end());
+  for (const fs::path& other : options.also_replay) {
+    if (!options.own_folders_only || !fs::is_directory(other)) {
+      paths.push_back(other);
+      continue;
+    }
+    for (const Kernel* kernel : kernels) {
+      if (const fs::path own = FolderOf(other, kernel->name); fs::exists(own))
+        paths.push_back(own);
+    }
+  }
   return paths;
 }
 

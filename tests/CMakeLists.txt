@@ -75,12 +75,20 @@ set(cli_environment
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
   TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
 
-# Debian's NumPy belongs to the system's Python, which may not be the first one.
-find_program(NUMPY_PYTHON python3 HINTS /usr/bin DOC "A Python that has NumPy")
+find_program(NUMPY_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE)
 add_test(NAME cli.npy COMMAND ${NUMPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/npy_test.py)
 set_tests_properties(cli.npy PROPERTIES LABELS cli TIMEOUT 300 ENVIRONMENT "${cli_environment}")
 
 add_subdirectory(fuzz)
+if(TARGET tensorcheck_python)
+  add_subdirectory(python)
+endif()
+if(TENSORCHECK_INSTALL AND TARGET tensorcheck_eigen)
+  foreach(name package fetch)
+    add_python_test(install.${name} install BUILD=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
+  endforeach()
+  set_tests_properties(install.fetch PROPERTIES TIMEOUT 1200 PROCESSORS 2)
+endif()
 add_subdirectory(parsers)
 add_subdirectory(exports)
 add_subdirectory(teamwork)

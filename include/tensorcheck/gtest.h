@@ -14,20 +14,24 @@
 #include <gtest/gtest.h>
 #include <tensorcheck/call.h>
 #include <tensorcheck/contract.h>
+#include <tensorcheck/internal/tests.h>
 
 #include <string>
 
 namespace tc::internal {
 
 // Not for direct use: these may change in any release.
-struct TestedKernel {
-  std::string op;
-  Contract contract;
-  void (*body)(const Call&);
-};
-void CheckInTest(const TestedKernel& kernel);
-// Makes it known to the commands, which run no test.
-bool ListTest(const char* suite, const char* name, TestedKernel (*describe)());
+inline void CheckInTest(const TestedKernel& kernel) {
+  const testing::TestInfo& test =
+      *testing::UnitTest::GetInstance()->current_test_info();
+  const TestOutcome outcome = CheckAsTest(
+      test.test_suite_name() + std::string(".") + test.name(), kernel);
+  if (!outcome.failure.empty()) {
+    ADD_FAILURE_AT(test.file(), test.line()) << outcome.failure;
+  } else if (!outcome.reason_to_skip.empty()) {
+    GTEST_SKIP() << outcome.reason_to_skip;
+  }
+}
 
 // Only the runtime that made a launch knows that it failed, and that is the
 // caller's. So in a .cu file this asks it.
@@ -48,7 +52,8 @@ void RunBody(const Call& call) {
   static void TensorcheckBody_##suite##_##name(const ::tc::Call& call);      \
   static ::tc::internal::TestedKernel TensorcheckKernel_##suite##_##name() { \
     return {op, __VA_ARGS__,                                                 \
-            ::tc::internal::RunBody<TensorcheckBody_##suite##_##name>};      \
+            ::tc::internal::RunBody<TensorcheckBody_##suite##_##name>,       \
+            ::testing::Test::HasFailure};                                    \
   }                                                                          \
   [[maybe_unused]] static const bool kTensorcheckListed_##suite##_##name =   \
       ::tc::internal::ListTest(#suite, #name,                                \

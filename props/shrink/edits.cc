@@ -139,10 +139,14 @@ void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
   }
   for (size_t input = 0; input < c.inputs.size(); ++input) {
     if (op.operand(input, c.inputs.size()).role != Role::kIndices) continue;
-    const Domain domain = space.DomainOf(form, input);
-    Tensor& indices = c.inputs[input];
-    for (int64_t i = 0; i < indices.size() && !domain.empty(); ++i) {
-      WriteInteger(indices, i, domain.Conform(ReadInteger(indices, i)));
+    try {
+      const Domain domain = space.DomainOf(form, input);
+      Tensor& indices = c.inputs[input];
+      for (int64_t i = 0; i < indices.size() && !domain.empty(); ++i) {
+        WriteInteger(indices, i, domain.Conform(ReadInteger(indices, i)));
+      }
+    } catch (const Error&) {
+      return;  // Its shapes do not fit, so the search will refuse it.
     }
   }
 }

@@ -159,7 +159,27 @@ class NumpyTest(LibraryTests, cases.ExportTest):
     address_of_y = "y.ctypes.data"
     has_gradients = False
     lacks = frozenset(
-        ["rsqrt", "erf", "erfc", "relu", "sigmoid", "log_sigmoid", "softplus", "silu", "gelu", "logsumexp", "softmax", "log_softmax", "layer_norm", "rms_norm", "top_k", "attention", "conv", "max_pool", "avg_pool"]
+        [
+            "rsqrt",
+            "erf",
+            "erfc",
+            "relu",
+            "sigmoid",
+            "log_sigmoid",
+            "softplus",
+            "silu",
+            "gelu",
+            "logsumexp",
+            "softmax",
+            "log_softmax",
+            "layer_norm",
+            "rms_norm",
+            "top_k",
+            "attention",
+            "conv",
+            "max_pool",
+            "avg_pool",
+        ]
     )
 
     def address_and_size(self, t):

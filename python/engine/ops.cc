@@ -1,0 +1,167 @@
+// The catalogue, and the expressions that ops are defined with.
+#include <nanobind/operators.h>
+#include <nanobind/stl/tuple.h>
+
+#include "ops/definition.h"
+#include "ops/space.h"
+#include "python/engine/bindings.h"
+#include "tensor/contract.h"
+#include "tensor/json.h"
+
+namespace tc::python {
+namespace {
+
+// Its name, its role, its dims, and the dim that indices point into.
+using Entry = std::tuple<std::string, std::string, std::string, std::string>;
+
+Attr ToAttr(nb::handle value) {
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
+  if (int64_t number = 0; nb::try_cast(value, number)) return number;
+  if (Ints list; nb::try_cast(value, list)) return list;
+  Fail("an attribute cannot be ", nb::repr(value).c_str());
+}
+
+Expr ToExpr(nb::handle value) {
+  Expr expr = 0;
+  if (!nb::try_cast(value, expr))
+    Fail("expected an expression or a number, but got ",
+         nb::type_name(value.type()).c_str());
+  return expr;
+}
+
+std::vector<Expr> ToExprs(nb::handle values) {
+  std::vector<Expr> exprs;
+  for (const nb::handle value : values) exprs.push_back(ToExpr(value));
+  return exprs;
+}
+
+void Define(const std::string& name, const std::string& like,
+            const std::vector<Entry>& operands, const nb::dict& attrs,
+            nb::handle reference) {
+  OpBuilder op(name);
+  if (!like.empty()) op.Like(like);
+  for (const auto& [operand, role, dims, into] : operands) {
+    if (role == "data") op.Input(operand, dims);
+    if (role == "frozen") op.Frozen(operand, dims);
+    if (role == "mask") op.Mask(operand, dims);
+    if (role == "indices") op.Indices(operand, dims, into);
+    if (role == "output") op.Output(operand, dims);
+  }
+  for (const auto [attr, values] : attrs) {
+    std::vector<Attr> samples;
+    for (const nb::handle value : values) samples.push_back(ToAttr(value));
+    op.Attribute(nb::cast<std::string>(attr), samples);
+  }
+  // It is never released, since the catalogue outlives the interpreter.
+  reference.inc_ref();
+  op.Reference(
+      [reference](const Inputs& in, const Attrs& given) -> std::vector<Expr> {
+        try {
+          return ToExprs(reference(std::vector<Expr>(in), ToDict(given)));
+        } catch (const nb::python_error& error) {
+          Fail(nb::type_name(error.type()).c_str(), ": ",
+               nb::str(error.value()).c_str());
+        }
+      });
+  Redefine(op);
+  RequireOp(name);
+}
+
+// Each with whether it has a gradient.
+nb::tuple Operands(const std::string& name, size_t count) {
+  const Op& op = RequireOp(name);
+  nb::list inputs;
+  nb::list outputs;
+  for (size_t i = 0; i < count; ++i)
+    inputs.append(nb::make_tuple(op.InputName(i, count),
+                                 op.operand(i, count).has_gradient()));
+  size_t results = 0;
+  for (const Operand& y : op.outputs)
+    results += y.repeats ? op.Repeats(count) : 1;
+  for (size_t i = 0; i < results; ++i)
+    outputs.append(nb::make_tuple(op.OutputName(i, count),
+                                  op.output(i, count).has_gradient()));
+  return nb::make_tuple(inputs, outputs);
+}
+
+void BindExpr(nb::module_& module) {
+  nb::class_<Expr>(module, "Expr")
+      .def(nb::init_implicit<double>())
+      .def_prop_ro("shape", [](const Expr& x) { return ToTuple(x.shape()); })
+      .def(nb::self + nb::self)
+      .def(nb::self - nb::self)
+      .def(nb::self * nb::self)
+      .def(nb::self / nb::self)
+      .def(double() + nb::self)
+      .def(double() - nb::self)
+      .def(double() * nb::self)
+      .def(double() / nb::self)
+      .def(-nb::self)
+      .def(
+          "__matmul__",
+          [](const Expr& a, const Expr& b) { return Apply("matmul", {a, b}); },
+          nb::is_operator())
+      .def("__bool__",
+           [](const Expr&) -> bool {
+             Fail("a reference cannot look at values; apply \"where\"");
+           })
+      .def("reshape", Reshape, nb::arg("shape"))
+      .def("slice", Slice, nb::arg("axis"), nb::arg("begin"), nb::arg("end"),
+           nb::arg("step") = 1)
+      .def(
+          "rounded_to",
+          [](const Expr& x, const std::string& dtype) {
+            return RoundedTo(x, ParseDType(dtype));
+          },
+          nb::arg("dtype"));
+  nb::implicitly_convertible<int64_t, Expr>();
+  module.def("positions", Positions, nb::arg("count"));
+  module.def("apply", [](const std::string& op, const nb::args& inputs,
+                         const nb::kwargs& given) {
+    Attrs attrs;
+    for (const auto [name, value] : given)
+      attrs[nb::cast<std::string>(name)] = ToAttr(value);
+    return Apply(op, ToExprs(inputs), attrs);
+  });
+}
+
+}  // namespace
+
+nb::dict ToDict(const Attrs& attrs) {
+  nb::dict dict;
+  for (const auto& [name, attr] : attrs) {
+    const auto* list = std::get_if<Ints>(&attr.value);
+    dict[name.c_str()] =
+        list != nullptr
+            ? ToTuple(*list)
+            : std::visit([](const auto& value) { return nb::cast(value); },
+                         attr.value);
+  }
+  return dict;
+}
+
+void BindOps(nb::module_& module) {
+  BindExpr(module);
+  module.def("define", Define);
+  module.def("operands", Operands);
+  module.def("attribute_names", [](const std::string& name) {
+    nb::list names;
+    for (const AttrSpec& spec : RequireOp(name).attrs) names.append(spec.name);
+    return names;
+  });
+  module.def("least_inputs", [](const std::string& name) {
+    return RequireOp(name).InputCount(1);
+  });
+  module.def("primal_inputs", [](const std::string& name, size_t count) {
+    const Op& op = RequireOp(name);
+    return op.primal->InputCount(op.Repeats(count));
+  });
+  module.def("check_contract",
+             [](const std::string& name, const std::string& contract) {
+               const CaseSpace space(RequireOp(name), ParseContract(contract));
+             });
+}
+
+}  // namespace tc::python

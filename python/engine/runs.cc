@@ -1,0 +1,129 @@
+// Runs and commands, on kernels that are Python's. They fork, so they are only
+// for a process in which no framework has started.
+#include <nanobind/stl/tuple.h>
+
+#include <span>
+
+#include "cli/commands.h"
+#include "props/caller.h"
+#include "props/child.h"
+#include "python/engine/bindings.h"
+#include "report/console.h"
+#include "report/json.h"
+#include "tensor/contract.h"
+
+namespace tc::python {
+namespace {
+
+// Its name, op and contract, and what a worker calls to get its function.
+using Entry = std::tuple<std::string, std::string, std::string, nb::object>;
+
+Attrs AttrsOf(const Op& op, const tc_call& call) {
+  Attrs attrs;
+  for (const tc_attr& attr : std::span(call.attrs, call.attr_count)) {
+    const AttrKind kind =
+        std::ranges::find(op.attrs, attr.name, &AttrSpec::name)->kind;
+    Attr& value = attrs[attr.name];
+    if (attr.text != nullptr) {
+      value = attr.text;
+    } else if (attr.reals != nullptr) {
+      value = attr.reals[0];
+    } else if (kind == AttrKind::kFlag) {
+      value = attr.ints[0] != 0;
+    } else if (kind == AttrKind::kInt || kind == AttrKind::kAxis) {
+      value = attr.ints[0];
+    } else {
+      value = Ints(attr.ints, attr.ints + attr.count);
+    }
+  }
+  return attrs;
+}
+
+// The function gives a status, or the message of a failure.
+KernelFunction Open(const Op& op, const nb::object& open) {
+  nb::object function;
+  try {
+    function = open();
+  } catch (const nb::python_error& error) {
+    Fail("a worker cannot load it: ", nb::str(error.value()).c_str());
+  }
+  return [&op, function](const tc_call& call) {
+    nb::object outcome;
+    try {
+      outcome = function(BuffersOf(call.inputs, call.input_count),
+                         BuffersOf(call.outputs, call.output_count),
+                         ToDict(AttrsOf(op, call)));
+    } catch (const nb::python_error& error) {
+      throw AdapterFailure{absl::StrCat("cannot give it its arguments: ",
+                                        nb::str(error.value()).c_str())};
+    }
+    if (nb::isinstance<nb::int_>(outcome))
+      return static_cast<tc_status>(nb::cast<int>(outcome));
+    throw CallFailure{
+        call.output_count == 0 ? Property::kValidation : Property::kError,
+        nb::cast<std::string>(outcome)};
+  };
+}
+
+Backend BackendOf(const std::string& name, const std::vector<Entry>& entries) {
+  Backend backend = {name, {}};
+  for (const auto& [kernel, op, contract, open] : entries) {
+    const Op* known = &RequireOp(op);
+    backend.kernels.push_back({kernel, known->name,
+                               [contract] { return ParseContract(contract); },
+                               [known, open] { return Open(*known, open); }});
+  }
+  return backend;
+}
+
+// A kernel's last words may be any bytes.
+nb::object ToText(const std::string& text) {
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+nb::tuple RunKernels(const std::string& backend,
+                     const std::vector<Entry>& entries,
+                     const nb::object& settings,
+                     const std::string& replay_command) {
+  RunOptions options = {.own_folders_only = true};
+  const auto read = [&]<typename Value>(const char* name, Value& field) {
+    if (const nb::object value = settings.attr(name); !value.is_none())
+      field = nb::cast<Value>(value);
+  };
+  options.seed = FreshSeed();
+  read("seed", options.seed);
+  read("cases", options.cases);
+  read("max_elements", options.max_elements);
+  read("jobs", options.jobs);
+  read("timeout", options.timeout_seconds);
+  read("keep_going", options.keeps_going);
+  options.corpus = nb::cast<std::string>(settings.attr("corpus"));
+  for (const nb::handle path : settings.attr("also_replay"))
+    options.also_replay.emplace_back(nb::cast<std::string>(path));
+  const RunResult run = Run(BackendOf(backend, entries), options);
+  const ConsoleStyle style = {
+      [&](const std::string&, const std::string&) { return replay_command; }};
+  std::string text;
+  for (const KernelResult& kernel : run.kernels)
+    text += KernelReport(kernel, style) + KernelProblems(kernel);
+  return nb::make_tuple(JsonReport(run), ToText(text + RunProblems(run)));
+}
+
+}  // namespace
+
+void BindRuns(nb::module_& module) {
+  ProgramsForkHooks() = {PyOS_BeforeFork, PyOS_AfterFork_Parent,
+                         PyOS_AfterFork_Child};
+  module.def("run", RunKernels);
+  module.def("command",
+             [](const std::vector<std::string>& words,
+                const std::string& backend, const std::vector<Entry>& entries) {
+               std::function<Backend()> own;
+               if (!entries.empty())
+                 own = [&] { return BackendOf(backend, entries); };
+               return RunCommandLine(words, own);
+             });
+}
+
+}  // namespace tc::python

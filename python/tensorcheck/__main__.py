@@ -1,0 +1,81 @@
+"""The command line. Here a Python file may be a back end, or define ops."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from . import _engine
+from ._ops import pack_ops, unpack_ops
+from ._shipping import import_file
+from ._worker import Job
+
+
+def _split(words: list[str]) -> tuple[list[str], str | None, list[str]]:
+    """Returns the engine's words, a Python back end, and Python files of ops."""
+    kept: list[str] = []
+    backend, libraries = None, []
+    for word in words:
+        flag, _, value = word.partition("=")
+        if kept[-1:] in (["--backend"], ["--define"]):
+            flag, value = kept[-1], word
+        if value.endswith(".py") and flag == "--define":
+            libraries.append(value)
+            if value == word:
+                kept.pop()
+            continue
+        if value.endswith(".py") and flag == "--backend":
+            backend = value
+        kept.append(word)
+    return kept, backend, libraries
+
+
+def _read(backend: str | None, libraries: list[str]) -> tuple[list[Job], bytes]:
+    def globals_of(file: str) -> list[object]:
+        try:
+            return list(
+                vars(import_file(Path(file).stem, os.path.abspath(file))).values()
+            )
+        except Exception as error:  # noqa: BLE001
+            raise _engine.Error(f"{file}: {type(error).__name__}: {error}") from None
+
+    for file in libraries:
+        globals_of(file)
+    jobs: dict[str, Job] = {}
+    for value in globals_of(backend) if backend else ():
+        check = getattr(value, "__dict__", {}).get("_tensorcheck")
+        if check and check.parameters:
+            print(f"warning: only pytest can run {check.name}", file=sys.stderr)
+        elif check:
+            jobs |= {job.name: job for job in check.jobs((), {}, "")}
+    if backend and not jobs:
+        raise _engine.Error(f"{backend}: it has no @tensorcheck.kernel to run")
+    return list(jobs.values()), pack_ops()
+
+
+def main() -> int:
+    words, backend, libraries = _split(sys.argv[1:])
+    if not backend and not libraries:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execv(
+            Path(__file__).with_name("bin") / "tensorcheck", ["tensorcheck", *words]
+        )
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for file in filter(None, [*libraries, backend]):
+        sys.path.insert(0, os.path.dirname(os.path.abspath(file)))
+    try:
+        # Importing them may start a framework, and this process is to fork.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            jobs, ops = pool.submit(_read, backend, libraries).result()
+        unpack_ops(ops)
+        entries = [job.entry() for job in jobs]
+    except (_engine.Error, RuntimeError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return _engine.command(["tensorcheck", *words], Path(backend or "").stem, entries)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

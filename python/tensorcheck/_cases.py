@@ -1,0 +1,88 @@
+"""Case files, as arrays and as lines of Python."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _engine
+from ._frameworks import DTYPE_NAMES, NUMPY_DTYPES, Array, framework_named, host_view
+from ._worker import Job
+
+MOST_ELEMENTS_SPELT_OUT = 64
+MAKERS = {
+    "numpy": ("import numpy as np", "np.array"),
+    "torch": ("import torch", "torch.tensor"),
+    "jax": ("import jax.numpy as jnp", "jnp.array"),
+    "tensorflow": ("import tensorflow as tf", "tf.constant"),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    op: str
+    inputs: list[Array]
+    attrs: dict[str, Any]
+    outputs: list[Array]  # Still to be written, for a kernel that takes `out`.
+
+
+def load(path: str | os.PathLike[str], framework: str = "numpy") -> Case:
+    """Reads a case file. Its tensors are on the CPU, with their layouts."""
+    op, inputs, attrs, outputs = _engine.read_case(os.fspath(path))
+    wrap = framework_named(framework).wrap
+    return Case(op, list(map(wrap, inputs)), attrs, list(map(wrap, outputs)))
+
+
+def _can_spell(buffer: _engine.Buffer, framework: str) -> bool:
+    array = host_view(buffer)
+    plain = np.empty(array.shape, array.dtype)
+    return (
+        array.size <= MOST_ELEMENTS_SPELT_OUT
+        and (array.size == 0 or array.strides == plain.strides)
+        and array.ctypes.data % 256 == 0
+        and buffer.dtype not in ("c64", "c128", "f8e4m3fn", "f8e5m2")
+        and not (framework == "numpy" and buffer.dtype in ("bf16", "bool"))
+        and not (framework == "jax" and NUMPY_DTYPES[buffer.dtype].itemsize == 8)
+    )
+
+
+def _spelt(buffer: _engine.Buffer, framework: str, on_cpu: bool) -> str:
+    array = host_view(buffer)
+    maker = MAKERS[framework][1]
+    module = maker.partition(".")[0]
+    values = re.sub(r"-?inf|nan", r'float("\g<0>")', repr(array.tolist()))
+    device = ', device="cuda"' if framework == "torch" and not on_cpu else ""
+    text = f"{maker}({values}, dtype={module}.{DTYPE_NAMES[buffer.dtype]}{device})"
+    if array.size > 0:
+        return text
+    return f"{module}.zeros({array.shape}, dtype={module}.{DTYPE_NAMES[buffer.dtype]}{device})"
+
+
+def lines_to_paste(
+    job: Job, path: str, callee: str, before: Sequence[str], keywords: Sequence[str]
+) -> list[str]:
+    """Returns Python that makes the call again, given its other arguments."""
+    _, inputs, attrs, outputs = _engine.read_case(path)
+    on_cpu = '"device": "cuda"' not in job.contract
+    keywords = [*(f"{name}={attrs[name]!r}" for name in job.attrs), *keywords]
+    if not job.takes_out and all(_can_spell(x, job.framework) for x in inputs):
+        names = [name for name, _ in _engine.operands(job.own_op, len(inputs))[0]]
+        lines = [MAKERS[job.framework][0]]
+        for name, x in zip(names, inputs):
+            lines.append(f"{name} = {_spelt(x, job.framework, on_cpu)}")
+    else:
+        names = ["*case.inputs" if on_cpu else "*(x.cuda() for x in case.inputs)"]
+        lines = [
+            f"case = tensorcheck.load({os.path.abspath(path)!r}, {job.framework!r})"
+        ]
+        lines.insert(0, "import tensorcheck")
+        if job.takes_out:
+            out = ["None", "case.outputs[0]", "tuple(case.outputs)"][
+                min(len(outputs), 2)
+            ]
+            keywords.append(f"out={out}")
+    function = f"gradient({job.order})" if job.order else "function"
+    return [*lines, f"{callee}.{function}({', '.join([*before, *names, *keywords])})"]

@@ -1,0 +1,146 @@
+"""One kernel's check, from its description to its report."""
+
+import dataclasses
+import functools
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import _contracts, _engine
+from ._cases import lines_to_paste
+from ._engine import Error
+from ._frameworks import check_name
+from ._ops import attributes_taken, pack_ops, parameters_of
+from ._report import Report, parse_report
+from ._server import Request, Settings, submit
+from ._shipping import Parcel, stop_if_loading
+from ._worker import Job
+
+LIMITS = {
+    "seed": (0, 2**64 - 1),
+    "cases": (1, 2**48),
+    "max_elements": (1, 2**63 - 1),
+    "jobs": (1, 1024),
+}
+
+
+def _check_settings(settings: Settings) -> None:
+    for name, (least, most) in LIMITS.items():
+        value = getattr(settings, name)
+        if value is not None and not (
+            isinstance(value, int) and least <= value <= most
+        ):
+            raise Error(f"{name} must be a whole number from {least} to {most}")
+    if settings.timeout is not None and not settings.timeout > 0:
+        raise Error("timeout must be more than 0")
+
+
+class Check:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        op: str,
+        contract: _contracts.Contract,
+        framework: str,
+        grad: int,
+        name: str | None,
+    ) -> None:
+        self.function, self.op, self.framework = function, op, framework
+        inner = function.func if isinstance(function, functools.partial) else function
+        self.module = getattr(inner, "__module__", None) or "builtins"
+        self.callee = getattr(inner, "__qualname__", type(inner).__name__)
+        file = getattr(sys.modules.get(self.module), "__file__", None)
+        is_own_file = file and not file.endswith("__init__.py")
+        self.backend = Path(file).stem if file and is_own_file else self.module
+        self.name = name or f"{self.backend}.{self.callee.replace('<locals>.', '')}"
+
+        names = _engine.attribute_names(op)
+        self.attrs = attributes_taken(function, names)
+        # Those that the function must be given, other than by the case.
+        self.parameters = [
+            one
+            for one in parameters_of(function)
+            if one.name == "self"
+            or (one.kind is one.KEYWORD_ONLY and one.name not in names)
+            and one.default is one.empty
+        ]
+        self.takes_out = any(one.name == "out" for one in self.parameters)
+        self.parameters = [one for one in self.parameters if one.name != "out"]
+
+        check_name(framework)
+        self.contracts = [_contracts.checked_json(op, contract)]
+        _contracts.check_fits(contract, framework, self.takes_out, grad)
+        self._require_attributes(names, contract.get("attrs", {}))
+        for order in range(grad):
+            contract = _contracts.of_gradient(op + ".vjp" * order, contract)
+            gradient = op + ".vjp" * (order + 1)
+            self.contracts.append(_contracts.checked_json(gradient, contract))
+
+    def _require_attributes(
+        self, names: Sequence[str], fixed: Mapping[str, Sequence[Any]]
+    ) -> None:
+        """A kernel that ignores an attribute which varies would be accused."""
+        missing = {
+            n for n in names if n not in self.attrs and len(fixed.get(n, ())) != 1
+        }
+        # Each of these follows from the other.
+        if "padding" not in missing and "padding" in names:
+            if "explicit" not in fixed.get("padding", ["explicit"]):
+                missing -= {"pads_begin", "pads_end"}
+        elif missing.isdisjoint({"pads_begin", "pads_end"}):
+            missing.discard("padding")
+        for name in (name for name in names if name in missing):
+            raise Error(
+                f"{self.callee} does not take {name!r}, an attribute of {self.op}: "
+                f"add that parameter, or give it one value, as attrs={{{name!r}: [...]}}"
+            )
+
+    def jobs(
+        self, bound: Sequence[Any], given: Mapping[str, Any], label: str
+    ) -> list[Job]:
+        function = functools.partial(self.function, *bound, **given)
+        parcel = Parcel.of(function, self.module)
+        return [
+            Job(
+                self.name + label + ".vjp" * order,
+                self.op,
+                order,
+                contract,
+                self.framework,
+                self.attrs,
+                self.takes_out,
+                parcel,
+            )
+            for order, contract in enumerate(self.contracts)
+        ]
+
+    def run(
+        self,
+        settings: Settings,
+        bound: Sequence[Any],
+        given: Mapping[str, Any],
+        label: str,
+        replay_command: str,
+    ) -> Report:
+        stop_if_loading()
+        _check_settings(settings)
+        jobs = self.jobs(bound, given, label)
+        request = Request(
+            self.backend, jobs, pack_ops([self.op]), settings, replay_command
+        )
+        report, errors = parse_report(*submit(request))
+        if errors:
+            raise Error(report.text.strip())
+        text = report.text
+        keywords = [f"{name}={value!r}" for name, value in given.items()]
+        callee = self.callee.rpartition("<locals>.")[2]
+        before = [f"{type(instance).__name__}()" for instance in bound]
+        for job, kernel in zip(jobs, report.kernels):
+            for finding in kernel.findings:
+                if finding.file and os.path.exists(finding.file):
+                    lines = lines_to_paste(job, finding.file, callee, before, keywords)
+                    text += f"\n# {job.own_op}, {finding.dtype}: to paste\n"
+                    text += "".join(f"{line}\n" for line in lines)
+        return dataclasses.replace(report, text=f"{text}\nseed: {report.seed}")

@@ -1,0 +1,66 @@
+"""From the arguments of `kernel` to the engine's contracts."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from . import _engine
+from ._engine import Error
+
+REAL_FLOATS = ("f8e4m3fn", "f8e5m2", "f16", "bf16", "f32", "f64")
+OUTPUT_LAYOUTS = ("strided_output", "in_place")
+Contract = dict[str, Any]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, range)):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value
+
+
+def checked_json(op: str, contract: Contract) -> str:
+    text = json.dumps(_plain(contract), default=str)
+    _engine.check_contract(op, text)
+    return text
+
+
+def of_gradient(op: str, contract: Contract) -> Contract:
+    """Returns the contract of OP.vjp, whose cotangents are like OP's outputs."""
+    dtypes = [dtype for dtype in contract["dtypes"] if dtype in REAL_FLOATS]
+    if not dtypes:
+        raise Error("`grad` needs a real floating dtype")
+    outputs = _engine.operands(op, _engine.least_inputs(op))[1]
+    cotangents = {f"out{i}": f"d{name}" for i, (name, has) in enumerate(outputs) if has}
+    dropped = {f"out{i}" for i in range(len(outputs))} - set(cotangents)
+    tensors = {
+        cotangents.get(name, name): limits
+        for name, limits in contract.get("tensors", {}).items()
+        if name not in dropped
+    }
+    return {**contract, "dtypes": dtypes, "tensors": tensors, "validates": False}
+
+
+def check_fits(contract: Contract, framework: str, takes_out: bool, grad: int) -> None:
+    """Refuses what could only give a false alarm, or check nothing."""
+    layouts = contract.get("layouts", ())
+    is_mutable = framework in ("numpy", "torch")
+    if grad not in (0, 1, 2):
+        raise Error(f"`grad` must be 0, 1 or 2, not {grad!r}")
+    if grad and framework not in ("torch", "jax"):
+        raise Error(f"`grad` needs torch or jax; check OP.vjp itself with {framework}")
+    if takes_out and (grad or not is_mutable):
+        raise Error("`out` is only for numpy and torch, without `grad`")
+    if layouts and not is_mutable:
+        raise Error(f"{framework} has only dense arrays, so it takes no `layouts`")
+    if "reversed" in layouts and framework == "torch":
+        raise Error("torch has no negative strides, so it cannot take 'reversed'")
+    if contract.get("device") == "cuda" and framework == "numpy":
+        raise Error("numpy has no arrays on a GPU")
+    for layout in OUTPUT_LAYOUTS:
+        if layout in layouts and not takes_out:
+            raise Error(f"the layout {layout!r} needs a keyword-only parameter `out`")

@@ -1,0 +1,131 @@
+"""Ops of your own, composed of the catalogue's."""
+
+import inspect
+import pickle
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import _engine
+from ._engine import Expr
+from ._shipping import copy_without_import
+
+Reference = Callable[..., Expr | Sequence[Expr]]
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """An input that gets no gradient."""
+
+    dims: str
+
+
+@dataclass(frozen=True)
+class Mask:
+    """An input of booleans."""
+
+    dims: str
+
+
+@dataclass(frozen=True)
+class Indices:
+    """An input of integers, from 0 to below the extent of the dim `into`."""
+
+    dims: str
+    into: str
+
+
+def apply(op: str, /, *inputs: Expr | float, **attrs: Any) -> Expr:
+    """Returns the first output of another op, as a step of yours."""
+    return _engine.apply(op, *inputs, **attrs)
+
+
+def positions(count: int) -> Expr:
+    """Returns 0, 1, ..., count - 1."""
+    return _engine.positions(count)
+
+
+def attributes_taken(function: Callable[..., Any], names: Sequence[str]) -> list[str]:
+    parameters = parameters_of(function)
+    if any(one.kind is one.VAR_KEYWORD for one in parameters):
+        return list(names)
+    return [one.name for one in parameters if one.name in names]
+
+
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # One that is written in C may have no signature.
+        return []
+
+
+@dataclass(frozen=True)
+class Op:
+    """What `op` gives. Calling it makes it a step of another op."""
+
+    name: str
+    _like: str
+    _operands: list[tuple[str, str, str, str]]
+    _attrs: dict[str, Sequence[Any]]
+    _reference: Reference
+
+    def __call__(self, *inputs: Expr | float, **attrs: Any) -> Expr:
+        return _engine.apply(self.name, *inputs, **attrs)
+
+    def _register(self) -> None:
+        inherited = _engine.attribute_names(self._like) if self._like else []
+        taken = attributes_taken(self._reference, [*inherited, *self._attrs])
+
+        def reference(inputs: list[Expr], attrs: dict[str, Any]) -> Sequence[Expr]:
+            result = self._reference(*inputs, **{name: attrs[name] for name in taken})
+            return result if isinstance(result, (tuple, list)) else [result]  # type: ignore[list-item]
+
+        _engine.define(self.name, self._like, self._operands, self._attrs, reference)
+        _defined.pop(self.name, None)
+        _defined[self.name] = self
+
+
+_defined: dict[str, Op] = {}
+
+
+def op(
+    *,
+    inputs: Mapping[str, str | Frozen | Mask | Indices] | None = None,
+    outputs: Mapping[str, str] | None = None,
+    attrs: Mapping[str, Sequence[Any]] | None = None,
+    like: str = "",
+    name: str | None = None,
+) -> Callable[[Reference], Op]:
+    """Defines an op by the dims of its tensors, and by the decorated formula."""
+    operands = []
+    for own, form in (inputs or {}).items():
+        if isinstance(form, str):
+            operands.append((own, "data", form, ""))
+        else:
+            role = type(form).__name__.lower()
+            operands.append((own, role, form.dims, getattr(form, "into", "")))
+    operands += [(own, "output", dims, "") for own, dims in (outputs or {}).items()]
+
+    def define(reference: Reference) -> Op:
+        own = Op(
+            name or reference.__name__, like, operands, {**(attrs or {})}, reference
+        )
+        own._register()
+        return own
+
+    return define
+
+
+def pack_ops(needed: Sequence[str] | None = None) -> bytes:
+    """Any of the user's ops may be a step of another, so it is all or none."""
+    ops = list(_defined.values())
+    if needed is not None and all(
+        name.split(".")[0] not in _defined for name in needed
+    ):
+        ops = []
+    return copy_without_import(ops, {one._reference.__module__ for one in ops})
+
+
+def unpack_ops(packed: bytes) -> None:
+    for one in pickle.loads(packed):
+        one._register()

@@ -1,0 +1,76 @@
+"""What a check found. The fields are the keys of the JSON report."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Record = TypeVar("Record", "Finding", "KernelReport")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    property: str
+    dtype: str
+    message: str
+    elements: int
+    shrink_calls: int
+    recurrences: int
+    file: str | None = None
+    invalid: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelReport:
+    name: str
+    op: str
+    status: str
+    cases: int
+    unsupported: int
+    outside_contract: int
+    invalid_twins: int
+    elements: int
+    unjudged: int
+    seconds: float
+    findings: list[Finding]
+    known: list[Finding]
+    mended: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """It is true if the check passed, and prints as the command line's text."""
+
+    seed: int
+    kernels: list[KernelReport]  # The function's, and then its gradients'.
+    text: str = dataclasses.field(repr=False)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for kernel in self.kernels for finding in kernel.findings]
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _record(kind: type[Record], entry: dict[str, Any]) -> Record:
+    names = {field.name for field in dataclasses.fields(kind)}
+    return kind(**{key: value for key, value in entry.items() if key in names})
+
+
+def parse_report(report: str, text: str) -> tuple[Report, list[str]]:
+    """Also returns the errors."""
+    root = json.loads(report)
+    for entry in root["kernels"]:
+        for key in ("findings", "known"):
+            entry[key] = [_record(Finding, finding) for finding in entry[key]]
+    kernels = [_record(KernelReport, entry) for entry in root["kernels"]]
+    return Report(seed=root["seed"], kernels=kernels, text=text), root["errors"]

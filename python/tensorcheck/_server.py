@@ -1,0 +1,167 @@
+"""The process that checks are forked from.
+
+It has imported a framework, which is slow, and never starts it, so it can fork.
+One serves all the checks that a user's process makes with that framework.
+"""
+
+import atexit
+import contextlib
+import importlib
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from . import _engine
+from ._frameworks import framework_named
+from ._ops import unpack_ops
+from ._worker import Job
+
+START = (
+    "import sys; sys.path[:] = sys.argv[3:]; "
+    "from tensorcheck._server import serve; serve(int(sys.argv[1]), sys.argv[2])"
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The engine reads these. None is its default."""
+
+    corpus: str
+    also_replay: Sequence[str] = ()
+    seed: int | None = None
+    cases: int | None = None
+    max_elements: int | None = None
+    jobs: int | None = None
+    timeout: float | None = None
+    keep_going: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    backend: str
+    jobs: list[Job]
+    ops: bytes
+    settings: Settings
+    replay_command: str
+
+
+def _answer(request: Request, folder: str, path: list[str], argv: list[str]) -> object:
+    try:
+        os.chdir(folder)
+        sys.path[:], sys.argv[:] = path, argv
+        importlib.invalidate_caches()
+        unpack_ops(request.ops)
+        entries = [job.entry() for job in request.jobs]
+        return _engine.run(
+            request.backend, entries, request.settings, request.replay_command
+        )
+    except _engine.Error as error:
+        return error
+
+
+def serve(descriptor: int, modules: str) -> None:
+    connection = Connection(descriptor)
+    os.set_inheritable(descriptor, False)
+    framework, *others = modules.split()
+    # A check will report it.
+    with contextlib.suppress(_engine.Error):
+        framework_named(framework)
+    for name in others:
+        importlib.import_module(name)
+    while True:
+        try:
+            arguments = connection.recv()
+        except (EOFError, OSError):
+            os._exit(0)
+        ended, alive = os.pipe()
+        if os.fork() == 0:
+            try:
+                connection.send(_answer(*arguments))
+            except BaseException as error:  # noqa: BLE001
+                connection.send(_engine.Error(f"the check failed: {error!r}"))
+            os._exit(0)
+        os.close(alive)
+        watch = select.poll()
+        watch.register(ended)
+        watch.register(descriptor, select.POLLRDHUP)
+        if descriptor in dict(watch.poll()) or os.wait()[1] != 0:
+            os.killpg(0, signal.SIGKILL)
+        os.close(ended)
+
+
+class Server:
+    def __init__(self, framework: str) -> None:
+        self.environment = _environment()
+        self.owner = os.getpid()
+        ours, theirs = socket.socketpair()
+        # Each worker would import it again, with the test's module.
+        modules = f"{framework} pytest" if "pytest" in sys.modules else framework
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-uc", START, str(theirs.fileno()), modules, *_path()],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self.connection = Connection(ours.detach())
+
+    def is_usable(self) -> bool:
+        # Frameworks read the environment as they are imported.
+        return (
+            self.owner == os.getpid()
+            and self.process.poll() is None
+            and self.environment == _environment()
+        )
+
+    def stop(self) -> None:
+        self.connection.close()
+        if self.owner == os.getpid() and self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+
+def _path() -> list[str]:
+    return [os.path.abspath(folder) for folder in sys.path]
+
+
+def _environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k != "PYTEST_CURRENT_TEST"}
+
+
+_servers: dict[str, Server] = {}
+_lock = threading.Lock()
+
+
+@atexit.register
+def _stop_all() -> None:
+    while _servers:
+        _servers.popitem()[1].stop()
+
+
+def submit(request: Request) -> tuple[str, str]:
+    """Returns the report as JSON, and as text."""
+    framework = request.jobs[0].framework
+    with _lock:
+        if framework in _servers and not _servers[framework].is_usable():
+            _servers.pop(framework).stop()
+        if framework not in _servers:
+            _servers[framework] = Server(framework)
+        connection = _servers[framework].connection
+        try:
+            connection.send((request, os.getcwd(), _path(), sys.argv))
+            answer: tuple[str, str] | _engine.Error = connection.recv()
+        except BaseException as error:
+            _servers.pop(framework).stop()
+            if isinstance(error, (EOFError, OSError)):
+                raise _engine.Error("the process that ran the check died") from error
+            raise
+    if isinstance(answer, _engine.Error):
+        raise answer
+    return answer

@@ -1,0 +1,140 @@
+"""Takes a user's function to a new process.
+
+A worker cannot be a fork of the user's process, since no framework survives
+that once it has started. So it imports the function's module anew, and gets a
+copy of whatever else the function needs.
+"""
+
+import contextlib
+import ctypes
+import importlib
+import importlib.util
+import io
+import marshal
+import pickle
+import sys
+import types
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from ._engine import Error
+
+SCRIPT_NAME = "__tensorcheck_main__"
+_loading = False
+
+
+class _ReachedACheck(BaseException):
+    pass
+
+
+def stop_if_loading() -> None:
+    """Ends an import at a module's own first check, which would recur."""
+    if _loading:
+        raise _ReachedACheck
+
+
+def import_file(name: str, file: str) -> types.ModuleType:
+    global _loading
+    _loading = True
+    try:
+        # pytest makes up names whose packages do not exist.
+        with contextlib.suppress(ImportError, ValueError):
+            importlib.import_module(name.rpartition(".")[0])
+        if name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, file)
+            if spec is None or spec.loader is None:
+                raise Error(f"{file} is not a Python module")
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            with contextlib.suppress(_ReachedACheck):
+                spec.loader.exec_module(sys.modules[name])
+        return sys.modules[name]
+    finally:
+        _loading = False
+
+
+def _can_copy(value: object) -> bool:
+    try:
+        _Packer(io.BytesIO(), None).dump(value)
+    except Exception:  # noqa: BLE001
+        return False
+    return True
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Refers by name to those of a module's globals that are better made anew."""
+
+    def __init__(self, stream: io.BytesIO, home: types.ModuleType | None) -> None:
+        super().__init__(stream)
+        has_file = getattr(home, "__file__", None) is not None
+        own = vars(home) if has_file else {}
+        self.names = {id(value): name for name, value in own.items()}
+        # A script would repeat its work, so it is run again only if it must be.
+        self.is_script = own.get("__name__") == "__main__"
+
+    def reducer_override(self, value: object) -> Any:
+        # cloudpickle drops the file's name, which tracebacks and Triton need.
+        if isinstance(value, types.CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, ctypes.CDLL):
+            raise pickle.PicklingError("a loaded library cannot be copied")
+        return super().reducer_override(value)
+
+    def persistent_id(self, value: object) -> str | None:
+        name = self.names.get(id(value))
+        if name is None or isinstance(value, types.ModuleType):
+            return None
+        if callable(value) and not self.is_script:
+            return name
+        if isinstance(value, (types.FunctionType, type)) or _can_copy(value):
+            return None
+        return name
+
+
+@dataclass(frozen=True)
+class Parcel:
+    module: str
+    file: str | None
+    contents: bytes
+
+    @staticmethod
+    def of(value: object, module: str) -> "Parcel":
+        home = sys.modules.get(module)
+        stream = io.BytesIO()
+        try:
+            _Packer(stream, home).dump(value)
+        except Exception as error:
+            raise Error(
+                f"the kernel cannot be sent to a worker: {error}. Make what it uses "
+                "a global of its module, or create that in the kernel"
+            ) from error
+        return Parcel(module, getattr(home, "__file__", None), stream.getvalue())
+
+    def open(self) -> Any:
+        name = SCRIPT_NAME if self.module == "__main__" else self.module
+        file = self.file or ""
+        # For what its import sets up, too.
+        if file and name != SCRIPT_NAME:
+            import_file(name, file)
+
+        class Unpacker(pickle.Unpickler):
+            def persistent_load(self, global_name: str) -> Any:
+                return getattr(import_file(name, file), global_name)
+
+        return Unpacker(io.BytesIO(self.contents)).load()
+
+
+def copy_without_import(value: object, modules: set[str]) -> bytes:
+    """For a supervisor, which forks, and so must import no module of the user's."""
+    known = cloudpickle.list_registry_pickle_by_value()
+    added = [sys.modules[name] for name in modules - known if name in sys.modules]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception as error:
+        raise Error(f"an op's reference cannot be pickled: {error}") from error
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,70 @@
+"""PyTorch, JAX and TensorFlow. They are skipped but under scripts/conformance."""
+
+import pytest
+import tensorcheck
+
+QUICK = {"seed": 1, "cases": 30, "max_elements": 64}
+DTYPES = "bool i8 i16 i32 i64 u8 u16 u32 u64 f8e4m3fn f8e5m2 f16 bf16 f32 f64 c64 c128"
+FRAMEWORKS = ["torch", "jax", "tensorflow"]
+
+
+def check(framework, op, function, **contract):
+    pytest.importorskip(framework)
+    contract = {"dtypes": ["f32"], "framework": framework, **contract}
+    return tensorcheck.kernel(op, **contract)(function)(**QUICK)
+
+
+def statuses(report):
+    return [kernel.status for kernel in report.kernels]
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_every_dtype_passes_through(framework):
+    assert check(framework, "copy", lambda x: x, dtypes=DTYPES.split())
+    order = {"order": [1, 0]}
+    assert check(framework, "copy", lambda x: x, tensors={"x": order, "out0": order})
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+@pytest.mark.parametrize("dtype", ["i32", "i64", "bf16"])
+def test_a_fault_is_found_and_its_lines_run(framework, dtype):
+    report = check(framework, "negative", lambda x: x, dtypes=[dtype])
+    assert report.findings[0].elements == 1
+    lines = report.text.partition("to paste\n")[2].partition("\n\n")[0]
+    variables = {}
+    exec(lines.rpartition("\n")[0], variables)  # noqa: S102
+    x = variables["x"] if "x" in variables else variables["case"].inputs[0]
+    assert abs(float(x)) == 1
+
+
+def test_torch_gets_our_own_memory():
+    torch = pytest.importorskip("torch")
+    # Its threads have now started, so a fork of this process would hang.
+    torch.ones(1000, 1000).exp().sum()
+    layouts = ["strided", "expanded", "unaligned", "strided_output"]
+    assert check(
+        "torch", "negative", lambda x, *, out: torch.neg(x, out=out), layouts=layouts
+    )
+    assert (
+        check("torch", "negative", lambda x: x.neg_()).findings[0].property == "memory"
+    )
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_each_order_of_gradient_is_checked(framework):
+    module = pytest.importorskip(framework)
+
+    def stopped(x):
+        return x.detach() if framework == "torch" else module.lax.stop_gradient(x)
+
+    contract = {"grad": 2, "values": "moderate", "rank": (1, 1), "subnormals": "flush"}
+    contract["dims"] = {"0": {"in": [1, 3]}}
+    for function, expected in (
+        (lambda x: x * x, ["passed"] * 3),
+        (lambda x: x * stopped(x), ["passed", "failed", "failed"]),
+        (
+            lambda x: stopped(x * x) + 2 * stopped(x) * (x - stopped(x)),
+            ["passed", "passed", "failed"],
+        ),
+    ):
+        assert statuses(check(framework, "square", function, **contract)) == expected

@@ -1,0 +1,77 @@
+"""Ops that are defined in Python."""
+
+import numpy as np
+import pytest
+import tensorcheck
+from tensorcheck import apply
+
+QUICK = {"seed": 1, "cases": 200, "max_elements": 256}
+
+
+def gated(gate, up):
+    return apply("sigmoid", gate) * up
+
+
+@tensorcheck.op(
+    inputs={"gate": "... n", "up": "... n"},
+    outputs={"y": "... n"},
+    attrs={"gain": [1.0, 0.5]},
+)
+def glu(gate, up, *, gain):
+    return gain * gated(gate, up)
+
+
+def check(op, function):
+    return tensorcheck.kernel(op, dtypes=["f32"], values="moderate")(function)(**QUICK)
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x.astype("f8")))
+
+
+def test_its_bound_comes_from_its_steps():
+    assert check(glu, lambda a, b, gain: (gain * sigmoid(a) * b).astype("f4"))
+    report = check(
+        "glu", lambda a, b, gain: (1.00001 * gain * sigmoid(a) * b).astype("f4")
+    )
+    assert report.findings[0].elements == 2
+    assert tensorcheck.load(report.findings[0].file).attrs == {"gain": 1.0}
+
+
+def test_it_has_a_gradient():
+    def backward(a, b, dy, gain):
+        s, scale = sigmoid(a), gain * dy.astype("f8")
+        return (scale * b * s * sigmoid(-a)).astype("f4"), (scale * s).astype("f4")
+
+    assert check("glu.vjp", backward)
+    assert not check("glu.vjp", lambda *xs, gain: backward(*xs, gain)[::-1])
+
+
+def test_it_may_take_indices_and_be_defined_again():
+    for offset in (1, 2):
+
+        @tensorcheck.op(
+            inputs={"table": "n+ 2*d", "rows": tensorcheck.Indices("m", into="n")},
+            outputs={"y": "m d"},
+        )
+        def lookup(table, rows, offset=offset):
+            picked = apply("take", table, rows, axis=0)
+            half = picked.slice(1, 0, picked.shape[1], 2)
+            return half + offset
+
+        assert bool(check(lookup, lambda t, i: t[i][:, ::2] + 2)) == (offset == 2)
+
+
+@pytest.mark.parametrize(
+    ("reference", "message"),
+    [
+        (lambda x: x if x else -x, "cannot look at values"),
+        (lambda x: np.ones(3), "expected an expression"),
+        (lambda x: x.nothing, "AttributeError"),
+        (lambda x: apply("sum", x, axes=[0]), "shape"),
+    ],
+)
+def test_a_mistake_names_its_cause(reference, message):
+    with pytest.raises(tensorcheck.Error, match=message):
+        tensorcheck.op(name="bad", inputs={"x": "n"}, outputs={"y": "n"})(reference)
+        check("bad", lambda x: x)
