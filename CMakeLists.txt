@@ -128,7 +128,6 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cli/exports.txt)
 target_link_options(tensorcheck_cli PRIVATE LINKER:--dynamic-list=${exports})
 set_target_properties(tensorcheck_cli PROPERTIES LINK_DEPENDS ${exports})
 
-# The adapters name their frameworks' targets, which need exist only if they are used.
 add_library(tensorcheck_tests STATIC adapters/gtest.cc)
 target_link_libraries(tensorcheck_tests PUBLIC tensorcheck PRIVATE ${internal})
 add_library(tensorcheck_guest STATIC adapters/gtest_guest.cc)
@@ -137,12 +136,18 @@ foreach(adapter gtest fuzz rapidcheck)
   add_library(tensorcheck_${adapter} INTERFACE)
   add_library(tensorcheck::${adapter} ALIAS tensorcheck_${adapter})
 endforeach()
-target_link_libraries(tensorcheck_gtest INTERFACE tensorcheck_tests GTest::gtest)
+target_link_libraries(tensorcheck_gtest INTERFACE tensorcheck_tests)
 target_link_libraries(tensorcheck_fuzz INTERFACE tensorcheck_gtest tensorcheck_guest)
 target_sources(tensorcheck_fuzz INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/adapters/gtest_listener.cc>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/tensorcheck/gtest_listener.cc>)
-target_link_libraries(tensorcheck_rapidcheck INTERFACE tensorcheck rapidcheck)
+target_link_libraries(tensorcheck_rapidcheck INTERFACE tensorcheck)
+# These need exist only if they are used. CMake looks an imported target up in the directory
+# that names it, so a parent project's is named from the parent's.
+function(_tensorcheck_link_frameworks)
+  target_link_libraries(tensorcheck_gtest INTERFACE GTest::gtest)
+  target_link_libraries(tensorcheck_rapidcheck INTERFACE rapidcheck)
+endfunction()
 
 # Python's module, and users' shared libraries, may hold the engine.
 foreach(target tensorcheck tensorcheck_commands tensorcheck_tests)
@@ -150,11 +155,14 @@ foreach(target tensorcheck tensorcheck_commands tensorcheck_tests)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
 endforeach()
 
-if(NOT PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL)
+  _tensorcheck_link_frameworks()
+else()
   # A parent project builds only what it links.
   set_target_properties(tensorcheck_cli tensorcheck_commands tensorcheck_guest tensorcheck_fuzzer_entry
     PROPERTIES EXCLUDE_FROM_ALL ON)
   cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _tensorcheck_find_frameworks)
+  cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _tensorcheck_link_frameworks)
 endif()
 
 if(TENSORCHECK_BUILD_TESTS)
