@@ -69,7 +69,7 @@ target_include_directories(tensorcheck_plugin INTERFACE
 target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  tensor/*.cc gen/*.cc oracle/*.cc corpus/*.cc ops/*.cc props/*.cc props/shrink/*.cc report/*.cc
+  tensor/*.cc gen/*.cc oracle/*.cc oracle/special/*.cc corpus/*.cc ops/*.cc props/*.cc props/shrink/*.cc report/*.cc
   report/export/*.cc)
 add_library(tensorcheck STATIC ${engine_sources})
 add_library(tensorcheck::tensorcheck ALIAS tensorcheck)

@@ -69,9 +69,11 @@ int OpsCommand(const Flags& flags) {
     }
     for (const AttrSpec& spec : op.attrs)
       arguments.push_back(absl::StrCat(spec.name, "="));
-    std::cout << absl::StrFormat("%s(%s)\n    %s\n", op.name,
-                                 absl::StrJoin(arguments, ", "),
-                                 absl::StrJoin(Names(DTypesOf(op.kinds)), " "));
+    std::cout << absl::StrFormat(
+        "%s(%s)\n    %s\n", op.name, absl::StrJoin(arguments, ", "),
+        absl::StrJoin(Names(DTypesOf(op.all_kinds())), " "));
+    if (op.primal == nullptr && !op.aliases.empty())
+      std::cout << "    also " << absl::StrJoin(op.aliases, " ") << "\n";
   }
   return 0;
 }

@@ -90,7 +90,8 @@ void Explorer::NoteNewPaths(const Features& traced) {
     is_new |= !traced_[hash];
     traced_[hash] = true;
   }
-  const int64_t most = last_.cost == kAimed ? kMostElementsOnFrontier : kMostElementsForFeatures;
+  const int64_t most =
+      last_.cost == kAimed ? kMostElementsOnFrontier : kMostElementsForFeatures;
   if (!is_new || subject().InputElements() > most) return;
   if (frontier_.size() == kMostOnFrontier) frontier_.pop_front();
   frontier_.push_back(last_);
@@ -107,7 +108,9 @@ std::string Explorer::PushFrontier(Random& random) {
   } else {
     if_large = Change(m, &parent);
   }
-  const bool is_done = parent.tries >= (is_quick || HasTimeFor(kLarge) ? kMostTries : kTriesOfValues);
+  const bool is_done =
+      parent.tries >=
+      (is_quick || HasTimeFor(kLarge) ? kMostTries : kTriesOfValues);
   std::string bytes = Finish(std::move(m), if_large, SmallSize(random));
   if (is_done) frontier_.pop_back();
   return bytes;

@@ -69,12 +69,14 @@ void Apply(const Patch& patch, const Domain& domain, Tensor& tensor) {
 Trial DrawFrom(Choices choices, const CaseSpace& space, DType dtype,
                FuzzInput input) {
   Case c = space.Draw(choices, dtype);
+  // A rule over a whole input may be past mending.
+  const Case drawn = space.op().rule.empty() ? Case() : c;
   for (const Patch& patch : input.patches) {
     const size_t i = patch.input % c.inputs.size();
     if (c.inputs[i].size() > 0)
       Apply(patch, space.DomainOf(FormOf(c), i), c.inputs[i]);
   }
-  if (!input.patches.empty() && space.op().mend) space.op().mend(c);
+  if (!input.patches.empty() && !space.Mend(c)) c = drawn;
   int64_t elements = c.InputElements();
   for (const Output& output : c.outputs) elements += ElementCount(output.shape);
   input.is_large = elements > kMostElementsOfSmallCase;

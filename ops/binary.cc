@@ -1,5 +1,5 @@
 // Elementwise ops of two and three inputs.
-#include "ops/families.h"
+#include "ops/elementwise.h"
 
 namespace tc {
 namespace {
@@ -9,15 +9,8 @@ constexpr double kPowExponents[] = {0,  0.5, -0.5, 1,  -1, 2,
                                     -2, 3,   -3,   63, 64, 127};
 constexpr double kExpLimits[] = {0, 17, -17, 89, -89, -104, 710, -746};
 
-Op Binary(const char* name, Fn fn, unsigned kinds, bool swapped = false) {
-  return BuiltIn(OpBuilder(name)
-                     .Input("a", "*")
-                     .Input("b", "*")
-                     .Output("y", "*")
-                     .Reference([=](const Inputs& in, const Attrs&) {
-                       return swapped ? Map(fn, {in[1], in[0]}) : Map(fn, in);
-                     }),
-                 kinds);
+Op OfPair(const char* name, unsigned kinds, const Formula& formula) {
+  return Pointwise(name, {"a", "b"}, kinds, formula);
 }
 
 Op Selecting(Op op) {
@@ -25,13 +18,11 @@ Op Selecting(Op op) {
   return op;
 }
 
-Op Hinted(Op op, const Hints& hints) {
-  op.hints = [hints](const Form&, size_t, const Format&) { return hints; };
-  return op;
-}
-
 Op Comparison(const char* name, Fn fn, unsigned kinds, bool swapped = false) {
-  return GivingBooleans(Binary(name, fn, kinds, swapped));
+  return GivingBooleans(
+      OfPair(name, kinds, [=](const Inputs& in, const Attrs&) {
+        return swapped ? Map(fn, {in[1], in[0]}) : Map(fn, in);
+      }));
 }
 
 // The least integer divided by -1 overflows, so such a dividend is raised by 1.
@@ -66,13 +57,28 @@ bool MendOverflowingQuotients(Case& c) {
   return found;
 }
 
-Op Division(const char* name, Fn fn) {
-  Op op = Hinted(Binary(name, fn, kReals), {.safe_specials = kNans});
+Op Division(const char* name, Fn of_integers, Fn of_others,
+            unsigned kinds = kReals) {
+  const auto reference = [=](const Inputs& in, const Attrs& attrs) {
+    const Form form = FormOf(in, attrs);
+    return Map(Is(form.dtypes[0], kIntegers) && Is(form.dtypes[1], kIntegers)
+                   ? of_integers
+                   : of_others,
+               in);
+  };
+  Op op = Hinted(OfPair(name, kinds, reference),
+                 std::vector<Hints>(2, {.safe_specials = kNans}));
+  if ((kinds & kComplex) != 0) op.steer = AvoidingComplexZero(1);
   op.narrow = [](const Form&, size_t input, Domain& domain) {
     if (input == 1 && Is(domain.dtype(), kIntegers)) domain.DropZero();
   };
   op.mend = MendOverflowingQuotients;
   return op;
+}
+
+Op Logical(const char* name, Fn fn) {
+  return OfPair(name, kBool,
+                [fn](const Inputs& in, const Attrs&) { return Map(fn, in); });
 }
 
 Op Shift(const char* name, Fn fn) {
@@ -92,9 +98,27 @@ Op Multiply() {
   return op;
 }
 
-Op Divide() {
-  Op op = Binary("divide", Fn::kDivide, kInexact);
+Op Divide(const char* name) {
+  Op op = OfPair(name, kInexact, [](const Inputs& in, const Attrs&) {
+    return Map(Fn::kDivide, in);
+  });
   op.steer = AvoidingComplexZero(1);
+  return op;
+}
+
+Expr Next(const Inputs& in, const Attrs& attrs) {
+  const DType dtype = FormOf(in, attrs).dtypes[0];
+  return NextAfter(in[0], in[1], Is(dtype, kFloat) ? dtype : f32);
+}
+
+Op FromParts() {
+  Op op = Pointwise(
+      "complex", {"real", "imag"}, kFloat,
+      [](const Inputs& in, const Attrs&) { return Map(Fn::kFromParts, in); });
+  op.outputs[0].role = Role::kFrozen;
+  op.output_dtypes = [](const Form&, DType data) {
+    return std::vector{data == f64 ? c128 : c64};
+  };
   return op;
 }
 
@@ -127,17 +151,8 @@ Op Where() {
                  kAllKinds);
 }
 
-Op Clip() {
-  return BuiltIn(OpBuilder("clip")
-                     .Input("x", "*")
-                     .Input("low", "*")
-                     .Input("high", "*")
-                     .Output("y", "*")
-                     .Reference([](const Inputs& in, const Attrs&) {
-                       return Map(Fn::kMinimum,
-                                  {Map(Fn::kMaximum, {in[0], in[1]}), in[2]});
-                     }),
-                 kReals);
+Expr Clipped(const Inputs& in, const Attrs&) {
+  return Map(Fn::kMinimum, {Map(Fn::kMaximum, {in[0], in[1]}), in[2]});
 }
 
 }  // namespace
@@ -147,32 +162,83 @@ std::vector<Op> BinaryOps() {
   constexpr unsigned kOrdered = kReals | kBool;
   constexpr unsigned kBits = kIntegers | kBool;
   return {
-      Binary("add", kAdd, kNumbers),
-      Binary("subtract", kSubtract, kNumbers),
-      Multiply(),
-      Divide(),
-      Pow(),
-      Binary("atan2", kAtan2, kFloat),
-      Binary("hypot", kHypot, kFloat),
-      Hinted(Binary("logaddexp", kLogAddExp, kFloat), {kExpLimits}),
-      Division("floor_divide", kFloorDivide),
-      Division("remainder", kRemainder),
-      Division("fmod", kFmod),
-      Selecting(Binary("maximum", kMaximum, kOrdered)),
-      Selecting(Binary("minimum", kMinimum, kOrdered)),
-      Comparison("equal", kEqual, kAllKinds),
-      Comparison("not_equal", kNotEqual, kAllKinds),
-      Comparison("less", kLess, kOrdered),
-      Comparison("less_equal", kLessEqual, kOrdered),
-      Comparison("greater", kLess, kOrdered, /*swapped=*/true),
-      Comparison("greater_equal", kLessEqual, kOrdered, /*swapped=*/true),
-      Binary("bitwise_and", kAnd, kBits),
-      Binary("bitwise_or", kOr, kBits),
+      Binary("add", kAdd, kNumbers)
+          .Means("", "tf:Add tf.math:add megengine:add chainer:add"),
+      Binary("subtract", kSubtract, kNumbers)
+          .Means("", "tf:Sub tf.math:subtract megengine:sub chainer:sub"),
+      Multiply().Means("",
+                       "tf:Mul tf.math:multiply tf.math:scalar_mul "
+                       "megengine:mul chainer:mul"),
+      Divide("divide").Means("", "tf:RealDiv chainer:div"),
+      FloatOfIntegers(Divide("true_divide"))
+          .Means("`divide`, which takes integers as floats",
+                 "tf.math:divide tf.math:truediv megengine:div"),
+      Division("quotient", kTruncateDivide, kDivide, kNumbers)
+          .Means("C's `a / b`, which truncates only integers", "tf:Div"),
+      Division("floor_divide", kFloorDivide, kFloorDivide)
+          .Means("`floor(a / b)`",
+                 "tf:FloorDiv tf.math:floordiv megengine:floor_div "
+                 "chainer:floordiv"),
+      Division("truncate_divide", kTruncateDivide, kTruncateDivide)
+          .Means("`trunc(a / b)`", "tf:TruncateDiv"),
+      Division("remainder", kRemainder, kRemainder)
+          .Means("it has b's sign", "tf:FloorMod tf.math:floormod tf.math:mod"),
+      Division("fmod", kFmod, kFmod)
+          .Means("it has a's sign", "tf:Mod tf:TruncateMod chainer:fmod"),
+      Division("mixed_mod", kRemainder, kFmod)
+          .Means("`remainder` of integers, and `fmod` of floats",
+                 "megengine:mod"),
+      Pow().Means("", "tf:Pow tf.math:pow megengine:pow chainer:pow"),
+      Binary("atan2", kAtan2, kFloat)
+          .Means("the angle of the point (b, a)",
+                 "tf:Atan2 tf.math:atan2 megengine:atan2 chainer:arctan2"),
+      Binary("hypot", kHypot, kFloat).Means("`sqrt(a*a + b*b)`"),
+      Hinted(Binary("logaddexp", kLogAddExp, kFloat),
+             {{kExpLimits}, {kExpLimits}})
+          .Means("`log(exp(a) + exp(b))`", "megengine:logaddexp"),
+      OfPair("nextafter", kFloat, Next)
+          .Means("the next value of a's dtype, toward b", "tf.math:nextafter"),
+      FromParts().Means("c128 from f64, and else c64", "tf:Complex"),
+      Selecting(Binary("maximum", kMaximum, kOrdered))
+          .Means(
+              "NaN if either is; of -0 and +0, either",
+              "tf:Maximum tf.math:maximum megengine:maximum chainer:maximum"),
+      Selecting(Binary("minimum", kMinimum, kOrdered))
+          .Means(
+              "as `maximum`",
+              "tf:Minimum tf.math:minimum megengine:minimum chainer:minimum"),
+      Comparison("equal", kEqual, kAllKinds)
+          .Means("bool", "tf:Equal tf.math:equal megengine:equal"),
+      Comparison("not_equal", kNotEqual, kAllKinds)
+          .Means("bool", "tf:NotEqual tf.math:not_equal megengine:not_equal"),
+      Comparison("less", kLess, kOrdered)
+          .Means("bool", "tf:Less tf.math:less megengine:less"),
+      Comparison("less_equal", kLessEqual, kOrdered)
+          .Means("bool",
+                 "tf:LessEqual tf.math:less_equal megengine:less_equal"),
+      Comparison("greater", kLess, kOrdered, /*swapped=*/true)
+          .Means("bool", "tf:Greater tf.math:greater megengine:greater"),
+      Comparison("greater_equal", kLessEqual, kOrdered, /*swapped=*/true)
+          .Means(
+              "bool",
+              "tf:GreaterEqual tf.math:greater_equal megengine:greater_equal"),
+      Binary("bitwise_and", kAnd, kBits).Means("", "tf:BitwiseAnd"),
+      Binary("bitwise_or", kOr, kBits).Means("", "tf:BitwiseOr"),
       Binary("bitwise_xor", kXor, kBits),
-      Shift("left_shift", kLeftShift),
-      Shift("right_shift", kRightShift),
-      Where(),
-      Selecting(Clip()),
+      Logical("logical_and", kAnd)
+          .Means("", "tf:LogicalAnd tf.math:logical_and megengine:logical_and"),
+      Logical("logical_or", kOr)
+          .Means("", "tf:LogicalOr tf.math:logical_or megengine:logical_or"),
+      Logical("logical_xor", kXor)
+          .Means("", "tf.math:logical_xor megengine:logical_xor"),
+      Shift("left_shift", kLeftShift).Means("", "megengine:left_shift"),
+      Shift("right_shift", kRightShift)
+          .Means("arithmetic, for a signed dtype", "megengine:right_shift"),
+      Where().Means("a where the bool condition holds, and else b",
+                    "tf:Select chainer:where"),
+      Selecting(Pointwise("clip", {"x", "low", "high"}, kReals, Clipped))
+          .Means("`minimum(maximum(x, low), high)`",
+                 "megengine:clip chainer:clip"),
   };
 }
 

@@ -1,9 +1,9 @@
 // Finding an op by its name, among users' and the built-in ones.
 #include <algorithm>
 #include <deque>
-#include <iterator>
 #include <list>
 #include <mutex>
+#include <unordered_map>
 
 #include "ops/families.h"
 #include "ops/gradients.h"
@@ -11,6 +11,32 @@
 
 namespace tc {
 namespace {
+
+constexpr std::pair<const char*, std::vector<Op> (*)()> kFamilies[] = {
+    {"unary", UnaryOps},
+    {"binary", BinaryOps},
+    {"activation", ActivationOps},
+    {"special", SpecialOps},
+    {"composite", CompositeOps},
+    {"backward", BackwardOps},
+    {"quantization", QuantizationOps},
+    {"reduction", ReductionOps},
+    {"scan", ScanOps},
+    {"segment", SegmentOps},
+    {"counting", CountingOps},
+    {"ordering", OrderingOps},
+    {"normalization", NormalizationOps},
+    {"contraction", ContractionOps},
+    {"window", WindowOps},
+    {"movement", MovementOps},
+    {"reshaping", ReshapingOps},
+    {"joining", JoiningOps},
+    {"slicing", SlicingOps},
+    {"block", BlockOps},
+    {"diagonal", DiagonalOps},
+    {"indexing", IndexingOps},
+    {"creation", CreationOps},
+    {"shape", ShapeOps}};
 
 // An op, and then its gradients if it has any.
 using Lineage = std::deque<Op>;
@@ -25,10 +51,11 @@ void Start(Lineage& lineage, Op op) {
 const std::deque<Lineage>& BuiltInOps() {
   static const std::deque<Lineage> lineages = [] {
     std::vector<Op> ops;
-    for (auto family :
-         {UnaryOps, BinaryOps, ReductionOps, NormalizationOps, ContractionOps,
-          WindowOps, OrderingOps, MovementOps, IndexingOps}) {
-      std::ranges::move(family(), std::back_inserter(ops));
+    for (const auto& [family, members] : kFamilies) {
+      for (Op& op : members()) {
+        op.family = family;
+        ops.push_back(std::move(op));
+      }
     }
     std::ranges::sort(ops, {}, &Op::name);
     std::deque<Lineage> all;
@@ -36,6 +63,21 @@ const std::deque<Lineage>& BuiltInOps() {
     return all;
   }();
   return lineages;
+}
+
+const Op* FindBuiltIn(const std::string& name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string, const Op*> all;
+    for (const Lineage& lineage : BuiltInOps()) {
+      for (const Op& op : lineage) {
+        all.emplace(op.name, &op);
+        for (const std::string& alias : op.aliases) all.emplace(alias, &op);
+      }
+    }
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 // Ops are registered before main, where an error could not be told, and in no
@@ -73,10 +115,8 @@ const Lineage& Built(UserOp& user) {
 }
 
 const Op* FindIn(const Lineage& lineage, const std::string& name) {
-  for (const Op& op : lineage) {
-    if (op.name == name || std::ranges::count(op.aliases, name) > 0) return &op;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(lineage, name, &Op::name);
+  return found == lineage.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -116,16 +156,14 @@ std::vector<const Op*> Catalogue() {
 
 const Op* FindOp(const std::string& name) {
   const std::lock_guard lock(UserOps().mutex);
+  if (name.find(':') != std::string::npos) return FindBuiltIn(name);
   const std::string stem = name.substr(0, name.find('.'));
   for (UserOp& user : UserOps().ops) {
     if (user.definition.name == stem && !IsBeingDefined(stem)) {
       return FindIn(Built(user), name);
     }
   }
-  for (const Lineage& lineage : BuiltInOps()) {
-    if (const Op* op = FindIn(lineage, name)) return op;
-  }
-  return nullptr;
+  return FindBuiltIn(name);
 }
 
 const Op& RequireOp(const std::string& name) {

@@ -133,19 +133,24 @@ Hints AttentionHints(const Form& form, size_t input, const Format& accumulate) {
 
 std::vector<Op> ContractionOps() {
   return {
-      Matmul(),
-      {.name = "attention",
-       .operands = {{"q"}, {"k"}, {"v"}},
-       .attrs = {{.name = "scale", .kind = AttrKind::kReal, .least = INT64_MIN},
-                 FlagAttr("causal")},
-       .dim_names = {"b", "h", "g", "m", "n", "d", "e"},
-       .ranks = {4, 4},
-       .signature = AttentionSignature,
-       .reference = Single(Attention),
-       .draw = DrawAttention,
-       .narrow = [](const Form&, size_t,
-                    Domain& domain) { domain.KeepFinite(); },
-       .hints = AttentionHints},
+      Matmul().Means("a [..., m, k] times b [..., k, n]; batch dims broadcast; "
+                     "a flag swaps its input's last two dims"),
+      Op{.name = "attention",
+         .operands = {{"q"}, {"k"}, {"v"}},
+         .attrs = {{.name = "scale",
+                    .kind = AttrKind::kReal,
+                    .least = INT64_MIN},
+                   FlagAttr("causal")},
+         .dim_names = {"b", "h", "g", "m", "n", "d", "e"},
+         .ranks = {4, 4},
+         .signature = AttentionSignature,
+         .reference = Single(Attention),
+         .draw = DrawAttention,
+         .narrow = [](const Form&, size_t,
+                      Domain& domain) { domain.KeepFinite(); },
+         .hints = AttentionHints}
+          .Means("`softmax(scale * q k^T) v`, for q [b, h, m, d], k [b, g, n, "
+                 "d] and v [b, g, n, e]"),
   };
 }
 

@@ -89,7 +89,8 @@ Op BuildUserOp(const OpDefinition& definition) {
   // Nothing says that it is of one step, or what it does with large values.
   op.elementwise = false;
   op.probed = true;
-  op.takes_integers = true;
+  op.is_users = true;
+  op.more_kinds = kIntegers;
   op.output_dtypes = [count = op.outputs.size()](const Form&, DType data) {
     return std::vector(count, Is(data, kFloat) ? data : f32);
   };

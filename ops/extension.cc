@@ -43,8 +43,11 @@ Op Extended(
            .attrs = base.attrs,
            .dim_names = base.dim_names,
            .ranks = base.ranks,
+           .rule = base.rule,
            .steer = base.steer,
-           .probed = true};
+           .probed = true,
+           .cost = base.cost,
+           .cost_of_gradients = base.cost_of_gradients};
   op.operands.insert(op.operands.end(), more.begin(), more.end());
   const auto own = [shell = op, &base](const Form& form) {
     return BaseForm(shell, base, form);
@@ -54,6 +57,12 @@ Op Extended(
     Signature signature = base.signature(part);
     for (Axes& added : axes(part, signature))
       signature.inputs.push_back(std::move(added));
+    // Where base says nothing of its outputs' axes, they are as they come.
+    for (size_t i = signature.inputs.size(); i < form.shapes.size(); ++i) {
+      signature.inputs.emplace_back(
+          form.rank(i),
+          Axis{.dim = kUnitDim, .estimated = true, .follows = true});
+    }
     return signature;
   };
   op.draw = [=, &base](Draft& draft) -> Frames {
@@ -71,7 +80,9 @@ Op Extended(
     }
     const std::vector<Axes> added_axes = axes(form, base.signature(form));
     for (size_t i = 0; i < added.size(); ++i) {
-      frames->push_back(FrameAmong(*frames, added_axes[i], added[i]));
+      frames->push_back(added_axes.empty()
+                            ? FrameOf(added[i])
+                            : FrameAmong(*frames, added_axes[i], added[i]));
     }
     draft.form.attrs = form.attrs;
     return frames;
@@ -93,6 +104,22 @@ Op Extended(
       const Form part = own(form);
       if (input < part.shapes.size()) base.narrow(part, input, domain);
     };
+  }
+  if (!base.rule.empty()) {
+    const auto part_of = [own](const Case& c) {
+      const auto count = std::ssize(own(FormOf(c)).shapes);
+      return Case{c.op, c.attrs, {c.inputs.begin(), c.inputs.begin() + count}};
+    };
+    op.mend = [part_of, &base](Case& c) {
+      Case part = part_of(c);
+      if (!base.mend(part)) return false;
+      std::ranges::move(part.inputs, c.inputs.begin());
+      return true;
+    };
+    if (base.derive)
+      op.derive = [part_of, &base](const Case& c) {
+        return base.derive(part_of(c));
+      };
   }
   op.hints = [=, &base](const Form& form, size_t input,
                         const Format& accumulate) {

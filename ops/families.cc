@@ -13,7 +13,7 @@ std::optional<Attr> DrawListed(Draft& draft, const AttrSpec& spec,
   const int rank = draft.form.rank();
   const Attr& attr = draft.choices.OneOf(listed);
   if (spec.kind == AttrKind::kAxis) {
-    return FromFront(std::get<int64_t>(attr.value), rank);
+    return FromFront(std::get<int64_t>(attr.value), spec.Reach(rank));
   }
   if (spec.kind < AttrKind::kAxes) return attr;
   std::optional<Ints> axes = FromFront(std::get<Ints>(attr.value), rank);
@@ -31,7 +31,7 @@ Attr DrawFree(Draft& draft, const AttrSpec& spec) {
   const int rank = draft.form.rank();
   switch (spec.kind) {
     case AttrKind::kAxis:
-      return DrawAxis(draft.choices, rank);
+      return DrawAxis(draft.choices, spec.Reach(rank));
     case AttrKind::kAxes:
       return DrawAxes(draft.choices, rank);
     case AttrKind::kPermutation:
@@ -61,8 +61,9 @@ bool DrawAttrs(Draft& draft) {
       continue;
     }
     const std::vector<Attr>* listed = Listed(draft.contract, spec.name);
-    std::optional<Attr> attr =
-        listed ? DrawListed(draft, spec, *listed) : DrawFree(draft, spec);
+    std::optional<Attr> attr = listed        ? DrawListed(draft, spec, *listed)
+                               : spec.opt_in ? spec.fallback
+                                             : DrawFree(draft, spec);
     if (!attr) return false;
     draft.form.attrs[spec.name] = *std::move(attr);
   }
@@ -86,6 +87,12 @@ Signature Elementwise(const Form& form) {
   Ints ranks;
   for (const Shape& shape : form.shapes) ranks.push_back(std::ssize(shape));
   return BroadcastSignature(ranks);
+}
+
+Signature SameShapes(const Form& form) {
+  const Axes axes = PlainAxes(form.rank());
+  const auto count = std::ssize(form.shapes);
+  return {.inputs = std::vector(count, axes), .work = {{axes, 1, count}}};
 }
 
 Ints ReducedAxes(const Attrs& attrs) {
@@ -120,11 +127,53 @@ Hints Accumulating(const Format& accumulate, double terms, int degree) {
           .in_long_sums = terms * terms * accumulate.epsilon() > 1};
 }
 
+Hints HintsOf(Reduction reduction, double terms, DType dtype,
+              const Format& accumulate) {
+  if (reduction >= Reduction::kMax) return {};
+  if (reduction == Reduction::kLogSum)
+    return {.safe_magnitude = accumulate.max / 4,
+            .masked_by_minus_infinity = true};
+  if (reduction != Reduction::kProduct)
+    return Accumulating(accumulate, terms, 1);
+  const double even_share = std::pow(accumulate.max / 4, 1 / terms) / 2;
+  if (!Is(dtype, kInexact)) return {.near_one = terms > 32};
+  if (even_share >= 2)
+    return {.safe_magnitude = even_share, .safe_specials = kNans};
+  return {.safe_magnitude = 2, .safe_specials = kNans, .near_one = true};
+}
+
 Hints OfDeviations(const Format& accumulate, double terms) {
   Hints hints = Accumulating(accumulate, terms, 2);
   hints.safe_magnitude /= 2 * std::sqrt(std::max(terms, 1.0));
   hints.in_long_sums = false;  // No values make a mean exact.
   return hints;
+}
+
+Op FloatOfIntegers(Op op) {
+  op.more_kinds |= kIntegers;
+  op.output_dtypes = [usual = op.output_dtypes](const Form& form, DType data) {
+    if (Is(data, kIntegers)) data = f32;
+    return usual ? usual(form, data) : std::vector{data};
+  };
+  return op;
+}
+
+Op GivingReals(Op op) {
+  op.output_dtypes = [](const Form&, DType data) {
+    return std::vector{PartType(data)};
+  };
+  return op;
+}
+
+Op Giving(DType dtype, Op op) {
+  op.outputs[0].role = Role::kFrozen;
+  op.output_dtypes = [dtype](const Form&, DType) { return std::vector{dtype}; };
+  return op;
+}
+
+Op Probed(Op op) {
+  op.probed = true;
+  return op;
 }
 
 Op GivingBooleans(Op op) {

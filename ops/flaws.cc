@@ -34,7 +34,8 @@ void SetEntry(Attr& attr, const Flaw& flaw, int64_t value) {
 How BreakAxis(const AttrSpec& spec, const Flaw& flaw, int rank, Attr& attr) {
   // NumPy and PyTorch let a scalar have the axes 0 and -1.
   if (rank == 0) return std::nullopt;
-  const int64_t axis = flaw.variant == 0 ? rank : -rank - 1;
+  const int64_t axis =
+      flaw.variant == 0 ? spec.Reach(rank) : -spec.Reach(rank) - 1;
   if (attr == Attr(Ints())) attr = Ints{0};
   SetEntry(attr, flaw, axis);
   if (spec.kind == AttrKind::kAxes) {
@@ -77,6 +78,14 @@ How BreakAttr(const CaseSpace& space, const Flaw& flaw, Case& c) {
       attr = shape.back() + 1;
       return absl::StrCat(name, " is too large: the last axis has only ",
                           shape.back());
+    case kOffByOne: {
+      const Ints& list = c.attrs.List(name);
+      if (list.empty()) return std::nullopt;
+      const int64_t entry = list[PlaceAmong(flaw, std::ssize(list))];
+      SetEntry(attr, flaw, entry + 1);
+      return absl::StrCat(name, " does not fit the input: it has ", entry + 1,
+                          " for ", entry);
+    }
     default:
       SetEntry(attr, flaw, 0);
       return absl::StrCat(name, " is 0: a slice must move");
@@ -240,18 +249,36 @@ How BreakIndex(const CaseSpace& space, const Flaw& flaw, Case& c) {
     element = element * x.shape()[axis] + at[axis];
   }
   const Domain domain = space.DomainOf(FormOf(c), flaw.target);
-  const auto low = static_cast<int64_t>(domain.low());
-  const auto high = static_cast<int64_t>(domain.high());
+  const auto low = static_cast<Int128>(domain.low());
+  const auto high = static_cast<Int128>(domain.high());
   // The last is in bounds once it is cut to 32 bits.
-  const int64_t indices[] = {high + 1, low - 1, high + (int64_t{1} << 32)};
-  const int64_t index = indices[flaw.variant];
-  if (index < Least(x.dtype()) || index > Greatest(x.dtype())) {
+  const Int128 indices[] = {high + 1, low - 1, high + (int64_t{1} << 32)};
+  const Int128 index = indices[flaw.variant];
+  // Where the indices set the output's size, none is too large.
+  if (index < Least(x.dtype()) || index > Greatest(x.dtype()) ||
+      (index > high && space.op().derive)) {
     return std::nullopt;
   }
   WriteInteger(x, element, index);
   RepeatAlongExpandedAxes(x);
-  return absl::StrCat(name, " is out of bounds: ", index, " is not from ", low,
-                      " to ", high);
+  return absl::StrCat(name, " is out of bounds: ", static_cast<int64_t>(index),
+                      " is not from ", static_cast<int64_t>(low), " to ",
+                      static_cast<int64_t>(high));
+}
+
+// The last element is repeated in the first place.
+How BreakRule(const Op& op, const Flaw& flaw, Case& c) {
+  Tensor& x = c.inputs[flaw.target];
+  if (!Is(x.dtype(), kIntegers) || x.rank() == 0) return std::nullopt;
+  WriteInteger(x, 0, ReadInteger(x, x.size() - 1));
+  RepeatAlongExpandedAxes(x);
+  // A kernel need not look at a derived attribute, so that must not be the
+  // flaw.
+  Case mended = c;
+  Derive(op, mended);
+  if (mended.attrs != c.attrs) return std::nullopt;
+  return absl::StrCat(op.rule, ": see ",
+                      op.InputName(flaw.target, c.inputs.size()));
 }
 
 }  // namespace
@@ -267,6 +294,7 @@ std::vector<Flaw> FlawsOf(const Op& op, size_t inputs) {
   };
   for (size_t i = 0; i < op.attrs.size(); ++i) {
     const AttrSpec& spec = op.attrs[i];
+    if (spec.derived) continue;
     // An integer with samples is a choice, like a user's, and not a size.
     const bool count = spec.kind == AttrKind::kInt && spec.samples.empty();
     if (spec.kind >= AttrKind::kAxis && spec.kind < AttrKind::kPerAxis) {
@@ -275,8 +303,9 @@ std::vector<Flaw> FlawsOf(const Op& op, size_t inputs) {
       add(kBelowLeast, i, spec.least > 0 ? 2 : 1);
     }
     if (spec.kind == AttrKind::kPermutation) add(kRepeatedAxis, i, 1);
+    if (spec.kind == AttrKind::kList && spec.least >= -1) add(kOffByOne, i, 1);
     if (count && spec.name == "k") add(kPastExtent, i, 1);
-    if (spec.kind == AttrKind::kPerAxis && spec.name == "step") {
+    if (spec.kind >= AttrKind::kPerAxis && spec.name == "step") {
       add(kZeroStep, i, 1);
     }
   }
@@ -286,6 +315,7 @@ std::vector<Flaw> FlawsOf(const Op& op, size_t inputs) {
     if (op.operand(i, inputs).role == Role::kIndices) {
       add(kIndexOutOfBounds, i, 3);
     }
+    if (!op.rule.empty()) add(kBrokenRule, i, 1);
   }
   return flaws;
 }
@@ -301,6 +331,7 @@ std::optional<Twin> Break(const CaseSpace& space, const Case& valid,
   }
   Case c = {valid.op, valid.attrs, valid.inputs};
   How how = of_attr                          ? BreakAttr(space, flaw, c)
+            : flaw.kind == kBrokenRule       ? BreakRule(space.op(), flaw, c)
             : flaw.kind == kIndexOutOfBounds ? BreakIndex(space, flaw, c)
                                              : BreakExtent(space, flaw, c);
   if (!how || IsValid(c) || space.Excludes(c)) return std::nullopt;

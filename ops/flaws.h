@@ -22,10 +22,12 @@ struct Flaw {
     kBelowLeast,
     kPastExtent,
     kZeroStep,
+    kOffByOne,
     // Of an input.
     kWrongExtent,
     kNotAMultiple,
     kIndexOutOfBounds,
+    kBrokenRule,
   };
 
   Kind kind;

@@ -61,30 +61,6 @@ bool IsFinite(const Expr& input) {
   return tensor == nullptr || AllFinite(*tensor);
 }
 
-// What a kernel multiplies by 0 and what it skips depends on its method, so a
-// value that is not finite leaves all that it could reach unjudged.
-Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
-                         bool elementwise) {
-  if (std::ranges::all_of(in, IsFinite)) return gradient;
-  Expr spoilt = elementwise ? 0 : 1;
-  for (size_t i = 0; elementwise && i < in.size(); ++i) {
-    spoilt = Map(Fn::kMaximum,
-                 {spoilt, Map(Fn::kEqual, {Map(Fn::kIsFinite, {in[i]}), 0})});
-  }
-  const int added = spoilt.rank() - gradient.rank();
-  Ints repeated;
-  for (int axis = 0; elementwise && axis < spoilt.rank(); ++axis) {
-    if (axis < added || gradient.dim(axis - added) == 1)
-      repeated.push_back(axis);
-  }
-  if (elementwise) {
-    spoilt = Reshape(
-        Map(Fn::kMaximum, {Reduce(Reduction::kMax, spoilt, repeated), 0}),
-        gradient.shape());
-  }
-  return Map(Fn::kUnjudgedWhere, {gradient, spoilt});
-}
-
 // The product of the greatest magnitudes of cotangents, which come from `first`
 // on. In an elementwise op they meet their own factors in one product.
 double CotangentReach(const Op& primal, const Inputs& in, size_t first) {
@@ -135,6 +111,28 @@ Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
 
 }  // namespace
 
+Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
+                         bool elementwise) {
+  if (std::ranges::all_of(in, IsFinite)) return gradient;
+  Expr spoilt = elementwise ? 0 : 1;
+  for (size_t i = 0; elementwise && i < in.size(); ++i) {
+    spoilt = Map(Fn::kMaximum,
+                 {spoilt, Map(Fn::kEqual, {Map(Fn::kIsFinite, {in[i]}), 0})});
+  }
+  const int added = spoilt.rank() - gradient.rank();
+  Ints repeated;
+  for (int axis = 0; elementwise && axis < spoilt.rank(); ++axis) {
+    if (axis < added || gradient.dim(axis - added) == 1)
+      repeated.push_back(axis);
+  }
+  if (elementwise) {
+    spoilt = Reshape(
+        Map(Fn::kMaximum, {Reduce(Reduction::kMax, spoilt, repeated), 0}),
+        gradient.shape());
+  }
+  return Map(Fn::kUnjudgedWhere, {gradient, spoilt});
+}
+
 bool IsDifferentiable(const Op& op) {
   return (op.kinds & kFloat) != 0 &&
          std::ranges::any_of(op.outputs, &Operand::has_gradient) &&
@@ -153,6 +151,9 @@ Op GradientOf(const Op& primal) {
     op.aliases.push_back(alias + ".vjp");
   op.outputs = GradientsOf(primal.operands);
   op.primal = &primal;
+  op.cost = std::max(primal.cost, primal.cost_of_gradients);
+  op.family = primal.family;
+  op.formula = "the gradient of `" + primal.name + "`";
   op.named_dtype = primal.named_dtype;
   const auto shell = std::make_shared<const Op>(op);
   const auto count_in = [shell](size_t inputs) {
@@ -168,7 +169,12 @@ Op GradientOf(const Op& primal) {
   op.output_shapes = [shell, &primal](const Form& form) {
     const Form own = BaseForm(*shell, primal, form);
     size_t input = own.shapes.size();
-    for (const Shape& shape : CotangentShapes(primal, own)) {
+    const std::vector<Shape> cotangents = CotangentShapes(primal, own);
+    if (input + cotangents.size() != form.shapes.size()) {
+      Fail("it takes ", cotangents.size(), " cotangents, but got ",
+           form.shapes.size() - input);
+    }
+    for (const Shape& shape : cotangents) {
       if (form.shapes[input] != shape) {
         Fail(shell->InputName(input, form.shapes.size()), " has the shape ",
              ToText(form.shapes[input]), ", but must have its output's, ",
@@ -210,6 +216,7 @@ void FitCotangentShapes(const Op& op, Form& form) {
   const std::vector<Shape> cotangents = CotangentShapes(*op.primal, own);
   form.shapes = std::move(own.shapes);
   form.shapes.insert(form.shapes.end(), cotangents.begin(), cotangents.end());
+  form.dtypes.resize(form.shapes.size(), form.dtypes.back());
 }
 
 }  // namespace tc

@@ -11,6 +11,11 @@ namespace tc {
 
 bool IsDifferentiable(const Op& op);
 
+// What a kernel multiplies by 0 and what it skips depends on its method, so a
+// value that is not finite leaves all that it could reach unjudged.
+Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
+                         bool elementwise);
+
 // primal must outlive the result.
 Op GradientOf(const Op& primal);
 

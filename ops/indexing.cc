@@ -2,35 +2,16 @@
 #include <algorithm>
 
 #include "gen/attrs.h"
-#include "ops/families.h"
+#include "ops/arrays.h"
 
 namespace tc {
 namespace {
 
 // Counted from the front of an axis of this extent.
-Ints IndicesOf(const Expr& x, int64_t extent, int64_t least) {
-  const Tensor* given = TensorOf(x);
-  if (given == nullptr || !Is(given->dtype(), kIntegers)) {
-    Fail("its indices must be an input of integers, or positions");
-  }
-  const Tensor& tensor = *given;
-  Ints indices(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    indices[i] = static_cast<int64_t>(ReadInteger(tensor, i));
-    if (indices[i] < least || indices[i] >= extent) {
-      Fail("the index ", indices[i], " is out of range for an extent of ",
-           extent);
-    }
-    if (indices[i] < 0) indices[i] += extent;
-  }
+Ints FromEitherEnd(const Expr& x, int64_t extent) {
+  Ints indices = IndicesOf(x, extent, -extent);
+  for (int64_t& index : indices) index += index < 0 ? extent : 0;
   return indices;
-}
-
-template <typename T>
-std::vector<T> Replacing(std::vector<T> items, int64_t at,
-                         const std::vector<T>& by) {
-  items.insert(items.erase(items.begin() + at), by.begin(), by.end());
-  return items;
 }
 
 Signature TakeSignature(const Form& form) {
@@ -64,9 +45,8 @@ Op TakeOp() {
           .reference = Single([](const Inputs& in, const Attrs& attrs) {
             const int axis = static_cast<int>(attrs.Int("axis"));
             const Shape& shape = in[0].shape();
-            return Reshape(
-                Take(in[0], axis, IndicesOf(in[1], shape[axis], -shape[axis])),
-                Replacing(shape, axis, in[1].shape()));
+            return Reshape(Take(in[0], axis, FromEitherEnd(in[1], shape[axis])),
+                           Replacing(shape, axis, in[1].shape()));
           }),
           .draw = DrawTake,
           .narrow = [](const Form& form, size_t input, Domain& domain) {
@@ -78,7 +58,7 @@ Op TakeOp() {
 Expr AddedIntoRows(const Inputs& in, const Attrs&) {
   const int64_t n = in[0].dim(0);
   Ints rows = Iota(n);
-  const Ints targets = IndicesOf(in[1], n, 0);
+  const Ints targets = IndicesOf(in[1], n);
   rows.insert(rows.end(), targets.begin(), targets.end());
   return ReduceInto(Reduction::kSum, Concat({in[0], in[2]}, 0), 0, rows, n);
 }
@@ -111,8 +91,91 @@ Op ScatterAdd() {
               }};
 }
 
+Expr SelectedItems(const Inputs& in, const Attrs&) {
+  Ints sources = IndicesOf(in[1], in[0].dim(1));
+  for (int64_t row = 0; row < in[0].dim(0); ++row)
+    sources[row] += row * in[0].dim(1);
+  return Take(Reshape(in[0], {ElementCount(in[0].shape())}), 0, sources);
+}
+
+// Each value gives way to its place among them in order.
+bool MakePermutation(Tensor& tensor) {
+  const Ints values = IntegersOf(tensor);
+  Ints order = Iota(tensor.size());
+  std::ranges::sort(order, {},
+                    [&](int64_t i) { return std::pair(values[i], i); });
+  return Assign(tensor, InversePermutation(order));
+}
+
+// The last input is a permutation.
+Op Permuting(Op op) {
+  const size_t last = op.operands.size() - 1;
+  op.narrow = [last](const Form& form, size_t input, Domain& domain) {
+    if (input == last) domain.KeepRange(0, form.shapes[last][0] - 1);
+  };
+  op.mend = [last](Case& c) { return MakePermutation(c.inputs[last]); };
+  op.rule = "the indices must be a permutation";
+  return op;
+}
+
+Op InvertPermutation() {
+  const auto reference = [](const Inputs& in, const Attrs&) {
+    return IntegerLiteral(InversePermutation(IndicesOf(in[0], in[0].dim(0))),
+                          in[0].shape());
+  };
+  return Permuting(BuiltIn(OpBuilder("invert_permutation")
+                               .Input("x", "n")
+                               .Output("y", "n")
+                               .Reference(reference),
+                           kIntegers));
+}
+
+Op Permute() {
+  const auto signature = [](const Form& form) {
+    const Axes x = PlainAxes(form.rank());
+    return Signature{{x, {x[form.attrs.Int("axis")]}}, {x}};
+  };
+  const auto reference = [](const Inputs& in, const Attrs& attrs) {
+    const Ints order = IndicesOf(in[1], in[1].dim(0));
+    return Take(in[0], static_cast<int>(attrs.Int("axis")),
+                attrs.Flag("inverse") ? InversePermutation(order) : order);
+  };
+  return Permuting(
+      {.name = "permute_slices",
+       .kinds = kAllKinds,
+       .operands = {{"x"}, {"indices", Role::kIndices}},
+       .attrs = {{"axis", AttrKind::kAxis, 0}, FlagAttr("inverse")},
+       .ranks = {1, kMaxRank},
+       .signature = signature,
+       .reference = Single(reference)});
+}
+
 }  // namespace
 
-std::vector<Op> IndexingOps() { return {TakeOp(), ScatterAdd()}; }
+std::vector<Op> IndexingOps() {
+  return {
+      TakeOp().Means("as in NumPy; indices of any rank, from -n to n - 1, "
+                     "where the dim n is that axis",
+                     "tf:Gather"),
+      ScatterAdd().Means("x [n, ...] with updates [m, ...] added to the rows "
+                         "that indices [m] name, which may repeat",
+                         "chainer:scatter_add"),
+      BuiltIn(OpBuilder("select_item")
+                  .Input("x", "m n+")
+                  .Indices("indices", "m", "n")
+                  .Output("y", "m")
+                  .Reference(SelectedItems),
+              kAllKinds)
+          .Means("`y[i] = x[i, indices[i]]`", "chainer:select_item"),
+      Permute().Means("`take` by a permutation, or by its inverse",
+                      "chainer:permutate"),
+      InvertPermutation().Means(
+          "`y[x[i]] = i`, for a permutation x",
+          "tf:InvertPermutation tf.math:invert_permutation"),
+      DynamicStitch().Means("`y[indices_k[i]] = x_k[i]`, where the last write "
+                            "wins; every row is written",
+                            "tf:DynamicStitch"),
+  };
+}
 
 }  // namespace tc

@@ -2,19 +2,19 @@
 #include <algorithm>
 
 #include "gen/attrs.h"
-#include "ops/families.h"
+#include "ops/arrays.h"
 #include "tensor/errors.h"
 
 namespace tc {
 namespace {
 
-Op Moving(const char* name, std::vector<AttrSpec> attrs,
-          Expr (*reference)(const Inputs&, const Attrs&)) {
+Op Rearranging(const char* name, std::vector<AttrSpec> attrs,
+               const Formula& formula) {
   return {.name = name,
           .kinds = kAllKinds,
           .attrs = std::move(attrs),
           .signature = Elementwise,
-          .reference = Single(reference)};
+          .reference = Single(formula)};
 }
 
 Signature Resizing(const Form& form) {
@@ -24,10 +24,10 @@ Signature Resizing(const Form& form) {
 }
 
 Op TransposeOp() {
-  Op op = Moving("transpose", {{"perm", AttrKind::kPermutation}},
-                 [](const Inputs& in, const Attrs& attrs) {
-                   return Transpose(in[0], attrs.List("perm"));
-                 });
+  Op op = Rearranging("transpose", {{"perm", AttrKind::kPermutation}},
+                      [](const Inputs& in, const Attrs& attrs) {
+                        return Transpose(in[0], attrs.List("perm"));
+                      });
   op.signature = [](const Form& form) {
     Signature signature = Elementwise(form);
     const Ints& perm = form.attrs.List("perm");
@@ -39,55 +39,14 @@ Op TransposeOp() {
   return op;
 }
 
-Signature ConcatSignature(const Form& form) {
-  Signature signature;
-  const int64_t axis = form.attrs.Int("axis");
-  const auto count = static_cast<int>(form.shapes.size());
-  for (int input = 0; input < count; ++input) {
-    Axes& axes = signature.inputs.emplace_back(PlainAxes(form.rank()));
-    if (input > 0) axes[axis].dim = form.rank() + input - 1;
-    signature.work.push_back({axes, 1, count});
-  }
-  signature.outputs = {PlainAxes(form.rank())};
-  signature.outputs[0][axis] = {.dim = kUnitDim, .estimated = true};
-  return signature;
-}
-
-Frames DrawConcat(Draft& draft) {
-  const auto sample = [](Random& random) {
-    // Kernels take their inputs in batches of a fixed number.
-    return random.Chance(0.04) ? random.OneOf({7, 8, 16, 32, 64})
-                               : random.OneOf({0, 1, 1, 1, 2, 2, 3, 4});
-  };
-  const size_t count = 1 + draft.choices.Draw(64, sample, ChoiceKind::kCount);
-  draft.form.shapes.assign(count,
-                           Shape(DrawRank(draft.choices, draft.ranks), 1));
-  if (!DrawAttrs(draft)) return std::nullopt;
-  return DrawFrames(draft.choices, ConcatSignature(draft.form), draft.contract);
-}
-
-Op ConcatOp() {
-  Op op =
-      Moving("concat", {AxisAttr()}, [](const Inputs& in, const Attrs& attrs) {
-        return Concat(in, static_cast<int>(attrs.Int("axis")));
-      });
-  op.operands[0].repeats = true;
-  op.ranks = {1, kMaxRank};
-  op.signature = ConcatSignature;
-  op.draw = DrawConcat;
-  op.output_shapes = [](const Form& form) {
-    const int64_t axis = form.attrs.Int("axis");
-    Shape shape = form.shapes[0];
-    shape[axis] = 0;
-    for (const Shape& part : form.shapes) shape[axis] += part[axis];
-    return std::vector<Shape>{shape};
-  };
-  return op;
-}
-
 int64_t PaddedSource(const std::string& mode, int64_t at, int64_t extent) {
   if (at >= 0 && at < extent) return at;
   if (mode == "constant") return kOutside;
+  if (mode == "wrap") return (at % extent + extent) % extent;
+  if (mode == "symmetric") {
+    const int64_t phase = (at < 0 ? -1 - at : at) % (2 * extent);
+    return phase < extent ? phase : 2 * extent - 1 - phase;
+  }
   if (mode == "edge" || extent == 1)
     return std::clamp<int64_t>(at, 0, extent - 1);
   const int64_t period = 2 * (extent - 1);
@@ -105,7 +64,7 @@ Expr Pad(const Inputs& in, const Attrs& attrs) {
       sources[axis].push_back(PaddedSource(mode, at, shape[axis]));
     }
   }
-  return Gather(in[0], sources);
+  return Gather(in[0], sources, attrs.Real("value"));
 }
 
 Frames DrawPad(Draft& draft) {
@@ -134,12 +93,21 @@ Frames DrawPad(Draft& draft) {
 }
 
 Op PadOp() {
-  Op op = Moving(
-      "pad",
-      {{"pads_begin", AttrKind::kPerAxis, 0},
-       {"pads_end", AttrKind::kPerAxis, 0},
-       {"mode", AttrKind::kText, "constant", {"constant", "reflect", "edge"}}},
-      Pad);
+  Op op = Rearranging("pad",
+                      {{"pads_begin", AttrKind::kPerAxis, 0},
+                       {"pads_end", AttrKind::kPerAxis, 0},
+                       {.name = "mode",
+                        .kind = AttrKind::kText,
+                        .fallback = "constant",
+                        .samples = {"constant", "reflect", "edge"},
+                        .opt_in_texts = {"symmetric", "wrap"}},
+                       {.name = "value",
+                        .kind = AttrKind::kReal,
+                        .fallback = 0.0,
+                        .samples = {0.0},
+                        .least = INT64_MIN,
+                        .opt_in = true}},
+                      Pad);
   op.signature = Resizing;
   op.draw = DrawPad;
   op.output_shapes = [](const Form& form) {
@@ -182,10 +150,10 @@ Op SliceOp() {
     return AttrSpec{name, AttrKind::kPerAxis, std::move(fallback),
                     {},   INT64_MIN,          INT64_MAX};
   };
-  Op op = Moving("slice",
-                 {any_integers("begin", {}), any_integers("end", {}),
-                  any_integers("step", 1)},
-                 Sliced);
+  Op op = Rearranging("slice",
+                      {any_integers("begin", {}), any_integers("end", {}),
+                       any_integers("step", 1)},
+                      Sliced);
   op.signature = Resizing;
   op.draw = [](Draft& draft) -> Frames {
     Frames frames = DrawRegular(draft);
@@ -211,8 +179,18 @@ Op SliceOp() {
 
 std::vector<Op> MovementOps() {
   return {
-      Moving("copy", {}, [](const Inputs& in, const Attrs&) { return in[0]; }),
-      TransposeOp(), ConcatOp(), PadOp(), SliceOp()};
+      Rearranging("copy", {},
+                  [](const Inputs& in, const Attrs&) { return in[0]; })
+          .Means("", "chainer:copy"),
+      TransposeOp().Means("axis i of y is axis `perm[i]` of x",
+                          "tf:Transpose chainer:transpose chainer:swapaxes "
+                          "chainer:moveaxis chainer:rollaxis"),
+      PadOp().Means("NumPy's modes `constant`, `reflect` and `edge`; [on "
+                    "request](#opt-in-attributes), `symmetric`, `wrap`, and a "
+                    "`value` for 0",
+                    "tf:Pad chainer:pad"),
+      SliceOp().Means("an entry for each axis, by Python's rules", "tf:Slice"),
+  };
 }
 
 }  // namespace tc

@@ -90,11 +90,14 @@ Op NormOp(const OpBuilder& builder) {
 
 std::vector<Op> NormalizationOps() {
   return {
-      SoftmaxOp("softmax", Softmax),
-      SoftmaxOp("log_softmax", LogSoftmax),
-      NormOp(
-          OverLastAxis("layer_norm").Input("bias", "n").Reference(LayerNorm)),
-      NormOp(OverLastAxis("rms_norm").Reference(RmsNorm)),
+      SoftmaxOp("softmax", Softmax)
+          .Means("`exp(x) / sum(exp(x))`; -inf masks an entry"),
+      SoftmaxOp("log_softmax", LogSoftmax).Means("`x - logsumexp(x)`"),
+      NormOp(OverLastAxis("layer_norm").Input("bias", "n").Reference(LayerNorm))
+          .Means("`(x - mean(x)) / sqrt(var(x) + epsilon) * scale + bias`, for "
+                 "x [..., n]"),
+      NormOp(OverLastAxis("rms_norm").Reference(RmsNorm))
+          .Means("`x / sqrt(mean(x*x) + epsilon) * scale`, for x [..., n]"),
   };
 }
 

@@ -1,5 +1,7 @@
 #include "ops/op.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 
 namespace tc {
@@ -27,6 +29,12 @@ Place PlaceAmong(const std::vector<Operand>& operands, size_t index,
 
 }  // namespace
 
+Op Op::Means(std::string text, std::string_view names) && {
+  formula = std::move(text);
+  aliases = absl::StrSplit(std::string(names), ' ', absl::SkipEmpty());
+  return std::move(*this);
+}
+
 size_t Op::Repeats(size_t inputs) const {
   if (!variadic()) return 1;
   const size_t repeating = std::ranges::count_if(operands, &Operand::repeats);
@@ -43,7 +51,8 @@ const Operand& Op::operand(size_t input, size_t inputs) const {
 }
 
 const Operand& Op::output(size_t output, size_t inputs) const {
-  return PlaceAmong(outputs, output, Repeats(inputs)).operand;
+  return PlaceAmong(outputs, output, splits() ? SIZE_MAX : Repeats(inputs))
+      .operand;
 }
 
 std::string Op::InputName(size_t input, size_t inputs) const {
@@ -51,10 +60,16 @@ std::string Op::InputName(size_t input, size_t inputs) const {
 }
 
 std::string Op::OutputName(size_t output, size_t inputs) const {
-  return PlaceAmong(outputs, output, Repeats(inputs)).Name();
+  return PlaceAmong(outputs, output, splits() ? SIZE_MAX : Repeats(inputs))
+      .Name();
 }
 
 std::string OutputKey(size_t output) { return "out" + std::to_string(output); }
+
+void Derive(const Op& op, Case& c) {
+  if (!op.derive) return;
+  for (const auto& [name, attr] : op.derive(c)) c.attrs[name] = attr;
+}
 
 Inputs InputsOf(const Case& c) {
   Inputs inputs;

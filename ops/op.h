@@ -5,10 +5,12 @@
 #include <tensorcheck/contract.h>
 #include <tensorcheck/op.h>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gen/recipe.h"
@@ -24,6 +26,7 @@ enum class Role {
   kFrozen,  // Data that gets no gradient.
   kIndices,
   kMask,
+  kScale,  // Of quantised data. It is a float, whatever the data is.
 };
 
 // An input or an output.
@@ -37,6 +40,10 @@ struct Operand {
   bool is_data() const { return role <= Role::kFrozen; }
   bool has_gradient() const { return role == Role::kData; }
   bool is_ranked() const { return !beside && role != Role::kIndices; }
+  DType UsualDType(DType data) const {
+    if (is_data()) return data;
+    return role == Role::kMask ? boolean : role == Role::kScale ? f32 : i64;
+  }
 };
 
 // Axes are those of the first input.
@@ -50,6 +57,7 @@ enum class AttrKind {
   kPermutation,
   kPerAxis,
   kPerSpatialAxis,
+  kList,  // Of any length.
 };
 
 struct AttrSpec {
@@ -62,6 +70,15 @@ struct AttrSpec {
   // Of a number, or of a list's entries.
   int64_t least = 0;
   int64_t most = kElementLimit;
+  bool adds_axis = false;  // It is an axis of an output that has one more.
+  bool derived = false;    // It follows from the inputs' values.
+  // What the op gained after its release. Only a contract that names it gets
+  // it.
+  bool opt_in = false;
+  std::vector<Attr> opt_in_texts = {};
+
+  // How many axes it can name, for a first input of that rank.
+  int Reach(int rank) const { return rank + adds_axis; }
 };
 
 struct Op;
@@ -86,7 +103,6 @@ struct WrongElement {
 
 struct Op {
   std::string name;
-  std::vector<std::string> aliases = {};
   unsigned kinds = kFloat;  // Of the dtypes that its data may have.
   bool elementwise = false;
   std::vector<Operand> operands = {{"x"}};
@@ -96,6 +112,7 @@ struct Op {
   std::array<int, 2> ranks = {0, kMaxRank};
 
   // May look only at ranks and attributes, and at an extent that sets groups.
+  // With output_shapes, it may leave out the outputs.
   std::function<Signature(const Form&)> signature = {};
   // One expression for each output.
   std::function<std::vector<Expr>(const Inputs&, const Attrs&)> reference = {};
@@ -118,6 +135,10 @@ struct Op {
   // Changes combinations of values that it is not defined for, and says if
   // there were any.
   std::function<bool(Case&)> mend = {};
+  // What mend sees to, if that concerns a whole input, which it may not manage.
+  std::string rule = {};
+  // The derived attributes. With these, shapes depend on values.
+  std::function<Attrs(const Case&)> derive = {};
   std::function<Hints(const Form&, size_t input, const Format& accumulate)>
       hints = {};
   // Changes values that would leave much of a large case unjudged.
@@ -130,14 +151,33 @@ struct Op {
 
   // Each output element is one of the inputs', and any of equals will do.
   bool selects = false;
+  // The output, but infinite where there was nothing to select from.
+  std::function<Expr(const Inputs&, const Attrs&)> selection = {};
   // Its hints are rough, so the oracle is asked whether a case would be judged.
   bool probed = false;
-  // Its data may be integers too, as a quantised weight is.
-  bool takes_integers = false;
+  // Further kinds of data, which `sample` draws only if it is asked to.
+  unsigned more_kinds = 0;
+  bool is_users = false;
+  // How many times the usual an element takes to judge. Cases are that much
+  // smaller.
+  int cost = 1;
+  int cost_of_gradients = 1;
   // The op that it is the gradient of.
   const Op* primal = nullptr;
 
-  bool variadic() const { return operands[0].repeats; }
+  std::string family = {};
+  std::string formula = {};  // In Markdown.
+  std::vector<std::string> aliases = {};
+
+  // Sets the formula, and the aliases, which spaces separate.
+  Op Means(std::string text, std::string_view names = {}) &&;
+
+  unsigned all_kinds() const { return kinds | more_kinds; }
+  bool variadic() const {
+    return std::ranges::any_of(operands, &Operand::repeats);
+  }
+  // Its attributes or its shape say how many outputs it has.
+  bool splits() const { return outputs[0].repeats && !variadic(); }
   // How often an operand that repeats comes among this many inputs.
   size_t Repeats(size_t inputs) const;
   size_t InputCount(size_t repeats) const;
@@ -154,6 +194,9 @@ std::vector<const Op*> Catalogue();
 const Op* FindOp(const std::string& name);
 const Op& RequireOp(const std::string& name);
 std::vector<std::string> OpNames();
+
+// Sets a case's derived attributes.
+void Derive(const Op& op, Case& c);
 
 // The case must outlive the expressions.
 Inputs InputsOf(const Case& c);

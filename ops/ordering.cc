@@ -323,8 +323,18 @@ Op ArgExtreme(const char* name, bool greatest) {
 }  // namespace
 
 std::vector<Op> OrderingOps() {
-  return {Sort(), TopK(), ArgExtreme("argmax", true),
-          ArgExtreme("argmin", false)};
+  return {
+      Sort().Means("the values; NaN is greatest, and the zeros are equal"),
+      TopK().Means("along the last axis, n: values in descending order, and "
+                   "i64 indices; NaN is greatest; any of equals",
+                   "tf.math:top_k"),
+      ArgExtreme("argmax", true)
+          .Means("i64: the first NaN, else the first of equals; the axis is "
+                 "not empty",
+                 "tf:ArgMax tf.math:argmax chainer:argmax"),
+      ArgExtreme("argmin", false)
+          .Means("as `argmax`", "tf:ArgMin tf.math:argmin chainer:argmin"),
+  };
 }
 
 }  // namespace tc

@@ -22,7 +22,7 @@ Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
          ++i) {
       const Operand& operand = op.operand(i, inputs.size());
       if (operand.role != Role::kIndices)
-        form.dtypes[i] = operand.is_data() ? f32 : boolean;
+        form.dtypes[i] = operand.UsualDType(f32);
     }
     NormalizeForm(op, form);
     OutputShapes(op, form);

@@ -84,15 +84,20 @@ std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
 Case CaseSpace::Draw(Choices& choices, DType dtype) const {
   // Some shapes defeat any values, as a long line of fp8 is all ties.
   int tries_left = choices.random() != nullptr ? 4 : 1;
+  if (op_->cost > 1)
+    choices.AimAt(std::min<int64_t>(choices.size(), (1 << 20) / op_->cost));
   return choices.Until([&]() -> std::optional<Case> {
     Case c;
-    if (DrawOnce(choices, dtype, c) || --tries_left == 0) return c;
+    const Filled filled = DrawOnce(choices, dtype, c);
+    if (filled == Filled::kInvalid) return std::nullopt;
+    if (filled == Filled::kWell || --tries_left == 0) return c;
     choices.AimAt(std::min(choices.size(), c.InputElements()) / 8 + 1);
     return std::nullopt;
   });
 }
 
-bool CaseSpace::DrawOnce(Choices& choices, DType dtype, Case& c) const {
+CaseSpace::Filled CaseSpace::DrawOnce(Choices& choices, DType dtype,
+                                      Case& c) const {
   Skeleton skeleton =
       choices.Until([&] { return DrawSkeleton(choices, dtype, nullptr); });
   const Form& form = skeleton.form;
@@ -106,11 +111,19 @@ bool CaseSpace::DrawOnce(Choices& choices, DType dtype, Case& c) const {
   return Fill(choices, form, skeleton.frames, c);
 }
 
-void CaseSpace::DrawValues(Choices& choices, Case& c) const {
+bool CaseSpace::DrawValues(Choices& choices, Case& c) const {
   std::vector<Frame> frames;
   frames.reserve(c.inputs.size());
   for (const Tensor& input : c.inputs) frames.push_back(FrameOf(input.shape()));
-  Fill(choices, FormOf(c), frames, c);
+  return Fill(choices, FormOf(c), frames, c) != Filled::kInvalid;
+}
+
+bool CaseSpace::Mend(Case& c) const {
+  if (op_->mend) op_->mend(c);
+  if (op_->rule.empty()) return true;
+  for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
+  Derive(*op_, c);
+  return !Complete(c);
 }
 
 void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
@@ -133,8 +146,9 @@ void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
   if (c.in_place) c.outputs[0].layout = c.inputs[0].layout();
 }
 
-bool CaseSpace::Fill(Choices& choices, const Form& form,
-                     const std::vector<Frame>& frames, Case& c) const {
+CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
+                                  const std::vector<Frame>& frames,
+                                  Case& c) const {
   choices.NextSection();
   // The chance falls with size, so that few elements in all go unjudged.
   const auto size = static_cast<double>(
@@ -159,21 +173,23 @@ bool CaseSpace::Fill(Choices& choices, const Form& form,
     Cook(recipes.back().second, frames[i], c.inputs[i]);
     RepeatAlongExpandedAxes(c.inputs[i]);
   }
-  if (op_->steer && !mood.unsafe) {
+  const auto steer = [&] {
     op_->steer(c, domains);
     for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
-  }
-  if (op_->mend) op_->mend(c);
-  if (!op_->probed) return true;
+  };
+  if (op_->steer && !mood.unsafe) steer();
+  if (!Mend(c)) return Filled::kInvalid;
+  if (!op_->probed) return Filled::kWell;
   for (const Range& range : kTameRanges) {
-    if (IsMostlyJudged(*op_, contract_, c)) return true;
+    if (IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
     for (const auto& [i, recipe] : recipes) {
-      if (!Is(form.dtypes[i], kFloat)) continue;
+      if (!Is(form.dtypes[i], kInexact)) continue;
       Cook(Tamed(recipe, range, i), frames[i], c.inputs[i]);
       RepeatAlongExpandedAxes(c.inputs[i]);
     }
+    if (op_->steer) steer();
   }
-  return IsMostlyJudged(*op_, contract_, c);
+  return IsMostlyJudged(*op_, contract_, c) ? Filled::kWell : Filled::kUnjudged;
 }
 
 int64_t SizeOfCase(int64_t index) {

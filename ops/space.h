@@ -23,8 +23,11 @@ class CaseSpace {
   // A valid, completed case, whatever the choices are.
   Case Draw(Choices& choices, DType dtype) const;
 
-  // Gives the inputs of a completed case new values.
-  void DrawValues(Choices& choices, Case& c) const;
+  // Gives the inputs of a completed case new values. Says if it is still valid.
+  bool DrawValues(Choices& choices, Case& c) const;
+
+  // Makes a completed case valid after its values have changed, if it can.
+  bool Mend(Case& c) const;
 
   // Sets the shapes of a case's outputs, and their dtypes where it has none.
   // Returns why the case is invalid or outside the contract, if it is.
@@ -35,6 +38,9 @@ class CaseSpace {
 
   // The one of the contract's dtypes that a form is for, if any.
   std::optional<DType> DataType(const Form& form) const;
+
+  // Those of a case's attributes that a kernel with this contract is given.
+  Attrs KernelAttrs(Attrs attrs) const;
 
   Domain DomainOf(const Form& form, size_t input) const;
 
@@ -60,10 +66,11 @@ class CaseSpace {
   std::optional<Skeleton> DrawSkeleton(Choices& choices, DType dtype,
                                        std::string* obstacle) const;
   void DrawLayouts(Choices& choices, Case& c) const;
-  // Returns false if it is large, and no values would let it be judged.
-  bool Fill(Choices& choices, const Form& form,
-            const std::vector<Frame>& frames, Case& c) const;
-  bool DrawOnce(Choices& choices, DType dtype, Case& c) const;
+  // Unjudged: it is large, and no values would let it be judged.
+  enum class Filled : uint8_t { kWell, kUnjudged, kInvalid };
+  Filled Fill(Choices& choices, const Form& form,
+              const std::vector<Frame>& frames, Case& c) const;
+  Filled DrawOnce(Choices& choices, DType dtype, Case& c) const;
 
   // These throw the reason.
   std::vector<Output> CheckedOutputs(const Form& form, DType dtype) const;

@@ -46,7 +46,7 @@ bool Allows(const std::vector<Attr>& listed, const AttrSpec& spec,
   if (has(attr)) return true;
   if (spec.kind == AttrKind::kAxis) {
     const int64_t axis = std::get<int64_t>(attr.value);
-    return axis >= 0 && axis < rank && has(axis - rank);
+    return axis >= 0 && axis < spec.Reach(rank) && has(axis - spec.Reach(rank));
   }
   if (spec.kind < AttrKind::kAxes) return false;
   const Ints& list = std::get<Ints>(attr.value);
@@ -224,10 +224,8 @@ std::optional<DType> CaseSpace::DataType(const Form& form) const {
 DType CaseSpace::InputDType(const Form& form, size_t input, DType data) const {
   const Operand& operand = op_->operand(input, form.shapes.size());
   if (input == 1 && op_->named_dtype) return op_->named_dtype(form.attrs);
-  const DType usual = operand.is_data()             ? data
-                      : operand.role == Role::kMask ? boolean
-                                                    : i64;
-  return LimitsOf(contract_, operand.name).dtype.value_or(usual);
+  return LimitsOf(contract_, operand.name)
+      .dtype.value_or(operand.UsualDType(data));
 }
 
 Domain CaseSpace::DomainOf(const Form& form, size_t input) const {
@@ -276,7 +274,24 @@ void CaseSpace::CheckShapes(const Form& form) const {
   }
 }
 
+Attrs CaseSpace::KernelAttrs(Attrs attrs) const {
+  for (const AttrSpec& spec : op_->attrs) {
+    if (spec.opt_in && !contract_.attrs.contains(spec.name))
+      attrs.erase(spec.name);
+  }
+  return attrs;
+}
+
 void CaseSpace::CheckAttrs(const Form& form) const {
+  for (const AttrSpec& spec : op_->attrs) {
+    if (!spec.opt_in && spec.opt_in_texts.empty()) continue;
+    const Attr& attr = form.attrs.at(spec.name);
+    const bool asks = spec.opt_in
+                          ? attr != spec.fallback
+                          : std::ranges::count(spec.opt_in_texts, attr) > 0;
+    if (asks && !contract_.attrs.contains(spec.name))
+      Fail(spec.name, " is ", ToText(attr));
+  }
   for (const auto& [name, listed] : contract_.attrs) {
     const Attr& attr = form.attrs.at(name);
     if (!Allows(listed, RequireAttr(*op_, name), attr, form.rank())) {
@@ -374,8 +389,7 @@ std::optional<std::string> CaseSpace::Complete(Case& c) const {
                           " is not allowed");
     }
   }
-  if (op_->mend && op_->mend(c)) return "a pair of its values is not allowed";
-  return std::nullopt;
+  return BrokenRule(*op_, c);
 }
 
 std::optional<std::string> CaseSpace::Excludes(const Case& invalid) const {
@@ -414,7 +428,8 @@ Case CaseSpace::StandingAlone(Case c) const {
   }
   const Form form = FormOf(c);
   const std::vector<DType> usual =
-      OutputDTypes(*op_, form, FirstDataType(*op_, form));
+      c.outputs.empty() ? std::vector<DType>()
+                        : OutputDTypes(*op_, form, FirstDataType(*op_, form));
   bool all_usual = true;
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     Output& output = c.outputs[i];
@@ -422,6 +437,10 @@ Case CaseSpace::StandingAlone(Case c) const {
     all_usual &= output.dtype == usual[i] && output.layout == Layout();
   }
   if (all_usual) c.outputs.clear();
+  for (const AttrSpec& spec : op_->attrs) {
+    if (spec.opt_in && c.attrs[spec.name] == spec.fallback)
+      c.attrs.erase(spec.name);
+  }
   return c;
 }
 

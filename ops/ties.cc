@@ -64,7 +64,9 @@ std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
   }
   Inputs in = InputsOf(c);
   in.pop_back();
-  const Expr selection = op.primal->reference(in, c.attrs)[0];
+  const Op& primal = *op.primal;
+  const Expr selection = primal.selection ? primal.selection(in, c.attrs)
+                                          : primal.reference(in, c.attrs)[0];
   const Model model(selection, outputs[0].dtype(), contract);
   double least = 0;
   for (size_t i = 0; model.flush && i < outputs.size(); ++i) {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/families.h"
+#include "ops/elementwise.h"
 #include "tensor/errors.h"
 
 namespace tc {
@@ -10,77 +10,21 @@ namespace {
 
 using std::numbers::pi;
 
-// Where exp overflows, turns subnormal and vanishes in f16, f32 and f64; where
-// it falls below an ulp of 1; and where its argument reduction turns.
-constexpr double kExpPoints[] = {0,
-                                 0.34657359,
-                                 -0.34657359,
-                                 0.69314718,
-                                 1,
-                                 -1,
-                                 11.089866,
-                                 -9.704,
-                                 -16.6355,
-                                 16.6355,
-                                 20,
-                                 -20,
-                                 36.7368,
-                                 -36.7368,
-                                 44.36,
-                                 -44.36,
-                                 88.722839,
-                                 -88.722839,
-                                 -87.33654,
-                                 -103.2789,
-                                 354.89,
-                                 709.782712893384,
-                                 -709.782712893384,
-                                 -708.3964,
-                                 -744.44};
 // A hyperbolic function is still finite where exp has overflowed.
 constexpr double kHyperbolicPoints[] = {
     0,        0.55,      1,      -1,       4.5,       9.01,      -9.01,
     11.09,    11.78,     19.06,  44.36,    -44.36,    88.7228,   -88.7228,
     89.41598, -89.41598, 354.89, 709.7827, 710.47586, -710.47586};
 constexpr double kLogPoints[] = {1, 1, 0.70710678, 1.41421356, 0.5, 2, 0};
+constexpr double kDecades[] = {1, 10, 1000, 0.1, 1e10, 1e22, 0.70710678, 0};
 constexpr double kLog1pPoints[] = {0, -1, -0.29289322, 0.41421356, -0.5, 1};
 constexpr double kUnitPoints[] = {0, 1, -1, 0.5, -0.5, 0.70710678, -0.70710678};
 constexpr double kCirclePoints[] = {
     0,      pi / 4,   pi / 2,        -pi / 2,    pi,       -pi,      3 * pi / 2,
     2 * pi, 100 * pi, 1001 * pi / 2, 37000 * pi, 1e6 * pi, 1e9 * pi, 1e22};
-// Where erf reaches 1, and erfc vanishes, in each format.
-constexpr double kErfPoints[] = {0,    0.84375, 1,     -1,   2,
-                                 3.1,  3.92,    -3.92, 5.92, -5.92,
-                                 9.19, 10.05,   26.54, 27.2};
 constexpr double kRoundingPoints[] = {0,      0.5,     -0.5,   1,      -1,
                                       1.5,    2.5,     -2.5,   0x1p22, 0x1p23,
                                       0x1p31, -0x1p31, 0x1p52, 0x1p63};
-
-constexpr Range kPositive = {0, kInfinity};
-constexpr Range kUnitRange = {-1, 1};
-constexpr Range kExpRange = {-750, 750};
-
-OpBuilder OfOneInput(const char* name) {
-  return OpBuilder(name).Input("x", "...").Output("y", "...");
-}
-
-Op Hinted(const OpBuilder& builder, unsigned kinds, const Hints& hints = {}) {
-  Op op = BuiltIn(builder, kinds);
-  op.hints = [hints](const Form& form, size_t, const Format&) {
-    Hints own = hints;
-    // The real axis's limits mean nothing in the plane.
-    if (Is(form.dtypes[0], kComplex)) own.likely = Hints().likely;
-    return own;
-  };
-  return op;
-}
-
-Op Unary(const char* name, Fn fn, unsigned kinds, const Hints& hints = {}) {
-  const auto reference = [fn](const Inputs& in, const Attrs&) {
-    return Map(fn, in);
-  };
-  return Hinted(OfOneInput(name).Reference(reference), kinds, hints);
-}
 
 // For a function whose complex results are unjudged where they grow too large.
 Op Bounded(Op op, double safe_for_c64, double safe_for_c128) {
@@ -104,26 +48,45 @@ Op WithPoleAtZero(Op op) {
 }
 
 Op Predicate(const char* name, Fn fn) {
-  return GivingBooleans(Unary(name, fn, kInexact));
+  return GivingBooleans(
+      Pointwise(name, {"x"}, kInexact,
+                [fn](const Inputs& in, const Attrs&) { return Map(fn, in); }));
 }
 
-Op Abs() {
-  const auto reference = [](const Inputs& in, const Attrs& attrs) {
-    const bool complex = Is(FormOf(in, attrs).dtypes[0], kComplex);
-    return Map(complex ? Fn::kHypot : Fn::kAbs, in);
-  };
-  Op op = Hinted(OfOneInput("abs").Reference(reference), kNumbers);
-  op.output_dtypes = [](const Form&, DType data) {
-    return std::vector{PartType(data)};
-  };
+// One function of real values, and another of complex ones.
+Op ByKind(const char* name, unsigned kinds, Fn of_real, Fn of_complex) {
+  return Pointwise(name, {"x"}, kinds, [=](const Inputs& in, const Attrs&) {
+    return Map(IsComplex(in[0]) ? of_complex : of_real, in);
+  });
+}
+
+Op Sign() {
+  Op op = ByKind("sign", kReals, Fn::kSign, Fn::kDirection);
+  op.more_kinds = kComplex;
   return op;
 }
 
-Op Relu() {
-  const auto reference = [](const Inputs& in, const Attrs&) {
-    return Map(Fn::kRelu, {in[0], 0});
-  };
-  return Hinted(OfOneInput("relu").Reference(reference), kReals);
+Expr Inverted(const Inputs& in, const Attrs& attrs) {
+  return FormOf(in, attrs).dtypes[0] == boolean ? IsZero(in[0]) : -1 - in[0];
+}
+
+// Real or imaginary.
+Expr Part(const Expr& z, int part) {
+  if (!IsComplex(z)) return part == 0 ? z : Constant(0, z.shape());
+  return Reshape(Take(PartsOf(z), z.rank(), {part}), z.shape());
+}
+
+Op PartOp(const char* name, int part) {
+  return GivingReals(Pointwise(
+      name, {"x"}, kInexact,
+      [part](const Inputs& in, const Attrs&) { return Part(in[0], part); }));
+}
+
+Expr Angle(const Inputs& in, const Attrs&) {
+  const Expr& z = in[0];
+  if (IsComplex(z)) return Map(Fn::kAtan2, {Part(z, 1), Part(z, 0)});
+  const Expr side = Select(Less(z, 0), Count(-1), Count(1));
+  return Map(Fn::kAtan2, {Count(0), side});
 }
 
 Expr Converted(const Inputs& in, const Attrs& attrs) {
@@ -138,10 +101,9 @@ Op Cast() {
   std::vector<Attr> targets;
   targets.reserve(kDTypeTable.size());
   for (const DTypeInfo& info : kDTypeTable) targets.emplace_back(info.name);
-  Op op =
-      Hinted(OfOneInput("cast").Attribute("to", targets).Reference(Converted),
-             kAllKinds, {kRoundingPoints});
-  op.attrs[0].fallback.reset();
+  Op op = Hinted(Pointwise("cast", {"x"}, kAllKinds, Converted,
+                           {{"to", AttrKind::kText, {}, targets}}),
+                 {{kRoundingPoints}});
   op.named_dtype = [](const Attrs& attrs) {
     return ParseDType(attrs.Text("to"));
   };
@@ -167,50 +129,95 @@ Op Cast() {
 
 std::vector<Op> UnaryOps() {
   using enum Fn;
-  const Hints gated = {.hard_points = kExpPoints,
-                       .likely = kExpRange,
-                       .safe_specials = kNans | kPlusInfinity};
   return {
-      Abs(),
-      Unary("negative", kNegative, kNumbers),
-      Unary("sign", kSign, kReals),
-      Unary("floor", kFloor, kFloat, {kRoundingPoints}),
-      Unary("ceil", kCeil, kFloat, {kRoundingPoints}),
-      Unary("trunc", kTrunc, kFloat, {kRoundingPoints}),
-      Unary("round", kRound, kFloat, {kRoundingPoints}),
-      Bounded(Unary("square", kSquare, kNumbers), 0x1p62, 0x1p510),
-      Unary("sqrt", kSqrt, kInexact, {.likely = kPositive}),
-      WithPoleAtZero(Unary("rsqrt", kRsqrt, kInexact, {.likely = kPositive})),
-      WithPoleAtZero(Unary("reciprocal", kReciprocal, kInexact)),
-      Exponential("exp", kExp, {kExpPoints, kExpRange}),
-      Exponential("expm1", kExpm1, {kExpPoints, kExpRange}),
-      WithPoleAtZero(Unary("log", kLog, kInexact, {kLogPoints, kPositive})),
-      Unary("log1p", kLog1p, kInexact, {kLog1pPoints, {-1, kInfinity}}),
-      Exponential("sin", kSin, {kCirclePoints}),
-      Exponential("cos", kCos, {kCirclePoints}),
-      Unary("tan", kTan, kInexact, {kCirclePoints}),
-      Unary("asin", kAsin, kInexact, {kUnitPoints, kUnitRange}),
-      Unary("acos", kAcos, kInexact, {kUnitPoints, kUnitRange}),
-      Unary("atan", kAtan, kInexact, {kUnitPoints}),
-      Exponential("sinh", kSinh, {kHyperbolicPoints, kExpRange}),
-      Exponential("cosh", kCosh, {kHyperbolicPoints, kExpRange}),
-      Unary("tanh", kTanh, kInexact, {kHyperbolicPoints, kExpRange}),
-      Unary("asinh", kAsinh, kInexact, {kUnitPoints}),
-      Unary("acosh", kAcosh, kInexact, {kLogPoints, {1, kInfinity}}),
-      Unary("atanh", kAtanh, kInexact, {kUnitPoints, kUnitRange}),
-      Unary("erf", kErf, kFloat, {kErfPoints, {-30, 30}}),
-      Unary("erfc", kErfc, kFloat, {kErfPoints, {-30, 30}}),
-      Predicate("isnan", kIsNan),
-      Predicate("isinf", kIsInf),
-      Predicate("isfinite", kIsFinite),
-      Relu(),
-      Unary("sigmoid", kSigmoid, kFloat, {kExpPoints, kExpRange}),
-      Unary("log_sigmoid", kLogSigmoid, kFloat, {kExpPoints, kExpRange}),
-      Unary("softplus", kSoftplus, kFloat, {kExpPoints, kExpRange}),
-      Unary("silu", kSilu, kFloat, gated),
-      Unary("gelu", kGelu, kFloat,
-            {kErfPoints, {-40, 40}, kInfinity, gated.safe_specials}),
-      Cast(),
+      GivingReals(ByKind("abs", kNumbers, kAbs, kHypot))
+          .Means("real for a complex x",
+                 "tf:Abs tf.math:abs megengine:abs chainer:absolute"),
+      Unary("negative", kNegative, kNumbers)
+          .Means("`-x`", "tf:Neg tf.math:negative megengine:neg chainer:neg"),
+      Sign().Means("`x / abs(x)`, but 0 at 0; NaN for NaN",
+                   "tf:Sign tf.math:sign megengine:sign chainer:sign"),
+      Unary("floor", kFloor, kFloat, {kRoundingPoints})
+          .Means("", "tf:Floor tf.math:floor megengine:floor chainer:floor"),
+      Unary("ceil", kCeil, kFloat, {kRoundingPoints})
+          .Means("", "tf:Ceil tf.math:ceil megengine:ceil chainer:ceil"),
+      Unary("trunc", kTrunc, kFloat, {kRoundingPoints})
+          .Means("toward 0", "chainer:fix"),
+      Unary("round", kRound, kFloat, {kRoundingPoints})
+          .Means("halves go to even",
+                 "tf:Round tf:Rint tf.math:round tf.math:rint"),
+      Unary("round_away", kRoundAway, kFloat, {kRoundingPoints})
+          .Means("halves go away from 0", "megengine:round"),
+      Bounded(Unary("square", kSquare, kNumbers), 0x1p62, 0x1p510)
+          .Means("`x * x`",
+                 "tf:Square tf.math:square megengine:square chainer:square"),
+      Unary("sqrt", kSqrt, kInexact, {.likely = kPositive})
+          .Means("", "tf:Sqrt tf.math:sqrt megengine:sqrt chainer:sqrt"),
+      WithPoleAtZero(Unary("rsqrt", kRsqrt, kInexact, {.likely = kPositive}))
+          .Means("`1 / sqrt(x)`", "tf:Rsqrt tf.math:rsqrt chainer:rsqrt"),
+      WithPoleAtZero(Unary("reciprocal", kReciprocal, kInexact))
+          .Means("`1 / x`", "tf:Reciprocal tf.math:reciprocal"),
+      Exponential("exp", kExp, {kExpPoints, kExpRange})
+          .Means("", "tf:Exp tf.math:exp megengine:exp chainer:exp"),
+      Exponential("expm1", kExpm1, {kExpPoints, kExpRange})
+          .Means("`exp(x) - 1`",
+                 "tf:Expm1 tf.math:expm1 megengine:expm1 chainer:expm1"),
+      WithPoleAtZero(Unary("log", kLog, kInexact, {kLogPoints, kPositive}))
+          .Means("", "tf:Log tf.math:log megengine:log chainer:log"),
+      Unary("log2", kLog2, kFloat, {kLogPoints, kPositive})
+          .Means("", "chainer:log2"),
+      Unary("log10", kLog10, kFloat, {kDecades, kPositive})
+          .Means("", "chainer:log10"),
+      Unary("log1p", kLog1p, kInexact, {kLog1pPoints, {-1, kInfinity}})
+          .Means("`log(1 + x)`",
+                 "tf:Log1p tf.math:log1p megengine:log1p chainer:log1p"),
+      Exponential("sin", kSin, {kCirclePoints})
+          .Means("", "tf:Sin tf.math:sin megengine:sin chainer:sin"),
+      Exponential("cos", kCos, {kCirclePoints})
+          .Means("", "tf:Cos tf.math:cos megengine:cos chainer:cos"),
+      Unary("tan", kTan, kInexact, {kCirclePoints})
+          .Means("", "tf:Tan tf.math:tan megengine:tan chainer:tan"),
+      Unary("asin", kAsin, kInexact, {kUnitPoints, kUnitRange})
+          .Means("", "tf.math:asin megengine:asin chainer:arcsin"),
+      Unary("acos", kAcos, kInexact, {kUnitPoints, kUnitRange})
+          .Means("", "tf.math:acos megengine:acos chainer:arccos"),
+      Unary("atan", kAtan, kInexact, {kUnitPoints})
+          .Means("", "tf:Atan tf.math:atan megengine:atan chainer:arctan"),
+      Exponential("sinh", kSinh, {kHyperbolicPoints, kExpRange})
+          .Means("", "tf:Sinh tf.math:sinh megengine:sinh chainer:sinh"),
+      Exponential("cosh", kCosh, {kHyperbolicPoints, kExpRange})
+          .Means("", "tf:Cosh tf.math:cosh megengine:cosh chainer:cosh"),
+      Unary("tanh", kTanh, kInexact, {kHyperbolicPoints, kExpRange})
+          .Means("", "tf:Tanh tf.math:tanh megengine:tanh chainer:tanh"),
+      Unary("asinh", kAsinh, kInexact, {kUnitPoints})
+          .Means("", "tf:Asinh tf.math:asinh megengine:asinh"),
+      Unary("acosh", kAcosh, kInexact, {kLogPoints, {1, kInfinity}})
+          .Means("", "tf:Acosh tf.math:acosh megengine:acosh"),
+      Unary("atanh", kAtanh, kInexact, {kUnitPoints, kUnitRange})
+          .Means("", "tf:Atanh tf.math:atanh megengine:atanh"),
+      Predicate("isnan", kIsNan)
+          .Means("bool; of either part", "tf.math:is_nan megengine:isnan"),
+      Predicate("isinf", kIsInf)
+          .Means("bool; of either part", "tf.math:is_inf megengine:isinf"),
+      Predicate("isfinite", kIsFinite)
+          .Means("bool; of both parts", "tf.math:is_finite"),
+      Pointwise("bitwise_not", {"x"}, kIntegers | kBool, Inverted)
+          .Means("", "tf:Invert"),
+      Pointwise("logical_not", {"x"}, kBool, Inverted)
+          .Means("", "tf:LogicalNot tf.math:logical_not megengine:logical_not"),
+      PartOp("real", 0).Means("the real part", "tf:Real tf.math:real"),
+      PartOp("imag", 1).Means("the imaginary part, which is 0 for a real x",
+                              "tf:Imag tf.math:imag"),
+      Pointwise("conj", {"x"}, kInexact,
+                [](const Inputs& in, const Attrs&) { return Conjugate(in[0]); })
+          .Means("", "tf:Conj tf.math:conj"),
+      GivingReals(Pointwise("angle", {"x"}, kInexact, Angle))
+          .Means(
+              "`atan2(imag(x), real(x))`; for a real x, pi below 0 and else 0",
+              "tf:Angle tf.math:angle"),
+      Cast().Means(
+          "to the dtype that `to` names; see [casts](#casts-and-integers)",
+          "tf:Cast chainer:cast"),
   };
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gen/attrs.h"
 #include "tensor/errors.h"
@@ -40,6 +41,9 @@ int EntryCount(const AttrSpec& spec, int rank) {
 // Fits an attribute of a case to the rank of its first input.
 Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
   if (spec.kind < AttrKind::kAxis) return attr;
+  if (spec.kind == AttrKind::kList)
+    return As<Ints>(attr) ? attr : Ints{*As<int64_t>(attr)};
+  rank = spec.Reach(rank);
   if (spec.kind >= AttrKind::kPerAxis) {
     const int count = EntryCount(spec, rank);
     const Ints* list = As<Ints>(attr);
@@ -135,10 +139,9 @@ void CheckValues(const Op& op, const Form& form, const Case& c) {
       }
     }
   }
-  if (!op.mend) return;
-  if (Case mended = c; op.mend(mended)) {
-    Fail("it is not defined for a pair of these values");
-  }
+  if (!op.mend && !op.derive) return;
+  Case mended = c;
+  if (const auto broken = BrokenRule(op, mended)) Fail(*broken);
 }
 
 void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
@@ -209,7 +212,15 @@ const Op& Normalize(Case& c) {
   WithContext(op.name, [&] {
     Form form = FormOf(c);
     NormalizeForm(op, form);
-    c.attrs = form.attrs;
+    const Attrs given = std::exchange(c.attrs, form.attrs);
+    if (op.derive) {
+      BindDims(op.signature(form), form.shapes);
+      for (const auto& [name, attr] : op.derive(c)) {
+        if (!given.contains(name)) form.attrs[name] = attr;
+      }
+      NormalizeForm(op, form);
+      c.attrs = form.attrs;
+    }
     NormalizeOutputs(op, form, c);
     CheckValues(op, form, c);
   });
@@ -238,6 +249,17 @@ const Op& NormalizeInvalid(Case& c) {
     }
   });
   return op;
+}
+
+std::optional<std::string> BrokenRule(const Op& op, Case& c) {
+  for (const auto& [name, attr] : op.derive ? op.derive(c) : Attrs()) {
+    if (c.attrs.at(name) == attr) continue;
+    return absl::StrCat(name, " is ", ToText(c.attrs.at(name)),
+                        ", but the values make it ", ToText(attr));
+  }
+  if (!op.mend || !op.mend(c)) return std::nullopt;
+  return op.rule.empty() ? "it is not defined for a pair of these values"
+                         : op.rule;
 }
 
 bool IsValid(Case c) {
@@ -277,22 +299,25 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
 }
 
 std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data) {
-  return op.output_dtypes ? op.output_dtypes(form, data)
-                          : std::vector(op.outputs.size(), data);
+  if (op.output_dtypes) return op.output_dtypes(form, data);
+  return std::vector(
+      op.outputs[0].repeats ? OutputShapes(op, form).size() : op.outputs.size(),
+      data);
 }
 
 DType FirstDataType(const Op& op, const Form& form) {
-  return form.dtypes[std::ranges::find_if(op.operands, &Operand::is_data) -
-                     op.operands.begin()];
+  size_t input = 0;
+  while (!op.operand(input, form.dtypes.size()).is_data()) ++input;
+  return form.dtypes[input];
 }
 
 void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
-  const unsigned data = op.takes_integers || operand.role == Role::kFrozen
-                            ? op.kinds | kIntegers
-                            : op.kinds;
-  const unsigned kinds = operand.is_data()             ? data
-                         : operand.role == Role::kMask ? kBool | kIntegers
-                                                       : kIntegers;
+  const unsigned kinds = operand.role == Role::kData ? op.all_kinds()
+                         : operand.role == Role::kFrozen
+                             ? op.all_kinds() | kIntegers
+                         : operand.role == Role::kMask  ? kBool | kIntegers
+                         : operand.role == Role::kScale ? kFloat
+                                                        : kIntegers;
   if (Is(dtype, kinds)) return;
   Fail(operand.name, " cannot be ", Name(dtype), "; it may be ",
        absl::StrJoin(Names(DTypesOf(kinds)), ", "));
@@ -353,6 +378,7 @@ Attr Coerced(const AttrSpec& spec, const Attr& attr) {
       std::vector<std::string> known;
       known.reserve(spec.samples.size());
       for (const Attr& sample : spec.samples) known.push_back(ToText(sample));
+      for (const Attr& text : spec.opt_in_texts) known.push_back(ToText(text));
       RequireKnown("value", *As<std::string>(attr), known);
       return attr;
     }

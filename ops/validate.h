@@ -3,6 +3,7 @@
 #define OPS_VALIDATE_H_
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ops/op.h"
@@ -23,6 +24,10 @@ void NormalizeForm(const Op& op, Form& form);
 // could not be handed to a kernel, or is valid after all.
 const Op& NormalizeInvalid(Case& c);
 bool IsValid(Case c);
+
+// Why values that are each allowed do not go together, if so. It may change
+// them.
+std::optional<std::string> BrokenRule(const Op& op, Case& c);
 
 // Throws if the attributes and shapes do not fit together, or are too large.
 std::vector<Shape> OutputShapes(const Op& op, const Form& form);

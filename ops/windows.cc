@@ -241,7 +241,12 @@ std::vector<Op> WindowOps() {
   Op greatest = Windowed("max_pool", WindowKind::kMaxPool, kReals, MaxPool,
                          {window, dilations, FlagAttr("ceil_mode")});
   greatest.selects = true;
-  return {conv, average, greatest};
+  return {std::move(conv).Means("the cross-correlation of x [n, c, spatial...] "
+                                "with w [o, c/groups, window...]"),
+          std::move(average).Means(
+              "the mean of each window of x [n, c, spatial...]"),
+          std::move(greatest).Means(
+              "the maximum of each window of x [n, c, spatial...]")};
 }
 
 }  // namespace tc

@@ -54,13 +54,16 @@ class ComplexArithmetic {
     for (int64_t i = 0; i < count; ++i) {
       if (node.fn == Fn::kSelect) {
         out[i] = a[i].value.zero() ? args[2][i] : b[i];
+      } else if (node.args.size() > 2) {
+        ComplexProduct<Real> product(model_);
+        for (size_t k = 0; k < node.args.size(); ++k)
+          product.Add(Factor(a[k * count + i]));
+        out[i] = product.Result();
       } else {
         out[i] = Step(node.fn, a[i], b[i]);
       }
     }
   }
-
-  ComplexSum<Real> NewSum(const Node& node) const { return {model_, node}; }
 
   template <typename Use>
   void WithAccumulator(const Node& node, Use use) const {
@@ -68,7 +71,7 @@ class ComplexArithmetic {
     if (node.reduction == Reduction::kProduct) {
       use(ComplexProduct<Real>(model_));
     } else {
-      use(NewSum(node));
+      use(ComplexSum<Real>(model_, node));
     }
   }
 
@@ -187,6 +190,12 @@ class ComplexArithmetic {
         return 2 * real_ulps + 4 +
                (2 * model_.Ulps(kLog) + 4 + kComplexProductUlps) *
                    b.value.modulus() * ComplexLibrary(kLog, a.value).modulus();
+      case kSigmoid:
+        // 1 + exp(-z) cancels near a pole, by the factor |1 - sigmoid(z)|.
+        return 2 * model_.Ulps(kDivide) + 5 +
+               (2 * model_.Ulps(kExp) + 4 +
+                2 * std::min<Real>(abs(a.value.re), 2000)) *
+                   ComplexSigmoid<Real>({-a.value.re, -a.value.im}).modulus();
       case kRsqrt:
         return 2 * (model_.Ulps(kSqrt) + model_.Ulps(kDivide)) + 8;
       default:
@@ -206,7 +215,8 @@ class ComplexArithmetic {
     }
     if (IsExact(fn) || IsAnnotation(fn)) {
       // Only a copy of a value that is not finite is judged.
-      const bool computes = fn == Fn::kNegative || fn == Fn::kIdentity;
+      const bool computes =
+          fn == Fn::kNegative || fn == Fn::kIdentity || fn == Fn::kConjugate;
       if (computes && !a.value.finite()) return Value::Unjudged(value);
       return {value, a.radius};
     }
@@ -234,9 +244,21 @@ class ComplexArithmetic {
     if (fn == Fn::kDivideByCount) {
       return {value, radius + a.radius / b.value.re + format.min_normal()};
     }
-    if (fn <= Fn::kSubtract) return {value, radius + a.radius + b.radius};
+    if (fn <= Fn::kSubtract && !model_.one_step &&
+        bound_.Overflows(TaxicabSize(value) + radius + a.radius + b.radius))
+      return Value::Unjudged(value);
+    if (fn <= Fn::kSubtract)
+      return {value,
+              radius + a.radius + b.radius +
+                  (model_.flush && !model_.one_step ? format.min_normal() : 0)};
     if (a.radius > 0 || b.radius > 0) return Value::Unjudged(value);
-    return {value, radius + (model_.flush ? 2 * format.min_normal() : 0)};
+    if (!model_.flush) return {value, radius};
+    // A term of the numerator or of the denominator may be flushed.
+    if (fn == Fn::kDivide || fn == Fn::kReciprocal) {
+      radius += 2 * model_.accumulate.min_normal() * (1 + value.modulus()) /
+                b.value.modulus();
+    }
+    return {value, radius + 2 * format.min_normal()};
   }
 
   const Model& model_;

@@ -100,6 +100,17 @@ Complex<Real> ComplexLog1p(const Complex<Real>& z) {
           Library<Real>(Fn::kAtan2, z.im, 1 + z.re)};
 }
 
+template <typename Real>
+Complex<Real> ComplexSigmoid(const Complex<Real>& z) {
+  const Complex<Real> one = {1, 0};
+  const bool left = z.re < 0;
+  // Past this every dtype rounds the exponential to 0, and MPC would be slow.
+  const Real re = std::max<Real>(-abs(z.re), -2000);
+  const Complex<Real> small =
+      ComplexLibrary<Real>(Fn::kExp, {re, left ? z.im : Real(-z.im)});
+  return (left ? small : one) / (one + small);
+}
+
 // Past 512 a tangent is +/-1 and a part that every dtype rounds to 0. MPC would
 // take time in proportion to the argument to round it.
 template <typename Real>
@@ -133,6 +144,10 @@ Complex<Real> ComplexValueOf(Fn fn, const Complex<Real>& a,
     case kLog1p:         return ComplexLog1p(a);
     case kHypot:         return {Library(kHypot, a.re, a.im), 0};
     case kNegative:      return {-a.re, -a.im};
+    case kConjugate:     return {a.re, -a.im};
+    case kFromParts:     return {a.re, b.re};
+    case kSigmoid:       return ComplexSigmoid(a);
+    case kDirection:     return a.zero() ? a : Complex<Real>{a.re / a.modulus(), a.im / a.modulus()};
     case kIsNan:         return truth(isnan(a.re) || isnan(a.im));
     case kIsInf:         return truth(isinf(a.re) || isinf(a.im));
     case kIsFinite:      return truth(a.finite());

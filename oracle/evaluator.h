@@ -255,10 +255,10 @@ class Evaluator {
     } else if (node.kind == NodeKind::kMap) {
       EvaluateMap(node, Indices::Range(begin, std::ssize(page)), ++requests_,
                   page.data());
-    } else if (node.kind == NodeKind::kScan) {
-      FillScan(node, begin, page);
     } else {
       arithmetic_.WithAccumulator(node, [&](const auto& fresh) {
+        if (node.kind == NodeKind::kScan)
+          return FillScan(node, fresh, begin, page);
         FillReduction(node, fresh, begin, page);
       });
     }
@@ -298,8 +298,9 @@ class Evaluator {
     for (int64_t left = std::ssize(page) - current; left > 0; --left) finish();
   }
 
-  void FillScan(const Node& node, int64_t begin, std::vector<Value>& page) {
-    const auto fresh = arithmetic_.NewSum(node);
+  template <typename Accumulator>
+  void FillScan(const Node& node, const Accumulator& fresh, int64_t begin,
+                std::vector<Value>& page) {
     auto sum = fresh;
     int64_t line_start = begin - begin % node.length;
     Stream(*node.args[0], line_start, begin + std::ssize(page),

@@ -108,6 +108,12 @@ Node MapNode(Fn fn, const Shape& shape, const std::vector<Expr>& args) {
   return node;
 }
 
+Expr InRegime(Regime regime, const Expr& y) {
+  Node node = MapNode(Fn::kIdentity, y.shape(), {y});
+  node.regime = regime;
+  return Finish(std::move(node), y.shape());
+}
+
 }  // namespace
 
 Expr Finish(Node node, Shape shape) {
@@ -151,6 +157,19 @@ Expr Literal(Tensor tensor) {
                 owned->shape());
 }
 
+Expr PartsOf(const Expr& input) {
+  const Tensor& z = *TensorOf(input);
+  Tensor parts(PartType(z.dtype()), {2 * z.size()});
+  std::copy_n(z.data(), z.byte_size(), parts.data());
+  Node node = *Literal(std::move(parts)).node();
+  node.input_index = input.node()->input_index;
+  node.input_dtypes = 1u << static_cast<int>(PartType(z.dtype()));
+  node.inputs = input.node()->inputs;
+  Shape shape = input.shape();
+  shape.push_back(2);
+  return Finish(std::move(node), std::move(shape));
+}
+
 Expr Positions(int64_t count) {
   Tensor positions(i64, {count});
   for (int64_t i = 0; i < count; ++i) StoreAs(positions, i, i);
@@ -181,6 +200,10 @@ Expr InverseRoot(double value, bool times_pi) {
 }
 
 const Tensor* TensorOf(const Expr& x) { return x.node()->tensor; }
+bool IsComplex(const Expr& x) {
+  return (x.node()->input_dtypes &
+          (1u << static_cast<int>(c64) | 1u << static_cast<int>(c128))) != 0;
+}
 bool Rounds(const Expr& x) { return x.node()->rounds; }
 
 Shape BroadcastShape(const std::vector<Shape>& shapes) {
@@ -242,6 +265,13 @@ Expr Select(const Expr& condition, const Expr& a, const Expr& b) {
   return Map(Fn::kSelect, {condition, a, b});
 }
 
+Expr NextAfter(const Expr& from, const Expr& to, DType dtype) {
+  const Shape shape = BroadcastShape({from.shape(), to.shape()});
+  Node node = MapNode(Fn::kNextAfter, shape, {from, to});
+  node.format = Info(dtype).format;
+  return Finish(std::move(node), shape);
+}
+
 Expr RoundedTo(const Expr& x, DType dtype) {
   if (!Is(dtype, kFloat))
     Fail("cannot round to ", Name(dtype), ", which is no float");
@@ -269,6 +299,15 @@ Expr Rearrangeable(const Expr& y) {
   node.constant = 1;
   node.regime = Regime::kRearrangeable;
   return Finish(std::move(node), y.shape());
+}
+
+Expr Whole(const Expr& y) { return InRegime(Regime::kWhole, y); }
+Expr AsActivation(const Expr& y) { return InRegime(Regime::kActivation, y); }
+
+Expr AsReal(const Expr& x) {
+  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
+  node.input_dtypes = 1u << static_cast<int>(f32);
+  return Finish(std::move(node), x.shape());
 }
 
 Expr Kept(const Expr& x) {

@@ -17,6 +17,8 @@ namespace tc {
 
 // Input number `index` of a case. The tensor must outlive the expression.
 Expr Input(const Tensor& tensor, int index);
+// The real and imaginary parts of a complex input, along a new last axis.
+Expr PartsOf(const Expr& input);
 // Values that the reference works out itself, such as a mask.
 Expr Literal(Tensor tensor);
 // A kernel may round a constant to its `accumulate`.
@@ -28,12 +30,14 @@ Expr InverseRoot(double value, bool times_pi);
 
 // Null unless x is an input or a literal, in any shape.
 const Tensor* TensorOf(const Expr& x);
+bool IsComplex(const Expr& x);
 // Whether a kernel's values for x can differ from the exact ones.
 bool Rounds(const Expr& x);
 
 // Elementwise, with NumPy's broadcasting.
 Expr Map(Fn fn, const std::vector<Expr>& args);
 Expr Select(const Expr& condition, const Expr& a, const Expr& b);
+Expr NextAfter(const Expr& from, const Expr& to, DType dtype);
 // What kSilu or kGelu multiplies x by.
 Expr GateOf(Fn activation, const Expr& x);
 Shape BroadcastShape(const std::vector<Shape>& shapes);
@@ -45,6 +49,11 @@ Expr Sealed(const Expr& x);
 Expr Distinct(const Expr& x);
 // Marks the result of a formula that a kernel need not follow to the letter.
 Expr Rearrangeable(const Expr& y);
+// Marks the result of an elementwise op of several steps.
+Expr Whole(const Expr& y);
+Expr AsActivation(const Expr& y);
+// x as real numbers, though it and the output are integers.
+Expr AsReal(const Expr& x);
 // x, computed once however many passes read it.
 Expr Kept(const Expr& x);
 
@@ -69,6 +78,7 @@ enum class Reduction : uint8_t {
   // The same, but kept as a running mean, so that a term of 0 rounds too.
   kRunningSum,
   kProduct,
+  kLogSum,  // log(sum(exp(x))), only in a scan.
   kMax,
   kMin,
 };
@@ -77,7 +87,7 @@ enum class Reduction : uint8_t {
 Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes);
 Expr Mean(const Expr& x, const Ints& axes,
           Reduction sum = Reduction::kScaledSum);
-Expr CumulativeSum(const Expr& x, int axis, bool exclusive);
+Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive);
 // Along the axis, slice i of the result reduces x's slices r with
 // targets[r] == i. A target may be kOutside.
 Expr ReduceInto(Reduction reduction, const Expr& x, int axis,

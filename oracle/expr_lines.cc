@@ -39,10 +39,11 @@ Expr Mean(const Expr& x, const Ints& axes, Reduction sum) {
   return Map(Fn::kDivideByCount, {total, Constant(static_cast<double>(count))});
 }
 
-Expr CumulativeSum(const Expr& x, int axis, bool exclusive) {
+Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive) {
   const Ints order = WithLast(x.rank(), {axis});
   const Expr lines = Transpose(x, order);
   Node node = LineNode(NodeKind::kScan, lines, x.node()->size, x.shape()[axis]);
+  node.reduction = reduction;
   node.exclusive = exclusive;
   return Transpose(Finish(std::move(node), lines.shape()),
                    InversePermutation(order));

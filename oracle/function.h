@@ -26,6 +26,8 @@ enum class Fn : uint8_t {
   kExp,
   kExpm1,
   kLog,
+  kLog2,
+  kLog10,
   kLog1p,
   kSin,
   kCos,
@@ -46,6 +48,27 @@ enum class Fn : uint8_t {
   kSoftplus,
   kSilu,
   kGelu,
+  kTruncateDivide,
+  kDirection,  // z / |z|, of a complex value.
+
+  // The special functions. From kPolygamma on, parameters come first.
+  kLgamma,
+  kBesselI0,
+  kBesselI0e,
+  kBesselI1,
+  kBesselI1e,
+  kBesselI1eCurvature,
+  kErfinv,
+  kErfcinv,
+  kErfcx,
+  kNdtr,
+  kNdtri,
+  kLogNdtr,
+  kPolygamma,
+  kZeta,
+  kIgamma,
+  kIgammac,
+  kBetainc,
 
   // These keep the value of their first argument, and say more of its error.
   kEither,        // The second is the same value by another formula.
@@ -69,6 +92,10 @@ enum class Fn : uint8_t {
   kCeil,
   kTrunc,
   kRound,
+  kRoundAway,
+  kNextAfter,  // In the node's format.
+  kConjugate,
+  kFromParts,
   kFmod,
   kMaximum,
   kRelu,  // The maximum with 0, but an activation.
@@ -97,6 +124,9 @@ enum class Fn : uint8_t {
 
 constexpr bool IsExact(Fn fn) { return fn >= Fn::kIdentity; }
 constexpr bool IsAnnotation(Fn fn) { return fn >= Fn::kEither && !IsExact(fn); }
+constexpr bool IsSpecial(Fn fn) {
+  return fn >= Fn::kLgamma && fn <= Fn::kBetainc;
+}
 constexpr bool IsComparison(Fn fn) {
   return fn >= Fn::kEqual && fn <= Fn::kReaches;
 }

@@ -28,7 +28,9 @@ template <typename Real>
 Real ReadUnder(const Reading& reading, const Node& node, int64_t part) {
   Real value = ReadAs<Real>(*node.tensor, part);
   const Format* format = Info(node.tensor->dtype()).format;
-  if (format == nullptr || node.input_index < 0) return value;
+  if (node.input_index < 0) return value;
+  if (format == nullptr)
+    return reading.integers_as ? RoundTo(*reading.integers_as, value) : value;
   if ((reading.flushed_inputs >> node.input_index & 1) != 0 && value != 0 &&
       abs(value) < format->min_normal()) {
     return value < 0 && !reading.flushes_to_plus_zero ? -0.0 : 0.0;
@@ -45,7 +47,7 @@ bool AcceptsZero(const Model& model, const Interval<Real>& allowed,
            negative == (signbit(allowed.high) != 0);
   }
   // With several steps, or once flushed, the sign depends on the formula.
-  if (!model.one_step || IsActivation(model.root->fn) ||
+  if (!model.one_step || model.is_activation ||
       (model.flush && allowed.value != 0)) {
     return true;
   }
@@ -79,8 +81,7 @@ bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
   // Hardware that compares a subnormal as 0 still copies its bits.
   if (got != 0 && !(model.flush && abs(got) < format.min_normal()))
     return false;
-  const bool may_flush =
-      model.flush || (model.one_step && IsActivation(model.root->fn));
+  const bool may_flush = model.flush || model.is_activation;
   const double tiny =
       std::max(format.min_normal(), model.last_step.min_normal());
   const bool reaches_zero =

@@ -131,6 +131,17 @@ Expr AsGradient(const Expr& gradient, bool of_one_step, double reach) {
                 gradient.shape());
 }
 
+Expr DifferentiatedAs(
+    const Expr& value, const std::vector<Expr>& sources,
+    const std::function<Expr(const std::vector<Expr>&)>& formula) {
+  return WithRule(value, sources, [=](const Expr&, const Expr& g) {
+    std::vector<Expr> own;
+    own.reserve(sources.size());
+    for (const Expr& source : sources) own.push_back(Distinct(source));
+    return Gradients({formula(own)}, {g}, own);
+  });
+}
+
 Expr WithRule(const Expr& value, std::vector<Expr> sources,
               decltype(Rule::pull_back) pull_back, bool is_softmax_of_rows) {
   Node node = *value.node();

@@ -34,6 +34,7 @@ Int128 IntegerValueOf(Fn fn, Int128 a, Int128 b) {
     case kSquare:      return WrappingProduct(a, a);
     case kPow:         return WrappingPower(a, b);
     case kFloorDivide: return a / b - TruncatesUpward(a, b);
+    case kTruncateDivide: return a / b;
     case kRemainder:   return a % b + (TruncatesUpward(a, b) ? b : 0);
     case kFmod:        return a % b;
     case kAbs:         return a < 0 ? -a : a;

@@ -63,9 +63,11 @@ class IntegerArithmetic {
                : a[i] != 0            ? b[i]
                                       : args[2][i];
     }
+    for (size_t k = 2; node.fn == Fn::kMultiply && k < node.args.size(); ++k) {
+      for (int64_t i = 0; i < count; ++i)
+        out[i] = IntegerValueOf(node.fn, out[i], a[k * count + i]);
+    }
   }
-
-  Accumulator NewSum(const Node& /*node*/) const { return {Fn::kAdd, 0}; }
 
   template <typename Use>
   void WithAccumulator(const Node& node, Use use) const {
@@ -73,7 +75,7 @@ class IntegerArithmetic {
     use(kind == Reduction::kProduct ? Accumulator{Fn::kMultiply, 1}
         : kind == Reduction::kMax   ? Accumulator{Fn::kMaximum, -kPastAll}
         : kind == Reduction::kMin   ? Accumulator{Fn::kMinimum, kPastAll}
-                                    : NewSum(node));
+                                    : Accumulator{Fn::kAdd, 0});
   }
 
   void Pack(const Node& /*source*/, Value x, int64_t row, int64_t column,

@@ -40,6 +40,16 @@ constexpr FunctionInfo Binary(double ulps, Slope slope, Function function,
           .mpfr_binary = precise};
 }
 
+constexpr FunctionInfo LogGammaRow() {
+  FunctionInfo info = Unary(16, Slope::kUnknown, TC_STD(lgamma),
+                            [](mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t rounding) {
+                              int sign = 0;
+                              return mpfr_lgamma(y, &sign, x, rounding);
+                            });
+  info.turn = 1.4616321449683623;
+  return info;
+}
+
 // The ulps are those of the OpenCL C specification's table for float.
 constexpr FunctionInfo Row(Fn fn) {
   using enum Fn;
@@ -49,10 +59,13 @@ constexpr FunctionInfo Row(Fn fn) {
     case kAdd: case kSubtract: case kMultiply: case kSquare: case kRemainder:
       return {0.5};
     case kDivide: case kDivideByCount: case kReciprocal: case kFloorDivide:
+    case kTruncateDivide: case kDirection:
       return {2.5};
     // These are the ulps of the last step. The steps before it add their own.
     case kSigmoid: case kLogSigmoid: case kSoftplus: case kLogAddExp:
       return {2, kMonotone};
+    case kBesselI0e: case kBesselI1eCurvature: return {2};
+    case kBesselI1e: return {2, kUnknown, 1.5451272391638333};
     case kSilu: return {2, kValley, -1.2784645427610738};
     case kGelu: return {2, kValley, -0.7517915246935645};
     case kRsqrt: return {2, kMonotone};
@@ -76,6 +89,8 @@ constexpr FunctionInfo Row(Fn fn) {
     case kAcosh: return Analytic(4, kMonotone, TC_STD(acosh), mpfr_acosh, mpc_acosh);
     case kAtanh: return Analytic(5, kMonotone, TC_STD(atanh), mpfr_atanh, mpc_atanh);
     case kExpm1: return Unary(3, kMonotone, TC_STD(expm1), mpfr_expm1);
+    case kLog2:  return Unary(3, kMonotone, TC_STD(log2), mpfr_log2);
+    case kLog10: return Unary(3, kMonotone, TC_STD(log10), mpfr_log10);
     case kLog1p: return Unary(2, kMonotone, TC_STD(log1p), mpfr_log1p);
     case kErf:   return Unary(16, kMonotone, TC_STD(erf), mpfr_erf);
     case kErfc:  return Unary(16, kMonotone, TC_STD(erfc), mpfr_erfc);
@@ -83,6 +98,13 @@ constexpr FunctionInfo Row(Fn fn) {
     case kCeil:  return Unary(0, kMonotone, TC_STD(ceil), mpfr_rint_ceil);
     case kTrunc: return Unary(0, kMonotone, TC_STD(trunc), mpfr_rint_trunc);
     case kRound: return Unary(0, kMonotone, TC_STD(rint), mpfr_rint_roundeven);
+    case kRoundAway: return Unary(0, kMonotone, TC_STD(round), mpfr_rint_round);
+    // The table gives 16 to erf and tgamma, the only special functions that it has.
+    case kLgamma: return LogGammaRow();
+    case kBesselI0: case kBesselI1: case kErfinv: case kErfcinv: case kErfcx:
+    case kNdtr: case kNdtri: case kLogNdtr: case kPolygamma: case kZeta: case kIgamma:
+    case kIgammac: case kBetainc:
+      return {16};
     case kIdentity: case kNegative: case kSign: return {0, kMonotone};
     case kAbs: return {0, kValley};
     default: return {};

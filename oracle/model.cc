@@ -9,6 +9,15 @@
 namespace tc {
 namespace {
 
+bool HasIntegerInputs(const Node& node) {
+  for (size_t i = 0; i < kDTypeTable.size(); ++i) {
+    if ((node.input_dtypes >> i & 1) != 0 &&
+        (kDTypeTable[i].kind & kIntegers) != 0)
+      return true;
+  }
+  return false;
+}
+
 std::vector<Reading> ReadingsOf(const Model& model) {
   std::vector<Reading> readings = {{}};
   if (!model.one_step) return readings;
@@ -19,6 +28,19 @@ std::vector<Reading> ReadingsOf(const Model& model) {
       const uint32_t flushed = subset == 7 ? inputs : subset;
       readings.push_back({flushed, false});
       readings.push_back({flushed, true});
+    }
+  }
+  if (model.numbers == kFloat && model.root->rounds &&
+      HasIntegerInputs(*model.root)) {
+    for (const Format& format : {model.last_step, model.accumulate}) {
+      readings.push_back({.integers_as = format});
+    }
+  }
+  if (model.root->fn == Fn::kPolygamma || model.root->fn == Fn::kZeta) {
+    for (size_t i = 0, count = readings.size(); i < count; ++i) {
+      for (const double result : {kInfinity, -kInfinity, kNan}) {
+        readings.emplace_back(Reading(readings[i])).at_pole = result;
+      }
     }
   }
   if (model.numbers == kComplex && !model.signed_zeros &&
@@ -44,8 +66,8 @@ bool IsOneStep(const Node& root) {
                           [](const auto& arg) { return arg->rounds; })) {
     return false;
   }
-  return !root.rounds || (root.args.size() <= 2 && !IsAnnotation(root.fn) &&
-                          !HoldsConstant(root));
+  return !root.rounds || ((root.args.size() <= 2 || IsSpecial(root.fn)) &&
+                          !IsAnnotation(root.fn) && !HoldsConstant(root));
 }
 
 // Kernels move counts and other factors across the sums of a gradient or a
@@ -99,7 +121,10 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   if (root->regime != Regime::kValue && root->rounds)
     further_loss =
         accumulate.min_normal() * RangeMargin(accumulate) * root->constant;
-  largest_step = root->regime == Regime::kSlope ? kInfinity : largest_sum;
+  const bool judged_whole = root->regime == Regime::kSlope ||
+                            root->regime == Regime::kWhole ||
+                            root->regime == Regime::kActivation;
+  largest_step = judged_whole ? kInfinity : largest_sum;
   narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();
   multiply = multiply_narrows_inputs ? ParseFormat(contract.multiply)
@@ -112,6 +137,8 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     last_step = accumulate;
   }
   one_step = IsOneStep(*root);
+  is_activation = root->regime == Regime::kActivation ||
+                  (one_step && (IsActivation(root->fn) || IsSpecial(root->fn)));
   const uint32_t own_dtypes =
       1u << static_cast<int>(output) | 1u << static_cast<int>(boolean);
   copies_bits = root->only_moves && (root->input_dtypes & ~own_dtypes) == 0;

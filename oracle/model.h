@@ -20,6 +20,10 @@ struct Reading {
   uint32_t flushed_inputs = 0;
   bool flushes_to_plus_zero = false;
   bool crosses_branch_cut = false;
+  // What integers are converted to, on their way into a function of floats.
+  std::optional<Format> integers_as = {};
+  // The result at a pole that has no one limit.
+  std::optional<double> at_pole = {};
 };
 
 struct Model {
@@ -42,6 +46,8 @@ struct Model {
   bool needs_long_double;
   // Elementwise, and nothing is rounded but the result.
   bool one_step;
+  // Or a special function. Its steps may flush a subnormal result.
+  bool is_activation;
   // Data only moves, within one dtype, so the fast tier is exact.
   bool copies_bits;
 

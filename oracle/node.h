@@ -46,6 +46,9 @@ struct Rule {
 
 enum class Regime : uint8_t {
   kValue,
+  // Of an elementwise op, which is judged even where a step of it overflows.
+  kWhole,
+  kActivation,     // The same, and a subnormal result may be flushed.
   kRearrangeable,  // Kernels move factors across its sums.
   kGradient,       // The same.
   // Of an op of one step, which is judged even where a step of it overflows.
@@ -60,7 +63,8 @@ struct Node {
   const Tensor* tensor = nullptr;
   std::shared_ptr<const Tensor> literal = {};
   int input_index = -1;
-  double constant = 0;  // Also what a view reads outside its argument.
+  double constant = 0;  // Also what a view reads outside its argument,
+  // and what a special function adds to its parameter.
   bool held = true;  // Whether a kernel holds, and so may round, that number.
   // A constant whose fn is kRsqrt is 1 / sqrt(constant), or with this flag
   // 1 / sqrt(constant * pi), to the precision of each tier.

@@ -10,6 +10,7 @@
 #include "oracle/indices.h"
 #include "oracle/real_dots.h"
 #include "oracle/real_factors.h"
+#include "oracle/real_special.h"
 #include "oracle/real_steps.h"
 #include "tensor/text.h"
 
@@ -28,7 +29,7 @@ class RealArithmetic {
   void Load(const Node& node, const Indices& indices, Value* out) const {
     const Tensor& tensor = *node.tensor;
     const int64_t count = indices.count;
-    if (reading_.flushed_inputs != 0) {
+    if (reading_.flushed_inputs != 0 || reading_.integers_as) {
       for (int64_t i = 0; i < count; ++i) {
         out[i] = Value::Exactly(ReadUnder<Real>(reading_, node, indices[i]));
       }
@@ -85,6 +86,10 @@ class RealArithmetic {
     } else if (fn == Fn::kShare) {
       const double tiny = model_.accumulate.min_normal();
       each([&](int64_t i) { return Shared(a[i], b[i], tiny); });
+    } else if (fn == Fn::kNextAfter) {
+      each([&](int64_t i) { return Neighbour(*node.format, a[i], b[i]); });
+    } else if (IsSpecial(fn)) {
+      ApplySpecial(node, args, count, out);
     } else if (IsExact(fn)) {
       each([&](int64_t i) { return Carry(fn, a[i], b[i]); });
     } else if (IsAnnotation(fn)) {
@@ -100,16 +105,16 @@ class RealArithmetic {
     }
   }
 
-  RealSum<Real> NewSum(const Node& node) const { return {model_, node}; }
-
   template <typename Use>
   void WithAccumulator(const Node& node, Use use) const {
     if (node.reduction == Reduction::kProduct) {
       use(RealProduct<Real>(model_, steps_, node));
+    } else if (node.reduction == Reduction::kLogSum) {
+      use(RealLogSum<Real>(model_));
     } else if (node.reduction >= Reduction::kMax) {
       use(RealExtreme<Real>(node.reduction == Reduction::kMax));
     } else {
-      use(NewSum(node));
+      use(RealSum<Real>(model_, node));
     }
   }
 
@@ -146,7 +151,7 @@ class RealArithmetic {
     if (IsUnjudged(allowed)) return Grade::kUnjudged;
     const Real got = ReadAs<Real>(output, i);
     const Grade grade = GradePart(model_, allowed, got, model_.signed_zeros);
-    const bool lacks_floor = model_.root->fn == Fn::kFloorDivide &&
+    const bool lacks_floor = IsWholeQuotient(model_.root->fn) &&
                              grade == Grade::kRight &&
                              Library(Fn::kFloor, got) < got;
     return lacks_floor ? Grade::kWrong : grade;
@@ -185,6 +190,42 @@ class RealArithmetic {
   }
 
  private:
+  static bool IsWholeQuotient(Fn fn) {
+    return fn == Fn::kFloorDivide || fn == Fn::kTruncateDivide;
+  }
+
+  static Value Neighbour(const Format& format, const Value& a, const Value& b) {
+    const Real next = NextAfter(format, static_cast<double>(a.value),
+                                static_cast<double>(b.value));
+    return a.exact() && b.exact() ? Value::Exactly(next)
+                                  : Value::Unjudged(next);
+  }
+
+  void ApplySpecial(const Node& node, const std::array<const Value*, 3>& args,
+                    int64_t count, Value* out) const {
+    const SpecialStep<Real> step(model_, reading_, node);
+    const double ulps = model_.Ulps(node.fn);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto arg = [&](int k) {
+        return args[k] != nullptr ? args[k][i] : Value::Exactly(0);
+      };
+      const Value y = step({arg(0), arg(1), arg(2)});
+      out[i] = model_.one_step ? WithLastUlps(node.fn, y, ulps)
+                               : steps_.Rounded(y, std::max(ulps, 1.0));
+    }
+  }
+
+  Value WithLastUlps(Fn fn, const Value& y, double ulps) const {
+    if (!isfinite(y.value) || y.unjudged()) return y;
+    Real error = ulps * LastUlp(y.value);
+    // A function ends by adding a small correction, as a Newton step does, and
+    // that may be flushed though the result is not.
+    const double tiny = model_.accumulate.min_normal();
+    if (model_.flush && Info(fn).ulps > 0.5 && abs(y.value) >= tiny)
+      error += tiny;
+    return {y.value, y.low - error, y.high + error};
+  }
+
   // Here nothing is unjudged for overflow, and nothing is lost to underflow.
   Value OnlyStep(const Node& node, double ulps, const Value& a,
                  const Value& b) const {
@@ -192,8 +233,9 @@ class RealArithmetic {
     Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
     if (!isfinite(a.value) || !isfinite(b.value)) {
       if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
-    } else if (fn == Fn::kFloorDivide) {
-      return FlooredQuotient(a.value, b.value, ulps);
+    } else if (IsWholeQuotient(fn)) {
+      return WholeQuotient(fn == Fn::kFloorDivide ? Fn::kFloor : Fn::kTrunc,
+                           a.value, b.value, ulps);
     } else if (fn == Fn::kRemainder && model_.flush &&
                abs(Library(Fn::kFmod, a.value, b.value)) <
                    model_.last_step.min_normal()) {
@@ -206,9 +248,7 @@ class RealArithmetic {
       y = steps_.Multiply(steps_.Factor(*node.args.front(), a),
                           steps_.Factor(*node.args.back(), b));
     }
-    if (!isfinite(y.value) || y.unjudged()) return y;
-    const Real error = ulps * LastUlp(y.value);
-    return {y.value, y.low - error, y.high + error};
+    return WithLastUlps(fn, y, ulps);
   }
 
   // A narrower result may be rounded to accumulate first.
@@ -221,16 +261,17 @@ class RealArithmetic {
 
   // Python floors the exact quotient, and most libraries the rounded one, so
   // 1 // 0.1 is 9 or 10. Only a quotient too large to be held has an error.
-  Value FlooredQuotient(const Real& a, const Real& b, double ulps) const {
+  Value WholeQuotient(Fn rounding, const Real& a, const Real& b,
+                      double ulps) const {
     const Real quotient = a / b;
-    Value y = Value::Exactly(Library(Fn::kFloor, quotient));
+    Value y = Value::Exactly(Library(rounding, quotient));
     if (!isfinite(quotient)) return y;
     if (model_.accumulate.Ulp(static_cast<double>(quotient)) >= 0.25) {
       return Value::Around(y.value,
                            std::max<Real>(ulps * LastUlp(quotient), 1));
     }
     for (const Format* format : {&model_.last_step, &model_.accumulate}) {
-      y.Include(Library(Fn::kFloor, RoundTo(*format, quotient)));
+      y.Include(Library(rounding, RoundTo(*format, quotient)));
     }
     if (model_.flush && abs(quotient) < model_.last_step.min_normal()) {
       y.Include(signbit(quotient) ? -0.0 : 0.0);

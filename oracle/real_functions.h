@@ -48,6 +48,8 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
       return 1 / a;
     case kFloorDivide:
       return Library<Real>(kFloor, a / b);
+    case kTruncateDivide:
+      return Library<Real>(kTrunc, a / b);
     case kRemainder:
       return Remainder(a, b);
     case kPow:
@@ -110,6 +112,20 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
     default:
       return fn == kIdentity || IsAnnotation(fn) ? a : Library(fn, a);
   }
+}
+
+// Both are values of the format.
+inline double NextAfter(const Format& format, double from, double to) {
+  if (std::isnan(from) || std::isnan(to)) return kNan;
+  if (from == to) return to;
+  if (from == 0) return std::copysign(format.min_subnormal(), to);
+  if (std::isinf(from)) return std::copysign(format.max, from);
+  const bool outward = (to > from) == (from > 0);
+  const double size = std::abs(from);
+  // Toward zero, the gap halves at a power of two.
+  const double next = outward ? size + format.Ulp(size)
+                              : size - format.Ulp(std::nextafter(size, 0.0));
+  return std::copysign(format.Round(next), from);
 }
 
 // Where the limit and the formula differ, and so do libraries.

@@ -161,6 +161,45 @@ class RealProduct {
   bool zero_ = false;
 };
 
+// log(sum(exp(x))), which a kernel may keep as one number, a term at a time.
+template <typename Real>
+class RealLogSum {
+ public:
+  using Value = Interval<Real>;
+
+  explicit RealLogSum(const Model& model)
+      : epsilon_(model.accumulate.epsilon()),
+        ulps_(model.Ulps(Fn::kExp) + model.Ulps(Fn::kLog) + 2),
+        max_(model.largest_sum) {}
+
+  void Add(const Value& x) {
+    unjudged_ |= x.unjudged() || (isfinite(x.value) && x.magnitude() > max_);
+    terms_ += x.value != -kInfinity;
+    const bool exact = total_.exact() && x.exact();
+    const Real value = LogAddExp(total_.value, x.value);
+    total_ = exact ? Value::Exactly(value)
+                   : Value{value, LogAddExp(total_.low, x.low),
+                           LogAddExp(total_.high, x.high)};
+  }
+
+  // A step that gives p is off by epsilon (|p| + ulps), and the total y takes
+  // exp(p - y) of that. |p| exp(p - y) is at most |y| + 1.
+  Value Result() const {
+    if (unjudged_) return Value::Unjudged(total_.value);
+    if (!isfinite(total_.value)) return Value::Exactly(total_.value);
+    const Real error = epsilon_ * terms_ * (total_.magnitude() + 1 + ulps_);
+    return {total_.value, total_.low - error, total_.high + error};
+  }
+
+ private:
+  double epsilon_;
+  double ulps_;
+  double max_;
+  Value total_ = Value::Exactly(-kInfinity);
+  double terms_ = 0;
+  bool unjudged_ = false;
+};
+
 template <typename Real>
 class RealExtreme {
  public:

@@ -103,9 +103,11 @@ class Steps {
         [[fallthrough]];
       case kDivide:
         return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
-      case kFloorDivide: {
+      case kFloorDivide:
+      case kTruncateDivide: {
         const Value quotient = Quotient(a, b, a, Reciprocal(b));
-        return Carry(kFloor, quotient, quotient);
+        return Carry(node.fn == kFloorDivide ? kFloor : kTrunc, quotient,
+                     quotient);
       }
       case kReciprocal:
         return Reciprocal(a);

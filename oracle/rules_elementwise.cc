@@ -32,10 +32,6 @@ Expr WeightOfBranch(const Expr& condition, bool taken) {
   return taken ? Map(step, {high, low}) : Map(step, {low, high});
 }
 
-Expr PullBackAbs(const Expr& x, const Expr& g) {
-  return Share(g, Map(kAbove, {x, 0})) - Share(g, Map(kAbove, {0, x}));
-}
-
 Expr PullBackPow(const Expr& a, const Expr& b, const Expr& y, size_t arg,
                  const Expr& g) {
   // a^0 and 0^b are constant, though the formulas multiply 0 by an infinity.
@@ -64,6 +60,8 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
     case kExp:        return g * y;
     case kExpm1:      return g * Map(kEither, {saved + 1, Of(kExp, x)});
     case kLog:        return Within(g, 0, x) * Inverse(x);
+    case kLog2:       return Within(g, 0, x) * Inverse(x) * Inverse(Of(kLog, 2));
+    case kLog10:      return Within(g, 0, x) * Inverse(x) * Inverse(Of(kLog, 10));
     case kLog1p:      return Within(g, -1, x) * Inverse(1 + x);
     case kSin:        return g * Of(kCos, x);
     case kCos:        return -(g * Of(kSin, x));
@@ -147,6 +145,7 @@ std::optional<Expr> PullBackBinary(Fn fn, const Expr& a, const Expr& b,
     case kAbove:
     case kStep:
       return g;
+    case kNextAfter:
     case kReaches:
     case kTieWeight:
       return first ? std::optional(g) : std::nullopt;
@@ -156,6 +155,10 @@ std::optional<Expr> PullBackBinary(Fn fn, const Expr& a, const Expr& b,
 }
 
 }  // namespace
+
+Expr PullBackAbs(const Expr& x, const Expr& g) {
+  return Share(g, Map(kAbove, {x, 0})) - Share(g, Map(kAbove, {0, x}));
+}
 
 Expr UnjudgedWhere(const Expr& x, const Expr& where) {
   return Map(kUnjudgedWhere, {x, where});
@@ -198,6 +201,7 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
     factors[arg] = g;
     return Map(kMultiply, factors);
   }
+  if (IsSpecial(node.fn)) return PullBackSpecial(y, arg, g);
   if (node.args.size() == 1) return PullBackUnary(node.fn, a, y, g);
   return PullBackBinary(node.fn, a, Flat(node.args[1]), y, arg, g);
 }

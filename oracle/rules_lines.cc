@@ -3,7 +3,6 @@
 #include <cassert>
 #include <utility>
 
-#include "oracle/gradient.h"
 #include "oracle/rules.h"
 
 namespace tc {
@@ -24,52 +23,29 @@ Expr PullBackListing(const ViewAxis& listing, const Expr& g, int axis) {
                  : Take(g, axis, sources);
 }
 
-// For each element of [lines, n], the product of the others in its line. It
-// takes them in pairs, and so never divides.
-Expr ProductsOfOthers(const Expr& x) {
-  const int64_t lines = x.dim(0);
-  const int64_t n = x.dim(1);
-  if (n == 1) return Constant(1, x.shape());
-  const int64_t half = (n + 1) / 2;
-  Ints padded = Iota(n);
-  padded.resize(2 * half, kOutside);
-  const Expr pairs = Reshape(Take(x, 1, padded, 1), {lines, half, 2});
-  Expr others = Reverse(pairs, 2);
-  if (half > 1) {
-    const Expr products = Kept(Slice(pairs, 2, 0, 1) * Slice(pairs, 2, 1, 2));
-    const Expr outer = Kept(ProductsOfOthers(Reshape(products, {lines, half})));
-    others = Sealed(others * Reshape(outer, {lines, half, 1}));
+Expr Wins(Reduction extreme, const Expr& x, const Expr& best) {
+  return extreme == Reduction::kMax ? Map(Fn::kReaches, {x, best})
+                                    : Map(Fn::kReaches, {-x, -best});
+}
+
+Expr PullBackSegments(const Node& node, const Expr& x, const Expr& y,
+                      const Expr& g) {
+  const int64_t segments = y.dim(1);
+  Ints owners;
+  Ints ends;
+  for (int64_t i = 0; i < segments; ++i) {
+    owners.resize(node.cuts[i + 1], i);
+    ends.push_back(node.cuts[i + 1] > node.cuts[i] ? node.cuts[i + 1] - 1
+                                                   : kOutside);
   }
-  return Slice(Reshape(others, {lines, 2 * half}), 1, 0, n);
-}
-
-Expr AtLeastOne(const Expr& x) {
-  return Map(Fn::kMaximum, {Map(Fn::kAbs, {x}), Count(1)});
-}
-
-// The shapes are [lines, n] and [lines, 1].
-Expr PullBackProduct(const Expr& factors, const Expr& cotangent) {
-  const Expr x = Distinct(factors);
-  const Expr g = Distinct(cotangent);
-  const Expr product = g * ProductsOfOthers(x);
-  // A kernel may multiply in any order. Then any of n partial products can
-  // underflow, and what it loses can meet every large factor.
-  const Expr n = Count(static_cast<double>(x.dim(1)));
-  const Expr reach =
-      Reduce(Reduction::kProduct, AtLeastOne(x), {1}) * AtLeastOne(g) * n;
-  // Dividing the whole product by one factor takes two more steps.
-  const Expr divided =
-      Map(Fn::kRescaled,
-          {Map(Fn::kFactor, {Map(Fn::kFactor, {product})}), Count(1)});
-  return WithRule(Map(Fn::kMayLose, {divided, reach}), {x, g},
-                  [=](const Expr&, const Expr& h) {
-                    const Expr further =
-                        reach * Reduce(Reduction::kSum, AtLeastOne(h), {1});
-                    std::vector<Expr> parts = Gradients({product}, {h}, {x, g});
-                    for (Expr& part : parts)
-                      part = Map(Fn::kMayLose, {part, further});
-                    return parts;
-                  });
+  if (node.reduction == Reduction::kProduct)
+    return PullBackPrefixProducts(x, g, owners, ends);
+  if (node.reduction < Reduction::kMax) return Take(g, 1, owners);
+  const Expr wins = Wins(node.reduction, x, Take(y, 1, owners));
+  const Expr winners =
+      Take(ReduceInto(Reduction::kSum, wins, 1, owners, segments), 1, owners);
+  return Map(Fn::kShare,
+             {Take(g, 1, owners), Map(Fn::kTieWeight, {wins, winners})});
 }
 
 Expr PullBackReduction(const Expr& y, const Expr& g) {
@@ -78,20 +54,50 @@ Expr PullBackReduction(const Expr& y, const Expr& g) {
   const int64_t lines = node.size / segments;
   const Expr x = Reshape(Flat(node.args[0]), {lines, node.length});
   const Expr each = Reshape(g, {lines, segments});
-  if (segments > 1) {
-    assert(node.reduction == Reduction::kSum);
-    Ints owners;
-    for (int64_t i = 0; i < segments; ++i) owners.resize(node.cuts[i + 1], i);
-    return Take(each, 1, owners);
-  }
+  if (segments > 1)
+    return PullBackSegments(node, x, Reshape(y, each.shape()), each);
   if (node.reduction == Reduction::kProduct) return PullBackProduct(x, each);
   if (node.reduction < Reduction::kMax) return Broadcast(each, x.shape());
-  const Expr best = Reshape(y, {lines, 1});
-  const Expr wins = node.reduction == Reduction::kMax
-                        ? Map(Fn::kReaches, {x, best})
-                        : Map(Fn::kReaches, {-x, -best});
+  const Expr wins = Wins(node.reduction, x, Reshape(y, {lines, 1}));
   const Expr winners = Reduce(Reduction::kSum, wins, {1});
   return Map(Fn::kShare, {each, Map(Fn::kTieWeight, {wins, winners})});
+}
+
+// For y = log(cumsum(exp(x))) along [lines, n]. The gradient of x[j] is
+// exp(x[j] - y[j]) s[j], where s[j] = g[j] + exp(y[j] - y[j + 1]) s[j + 1]. No
+// exponent there is above 0. Each round doubles how far ahead s reaches.
+Expr PullBackLogSums(const Expr& x, const Expr& y, const Expr& g) {
+  const int64_t n = x.dim(1);
+  // A kernel may scan log|g| - y instead, whose every step rounds at that size.
+  const Expr size = Map(Fn::kMaximum, {Map(Fn::kAbs, {g}), Count(0x1p-100)});
+  const Expr logs =
+      Map(Fn::kAbs, {y}) + Map(Fn::kAbs, {Map(Fn::kLog, {size})}) + 8;
+  Expr s = Kept(
+      Map(Fn::kRescaled, {g, logs * Count(static_cast<double>(n + 2) / 4)}));
+  for (int64_t reach = 1; reach < n; reach *= 2) {
+    Ints ahead = Iota(n);
+    Ints or_last = ahead;
+    for (int64_t i = 0; i < n; ++i) {
+      ahead[i] = i + reach < n ? i + reach : kOutside;
+      or_last[i] = std::min(i + reach, n - 1);
+    }
+    s = Kept(s + Map(Fn::kExp, {y - Take(y, 1, or_last)}) * Take(s, 1, ahead));
+  }
+  return Map(Fn::kExp, {x - y}) * s;
+}
+
+Expr PullBackScan(const Expr& y, const Expr& cotangent) {
+  const Node& node = *y.node();
+  const Shape shape = {node.size / node.length, node.length};
+  const Expr x = Reshape(Flat(node.args[0]), shape);
+  const Expr g = Reshape(cotangent, shape);
+  if (node.reduction == Reduction::kSum) {
+    return Reverse(Scan(Reduction::kSum, Reverse(g, 1), 1, node.exclusive), 1);
+  }
+  assert(!node.exclusive);
+  if (node.reduction == Reduction::kLogSum)
+    return PullBackLogSums(x, Reshape(y, shape), g);
+  return PullBackPrefixProducts(x, g, Ints(node.length), Iota(node.length));
 }
 
 Expr PullBackDots(const Node& node, size_t arg, const Expr& g) {
@@ -130,8 +136,7 @@ Expr PullBackLines(const Expr& y, size_t arg, const Expr& g) {
   const Node& node = *y.node();
   if (node.kind == NodeKind::kReduce) return PullBackReduction(y, g);
   if (node.kind == NodeKind::kDots) return PullBackDots(node, arg, g);
-  const Expr lines = Reshape(g, {node.size / node.length, node.length});
-  return Reverse(CumulativeSum(Reverse(lines, 1), 1, node.exclusive), 1);
+  return PullBackScan(y, g);
 }
 
 }  // namespace tc

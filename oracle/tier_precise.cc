@@ -1,25 +1,19 @@
-// The top tier: Boost.Multiprecision over MPFR.
+// The top tier.
 #define TC_INLINE
 
-#include <boost/multiprecision/mpfr.hpp>
 #include <unordered_set>
 
 #include "oracle/complex.h"
+#include "oracle/precise.h"
 #include "oracle/real.h"
 #include "oracle/tier.h"
 
 namespace tc {
 namespace {
 
-using Precise =
-    boost::multiprecision::number<boost::multiprecision::mpfr_float_backend<0>,
-                                  boost::multiprecision::et_off>;
-
 // A bound is at least 2^-53 of the terms that it comes from, so this many bits
 // leave no doubt about a verdict.
 constexpr int kVerdictBits = 256;
-
-void UseBits(int bits) { Precise::default_precision(bits * 302 / 1000 + 1); }
 
 struct ExponentRange {
   int least = 0;

@@ -22,6 +22,7 @@ double ErrorAt(int rung) {
   return kLeads[rung % 3] / std::pow(10.0, decade);
 }
 constexpr int kRungs = 3 * 19;
+constexpr int64_t kMostInExample = 32;
 
 // The first elements whose values differ. All NaNs are one, as both zeros are.
 Ints Differences(const Tensor& a, const Tensor& b) {
@@ -61,6 +62,8 @@ class Auditor {
   // Each output is wrong by itself, so that one with teeth covers for no other.
   struct OutputRecord {
     std::array<Fate, kMutantNames.size()> fates = {};
+    // The shortest case in which each has survived.
+    std::array<std::string, kMutantNames.size()> examples = {};
     int rung = -1;
   };
 
@@ -97,7 +100,13 @@ class Auditor {
       if (!wrong)
         wrong = WrongOutputs(static_cast<Mutant>(m), space_, c, right);
       if (!wrong) return;
-      fate = std::max(fate, FateOf(c, right, i, (*wrong)[i]));
+      const Fate here = FateOf(c, right, i, (*wrong)[i]);
+      fate = std::max(fate, here);
+      if (here != Fate::kSurvives || c.InputElements() > kMostInExample)
+        continue;
+      const std::string line = FormatCaseLine(space_.StandingAlone(c));
+      std::string& example = RecordOf(c, i).examples[m];
+      if (example.empty() || line.size() < example.size()) example = line;
     }
   }
 
@@ -141,8 +150,9 @@ class Auditor {
     for (const auto& [name, record] : records_) {
       for (size_t m = 0; m < kMutantNames.size(); ++m) {
         if (record.fates[m] != Fate::kSurvives) continue;
-        audit_.faults.push_back(
-            absl::StrCat("it passes a wrong ", name, ": ", kMutantNames[m]));
+        audit_.faults.push_back(absl::StrCat(
+            "it passes a wrong ", name, ": ", kMutantNames[m],
+            record.examples[m].empty() ? "" : ", as in ", record.examples[m]));
       }
       if (record.rung >= 0) {
         audit_.least_error =
@@ -160,8 +170,8 @@ class Auditor {
 };
 
 Contract ContractFor(const Op& op, const AuditOptions& options) {
-  Contract contract =
-      options.contract.value_or(Contract{.dtypes = DTypesOf(op.kinds)});
+  Contract contract = options.contract.value_or(
+      Contract{.dtypes = DTypesOf(op.is_users ? op.kinds : op.all_kinds())});
   std::erase_if(contract.dtypes, [&](DType dtype) {
     return !options.dtypes.empty() &&
            std::ranges::count(options.dtypes, dtype) == 0;

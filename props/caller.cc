@@ -111,7 +111,8 @@ CallResult Caller::Call(const Case& c, Poison poison) {
     buffers_.emplace_back(device_);
   workspaces_given_ = 0;
   poison_ = poison;
-  Arguments arguments(c.attrs, device_);
+  const Attrs attrs = space_.KernelAttrs(c.attrs);
+  Arguments arguments(attrs, device_);
   for (size_t i = 0; i < inputs; ++i) {
     const Tensor& x = c.inputs[i];
     // In place, what surrounds the input must still differ from other inputs'.

@@ -39,6 +39,7 @@ std::string CaseLines(const Case& c) {
   std::vector<std::string> settings;
   settings.reserve(op.attrs.size() + c.outputs.size());
   for (const AttrSpec& spec : op.attrs) {
+    if (!c.attrs.contains(spec.name)) continue;
     settings.push_back(
         absl::StrCat(spec.name, " = ", ToText(c.attrs.at(spec.name))));
   }

@@ -1,5 +1,7 @@
 #include "report/json.h"
 
+#include <set>
+
 #include "ops/op.h"
 #include "tensor/json.h"
 
@@ -39,6 +41,14 @@ Json ExplorationJson(const Exploration& exploration) {
 
 std::string Pretty(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::vector<std::string> NamesOf(const std::vector<Operand>& operands) {
+  std::vector<std::string> names;
+  names.reserve(operands.size());
+  for (const Operand& operand : operands)
+    names.push_back(operand.name + (operand.repeats ? "..." : ""));
+  return names;
 }
 
 }  // namespace
@@ -92,9 +102,19 @@ std::string JsonAudits(const std::vector<Audit>& audits) {
 std::string JsonCatalogue() {
   Json ops = Json::array();
   for (const Op* op : Catalogue()) {
-    ops.push_back({{"name", op->name},
-                   {"aliases", op->aliases},
-                   {"dtypes", Names(DTypesOf(op->kinds))}});
+    std::vector<std::string> attrs;
+    attrs.reserve(op->attrs.size());
+    for (const AttrSpec& spec : op->attrs) attrs.push_back(spec.name);
+    ops.push_back(
+        {{"name", op->name},
+         {"aliases", op->aliases},
+         {"dtypes", Names(DTypesOf(op->all_kinds()))},
+         {"inputs", NamesOf(op->operands)},
+         {"outputs", NamesOf(op->outputs)},
+         {"attrs", attrs},
+         {"dims", std::set(op->dim_names.begin(), op->dim_names.end())},
+         {"family", op->family},
+         {"formula", op->formula}});
   }
   return Pretty(ops);
 }

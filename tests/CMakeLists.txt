@@ -8,6 +8,7 @@ add_executable(unit_tests
   fuzz/schedule_test.cc
   gen/generators_test.cc
   gen/shrink_test.cc
+  ops/catalogue_test.cc
   ops/definition_test.cc
   ops/flaws_test.cc
   ops/gradients_test.cc
@@ -64,6 +65,9 @@ add_python_test(cli.audit audit
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
   TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
 set_tests_properties(cli.audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
+add_test(NAME docs.ops COMMAND Python3::Interpreter -B
+  ${PROJECT_SOURCE_DIR}/scripts/ops_page.py --check $<TARGET_FILE:tensorcheck_cli>)
+set_tests_properties(docs.ops PROPERTIES LABELS cli)
 add_python_test(cli.invalid cli
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli> TEST_PLUGIN=$<TARGET_FILE:test_validating_plugin>)
 add_python_test(adapters.gtest examples

@@ -25,7 +25,8 @@ bool RenumberAxes(const Op& op, int64_t lost, Attrs& attrs) {
       Ints& axes = std::get<Ints>(value);
       std::erase(axes, lost);
       for (int64_t& axis : axes) axis -= axis > lost;
-    } else if (spec.kind >= AttrKind::kPerAxis) {
+    } else if (spec.kind >= AttrKind::kPerAxis &&
+               spec.kind != AttrKind::kList) {
       const int64_t entry = spec.kind == AttrKind::kPerAxis ? lost : lost - 2;
       if (entry < 0) return false;
       Erase(std::get<Ints>(value), entry);

@@ -20,7 +20,7 @@ int64_t LayoutCost(const Layout& layout) {
 
 int64_t AttrCost(const AttrSpec& spec, const Attr& attr) {
   if (const auto* list = std::get_if<Ints>(&attr.value)) {
-    int64_t cost = 0;
+    int64_t cost = spec.kind == AttrKind::kList ? std::ssize(*list) : 0;
     for (int64_t i = 0; i < std::ssize(*list); ++i) {
       const int64_t entry =
           std::clamp((*list)[i], -kElementLimit, kElementLimit);
@@ -79,6 +79,7 @@ Complexity ComplexityOf(const Op& op, const Case& c) {
     complexity.layouts += LayoutCost(output.layout);
   }
   for (const AttrSpec& spec : op.attrs) {
+    if (spec.derived) continue;
     complexity.attributes += AttrCost(spec, c.attrs.at(spec.name));
   }
   return complexity;

@@ -120,6 +120,7 @@ void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
   } catch (const Error&) {
     return;  // The gate turns it down.
   }
+  c.inputs.resize(form.shapes.size(), c.inputs.back());
   for (size_t input = 0; input < c.inputs.size(); ++input) {
     if (c.inputs[input].shape() == form.shapes[input]) continue;
     c.inputs[input] = Resized(c.inputs[input], form.shapes[input], keeps_ends);

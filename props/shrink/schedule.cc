@@ -88,8 +88,8 @@ void RedrawSmaller(Search& search, DType dtype) {
       candidate = space.Draw(choices, dtype);
     } else {
       candidate = CutAtRandom(search, random);
-      if (space.Complete(candidate)) continue;
-      space.DrawValues(choices, candidate);
+      if (space.Complete(candidate) || !space.DrawValues(choices, candidate))
+        continue;
     }
     if (candidate.InputElements() < elements &&
         search.ConsiderDrawn(std::move(candidate))) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "ops/extension.h"
+#include "ops/validate.h"
 #include "props/shrink/edits.h"
 #include "props/traits.h"
 #include "props/wire.h"
@@ -18,6 +20,22 @@ void Tidy(const Shape& shape, const Ints& order, Layout& layout) {
   const bool fits = order.empty() || order.size() == shape.size();
   if (fits && layout.strides == DenseStrides(shape, order))
     layout.strides.clear();
+}
+
+// What is left of a permutation, say, is made one again.
+bool Restore(const Op& op, Case& c) {
+  const Op* root = &op;
+  while (root->primal != nullptr) root = root->primal;
+  try {
+    const Form form = BaseForm(op, *root, FormOf(c));
+    CheckInputs(*root, form);
+    BindDims(root->signature(form), form.shapes);
+  } catch (const Error&) {
+    return false;
+  }
+  Derive(op, c);
+  op.mend(c);
+  return true;
 }
 
 }  // namespace
@@ -39,6 +57,7 @@ bool Search::exhausted() const {
 
 bool Search::Consider(Case candidate) {
   if (exhausted()) return false;
+  if (!op().rule.empty() && !Restore(op(), candidate)) return false;
   FitCotangents(op(), candidate);
   elements_handled_ += candidate.InputElements();
   if (candidate.InputElements() > best_.InputElements()) return false;

@@ -51,6 +51,7 @@ Ints LowerNumbers(const AttrSpec& spec, int64_t value) {
 }
 
 std::vector<Attr> LowerValues(const AttrSpec& spec, const Attr& attr) {
+  if (spec.derived) return {};
   std::vector<Attr> lower = spec.samples;
   // A reference may know no other values than those that are drawn.
   if (!lower.empty()) {
@@ -73,6 +74,11 @@ std::vector<Attr> LowerValues(const AttrSpec& spec, const Attr& attr) {
       std::iter_swap(other.begin() + i, std::ranges::find(other, i));
       lower.emplace_back(other);
     } else {
+      if (spec.kind == AttrKind::kList) {
+        Ints shorter = other;
+        shorter.erase(shorter.begin() + i);
+        lower.emplace_back(shorter);
+      }
       for (int64_t entry : LowerNumbers(spec, (*list)[i])) {
         other[i] = entry;
         lower.emplace_back(other);
@@ -162,7 +168,8 @@ void CutWithAttributes(Search& search) {
     std::vector<Case> resets(kMaxRank, search.best());
     size_t length = 0;
     for (const AttrSpec& spec : op.attrs) {
-      if (spec.kind < AttrKind::kPerAxis) continue;
+      if (spec.kind < AttrKind::kPerAxis || spec.kind == AttrKind::kList)
+        continue;
       length = search.best().attrs.List(spec.name).size();
       for (size_t i = 0; i < length; ++i) {
         std::get<Ints>(resets[i].attrs[spec.name].value)[i] =

@@ -69,8 +69,8 @@ void Define(const std::string& name, const std::string& like,
   RequireOp(name);
 }
 
-// Each with whether it has a gradient.
-nb::tuple Operands(const std::string& name, size_t count) {
+// Each with whether it has a gradient. An op that splits has that many parts.
+nb::tuple Operands(const std::string& name, size_t count, size_t parts) {
   const Op& op = RequireOp(name);
   nb::list inputs;
   nb::list outputs;
@@ -79,7 +79,7 @@ nb::tuple Operands(const std::string& name, size_t count) {
                                  op.operand(i, count).has_gradient()));
   size_t results = 0;
   for (const Operand& y : op.outputs)
-    results += y.repeats ? op.Repeats(count) : 1;
+    results += op.splits() ? parts : y.repeats ? op.Repeats(count) : 1;
   for (size_t i = 0; i < results; ++i)
     outputs.append(nb::make_tuple(op.OutputName(i, count),
                                   op.output(i, count).has_gradient()));
@@ -146,10 +146,14 @@ void BindOps(nb::module_& module) {
   BindExpr(module);
   module.def("define", Define);
   module.def("operands", Operands);
-  module.def("attribute_names", [](const std::string& name) {
-    nb::list names;
-    for (const AttrSpec& spec : RequireOp(name).attrs) names.append(spec.name);
-    return names;
+  module.def("attributes", [](const std::string& name) {
+    nb::dict kinds;
+    for (const AttrSpec& spec : RequireOp(name).attrs) {
+      kinds[spec.name.c_str()] = spec.derived  ? "derived"
+                                 : spec.opt_in ? "opt-in"
+                                               : "plain";
+    }
+    return kinds;
   });
   module.def("least_inputs", [](const std::string& name) {
     return RequireOp(name).InputCount(1);

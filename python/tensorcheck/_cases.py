@@ -69,7 +69,8 @@ def lines_to_paste(
     on_cpu = '"device": "cuda"' not in job.contract
     keywords = [*(f"{name}={attrs[name]!r}" for name in job.attrs), *keywords]
     if not job.takes_out and all(_can_spell(x, job.framework) for x in inputs):
-        names = [name for name, _ in _engine.operands(job.own_op, len(inputs))[0]]
+        operands, _ = _engine.operands(job.own_op, len(inputs), len(outputs))
+        names = [name for name, _ in operands]
         lines = [MAKERS[job.framework][0]]
         for name, x in zip(names, inputs):
             lines.append(f"{name} = {_spelt(x, job.framework, on_cpu)}")

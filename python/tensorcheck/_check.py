@@ -56,7 +56,8 @@ class Check:
         self.backend = Path(file).stem if file and is_own_file else self.module
         self.name = name or f"{self.backend}.{self.callee.replace('<locals>.', '')}"
 
-        names = _engine.attribute_names(op)
+        kinds, listed = _engine.attributes(op), contract.get("attrs", {})
+        names = [name for name in kinds if kinds[name] != "opt-in" or name in listed]
         self.attrs = attributes_taken(function, names)
         # Those that the function must be given, other than by the case.
         self.parameters = [
@@ -72,7 +73,7 @@ class Check:
         check_name(framework)
         self.contracts = [_contracts.checked_json(op, contract)]
         _contracts.check_fits(contract, framework, self.takes_out, grad)
-        self._require_attributes(names, contract.get("attrs", {}))
+        self._require_attributes([n for n in names if kinds[n] != "derived"], listed)
         for order in range(grad):
             contract = _contracts.of_gradient(op + ".vjp" * order, contract)
             gradient = op + ".vjp" * (order + 1)

@@ -34,7 +34,7 @@ def of_gradient(op: str, contract: Contract) -> Contract:
     dtypes = [dtype for dtype in contract["dtypes"] if dtype in REAL_FLOATS]
     if not dtypes:
         raise Error("`grad` needs a real floating dtype")
-    outputs = _engine.operands(op, _engine.least_inputs(op))[1]
+    outputs = _engine.operands(op, _engine.least_inputs(op), 1)[1]
     cotangents = {f"out{i}": f"d{name}" for i, (name, has) in enumerate(outputs) if has}
     dropped = {f"out{i}" for i in range(len(outputs))} - set(cotangents)
     tensors = {

@@ -169,17 +169,23 @@ class Jax(Framework):
 
 
 class TensorFlow(Framework):
+    MOST_IN_A_SHAPE = 64
+
     def __init__(self) -> None:
         self.tf = importlib.import_module("tensorflow")
         self.array_types = (self.tf.Tensor,)
 
     def wrap(self, buffer: Buffer) -> Array:
-        # Its DLPack knows neither fp8 nor another order of axes.
-        if buffer.is_on_cpu and (
-            buffer.dtype.startswith("f8") or not host_view(buffer).flags.c_contiguous
+        view = host_view(buffer) if buffer.is_on_cpu else None
+        # Its DLPack knows neither fp8 nor another order of axes. And XLA keeps, as
+        # keys of its cache, the inputs that may be shapes, so those must not change.
+        if view is not None and (
+            buffer.dtype.startswith("f8")
+            or not view.flags.c_contiguous
+            or view.size <= self.MOST_IN_A_SHAPE
         ):
             with self.tf.device("CPU"):
-                return self.tf.convert_to_tensor(host_view(buffer))
+                return self.tf.convert_to_tensor(view.copy())
         capsule = buffer.capsule(as_bits=False, with_strides=not buffer.is_on_cpu)
         return self.tf.experimental.dlpack.from_dlpack(capsule)
 

@@ -73,7 +73,7 @@ class Op:
         return _engine.apply(self.name, *inputs, **attrs)
 
     def _register(self) -> None:
-        inherited = _engine.attribute_names(self._like) if self._like else []
+        inherited = list(_engine.attributes(self._like)) if self._like else []
         taken = attributes_taken(self._reference, [*inherited, *self._attrs])
 
         def reference(inputs: list[Expr], attrs: dict[str, Any]) -> Sequence[Expr]:

@@ -54,7 +54,7 @@ def differentiated(
 
     def gradient(*arrays: Array, **attrs: Any) -> Sequence[Array]:
         count = _engine.primal_inputs(f"{op}.vjp", len(arrays))
-        inputs, outputs = operands(op, count)
+        inputs, outputs = operands(op, count, len(arrays) - count)
         places = [i for i, (_, has_gradient) in enumerate(inputs) if has_gradient]
 
         def forward(*varying: Array) -> Sequence[Array]:
@@ -155,7 +155,7 @@ class Caller:
             got = framework.dtype_name(array), tuple(array.shape)
             wanted = DTYPE_NAMES[buffer.dtype], buffer.shape
             if got != wanted:
-                name, _ = operands(self.job.own_op, input_count)[1][i]
+                name, _ = operands(self.job.own_op, input_count, len(outputs))[1][i]
                 raise BadResult(
                     f"it returned {name} as {got[0]}{list(got[1])}, "
                     f"but it must be {wanted[0]}{list(wanted[1])}"

@@ -20,7 +20,10 @@ bool IsPlainScan(const Case& c) {
 bool PadsEvenly(const Case& c) {
   return c.attrs.List("pads_begin") == c.attrs.List("pads_end");
 }
-bool PadsWithZeros(const Case& c) { return c.attrs.Text("mode") == "constant"; }
+bool PadsWithNoValue(const Case& c) { return c.attrs.Real("value") == 0; }
+bool PadsWithZeros(const Case& c) {
+  return c.attrs.Text("mode") == "constant" && PadsWithNoValue(c);
+}
 bool StepsForward(const Case& c) {
   return std::ranges::all_of(c.attrs.List("step"),
                              [](int64_t step) { return step > 0; });
@@ -44,7 +47,8 @@ constexpr std::string_view kSameName =
     " abs negative square floor ceil trunc sqrt reciprocal exp expm1 log log1p"
     " sin cos tan sinh cosh tanh add subtract multiply divide hypot logaddexp"
     " floor_divide remainder fmod maximum minimum not_equal less less_equal"
-    " greater greater_equal bitwise_and bitwise_or bitwise_xor ";
+    " greater greater_equal bitwise_and bitwise_or bitwise_xor"
+    " log2 log10 logical_not logical_and logical_or logical_xor ";
 
 // The first row that fits is taken.
 constexpr Row kRows[] = {
@@ -69,6 +73,22 @@ constexpr Row kRows[] = {
     {"softplus", nullptr, "F.softplus(x, threshold=40)"},
     {"silu", nullptr, "F.silu(x)"},
     {"gelu", nullptr, "F.gelu(x)"},
+    {"relu6", nullptr, "F.relu6(x)"},
+    {"leaky_relu", nullptr, "F.leaky_relu(x, slope)"},
+    {"elu", nullptr, "F.elu(x, alpha)"},
+    {"selu", nullptr, "F.selu(x)"},
+    {"softsign", nullptr, "F.softsign(x)"},
+    {"erfinv", nullptr, "torch.erfinv"},
+    {"erfcx", nullptr, "torch.special.erfcx"},
+    {"ndtr", nullptr, "torch.special.ndtr"},
+    {"ndtri", nullptr, "torch.special.ndtri"},
+    {"log_ndtr", nullptr, "torch.special.log_ndtr"},
+    {"lgamma", nullptr, "torch.lgamma"},
+    {"bessel_i0", nullptr, "torch.special.i0"},
+    {"bessel_i1", nullptr, "torch.special.i1"},
+    {"bessel_i0e", nullptr, "torch.special.i0e"},
+    {"bessel_i1e", nullptr, "torch.special.i1e"},
+    {"bitwise_not", "np.invert", "torch.bitwise_not"},
     {"cast", "x.astype(@)", "x.to(@)"},
     {"pow", "np.power", "torch.pow"},
     {"atan2", "np.arctan2", "torch.atan2"},
@@ -105,6 +125,8 @@ constexpr Row kRows[] = {
      "torch.argmin(x, axis, keepdims)"},
     {"cumsum", "np.cumsum(x, axis, x.dtype)",
      "torch.cumsum(x, axis, dtype=x.dtype)", IsPlainScan, IsPlainScan},
+    {"cumprod", "np.cumprod(x, axis, x.dtype)",
+     "torch.cumprod(x, axis, dtype=x.dtype)", IsPlainScan, IsPlainScan},
     {"softmax", nullptr, "torch.softmax(x, axis)"},
     {"log_softmax", nullptr, "torch.log_softmax(x, axis)"},
     {"layer_norm", nullptr,
@@ -138,8 +160,16 @@ constexpr Row kRows[] = {
     {"copy", "np.copy(x)", "torch.clone(x)"},
     {"transpose", "np.transpose(x, perm)", "torch.permute(x, perm)"},
     {"concat", "np.concatenate([$], axis)", "torch.cat([$], axis)"},
+    {"stack", "np.stack([$], axis)", "torch.stack([$], axis)"},
+    {"reshape", "np.reshape(x, shape)", "torch.reshape(x, shape)"},
+    {"broadcast_to", "np.broadcast_to(x, shape)",
+     "torch.broadcast_to(x, shape)"},
+    {"flip", "np.flip(x, axes)", "torch.flip(x, axes)"},
+    {"tile", "np.tile(x, multiples)", "torch.tile(x, multiples)"},
+    {"diagonal", "np.diagonal(x, offset, axis1, axis2)",
+     "torch.diagonal(x, offset, axis1, axis2)"},
     {"pad", "np.pad(x, list(zip(pads_begin, pads_end)), mode)",
-     "F.pad(x, sum(zip(pads_end, pads_begin), ())[::-1])", nullptr,
+     "F.pad(x, sum(zip(pads_end, pads_begin), ())[::-1])", PadsWithNoValue,
      PadsWithZeros},
     {"slice", "x[tuple(map(slice, begin, end, step))]",
      "x[tuple(map(slice, begin, end, step))]", nullptr, StepsForward},
@@ -167,10 +197,10 @@ bool HasUsualDTypes(const Program& program) {
   const Op& op = program.op;
   const Form form = FormOf(program.content);
   const DType data = FirstDataType(op, form);
+  if (!Is(data, op.kinds)) return false;
   for (size_t i = 0; i < form.dtypes.size() && !op.named_dtype; ++i) {
     const Operand& operand = op.operand(i, form.dtypes.size());
-    const DType other = operand.role == Role::kMask ? boolean : i64;
-    if (form.dtypes[i] != (operand.is_data() ? data : other)) return false;
+    if (form.dtypes[i] != operand.UsualDType(data)) return false;
   }
   const std::vector<DType> usual = OutputDTypes(op, form, data);
   for (size_t i = 0; i < program.outputs.size(); ++i) {

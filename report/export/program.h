@@ -45,9 +45,8 @@ std::string NamesOf(const std::vector<Variable>& variables);
 std::string Invitation(const Program& program);
 // ", 24, -126" for f32, which is what its ulps depend on. Empty for integers.
 std::string UlpArguments(DType dtype);
-// Only users' ops take integers for floats.
 inline bool IsUsersOp(const Op& op) {
-  return op.primal != nullptr ? IsUsersOp(*op.primal) : op.takes_integers;
+  return op.primal != nullptr ? IsUsersOp(*op.primal) : op.is_users;
 }
 
 enum class Library { kNumpy, kTorch };

@@ -10,15 +10,31 @@ import numpy as np
 from mpmath import mp
 
 from . import (
+    activations,
+    bessel,
     binary,
+    blocks,
     casts,
     complex_elementwise,
+    composite,
+    counting,
+    creation,
+    error_functions,
+    gamma_functions,
+    incomplete,
     integer_elementwise,
+    joining,
     movement,
     normalization,
     ordering,
     products,
+    promotion,
+    quantization,
     reductions,
+    reshaping,
+    scans,
+    segments,
+    slicing,
     unary,
     windows,
 )
@@ -38,11 +54,29 @@ FAMILIES: dict[str, Family] = {
     "windows": windows.records,
     "ordering": ordering.records,
     "movement": movement.records,
+    "activations": activations.records,
+    "composite": composite.records,
+    "promotion": promotion.records,
+    "error_functions": error_functions.records,
+    "bessel": bessel.records,
+    "gamma_functions": gamma_functions.records,
+    "incomplete": incomplete.records,
+    "quantization": quantization.records,
+    "scans": scans.records,
+    "segments": segments.records,
+    "counting": counting.records,
+    "reshaping": reshaping.records,
+    "joining": joining.records,
+    "slicing": slicing.records,
+    "blocks": blocks.records,
+    "creation": creation.records,
 }
 FOLDER = Path(__file__).resolve().parents[2] / "tests/ops/reference_values"
 
 # Enough to hold any sum of doubles exactly: they span 2,098 bits.
 WORKING_BITS = 2400
+# These would take too long, and add bits of their own where terms cancel.
+FEWER_BITS = {"error_functions": 192, "gamma_functions": 256, "incomplete": 128}
 
 
 def render(name: str, bits: int) -> str:
@@ -55,13 +89,17 @@ def main() -> int:
     parser.add_argument(
         "--check", action="store_true", help="compare with the files, and write none"
     )
-    check_only = parser.parse_args().check
-    for name in FAMILIES:
-        text = render(name, WORKING_BITS)
-        if text != render(name, 2 * WORKING_BITS):
-            sys.exit(f"{name}: {WORKING_BITS} bits do not settle every rounding")
+    parser.add_argument("families", nargs="*", help="by default, all of them")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.families) - set(FAMILIES):
+        parser.error(f"{min(unknown)} is not one of {', '.join(FAMILIES)}")
+    for name in arguments.families or FAMILIES:
+        bits = FEWER_BITS.get(name, WORKING_BITS)
+        text = render(name, bits)
+        if text != render(name, 2 * bits):
+            sys.exit(f"{name}: {bits} bits do not settle every rounding")
         path = FOLDER / f"{name}.jsonl"
-        if not check_only:
+        if not arguments.check:
             path.write_text(text)
         elif not path.exists() or path.read_text() != text:
             sys.exit(f"{path} is out of date")

@@ -27,7 +27,7 @@ def hard_pairs(op: str, dtype: str) -> list[tuple[Number, Number]]:
             pairs = [(1 + eps, 1.5), (1 + 3 * eps, 1.5), (1 + eps, 1 - eps / 2)]
             pairs += [(least, 0.5), (3 * least, 0.5), (-least, 0.25)]
             return [*pairs, (least, 0.5 + eps / 2), (top, 1 + eps), (top, least)]
-        case "divide":
+        case "divide" | "true_divide" | "quotient":
             pairs = [(1, 3), (1, 1 - eps / 2), (least, 2), (3 * least, 2)]
             return [*pairs, (-least, top), (top, 1 - eps / 2), (least, 3 * least)]
         case "pow":
@@ -51,7 +51,7 @@ def hard_pairs(op: str, dtype: str) -> list[tuple[Number, Number]]:
             pairs = [(-mp.ln2, -mp.ln2), (mp.log(0.25), mp.log(0.75)), (top, top)]
             pairs += [(0, mp.log(normal) - 2), (-top, top), (-top, -top)]
             return [*pairs, (-eps, mp.log(eps)), (1000, 999), (-1000, -1001)]
-        case "floor_divide" | "remainder" | "fmod":
+        case "floor_divide" | "truncate_divide" | "remainder" | "fmod" | "mixed_mod":
             pairs = [(7, 2), (-7, 2), (7, -2), (-7, -2), (-6, 3), (1, 0.1), (6, 0.3)]
             return [*pairs, (-least, 1), (top, 3), (top, 3 * least), (2 / eps, 0.75)]
     return [(1, 1 + eps), (least, -least), (-top, top)]
@@ -60,7 +60,7 @@ def hard_pairs(op: str, dtype: str) -> list[tuple[Number, Number]]:
 def special_operands(op: str, dtype: str) -> list[Tensor]:
     a = [*SPECIALS, 1, -1]
     match op:
-        case "floor_divide":
+        case "floor_divide" | "truncate_divide":
             a = [0.0, -0.0, NAN, 1, -1]
         case "pow":
             return grid(dtype, [*a, 0.5, -2], [*a, 2, -2, 0.5, -0.5, 3])

@@ -37,12 +37,16 @@ UNARY: dict[str, Function] = {
     "asinh": mp.asinh,
     "acosh": mp.acosh,
     "atanh": mp.atanh,
+    "sign": mp.sign,
+    "sigmoid": lambda z: 1 / (1 + mp.exp(-z)),
 }
 ARITHMETIC: dict[str, Function] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
     "divide": operator.truediv,
+    "true_divide": operator.truediv,
+    "quotient": operator.truediv,
 }
 PREDICATES = {"isnan": cmath.isnan, "isinf": cmath.isinf, "isfinite": cmath.isfinite}
 
@@ -85,7 +89,7 @@ def hard_points(op: str, form: FloatFormat) -> list[complex]:
     if op in IMAGINARY_CUTS:
         points += [complex(zero, y) for y in (-2, 2) for zero in (0.0, -0.0)]
     match op:
-        case "abs" | "sqrt" | "rsqrt" | "reciprocal" | "log":
+        case "abs" | "sign" | "sqrt" | "rsqrt" | "reciprocal" | "log":
             return [
                 *points,
                 complex(-top / 2, top / 2),
@@ -107,6 +111,8 @@ def hard_points(op: str, form: FloatFormat) -> list[complex]:
             return [*points, complex(math.pi / 2, eps), 1 + 40j, 1 - 1000j]
         case "tanh":
             return [*points, complex(eps, math.pi / 2), 40 + 1j, -1000 + 1j]
+        case "sigmoid":
+            return [*points, complex(eps, math.pi), 40 + 1j, -80 + 1j, -1000 + 1j]
         case "log1p":
             return [*points, complex(-1, eps), -0.4 + 0.8j]
         case "atan" | "asinh":
@@ -119,7 +125,7 @@ def hard_points(op: str, form: FloatFormat) -> list[complex]:
 def hard_pairs(op: str, form: FloatFormat) -> list[tuple[complex, complex]]:
     eps, top, least = form.epsilon, form.largest, form.least
     pairs = [(complex(1 + eps, 1), complex(1 - eps, 1)), (1 + 2j, 3 - 4j)]
-    if op == "divide":
+    if ARITHMETIC.get(op) is operator.truediv:
         pairs += [
             (complex(top, top), complex(top, -top / 2)),
             (complex(least, 2 * least), complex(3 * least, least)),

@@ -14,11 +14,17 @@ def sign(x: int) -> int:
     return (x > 0) - (x < 0)
 
 
+def truncated_quotient(a: int, b: int) -> int:
+    return sign(a * b) * (abs(a) // abs(b))
+
+
 UNARY: dict[str, Function] = {
     "abs": abs,
     "negative": operator.neg,
     "sign": sign,
     "square": lambda x: x * x,
+    "relu": lambda x: max(x, 0),
+    "bitwise_not": operator.invert,
 }
 BITWISE: dict[str, Function] = {
     "bitwise_and": operator.and_,
@@ -38,7 +44,25 @@ BINARY: dict[str, Function] = {
     "left_shift": operator.lshift,
     "right_shift": operator.rshift,
     **BITWISE,
+    "quotient": truncated_quotient,
+    "truncate_divide": truncated_quotient,
+    "mixed_mod": operator.mod,
 }
+LOGICAL: dict[str, Function] = {
+    "logical_and": operator.and_,
+    "logical_or": operator.or_,
+    "logical_xor": operator.ne,
+    "maximum": max,
+    "minimum": min,
+}
+DIVISIONS = (
+    "floor_divide",
+    "remainder",
+    "fmod",
+    "quotient",
+    "truncate_divide",
+    "mixed_mod",
+)
 
 
 def operands(rng: Random, op: str, dtype: str) -> list[Tensor]:
@@ -49,7 +73,7 @@ def operands(rng: Random, op: str, dtype: str) -> list[Tensor]:
         case "pow":
             pairs = [(0, 0), (0, 3), (-1, greatest), (-3, 3), (2, last_bit)]
             pairs += [(2, last_bit + 1), (3, 39), (a | 1, b)]
-        case "floor_divide" | "remainder" | "fmod":
+        case _ if op in DIVISIONS:
             pairs = [(7, 2), (-7, 2), (7, -2), (-7, -2), (-6, 3), (least, 3)]
             pairs += [(greatest, -1), (greatest - 1, greatest), (a, 10)]
         case "left_shift" | "right_shift":
@@ -87,9 +111,7 @@ def records(rng: Random) -> Iterator[Record]:
         low, high = Tensor(dtype, [[1], [greatest]]), Tensor(dtype, greatest - 1)
         yield elementwise("clip", lambda v, lo, hi: min(max(v, lo), hi), x, low, high)
     truth_table = grid("bool", [False, True], [False, True])
-    for op, function in {
-        **BITWISE,
-        "equal": operator.eq,
-        "not_equal": operator.ne,
-    }.items():
+    for op, function in {**BITWISE, **COMPARISONS, **LOGICAL}.items():
         yield elementwise(op, function, *truth_table)
+    for op in ("bitwise_not", "logical_not"):
+        yield elementwise(op, operator.not_, truth_table[1])

@@ -11,8 +11,12 @@ from .dtypes import ALL, COMPLEX, FLOATS, FORMATS, INTEGERS, WIDE_FLOATS, limits
 from .points import INF, NAN, random_tensor
 from .records import Record, Shape, Tensor, elementwise
 
-PadMode = Literal["constant", "reflect", "edge"]
-PAD_MODES: tuple[PadMode, ...] = ("constant", "reflect", "edge")
+PadMode = Literal["constant", "reflect", "edge", "symmetric", "wrap"]
+PAD_MODES: tuple[PadMode, ...] = ("constant", "reflect", "edge", "symmetric", "wrap")
+
+# One of each kind, for ops that treat all dtypes alike.
+SOME_DTYPES = ("f64", "bf16", "u64", "c64", "bool")
+RANK_8 = (2, 1, 1, 1, 1, 3, 1, 2)
 
 
 def moved(op: str, attrs: dict[str, Any], inputs: list[Tensor], values: Any) -> Record:
@@ -39,6 +43,12 @@ def pad(x: Tensor, begin: list[int], end: list[int], mode: PadMode) -> Record:
     return moved(
         "pad", {"pads_begin": begin, "pads_end": end, "mode": mode}, [x], values
     )
+
+
+def pad_with(x: Tensor, value: float) -> Record:
+    pads = [1] * len(x.shape)
+    attrs = {"pads_begin": pads, "pads_end": pads, "mode": "constant", "value": value}
+    return moved("pad", attrs, [x], np.pad(x.values, 1, constant_values=value))
 
 
 def sliced(x: Tensor, begin: list[int], end: list[int], step: list[int]) -> Record:
@@ -110,6 +120,8 @@ def records_of_geometry() -> Iterator[Record]:
         yield pad(counting("f64", (3,)), [7], [5], mode)
         yield pad(counting("f32", (1,)), [2], [1], mode)
     yield pad(empty, [0, 1], [1, 1], "constant")
+    yield from (pad_with(matrix, 0.1), pad_with(line, -2.5), pad_with(empty, 7.0))
+    yield from (pad_with(counting(dtype, (2,)), -3.0) for dtype in ("i8", "c64"))
     for begin, end, step in (
         (1, 4, 2),
         (-99, 99, 3),

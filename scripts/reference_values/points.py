@@ -25,6 +25,12 @@ def straddle(dtype: str, value: Number) -> list[float]:
     return [nearest, nearest + form.ulp(value) * (1 if nearest <= value else -1)]
 
 
+def magnitudes(rng: Random, dtype: str, count: int) -> list[float]:
+    """One positive value from each of that many equal ranges of exponents."""
+    reach = -FORMATS[dtype].min_exponent
+    return [2 ** (reach * (2 * (i + rng.random()) / count - 1)) for i in range(count)]
+
+
 def columns(dtype: str, rows: Iterable[tuple[Number, ...]]) -> list[Tensor]:
     """One tensor for each operand, from one row of operands for each element."""
     return [Tensor(dtype, column) for column in zip(*rows, strict=True)]

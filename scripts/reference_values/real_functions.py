@@ -42,12 +42,21 @@ def erfc(x: Number) -> Number:
 
 def logaddexp(a: Number, b: Number) -> Number:
     if not (mp.isfinite(a) and mp.isfinite(b)):
-        return float(np.logaddexp(a, b))
+        return float(np.logaddexp(float(a), float(b)))
     return max(a, b) + mp.log1p(mp.exp(-abs(mp.mpf(a) - b)))
 
 
 def floored_quotient(a: Number, b: Number) -> int:
     return Fraction(float(a)) // Fraction(float(b))
+
+
+def truncated_quotient(a: Number, b: Number) -> int:
+    return int(Fraction(float(a)) / Fraction(float(b)))
+
+
+def round_away(x: Number) -> int:
+    whole = int(abs(x) * 2 + 1) // 2
+    return -whole if x < 0 else whole
 
 
 def activation(in_doubles: Function, in_mpmath: Function | None = None) -> RealFunction:
@@ -97,6 +106,9 @@ UNARY = {
         lambda x: x / 2 * math.erfc(-x / math.sqrt(2)),
         lambda x: x / 2 * erfc(-x / mp.sqrt(2)),
     ),
+    "round_away": RealFunction(np.trunc, round_away),
+    "log2": RealFunction(np.log2, lambda x: mp.log(x, 2)),
+    "log10": RealFunction(np.log10, mp.log10),
 }
 
 BINARY = {
@@ -117,6 +129,12 @@ BINARY = {
     ),
     "maximum": RealFunction(np.maximum, defines_zero_sign=False),
     "minimum": RealFunction(np.minimum, defines_zero_sign=False),
+    "true_divide": RealFunction(np.divide, operator.truediv),
+    "quotient": RealFunction(np.divide, operator.truediv),
+    "truncate_divide": RealFunction(
+        np.divide, truncated_quotient, defines_zero_sign=False
+    ),
+    "mixed_mod": RealFunction(np.fmod),
 }
 
 COMPARISONS: dict[str, Function] = {

@@ -89,3 +89,22 @@ def elementwise(
     exact = map_elements(function, *(tensor.values for tensor in inputs))
     output = Tensor(dtype or inputs[-1].dtype, exact)
     return Record(op, {}, inputs, [output], signed_zeros)
+
+
+def of_exact(
+    op: str,
+    function: Callable[..., Number],
+    *inputs: Tensor,
+    dtype: str | None = None,
+    nans_spread: bool = True,
+    **attrs: Any,
+) -> Record:
+    """As elementwise, for a function of mpmath's numbers and of the attributes."""
+
+    def value(*operands: Number) -> Number:
+        if nans_spread and any(map(mp.isnan, operands)):
+            return math.nan
+        return function(*map(mp.mpmathify, operands), **attrs)
+
+    exact = map_elements(value, *(tensor.values for tensor in inputs))
+    return Record(op, attrs, inputs, [Tensor(dtype or inputs[-1].dtype, exact)])

@@ -8,19 +8,23 @@ from random import Random
 
 from mpmath import mp
 
-from .dtypes import COMPLEX, FLOATS, FORMATS, INTEGERS, WIDE_FLOATS, Number
+from .dtypes import COMPLEX, FLOATS, FORMATS, INTEGERS, PART_DTYPE, WIDE_FLOATS, Number
 from .lines import Line, reduce_lines, transform_lines
 from .points import INF, NAN, random_tensor
 from .records import Record, Shape, Tensor
 
 
 def mean(line: Line) -> Number:
-    return sum(line) / len(line) if line else NAN
+    return mp.mpmathify(sum(line)) / len(line) if line else NAN
+
+
+def sum_of_squares(line: Line) -> Number:
+    return sum(x.real**2 + x.imag**2 for x in line)
 
 
 def variance(line: Line, correction: int = 0) -> Number:
     centre = mean(line)
-    return sum((x - centre) ** 2 for x in line) / (len(line) - correction)
+    return sum_of_squares([x - centre for x in line]) / (len(line) - correction)
 
 
 def greatest(line: Line) -> Number:
@@ -38,26 +42,32 @@ def logsumexp(line: Line) -> Number:
     return top + log_total_beyond_greatest(line) if mp.isfinite(top) else top
 
 
-REDUCERS: dict[str, Callable[[Line], Number]] = {
+REDUCERS: dict[str, Callable[..., Number]] = {
     "sum": sum,
     "mean": mean,
     "prod": math.prod,
     "max": greatest,
     "min": lambda line: -greatest([-x for x in line]),
     "logsumexp": logsumexp,
-    "norm": lambda line: mp.sqrt(sum(x * x for x in line)),
+    "norm": lambda line: mp.sqrt(sum_of_squares(line)),
     "var": variance,
     "all": all,
     "any": any,
+    "sum_of_squares": sum_of_squares,
+    "std": lambda line, correction: mp.sqrt(variance(line, correction)),
 }
+SCANS = {"cumsum": "sum", "cumprod": "prod", "cumlogsumexp": "logsumexp"}
+SPREADS = ("var", "std")
+OF_MODULI = ("norm", "sum_of_squares", *SPREADS)
 OTHER_DTYPES = {
     "sum": INTEGERS + COMPLEX,
     "prod": INTEGERS + COMPLEX,
-    "mean": COMPLEX,
-    "max": INTEGERS,
-    "min": INTEGERS,
+    "mean": INTEGERS + COMPLEX,
+    "max": (*INTEGERS, "bool"),
+    "min": (*INTEGERS, "bool"),
+    **dict.fromkeys(OF_MODULI, COMPLEX),
 }
-NEED_AN_ELEMENT = ("max", "min", "var")
+NEED_AN_ELEMENT = ("max", "min", *SPREADS)
 
 # Shape, axes and keepdims.
 GEOMETRIES: list[tuple[Shape, list[int], bool]] = [
@@ -76,11 +86,23 @@ def reduction(
 ) -> Record:
     attrs: dict[str, object] = {"axes": axes, "keepdims": keepdims}
     reducer = REDUCERS[op]
-    if op == "var":
+    if op in SPREADS:
         attrs["correction"] = correction
-        reducer = partial(variance, correction=correction)
+        reducer = partial(reducer, correction=correction)
     exact = reduce_lines(reducer, x.exact(), axes, keepdims)
-    return Record(op, attrs, [x], [Tensor(x.dtype, exact)])
+    dtype = PART_DTYPE.get(x.dtype, x.dtype) if op in OF_MODULI else x.dtype
+    if op == "mean" and dtype in INTEGERS:
+        dtype = "f32"
+    return Record(op, attrs, [x], [Tensor(dtype, exact)])
+
+
+def weighted_mean(x: Tensor, weights: Tensor, axis: int, keepdims: bool) -> Record:
+    def average(line: Line) -> Number:
+        return mp.fdot(line, weights.exact()) / sum(weights.exact())
+
+    exact = reduce_lines(average, x.exact(), [axis], keepdims)
+    attrs = {"axis": axis, "keepdims": keepdims}
+    return Record("weighted_mean", attrs, [x, weights], [Tensor(x.dtype, exact)])
 
 
 def hard_lines(op: str, dtype: str) -> list[Line]:
@@ -109,27 +131,28 @@ def hard_lines(op: str, dtype: str) -> list[Line]:
                 [-999, -998, -1e3],
             ]
             return [*cancelling, *far, [-INF] * 3, [1, INF, 2], [1, NAN, -INF]]
-        case "norm":
+        case "norm" | "sum_of_squares":
             finite = [[2, -3, 6], [least, least, -least], [1, mp.sqrt(eps), least]]
             return [*finite, [mp.sqrt(big)] * 3, [0, 0, 0], [1, -INF, 2], [NAN, 1, 2]]
     offset = 1 / eps
     return [[offset, offset + 1, offset + 3], [1, 1 + eps, 1], [0.1] * 3, [1, NAN, 2]]
 
 
-def cumsum(x: Tensor, axis: int, exclusive: bool, reverse: bool) -> Record:
-    def scan(line: Line) -> Line:
+def scan(op: str, x: Tensor, axis: int, exclusive: bool, reverse: bool) -> Record:
+    def running(line: Line) -> Line:
         step = -1 if reverse else 1
         ordered = line[::step]
-        return [sum(ordered[: i + (not exclusive)]) for i in range(len(line))][::step]
+        prefixes = [ordered[: i + (not exclusive)] for i in range(len(line))]
+        return [REDUCERS[SCANS[op]](prefix) for prefix in prefixes][::step]
 
     attrs = {"axis": axis, "exclusive": exclusive, "reverse": reverse}
-    exact = transform_lines(scan, x.exact(), axis)
-    return Record("cumsum", attrs, [x], [Tensor(x.dtype, exact)])
+    exact = transform_lines(running, x.exact(), axis)
+    return Record(op, attrs, [x], [Tensor(x.dtype, exact)])
 
 
 def numeric_reductions(rng: Random, op: str) -> Iterator[Record]:
     for dtype in FLOATS:
-        for correction in (0, 1) if op == "var" else (0,):
+        for correction in (0, 1) if op in SPREADS else (0,):
             x = Tensor(dtype, hard_lines(op, dtype))
             yield reduction(op, x, [-1], correction=correction)
     for dtype in WIDE_FLOATS + OTHER_DTYPES.get(op, ()):
@@ -153,11 +176,18 @@ def records(rng: Random) -> Iterator[Record]:
     yield reduction("sum", Tensor("bf16", [256] + [1] * 40), [0])
     yield reduction("sum", Tensor("f16", [[6e4, 6e4, -6e4], [6e4, 6e4, 1]]), [1])
     yield reduction("norm", Tensor("f16", [3e4, 4e4]), [0])
+    weighings = (((2, 3, 2), 1), ((4,), 0), ((2, 1, 1, 1, 1, 1, 1, 2), 0), ((0, 2), -1))
+    for dtype, (shape, axis) in zip(FLOATS, weighings, strict=True):
+        weights = Tensor(dtype, [rng.uniform(0.1, 2) for _ in range(shape[axis])])
+        x = random_tensor(rng, dtype, shape)
+        yield weighted_mean(x, weights, axis, keepdims=axis == 1)
     flags = list(product((False, True), repeat=2))
     for i, dtype in enumerate(FLOATS + INTEGERS + COMPLEX):
-        yield cumsum(random_tensor(rng, dtype, (4,)), 0, *flags[i % 4])
+        yield scan("cumsum", random_tensor(rng, dtype, (4,)), 0, *flags[i % 4])
     for dtype, (exclusive, reverse) in product(WIDE_FLOATS, flags):
         x = Tensor(dtype, [[2.0**60, 1, -(2.0**60), 0.5], [1, INF, 2, -INF]])
-        yield cumsum(x, -1, exclusive, reverse)
+        yield scan("cumsum", x, -1, exclusive, reverse)
     for shape in ((2, 3, 2), (2, 0), (0, 2)):
-        yield cumsum(random_tensor(rng, "f32", shape, short=True), 1, True, True)
+        yield scan(
+            "cumsum", random_tensor(rng, "f32", shape, short=True), 1, True, True
+        )

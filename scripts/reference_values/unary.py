@@ -33,7 +33,7 @@ def hard_points(op: str, dtype: str) -> list[Number]:
     near_zero = [eps, -eps / 2, mp.sqrt(eps)]
     near_one = [1 - eps / 2, 1 + eps, eps / 2 - 1, -1 - eps]
     match op:
-        case "floor" | "ceil" | "trunc" | "round":
+        case "floor" | "ceil" | "trunc" | "round" | "round_away":
             last_half = 1 / eps - 0.5
             return [0.5, -0.5, 1.5, 2.5, -2.5, 0.5 - eps / 4, last_half, 1 / eps + 1]
         case "square":
@@ -51,6 +51,8 @@ def hard_points(op: str, dtype: str) -> list[Number]:
             return straddle(dtype, overflow) + straddle(dtype, -saturation) + near_zero
         case "log" | "acosh":
             return [*near_one[:2], 1 + mp.sqrt(eps), mp.e, 2 * mp.sqrt(form.largest)]
+        case "log2" | "log10":
+            return [*near_one[:2], 2, 8, 10, 1000, 0.1, 1e22]
         case "log1p" | "asin" | "acos" | "atanh":
             return [0.5, *near_one, *near_zero]
         case "sin" | "cos" | "tan":

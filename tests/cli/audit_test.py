@@ -30,8 +30,8 @@ class AuditTest(CommandTest):
     def test_bad_requests_exit_2(self):
         for arguments, reason in [
             (("--op", "sofmax"), "the nearest is 'softmax'"),
-            (("--op", "erf", "--dtype", "i8"), "no selected op takes it"),
-            (("--op", "erf", "--contract", '{"dtypes": ["i8"]}'), "x cannot be i8"),
+            (("--op", "erf", "--dtype", "c64"), "no selected op takes it"),
+            (("--op", "erf", "--contract", '{"dtypes": ["c64"]}'), "x cannot be c64"),
         ]:
             self.assertIn(reason, self.call(2, "audit", *arguments).stderr)
 

@@ -38,7 +38,7 @@ class LibraryTests:
     """What holds for both libraries."""
 
     # Ops that it has no call for, and those whose call it may refuse.
-    lacks = may_lack = frozenset()
+    may_lack = frozenset()
 
     def stored(self, dtype, size, value, bits):
         return bits
@@ -128,16 +128,25 @@ class LibraryTests:
     def test_library_calls_mean_what_the_ops_do(self):
         rng = random.Random(1)
         silent = set()
+        called = set()
         for op in json.loads(self.call(0, "ops", "--json").stdout):
             name = op["name"]
-            if ".vjp" in name and not self.has_gradients:
+            stem = name.partition(".")[0]
+            if name != stem and not (self.has_gradients and stem in called):
                 continue
             dtype = next(d for d in ("f64", "i64", "bool") if d in op["dtypes"])
             contract = {"dtypes": [dtype], "layouts": LAYOUTS, "empty": False}
             if name.startswith("cast"):
                 contract["attrs"] = {"to": ["f32"]}
             results = 0
-            for case in self.sample(name, 60, contract):
+            drawn = self.sample(name, 60, contract)
+            # These have a call only for some of their attributes.
+            tries = 60 if stem in ("cumsum", "cumprod", "pad", "slice") else 6
+            tries = 60 if op["family"] in ("window", "reduction") else tries
+            if all(NOT_CALLED in self.export(case) for case in drawn[:tries]):
+                continue
+            called.add(name)
+            for case in drawn:
                 for x in case["inputs"]:
                     # Ordinary values have no ties, kinks or overflows.
                     if x["dtype"] in cases.FLOATS:
@@ -146,11 +155,12 @@ class LibraryTests:
                     continue
                 with self.subTest(name):
                     results += self.agrees(case)
-                if results == 3 or name in self.lacks:
+                if results == 3:
                     break
             if results == 0:
                 silent.add(name)
-        self.assertEqual(silent - self.may_lack, self.lacks)
+        self.assertEqual(silent - self.may_lack, set())
+        self.assertEqual(sum("." not in name for name in called), self.ops_called)
 
 
 @needs("numpy")
@@ -158,29 +168,7 @@ class NumpyTest(LibraryTests, cases.ExportTest):
     language = "numpy"
     address_of_y = "y.ctypes.data"
     has_gradients = False
-    lacks = frozenset(
-        [
-            "rsqrt",
-            "erf",
-            "erfc",
-            "relu",
-            "sigmoid",
-            "log_sigmoid",
-            "softplus",
-            "silu",
-            "gelu",
-            "logsumexp",
-            "softmax",
-            "log_softmax",
-            "layer_norm",
-            "rms_norm",
-            "top_k",
-            "attention",
-            "conv",
-            "max_pool",
-            "avg_pool",
-        ]
-    )
+    ops_called = 91
 
     def address_and_size(self, t):
         return t.ctypes.data, t.itemsize
@@ -197,6 +185,7 @@ class TorchTest(LibraryTests, cases.ExportTest):
     language = "torch"
     address_of_y = "y.data_ptr()"
     has_gradients = True
+    ops_called = 0
     may_lack = frozenset({"floor_divide.vjp", "floor_divide.vjp.vjp"})
 
     def address_and_size(self, t):

@@ -66,9 +66,12 @@ TEST(FuzzInput, WhatWasDrawnAtRandomIsReplayed) {
     if (op->primal != nullptr && op->primal->primal != nullptr) continue;
     const CaseSpace space = SpaceOf(*op);
     for (int seed = 0; seed < 20; ++seed) {
-      const DType dtype = space.contract().dtypes[seed % space.contract().dtypes.size()];
+      const DType dtype =
+          space.contract().dtypes[seed % space.contract().dtypes.size()];
       const Trial trial = Draw(space, dtype, {}, seed, 200);
-      ASSERT_TRUE(Draw(space, dtype, FromBytes(ToBytes(trial.input))).subject == trial.subject) << op->name << " " << seed;
+      ASSERT_TRUE(Draw(space, dtype, FromBytes(ToBytes(trial.input))).subject ==
+                  trial.subject)
+          << op->name << " " << seed;
     }
   }
 }

@@ -64,7 +64,7 @@ void ExpectOneFlaw(const CaseSpace& space, const Case& valid,
   EXPECT_EQ(file.invalid, twin.how);
   EXPECT_FALSE(IsValid(file.content));
   ASSERT_NO_THROW(NormalizeInvalid(file.content));
-  EXPECT_TRUE(file.content == alone);
+  EXPECT_TRUE(space.StandingAlone(file.content) == alone);
   EXPECT_EQ(space.Excludes(file.content), std::nullopt);
 }
 
@@ -83,14 +83,13 @@ TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
     ForEachTwin(loose, 8, [&](const Case& valid, const Twin& twin) {
       ExpectOneFlaw(loose, valid, twin);
     });
-    const CaseSpace picky(*op, {.dtypes = DTypesOf(op->kinds),
-                                .rank = {2, 4},
-                                .dims = {{"-1", {.multiple = 4}}},
-                                .max_elements = 128,
-                                .validates = true});
+    const CaseSpace picky(*op, Picky(*op, {.dtypes = DTypesOf(op->kinds),
+                                           .max_elements = 128,
+                                           .validates = true}));
     ForEachTwin(picky, 4, [&](const Case& valid, const Twin& twin) {
       ExpectOneFlaw(picky, valid, twin);
-      EXPECT_EQ(twin.content.inputs[0].shape().back() % 4, 0);
+      const Shape& shape = twin.content.inputs[0].shape();
+      EXPECT_TRUE(shape.empty() || shape.back() % 4 == 0);
       for (const Tensor& x : twin.content.inputs) {
         EXPECT_TRUE(x.size() > 0 && x.size() <= 128 && x.layout() == Layout());
       }

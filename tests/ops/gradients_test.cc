@@ -35,7 +35,10 @@ double FiniteDifference(const Op& op, const Case& c, size_t input, int64_t i) {
   const std::vector<Expr> low = ReferencesOf(*op.primal, below);
   Expr total = 0;
   for (size_t k = 0; count + k < c.inputs.size(); ++k) {
-    const Expr change = (high[k] - low[k]) * Literal(c.inputs[count + k]);
+    // An exclusive scan may start with an infinity.
+    const Expr change =
+        Select(Map(Fn::kEqual, {high[k], low[k]}), 0, high[k] - low[k]) *
+        Literal(c.inputs[count + k]);
     total = total +
             Reshape(Reduce(Reduction::kSum, change, Iota(change.rank())), {});
   }
@@ -48,6 +51,16 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
   const Op& op = RequireOp(GetParam());
   Contract contract = {.dtypes = {f64}, .empty = false, .max_elements = 48};
   if (op.named_dtype) contract.attrs["to"] = {"f64"};
+  // That of one element is at a kink.
+  if (op.name.starts_with("std.")) {
+    contract.attrs["axes"] = {Ints{-1}};
+    contract.dims["-1"].min = 3;
+  }
+  // With larger parameters, a step would not be small.
+  for (const Operand& operand : op.operands) {
+    if (operand.role == Role::kFrozen)
+      contract.tensors[operand.name].range = {2, 9};
+  }
   const CaseSpace space(op, contract);
   Random random(1);
   int compared = 0;
@@ -55,12 +68,16 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
     constexpr Range kRanges[] = {{-2, 2}, {0.125, 0.875}, {1.125, 3}};
     Choices choices(seed, 40);
     Case c = space.Draw(choices, f64);
-    for (Tensor& x : c.inputs) {
-      if (x.dtype() == f64) FillSmoothly(x, kRanges[seed % 3], random);
+    const auto varies = [&](size_t input) {
+      return op.operand(input, c.inputs.size()).has_gradient();
+    };
+    for (size_t input = 0; input < c.inputs.size(); ++input) {
+      if (varies(input))
+        FillSmoothly(c.inputs[input], kRanges[seed % 3], random);
     }
     const std::vector<Tensor> gradients = ExactOutputs(op, c);
     for (size_t input = 0, output = 0; output < gradients.size(); ++input) {
-      if (c.inputs[input].dtype() != f64) continue;
+      if (!varies(input)) continue;
       const Tensor& gradient = gradients[output++];
       for (int tries = 0; tries < 2; ++tries) {
         const int64_t i = random.Between(0, gradient.size() - 1);

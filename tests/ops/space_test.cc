@@ -21,7 +21,8 @@ namespace {
 
 // Gradients are many and slow, and the audit has each in every dtype.
 std::vector<DType> DTypesToTry(const Op& op) {
-  return op.primal != nullptr ? std::vector{bf16, f64} : DTypesOf(op.kinds);
+  return op.primal != nullptr ? std::vector{bf16, f64}
+                              : DTypesOf(op.all_kinds());
 }
 
 Contract WithEveryLayout(const Op& op) {
@@ -60,13 +61,11 @@ class EveryOp : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(EveryOp, DrawsValidCases) {
-  const Contract picky = {.dtypes = DTypesToTry(op_),
-                          .rank = {2, 4},
-                          .dims = {{"-1", {.multiple = 4}}},
-                          .broadcast = false,
-                          .empty = false,
-                          .max_elements = 256,
-                          .values = "moderate"};
+  const Contract picky = Picky(op_, {.dtypes = DTypesToTry(op_),
+                                     .broadcast = false,
+                                     .empty = false,
+                                     .max_elements = 256,
+                                     .values = "moderate"});
   for (const Contract& contract : {WithEveryLayout(op_), picky}) {
     const CaseSpace space(op_, contract);
     for (const Case& c : DrawCases(space, 8, 100)) ExpectValid(space, c);
@@ -107,7 +106,8 @@ TEST_P(EveryOp, PassesTheExactResult) {
 // Further off than rounding could take a sum of a few values of about 1.
 void Spoil(Tensor& tensor, int64_t i) {
   if (!Is(tensor.dtype(), kInexact)) {
-    return WriteInteger(tensor, i, ReadInteger(tensor, i) ^ 1);
+    const int bit = tensor.dtype() == boolean ? 1 : 2;
+    return WriteInteger(tensor, i, ReadInteger(tensor, i) ^ bit);
   }
   WritePart(tensor, i * PartCount(tensor.dtype()), tensor[i] > 0 ? -384 : 384);
 }
@@ -123,6 +123,13 @@ TEST_P(EveryOp, FailsOneWrongElement) {
     }
     // With less, a constant row magnifies the error of its mean a millionfold.
     if (op_.name.starts_with("layer_norm.")) contract.attrs["epsilon"] = {0.1};
+    // A difference of just the tolerance may go either way.
+    if (op_.name == "approximate_equal") contract.attrs["tolerance"] = {8.0};
+    // With a wider result or narrower factors, rounding moves it by many steps.
+    if (op_.name == "quantize") {
+      contract.attrs["to"] = {"i8"};
+      contract.multiply = "f32";
+    }
     const CaseSpace space(op_, contract);
     int caught = 0;
     for (const Case& c : DrawCases(space, 12, 16)) {
@@ -261,7 +268,7 @@ TEST(CaseSpaces, RefuseAContractThatDoesNotFitTheOp) {
                           const char* part) {
     return Refuses([&] { CaseSpace(RequireOp(op), contract); }, part);
   };
-  EXPECT_TRUE(refuses("exp", {.dtypes = {i32}}, "x cannot be i32"));
+  EXPECT_TRUE(refuses("exp", {.dtypes = {boolean}}, "x cannot be bool"));
   EXPECT_TRUE(refuses("softmax", {.dtypes = {f32}, .attrs = {{"axsi", {0}}}},
                       "the nearest is 'axis'"));
   EXPECT_TRUE(refuses("conv", {.dtypes = {f32}, .dims = {{"windows", {}}}},

@@ -20,6 +20,8 @@ instrument(shape_rules ops/contractions.cc ops/families.cc ops/gradients.cc ops/
   ops/movement.cc ops/normalization.cc ops/windows.cc)
 instrument(other_ops ops/binary.cc ops/definition*.cc ops/dims.cc
   ops/ordering.cc ops/reductions.cc ops/unary.cc)
+instrument(array_ops ops/arrays.cc ops/blocks.cc ops/counting.cc ops/creation.cc ops/diagonals.cc
+  ops/joining.cc ops/reshaping.cc ops/segments.cc ops/shapes.cc ops/slicing.cc ops/stitch.cc)
 
 add_parser_fuzzer(case_file 5000)
 add_parser_fuzzer(choices 2000)

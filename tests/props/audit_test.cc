@@ -25,8 +25,9 @@ TEST(Audit, FindsTheLeastErrorThatTheUlpsLetThrough) {
 
 TEST(Audit, FailsALooseBound) {
   const Audit audit = AuditOf("exp", {.dtypes = {f32}, .ulps = 1000});
-  EXPECT_EQ(audit.faults,
-            std::vector<std::string>{"it passes a wrong y: scaled"});
+  ASSERT_EQ(audit.faults.size(), 1);
+  EXPECT_TRUE(audit.faults[0].starts_with(
+      R"(it passes a wrong y: scaled, as in {"format":1,"op":"exp")"));
 }
 
 TEST(Audit, ShowsThatNarrowFactorsLetNarrowedInputsThrough) {
@@ -35,9 +36,9 @@ TEST(Audit, ShowsThatNarrowFactorsLetNarrowedInputsThrough) {
                            .tensors = {{"a", {.range = Range{1, 2}}},
                                        {"b", {.range = Range{1, 2}}}},
                            .multiply = "bf16"});
-  EXPECT_EQ(
-      std::ranges::count(audit.faults, "it passes a wrong y: inputs narrowed"),
-      1);
+  EXPECT_TRUE(std::ranges::any_of(audit.faults, [](const std::string& fault) {
+    return fault.starts_with("it passes a wrong y: inputs narrowed");
+  }));
 }
 
 TEST(Audit, FailsACheckThatJudgesLittle) {

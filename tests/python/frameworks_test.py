@@ -68,3 +68,12 @@ def test_each_order_of_gradient_is_checked(framework):
         ),
     ):
         assert statuses(check(framework, "square", function, **contract)) == expected
+
+
+def test_xla_may_keep_an_input_that_is_a_shape():
+    tf = pytest.importorskip("tensorflow")
+    compiled = tf.function(tf.broadcast_dynamic_shape, jit_compile=True)
+    contract = {"dtypes": ["i32"], "dims": {"*": {"in": [1]}}}
+    assert check(
+        "tensorflow", "broadcast_shape", lambda a, b: compiled(a, b), **contract
+    )

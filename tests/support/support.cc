@@ -47,6 +47,12 @@ testing::AssertionResult Refuses(const std::function<void()>& body,
          << "no error, in place of <" << part << ">";
 }
 
+Contract Picky(const Op& op, Contract contract) {
+  if (op.ranks[1] >= 2) contract.rank = {2, 4};
+  if (op.ranks[1] >= 1) contract.dims = {{"-1", {.multiple = 4}}};
+  return contract;
+}
+
 Tensor MakeTensor(DType dtype, const Shape& shape,
                   const std::vector<double>& parts) {
   Tensor tensor(dtype, shape);

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "ops/op.h"
+
 namespace tc {
 
 // A new directory, which is removed with all that it holds.
@@ -34,6 +36,9 @@ testing::AssertionResult Contains(const std::string& text,
 // Whether body throws an Error whose message contains part.
 testing::AssertionResult Refuses(const std::function<void()>& body,
                                  const std::string& part);
+
+// Adds limits on the rank and the last axis, as far as the op has them.
+Contract Picky(const Op& op, Contract contract);
 
 // A complex element takes two parts.
 Tensor MakeTensor(DType dtype, const Shape& shape,
