@@ -21,6 +21,7 @@ separate_arguments(instruction_set NATIVE_COMMAND "${TENSORCHECK_EIGEN_FLAGS}")
 
 add_library(tensorcheck_eigen MODULE
   activation.cc
+  arrangement.cc
   axes.cc
   binary.cc
   broadcast.cc
@@ -35,6 +36,7 @@ add_library(tensorcheck_eigen MODULE
   reduction.cc
   runs.cc
   scan.cc
+  special.cc
   statistics.cc
   unary.cc
   window.cc)

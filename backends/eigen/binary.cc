@@ -47,6 +47,11 @@ void AddBinary(Catalog& catalog) {
       catalog, "fmod", kFloats + kIntegers,
       [](const auto& a, const auto& b) { return TruncatedRemainder(a, b); });
 
+  AddFormula<2>(catalog, "quotient", kIntegers,
+                [](const auto& a, const auto& b) { return a / b; });
+  AddFormula<2>(catalog, "squared_difference", kWide + kI32,
+                [](const auto& a, const auto& b) { return (a - b).square(); });
+
   // Eigen's division truncates, which floors only where nothing is negative.
   AddFormula<2>(catalog, "floor_divide", Types<uint32_t>(),
                 [](const auto& a, const auto& b) { return a / b; });

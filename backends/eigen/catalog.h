@@ -91,6 +91,7 @@ class Catalog {
 
 // One for each family of ops, in the file of that name.
 void AddActivation(Catalog& catalog);
+void AddArrangement(Catalog& catalog);
 void AddBinary(Catalog& catalog);
 void AddBroadcast(Catalog& catalog);
 void AddCast(Catalog& catalog);
@@ -101,6 +102,7 @@ void AddNormalization(Catalog& catalog);
 void AddPredicate(Catalog& catalog);
 void AddReduction(Catalog& catalog);
 void AddScan(Catalog& catalog);
+void AddSpecial(Catalog& catalog);
 void AddStatistics(Catalog& catalog);
 void AddUnary(Catalog& catalog);
 void AddWindow(Catalog& catalog);

@@ -10,11 +10,6 @@
 namespace tc::eigen {
 namespace {
 
-template <typename T>
-TensorMap<T, kMaxRank> MapWhole(View<T> view) {
-  return MapAtRank<kMaxRank>(view.data(), view.shape());
-}
-
 struct Transpose {
   template <typename T>
   static void Run(const Call& call) {

@@ -8,10 +8,10 @@ namespace {
 
 struct FullCatalog : Catalog {
   FullCatalog() {
-    for (auto* add :
-         {AddUnary, AddPredicate, AddActivation, AddBinary, AddBroadcast,
-          AddCast, AddReduction, AddStatistics, AddScan, AddNormalization,
-          AddContraction, AddWindow, AddMovement, AddIndexing}) {
+    for (auto* add : {AddUnary, AddSpecial, AddPredicate, AddActivation,
+                      AddBinary, AddBroadcast, AddCast, AddReduction,
+                      AddStatistics, AddScan, AddNormalization, AddContraction,
+                      AddWindow, AddMovement, AddArrangement, AddIndexing}) {
       add(*this);
     }
   }

@@ -40,12 +40,16 @@ void AddPredicate(Catalog& catalog) {
       kAnyLayoutOutOfPlace);
 
   // Eigen 3.4 has these operators for bool alone.
-  AddFormula<2>(catalog, "bitwise_and", kBool,
-                [](const auto& a, const auto& b) { return a && b; });
-  AddFormula<2>(catalog, "bitwise_or", kBool,
-                [](const auto& a, const auto& b) { return a || b; });
-  AddFormula<2>(catalog, "bitwise_xor", kBool,
-                [](const auto& a, const auto& b) { return a ^ b; });
+  for (const std::string kind : {"bitwise", "logical"}) {
+    AddFormula<1>(catalog, kind + "_not", kBool,
+                  [](const auto& x) { return !x; });
+    AddFormula<2>(catalog, kind + "_and", kBool,
+                  [](const auto& a, const auto& b) { return a && b; });
+    AddFormula<2>(catalog, kind + "_or", kBool,
+                  [](const auto& a, const auto& b) { return a || b; });
+    AddFormula<2>(catalog, kind + "_xor", kBool,
+                  [](const auto& a, const auto& b) { return a ^ b; });
+  }
 }
 
 }  // namespace tc::eigen

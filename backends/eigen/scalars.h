@@ -18,6 +18,7 @@ using C128 = std::complex<double>;
 
 inline constexpr Types<bool> kBool;
 inline constexpr Types<F16, Bf16, float, double> kFloats;
+inline constexpr Types<float, double> kWide;
 inline constexpr Types<C64, C128> kComplex;
 // Eigen 3.4 has x86 packets for no integer but i32. The others share its scalar
 // code, so a narrow unsigned type and a wide signed one stand for them.

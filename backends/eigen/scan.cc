@@ -1,4 +1,4 @@
-// Ops that walk along one axis: cumsum, argmax and argmin.
+// Ops that walk along one axis: scans, argmax and argmin.
 #include <array>
 #include <cstdint>
 
@@ -10,7 +10,8 @@
 namespace tc::eigen {
 namespace {
 
-struct CumulativeSum {
+template <template <typename> typename Reducer>
+struct Scan {
   template <typename T>
   static void Run(const Call& call) {
     const Lines lines = LinesAlong(call.Input<T>(0).shape(), call.Int("axis"));
@@ -19,9 +20,9 @@ struct CumulativeSum {
     const bool exclusive = call.Int("exclusive") != 0;
     if (call.Int("reverse") != 0) {
       const std::array<bool, 3> flip = {false, true, false};
-      y = x.reverse(flip).cumsum(1, exclusive).reverse(flip);
+      y = x.reverse(flip).scan(1, Reducer<T>(), exclusive).reverse(flip);
     } else {
-      y = x.cumsum(1, exclusive);
+      y = x.scan(1, Reducer<T>(), exclusive);
     }
   }
 };
@@ -47,7 +48,10 @@ struct IndexOf {
 }  // namespace
 
 void AddScan(Catalog& catalog) {
-  catalog.Add<CumulativeSum>("cumsum", kFloats + kComplex + kI32, kAccumulates);
+  // These are what Tensor's cumsum() and cumprod() pass to scan().
+  catalog.Add<Scan<Eigen::internal::SumReducer>>(
+      "cumsum", kFloats + kComplex + kI32, kAccumulates);
+  catalog.Add<Scan<Eigen::internal::ProdReducer>>("cumprod", kWide + kI32);
   catalog.Add<IndexOf<Extreme::kGreatest>>("argmax", kFloats + kI32);
   catalog.Add<IndexOf<Extreme::kLeast>>("argmin", kFloats + kI32);
 }

@@ -30,7 +30,8 @@ Array<T> Centered(View<const T> x, Extents axes, const Array<T>& centers) {
   return centered;
 }
 
-struct Norm {
+template <bool kRooted>
+struct SumOfSquares {
   template <typename T>
   static void Run(const Call& call) {
     const auto x = call.Input<T>(0);
@@ -38,7 +39,7 @@ struct Norm {
     const Array<T> squares = Flat(x.data(), x.size()).square();
     Reductions<T>::Sum(squares.data(),
                        ReductionShape(x.shape(), call.Ints("axes")), y.data());
-    y = y.sqrt();
+    if (kRooted) y = y.sqrt();
   }
 };
 
@@ -81,7 +82,8 @@ struct LogSumExp {
 }  // namespace
 
 void AddStatistics(Catalog& catalog) {
-  catalog.Add<Norm>("norm", kFloats, kAccumulates);
+  catalog.Add<SumOfSquares<true>>("norm", kFloats, kAccumulates);
+  catalog.Add<SumOfSquares<false>>("sum_of_squares", kWide);
   catalog.Add<Variance>("var", kFloats, kAccumulates);
   catalog.Add<LogSumExp>("logsumexp", kFloats, kAccumulates);
 }

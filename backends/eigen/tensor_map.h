@@ -2,6 +2,8 @@
 #ifndef TENSORCHECK_BACKENDS_EIGEN_TENSOR_MAP_H_
 #define TENSORCHECK_BACKENDS_EIGEN_TENSOR_MAP_H_
 
+#include <tensorcheck/call.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <type_traits>
@@ -34,6 +36,11 @@ Indices<kRank> PadToRank(Extents values, int64_t filler) {
 template <int kRank, typename T>
 TensorMap<T, kRank> MapAtRank(T* data, Extents shape) {
   return {data, PadToRank<kRank>(shape, 1)};
+}
+
+template <typename T>
+TensorMap<T, kMaxRank> MapWhole(View<T> view) {
+  return MapAtRank<kMaxRank>(view.data(), view.shape());
 }
 
 template <typename T>

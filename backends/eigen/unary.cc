@@ -1,6 +1,4 @@
 // Eigen's coefficient-wise math functions of one argument.
-#include <unsupported/Eigen/SpecialFunctions>
-
 #include "backends/eigen/catalog.h"
 #include "backends/eigen/coefficient_wise.h"
 #include "backends/eigen/scalars.h"
@@ -14,7 +12,7 @@ void AddUnary(Catalog& catalog) {
                 {.json = kAnyLayoutOutOfPlace.json, .variant = "complex"});
   AddFormula<1>(catalog, "negative", kFloats + kComplex + kIntegers,
                 [](const auto& x) { return -x; });
-  AddFormula<1>(catalog, "sign", kFloats + kIntegers,
+  AddFormula<1>(catalog, "sign", kFloats + kComplex + kIntegers,
                 [](const auto& x) { return x.sign(); });
   AddFormula<1>(catalog, "square", kFloats + kComplex + kIntegers,
                 [](const auto& x) { return x.square(); });
@@ -23,7 +21,8 @@ void AddUnary(Catalog& catalog) {
                 [](const auto& x) { return x.floor(); });
   AddFormula<1>(catalog, "ceil", kFloats,
                 [](const auto& x) { return x.ceil(); });
-  // Eigen's round() takes halves away from zero.
+  AddFormula<1>(catalog, "round_away", kFloats,
+                [](const auto& x) { return x.round(); });
   AddFormula<1>(catalog, "round", kFloats,
                 [](const auto& x) { return x.rint(); });
 
@@ -39,6 +38,9 @@ void AddUnary(Catalog& catalog) {
                 [](const auto& x) { return x.expm1(); });
   AddFormula<1>(catalog, "log", kFloats + kComplex,
                 [](const auto& x) { return x.log(); });
+  AddFormula<1>(catalog, "log2", kWide, [](const auto& x) { return x.log2(); });
+  AddFormula<1>(catalog, "log10", kWide,
+                [](const auto& x) { return x.log10(); });
   AddFormula<1>(catalog, "log1p", kFloats + kComplex,
                 [](const auto& x) { return x.log1p(); });
 
@@ -63,9 +65,18 @@ void AddUnary(Catalog& catalog) {
                 [](const auto& x) { return x.acosh(); });
   AddFormula<1>(catalog, "atanh", kFloats,
                 [](const auto& x) { return x.atanh(); });
-  AddFormula<1>(catalog, "erf", kFloats, [](const auto& x) { return x.erf(); });
-  AddFormula<1>(catalog, "erfc", kFloats,
-                [](const auto& x) { return x.erfc(); });
+
+  AddFormula<1>(catalog, "conj", kComplex,
+                [](const auto& x) { return x.conjugate(); });
+  AddFormula<1>(
+      catalog, "real", kComplex, [](const auto& x) { return real(x); },
+      kAnyLayoutOutOfPlace);
+  AddFormula<1>(
+      catalog, "imag", kComplex, [](const auto& x) { return imag(x); },
+      kAnyLayoutOutOfPlace);
+  AddFormula<1>(
+      catalog, "angle", kComplex, [](const auto& x) { return x.arg(); },
+      kAnyLayoutOutOfPlace);
 }
 
 }  // namespace tc::eigen
