@@ -1,4 +1,4 @@
-"""PyTorch's CPU kernels for every core op, forward and backward.
+"""PyTorch's CPU kernels for every core op and some others, forward and backward.
 
 scripts/conformance runs this. docs/findings.md has what it found.
 """
@@ -233,3 +233,23 @@ check("take", lambda x, indices, axis: x[(slice(None),) * axis + (indices,)], EV
 check(
     "scatter_add", lambda x, indices, updates: x.index_add(0, indices, updates), NUMBERS
 )
+
+# Beyond the core. PyTorch takes several steps in 16 bits for most of these.
+WIDE = ["f32", "f64"]
+check_each("log2 log10 lgamma digamma erfinv relu6 selu softsign", WIDE)
+for name in ("erfcx", "ndtri", "log_ndtr"):
+    check(name, getattr(torch.special, name), WIDE)
+for name in ("i0", "i1", "i0e", "i1e"):
+    check(f"bessel_{name}", getattr(torch.special, name), WIDE)
+check("igamma", torch.igamma, WIDE, grad=False)
+check("igammac", torch.igammac, WIDE, grad=False)
+check("nextafter", torch.nextafter, FLOATS, grad=False)
+check("elu", lambda x, alpha: F.elu(x, alpha), WIDE)
+check("leaky_relu", lambda x, slope: F.leaky_relu(x, slope), WIDE)
+check("hsigmoid", F.hardsigmoid, WIDE)
+check("hswish", F.hardswish, WIDE)
+check("lerp", lambda p, a, b: torch.lerp(b, a, p), WIDE)
+check("std", reduction(torch.std), WIDE)
+FORWARD_SCAN = {"exclusive": [False], "reverse": [False]}
+check("cumprod", lambda x, axis: x.cumprod(axis), WIDE, attrs=FORWARD_SCAN)
+check("cumlogsumexp", lambda x, axis: x.logcumsumexp(axis), WIDE, attrs=FORWARD_SCAN)
