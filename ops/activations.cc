@@ -31,7 +31,9 @@ Expr Leaky(const Expr& input, const Expr& any_slope) {
   const Shape shape = BroadcastShape({input.shape(), any_slope.shape()});
   const Expr x = Broadcast(input, shape);
   const Expr slope = Broadcast(any_slope, shape);
-  return AsActivation(WithRule(Select(Less(x, 0), x * slope, x), {x, slope},
+  // A kernel may put 0 on either side.
+  const Expr upper = Select(IsZero(x), Either(x, x * slope), x);
+  return AsActivation(WithRule(Select(Less(x, 0), x * slope, upper), {x, slope},
                                [=](const Expr&, const Expr& g) {
                                  return std::vector{AcrossZero(x, g, g * slope),
                                                     g * Map(kMinimum, {x, 0})};

@@ -79,9 +79,12 @@ Op AddN() {
 }
 
 Op Polynomial() {
-  const auto horner = [](const Inputs& in, const Attrs&) {
+  const auto horner = [](const Inputs& in, const Attrs& attrs) {
     Expr y =
         Broadcast(in[0], BroadcastShape({in[0].shape(), in.back().shape()}));
+    // A kernel may start from 0, as NumPy does.
+    if (Is(FormOf(in, attrs).dtypes[0], kInexact))
+      y = Either(y, Count(0) * in.back() + y);
     for (size_t i = 1; i + 1 < in.size(); ++i) y = y * in.back() + in[i];
     return y;
   };

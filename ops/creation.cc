@@ -128,7 +128,8 @@ Expr EvenlySpaced(const Inputs& in, const Attrs& attrs) {
   const Shape shape = WithUnitAxis(in[0].shape(), in[0].rank());
   const Expr start = Reshape(in[0], shape);
   const Expr stop = Reshape(in[1], shape);
-  if (num == 1) return Either(start, start + 0);  // It may add no steps.
+  // It may still work out a step, and add none of it.
+  if (num == 1) return Either(start, start + Sealed(stop - start) * Count(0));
   const auto last = static_cast<double>(num - 1);
   const Expr steps = Positions(num);
   const Expr step = Sealed((stop - start) / last);
@@ -270,7 +271,8 @@ std::vector<Op> CreationOps() {
       RangeOp().Means("`start + i * delta`, up to but not with the limit; all "
                       "three are scalars",
                       "tf:Range"),
-      Linspace().Means("`num` even steps along a new last axis, ends included",
+      Linspace().Means("`num` even steps along a new last axis, ends included; "
+                       "one is `start`",
                        "tf:LinSpace"),
       OneHot().Means("along a new axis of extent `depth`, on at each index and "
                      "off elsewhere; an index may be out of range",

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/arrays.h"
+#include "ops/elementwise.h"
 #include "oracle/compounds.h"
 
 namespace tc {
@@ -146,9 +147,13 @@ Op WeightedMean() {
     Shape along(in[0].rank(), 1);
     along[axis] = in[1].dim(0);
     const Expr weights = Reshape(in[1], along);
-    const Expr total = Reduce(Reduction::kSum, in[0] * weights, {axis});
-    return Rearrangeable(
-        Squeezed(total / Reduce(Reduction::kSum, weights, {axis}), attrs));
+    const auto total = [&](const Expr& x) {
+      return Reduce(Reduction::kSum, x, {axis});
+    };
+    // Weights that are normalised first may underflow by themselves.
+    const Expr mean = Either(total(in[0] * weights) / total(weights),
+                             total(in[0] * Sealed(weights / total(weights))));
+    return Rearrangeable(Squeezed(mean, attrs));
   };
   const auto signature = [](const Form& form) {
     Signature both = Reducing(form);

@@ -193,6 +193,29 @@ TEST(Overflow, OfAComplexSumInsideAFormulaIsUnjudged) {
       "unjudged");
 }
 
+TEST(UsualForms, AreNotAccused) {
+  // These are what NumPy's polyval and linspace give.
+  EXPECT_EQ(VerdictOn({"polyval", {}, {Row({-0.0}), Row({0})}}, {0}), "right");
+  EXPECT_EQ(VerdictOn({"polyval", {}, {Row({1}), Row({1}), Row({kInfinity})}},
+                      {kNan}),
+            "unjudged");
+  EXPECT_EQ(
+      VerdictOn({"linspace", {{"num", 1}}, {Row({-0x1p127}), Row({0x1p127})}},
+                {kNan}),
+      "unjudged");
+  // where(x > 0, x, slope * x)
+  EXPECT_EQ(VerdictOn({"rrelu", {}, {Row({0}), Row({kInfinity})}}, {kNan}),
+            "unjudged");
+  EXPECT_EQ(VerdictOn({"rrelu", {}, {Row({1}), Row({kInfinity})}}, {kNan}),
+            "wrong");
+  // The first weight is subnormal once it is normalised.
+  const Case mean = {"weighted_mean",
+                     {{"axis", 0}},
+                     {Row({0x1p42, 0}), Row({0x1p-113, 393216})}};
+  EXPECT_EQ(VerdictOn(mean, {1.0770601e-27}), "right");
+  EXPECT_EQ(VerdictOn(mean, {1e-20}), "wrong");
+}
+
 TEST(Quantization, JudgesATieThatEveryMethodMeets) {
   const auto verdict = [](const char* ties, double scale, double q) {
     return VerdictOn({"quantize",
