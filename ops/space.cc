@@ -20,7 +20,9 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   constexpr int64_t kRunLength = 4;
   int64_t total = 0;
   for (const Output& output : c.outputs) total += ElementCount(output.shape);
-  if (total == 0 || std::max(total, c.inputs[0].size()) < kRuns) return true;
+  const auto is_small = [](const Tensor& x) { return x.size() < kRuns; };
+  if (total == 0 || (total < kRuns && std::ranges::all_of(c.inputs, is_small)))
+    return true;
   const std::vector<Expr> references = ReferencesOf(op, c);
   Random random(total);
   Ints sample;
