@@ -66,7 +66,7 @@ def _settings(config: pytest.Config, defaults: Settings) -> Settings:
 def _tensorcheck_runner(request: pytest.FixtureRequest) -> Callable[..., None]:
     config, node = request.config, request.node
     label = node.name.removeprefix(node.originalname)
-    words: list[str] = ["pytest", config.cwd_relative_nodeid(node.nodeid)]
+    words = ["pytest", str(config.cwd_relative_nodeid(node.nodeid))]
     if corpus := config.getoption("tensorcheck_corpus"):
         words.append(f"--tensorcheck-corpus={corpus}")
 
