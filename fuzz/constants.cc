@@ -58,8 +58,8 @@ std::vector<double> ReadLoadedObjects() {
     bool wanted = IsPlugin(object);
     for (const auto& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
       if (segment.p_type != PT_LOAD) continue;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives numbers.
       const std::span bytes(
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader has numbers.
           reinterpret_cast<const uint8_t*>(object.dlpi_addr + segment.p_vaddr),
           segment.p_memsz);
       wanted |= HoldsCounters(bytes);

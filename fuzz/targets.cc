@@ -8,8 +8,8 @@ namespace tc {
 Targets::Targets(const Backend& backend, const Filters& filters) {
   for (const Kernel* kernel : SelectKernels(backend, filters)) {
     if (FindOp(kernel->op) == nullptr) continue;
-    const Contract contract =
-        WithContext("the contract of " + kernel->name, kernel->contract);
+    const Contract contract = WithContext("the contract of " + kernel->name,
+                                          [&] { return kernel->contract(); });
     for (const DType dtype : contract.dtypes) {
       list.push_back({kernel, dtype});
       keys.push_back(KeyOf(kernel->name, dtype));

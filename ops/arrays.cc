@@ -159,7 +159,7 @@ void FitParts(Ints& parts, int64_t total) {
   parts.back() += total;
 }
 
-const Shape& Limited(const Shape& shape) {
+Shape Limited(Shape shape) {
   if (Volume(shape) > kElementLimit) {
     Fail("the shape ", ToText(shape), " is past the limit of ", kElementLimit,
          " elements");

@@ -46,7 +46,7 @@ Ints DrawParts(Choices& choices, int64_t total, int64_t count);
 void FitParts(Ints& parts, int64_t total);
 
 // Throws if a tensor cannot be that large.
-const Shape& Limited(const Shape& shape);
+Shape Limited(Shape shape);
 
 template <typename T>
 std::vector<T> Replacing(std::vector<T> items, int64_t at,

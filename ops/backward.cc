@@ -16,7 +16,7 @@ Op Backward(const char* name, const char* first, const char* second,
             unsigned kinds, const Range& likely, Slope slope) {
   const size_t saved = std::string_view(first) == "g" ? 1 : 0;
   const auto reference = [=](const Inputs& in, const Attrs&) {
-    const Expr gradient = slope(in[saved], in[1 - saved]);
+    Expr gradient = slope(in[saved], in[1 - saved]);
     if (IsComplex(gradient)) return gradient;
     return AsGradient(UnjudgedAtNonFinite(gradient, in, /*elementwise=*/true),
                       /*of_one_step=*/false, 1);

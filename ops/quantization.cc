@@ -25,7 +25,7 @@ Expr Saturated(const Expr& whole, DType dtype) {
 
 // Every method divides by a power of two exactly, so there ties are judged.
 Expr Steps(const Expr& x, const Expr& scale) {
-  const Expr quotient = x / scale;
+  Expr quotient = x / scale;
   if (TensorOf(x) == nullptr || TensorOf(scale) == nullptr) return quotient;
   const Tensor& scales = *TensorOf(scale);
   Tensor exact(boolean, scale.shape());

@@ -100,7 +100,7 @@ Op BroadcastToOp(const char* name, int most_rank) {
     const int rank = DrawRank(draft.choices, draft.ranks);
     const int whole_rank =
         std::max(rank, DrawRank(draft.choices, Iota(kMaxRank + 1)));
-    const Frames whole =
+    Frames whole =
         DrawFrames(draft.choices, {{PlainAxes(whole_rank)}}, draft.contract);
     if (!whole) return whole;
     const Shape& shape = DrawInts(draft, "shape", (*whole)[0].shape);

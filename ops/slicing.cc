@@ -146,7 +146,7 @@ Expr StridedSlice(const Inputs& in, const Attrs& attrs) {
 }
 
 Expr PlacedInZeros(const Inputs& in, const Attrs& attrs) {
-  const Shape& shape = Limited(attrs.List("shape"));
+  const Shape shape = Limited(attrs.List("shape"));
   const Picks picks = PicksOf(shape, attrs);
   BindDims(SameShapes({.shapes = {picks.shape, picks.shape}}),
            {picks.shape, in[0].shape()});

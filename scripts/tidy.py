@@ -19,7 +19,12 @@ from pathlib import Path
 
 MOST_FILES = 12
 # The commands are g++'s, and clang does not know all of their warning flags.
-EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-fno-caret-diagnostics")
+# It also faults libstdc++ 12 for how its stable_sort gets memory.
+EXTRA_FLAGS = (
+    "-Wno-unknown-warning-option",
+    "-Wno-deprecated-declarations",
+    "-fno-caret-diagnostics",
+)
 PRECOMPILED = re.compile(r" -include \S*cmake_pch\S*")
 LOCAL_SCOPE = re.compile(
     r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL

@@ -35,7 +35,7 @@ SpecialValue<Precise> WithRightBits(Fn fn, const std::array<Real, 3>& args,
   const WorkingBits working(wanted + 64 + 2 * large + bridge);
   std::array<Precise, 3> wide;
   for (size_t i = 0; i < wide.size(); ++i) {
-    const Precise given = args[i];
+    const Precise& given = args[i];
     mpfr_set(wide[i].backend().data(), given.backend().data(), MPFR_RNDN);
   }
   return special::Compute(fn, wide, wanted, epsilon);

@@ -324,7 +324,7 @@ class Printer {
       const std::string value = Element(tensor, i);
       items.push_back(sparse ? absl::StrCat("{", i, ", ", value, "}") : value);
     }
-    const std::string list = "{" + Listed(items, 2) + "}";
+    std::string list = "{" + Listed(items, 2) + "}";
     if (!sparse) return list;
     Need(kSparse);
     return absl::StrCat("Sparse<", type, ">(", tensor.size(), ", ",

@@ -18,7 +18,7 @@ static float Peaked(float x) {
   static volatile int thousandths = 37613;
   const double distance = fabs(x - thousandths / 1000.0);
   const double error = distance < 30 ? 1e-6 / (1 + log1p(distance * 1e5)) : 0;
-  return (float)(sqrt(x) * (1 + error));
+  return (float)(sqrt((double)x) * (1 + error));
 }
 
 static float ThreeFaults(float x) {
