@@ -1,5 +1,7 @@
 """PyTorch, JAX and TensorFlow. They are skipped but under scripts/conformance."""
 
+import functools
+
 import pytest
 import tensorcheck
 
@@ -70,10 +72,15 @@ def test_each_order_of_gradient_is_checked(framework):
         assert statuses(check(framework, "square", function, **contract)) == expected
 
 
-def test_xla_may_keep_an_input_that_is_a_shape():
+@functools.cache
+def compiled_broadcast_shape():
     tf = pytest.importorskip("tensorflow")
-    compiled = tf.function(tf.broadcast_dynamic_shape, jit_compile=True)
+    return tf.function(tf.broadcast_dynamic_shape, jit_compile=True)
+
+
+def test_xla_may_keep_an_input_that_is_a_shape():
+    def kernel(a, b):
+        return compiled_broadcast_shape()(a, b)
+
     contract = {"dtypes": ["i32"], "dims": {"*": {"in": [1]}}}
-    assert check(
-        "tensorflow", "broadcast_shape", lambda a, b: compiled(a, b), **contract
-    )
+    assert check("tensorflow", "broadcast_shape", kernel, **contract)
