@@ -64,13 +64,6 @@ Op Binary(const char* name, Fn fn, unsigned kinds);
 Op Aligned(const char* name, const char* y,
            Expr (*formula)(const Expr& x, const Expr& y));
 
-inline Expr Less(const Expr& a, const Expr& b) {
-  return Map(Fn::kLess, {a, b});
-}
-inline Expr IsZero(const Expr& x) { return Map(Fn::kEqual, {x, 0}); }
-inline Expr Either(const Expr& a, const Expr& b) {
-  return Map(Fn::kEither, {a, b});
-}
 inline Expr Conjugate(const Expr& x) {
   return IsComplex(x) ? Map(Fn::kConjugate, {x}) : x;
 }

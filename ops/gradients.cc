@@ -155,6 +155,7 @@ Op GradientOf(const Op& primal) {
   op.family = primal.family;
   op.formula = "the gradient of `" + primal.name + "`";
   op.named_dtype = primal.named_dtype;
+  op.convolves = primal.convolves;
   const auto shell = std::make_shared<const Op>(op);
   const auto count_in = [shell](size_t inputs) {
     return shell->primal->InputCount(shell->Repeats(inputs));
@@ -210,7 +211,11 @@ Op GradientOf(const Op& primal) {
 }
 
 void FitCotangentShapes(const Op& op, Form& form) {
-  if (op.primal == nullptr) return CheckInputs(op, form);
+  if (op.primal == nullptr) {
+    CheckInputs(op, form);
+    if (op.fit) op.fit(form);
+    return;
+  }
   Form own = BaseForm(op, *op.primal, form);
   FitCotangentShapes(*op.primal, own);
   const std::vector<Shape> cotangents = CotangentShapes(*op.primal, own);

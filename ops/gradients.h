@@ -19,8 +19,8 @@ Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
 // primal must outlive the result.
 Op GradientOf(const Op& primal);
 
-// Sets the shapes of a gradient's cotangents from its other inputs. Throws if
-// those do not fit together.
+// Sets the shapes of the inputs that follow from the others', as cotangents do.
+// Throws if those do not fit together.
 void FitCotangentShapes(const Op& op, Form& form);
 
 // Each element's interval lets a tied input have any part of a cotangent. This

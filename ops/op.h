@@ -36,11 +36,13 @@ struct Operand {
   // Its rank is its own, as a scale's is, and not one that a contract limits.
   bool beside = false;
   bool repeats = false;  // All that do come the same number of times.
+  std::optional<DType> usual = {};  // In place of its role's dtype.
 
   bool is_data() const { return role <= Role::kFrozen; }
   bool has_gradient() const { return role == Role::kData; }
   bool is_ranked() const { return !beside && role != Role::kIndices; }
   DType UsualDType(DType data) const {
+    if (usual) return *usual;
     if (is_data()) return data;
     return role == Role::kMask ? boolean : role == Role::kScale ? f32 : i64;
   }
@@ -65,7 +67,7 @@ struct AttrSpec {
   AttrKind kind;
   // For a case file that leaves it out. For a list, it is each entry.
   std::optional<Attr> fallback = {};
-  // What is drawn, simplest first. Text can be nothing else.
+  // What is drawn, simplest first. If text has any, it can be nothing else.
   std::vector<Attr> samples = {};
   // Of a number, or of a list's entries.
   int64_t least = 0;
@@ -130,6 +132,9 @@ struct Op {
   // Sets the attributes that follow from shapes, after those have changed.
   std::function<void(Form&, int64_t groups)> adapt = {};
 
+  // Sets the shapes of the inputs that follow from the others'.
+  std::function<void(Form&)> fit = {};
+
   // Rules out the values of an input that the op is not defined for.
   std::function<void(const Form&, size_t input, Domain&)> narrow = {};
   // Changes combinations of values that it is not defined for, and says if
@@ -153,6 +158,10 @@ struct Op {
   bool selects = false;
   // The output, but infinite where there was nothing to select from.
   std::function<Expr(const Inputs&, const Attrs&)> selection = {};
+  // It is the gradient of its selection, and its last input the cotangent.
+  bool spreads = false;
+  // A contract's `algorithm` applies to it.
+  bool convolves = false;
   // Its hints are rough, so the oracle is asked whether a case would be judged.
   bool probed = false;
   // Further kinds of data, which `sample` draws only if it is asked to.

@@ -154,6 +154,8 @@ void CaseSpace::FitContractToOp() {
   const Op& op = *op_;
   CheckContract(contract_);
   if (contract_.dtypes.empty()) Fail("dtypes: it lists no dtype");
+  if (contract_.algorithm != "direct" && !op.convolves)
+    Fail("algorithm: ", op.name, " is no convolution");
   std::vector<DType> dtypes;
   for (DType dtype : contract_.dtypes) {
     if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);

@@ -58,13 +58,14 @@ class Tolerance {
 std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
                                       const Contract& contract,
                                       const std::vector<Tensor>& outputs) {
-  if (op.primal == nullptr || !op.primal->selects ||
-      !std::ranges::all_of(c.inputs, AllFinite)) {
+  const bool spreads =
+      op.spreads || (op.primal != nullptr && op.primal->selects);
+  if (!spreads || !std::ranges::all_of(c.inputs, AllFinite)) {
     return std::nullopt;
   }
   Inputs in = InputsOf(c);
   in.pop_back();
-  const Op& primal = *op.primal;
+  const Op& primal = op.spreads ? op : *op.primal;
   const Expr selection = primal.selection ? primal.selection(in, c.attrs)
                                           : primal.reference(in, c.attrs)[0];
   const Model model(selection, outputs[0].dtype(), contract);

@@ -93,7 +93,10 @@ void NormalizeAttrs(const Op& op, Form& form) {
   // A named padding says what the pads are.
   const Signature signature = op.signature(form);
   BindDims(signature, form.shapes);
-  op.adapt(form, signature.groups);
+  Form adapted = form;
+  op.adapt(adapted, signature.groups);
+  for (const char* name : {"pads_begin", "pads_end"})
+    attrs[name] = adapted.attrs[name];
 }
 
 void CheckStrides(const Shape& shape, const Layout& layout) {
@@ -375,6 +378,7 @@ Attr Coerced(const AttrSpec& spec, const Attr& attr) {
     }
     case AttrKind::kText: {
       if (!As<std::string>(attr)) return refuse("text");
+      if (spec.samples.empty()) return attr;
       std::vector<std::string> known;
       known.reserve(spec.samples.size());
       for (const Attr& sample : spec.samples) known.push_back(ToText(sample));

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "oracle/complex_lines.h"
+#include "oracle/fourier.h"
 #include "oracle/grade.h"
 #include "oracle/indices.h"
 #include "tensor/text.h"
@@ -81,6 +82,21 @@ class ComplexArithmetic {
   }
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return ComplexDot(bound_, a, i, b, j);
+  }
+
+  void ApplyToBlocks(const Node& node, std::span<const Value> in,
+                     Value* out) const {
+    const Fourier<Real> fourier(model_, node);
+    std::vector<Complex<Real>> block(node.length);
+    for (; !in.empty(); in = in.subspan(node.length)) {
+      Real carried = 0;
+      for (int64_t i = 0; i < node.length; ++i) {
+        block[i] = in[i].value;
+        carried += 2 * in[i].radius;
+      }
+      const Real error = fourier.Apply(block, carried);
+      for (const Complex<Real>& z : block) *out++ = {z, error};
+    }
   }
 
   bool IsUnjudged(const Value& allowed) const { return allowed.unjudged(); }
@@ -212,6 +228,9 @@ class ComplexArithmetic {
     const Complex<Real> value = ComplexValueOf(fn, a.value, b.value);
     if (fn == Fn::kUnjudgedWhere) {
       return b.value.zero() ? a : Value::Unjudged(value);
+    }
+    if (fn == Fn::kBounded && !a.unjudged()) {
+      return {value, b.value.re * model_.accumulate.epsilon() + b.radius};
     }
     if (IsExact(fn) || IsAnnotation(fn)) {
       // Only a copy of a value that is not finite is judged.

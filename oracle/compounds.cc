@@ -8,12 +8,6 @@
 namespace tc {
 namespace {
 
-Expr Sum(const Expr& x, const Ints& axes) {
-  return Reduce(Reduction::kSum, x, axes);
-}
-
-Expr Either(const Expr& a, const Expr& b) { return Map(Fn::kEither, {a, b}); }
-
 // Values less their maximum, their exponentials, and the sum of those, perhaps
 // rescaled online.
 struct Exponentials {
@@ -82,6 +76,19 @@ Expr LogSumExp(const Expr& x, const Ints& axes) {
                   {x}, [x, axes](const Expr&, const Expr& g) {
                     return std::vector{g * Softmax(x, axes)};
                   });
+}
+
+Expr SteadyLogSumExp(const Expr& x, const Ints& axes) {
+  // Whatever shift a kernel takes cancels, so the shift's own error is none.
+  const Expr terms = Kept(x);
+  const Expr shift =
+      Kept(Detached(Bounded(Reduce(Reduction::kMax, terms, axes), Count(0))));
+  const Expr total = Sum(Map(Fn::kExp, {Sealed(terms - shift)}), axes);
+  // A kernel may add one term at a time, and round at the result's size.
+  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
+  const Expr rescaled = Map(Fn::kRescaled, {total, Count(count)});
+  return Map(Fn::kRescaled,
+             {shift + Map(Fn::kLog, {rescaled}), Count((count - 1) / 4)});
 }
 
 Expr Norm(const Expr& x, const Ints& axes) {

@@ -11,6 +11,9 @@ namespace tc {
 Expr Softmax(const Expr& x, const Ints& axes);
 Expr LogSoftmax(const Expr& x, const Ints& axes);
 Expr LogSumExp(const Expr& x, const Ints& axes);
+// Of lines that each hold a finite value. It does not widen the error that x
+// comes with, as the other does threefold, so it suits a recurrence.
+Expr SteadyLogSumExp(const Expr& x, const Ints& axes);
 Expr Norm(const Expr& x, const Ints& axes);
 
 // x less its mean, and the sum of the squares of that.

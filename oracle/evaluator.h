@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -47,6 +48,10 @@ class Evaluator {
 
   // At most kBlock elements.
   void Evaluate(const Indices& indices, Value* out) {
+    if (requests_ == 0 && root_.stages > 0) {
+      std::unordered_set<const Node*> seen;
+      ComputeStages(root_, seen);
+    }
     Evaluate(root_, indices, ++requests_, out);
   }
 
@@ -212,7 +217,19 @@ class Evaluator {
     }
   }
 
+  void ComputeStages(const Node& node, std::unordered_set<const Node*>& seen) {
+    if (node.stages == 0 || !seen.insert(&node).second) return;
+    for (const auto& arg : node.args) ComputeStages(*arg, seen);
+    if (node.staged) Stream(node, 0, node.size, [](int64_t, const Value&) {});
+  }
+
   int64_t PageSize(const Node& node) const {
+    if (node.kind == NodeKind::kTransform) {
+      // Enough blocks to pay for a plan.
+      const int64_t blocks =
+          demand_ == Demand::kFewElements ? 1 : 16 * kBlock / node.length + 1;
+      return blocks * node.size / (node.args[0]->size / node.length);
+    }
     if (demand_ == Demand::kFewElements) return 1;
     if (node.kind == NodeKind::kMap) return node.kept ? kBlock : kBlock / 8;
     const int64_t lines =
@@ -255,6 +272,8 @@ class Evaluator {
     } else if (node.kind == NodeKind::kMap) {
       EvaluateMap(node, Indices::Range(begin, std::ssize(page)), ++requests_,
                   page.data());
+    } else if (node.kind == NodeKind::kTransform) {
+      FillBlocks(node, begin, page);
     } else {
       arithmetic_.WithAccumulator(node, [&](const auto& fresh) {
         if (node.kind == NodeKind::kScan)
@@ -313,6 +332,17 @@ class Evaluator {
              if (at >= begin) page[at - begin] = sum.Result();
              if (node.exclusive) sum.Add(value);
            });
+  }
+
+  void FillBlocks(const Node& node, int64_t begin, std::vector<Value>& page) {
+    const int64_t ratio = node.args[0]->size / node.size;
+    std::vector<Value> blocks;
+    Stream(*node.args[0], begin * ratio, (begin + std::ssize(page)) * ratio,
+           [&](int64_t, const Value& value) { blocks.push_back(value); });
+    // Integers have no transforms.
+    if constexpr (std::is_class_v<Value>) {
+      arithmetic_.ApplyToBlocks(node, blocks, page.data());
+    }
   }
 
   void Pack(const Node& node, int side, int64_t first_row, int64_t rows,

@@ -108,6 +108,12 @@ Node MapNode(Fn fn, const Shape& shape, const std::vector<Expr>& args) {
   return node;
 }
 
+Expr WithDTypes(const Expr& x, uint32_t input_dtypes) {
+  Node node = *Distinct(x).node();
+  node.input_dtypes = input_dtypes;
+  return {std::make_shared<const Node>(std::move(node)), x.shape()};
+}
+
 Expr InRegime(Regime regime, const Expr& y) {
   Node node = MapNode(Fn::kIdentity, y.shape(), {y});
   node.regime = regime;
@@ -125,6 +131,14 @@ Expr Finish(Node node, Shape shape) {
     node.input_dtypes |= arg->input_dtypes;
     node.inputs |= arg->inputs;
     node.depth = std::max(node.depth, arg->depth + 1);
+    node.stages = std::max(node.stages, arg->stages);
+  }
+  constexpr int kStageDepth = 200;
+  constexpr int kMostStages = 150;
+  if (node.kept && node.depth > kStageDepth && node.stages < kMostStages) {
+    node.staged = true;
+    node.depth = 0;
+    ++node.stages;
   }
   // Evaluating it takes a few kilobytes of stack for each level.
   constexpr int kMostDepth = 2000;
@@ -308,6 +322,21 @@ Expr AsReal(const Expr& x) {
   Node node = MapNode(Fn::kIdentity, x.shape(), {x});
   node.input_dtypes = 1u << static_cast<int>(f32);
   return Finish(std::move(node), x.shape());
+}
+
+Expr Bounded(const Expr& x, const Expr& size) {
+  if (x.node()->regime == Regime::kValue) return Map(Fn::kBounded, {x, size});
+  Node root = *x.node();
+  root.args = {Bounded({root.args[0], x.shape()}, size).node()};
+  return Finish(std::move(root), x.shape());
+}
+
+Expr AsIfOf(const Expr& x, DType dtype) {
+  return WithDTypes(x, 1u << static_cast<int>(dtype));
+}
+
+Expr AsIfOf(const Expr& x, const Expr& other) {
+  return WithDTypes(x, other.node()->input_dtypes);
 }
 
 Expr Kept(const Expr& x) {

@@ -37,6 +37,13 @@ bool Rounds(const Expr& x);
 // Elementwise, with NumPy's broadcasting.
 Expr Map(Fn fn, const std::vector<Expr>& args);
 Expr Select(const Expr& condition, const Expr& a, const Expr& b);
+inline Expr Less(const Expr& a, const Expr& b) {
+  return Map(Fn::kLess, {a, b});
+}
+inline Expr IsZero(const Expr& x) { return Map(Fn::kEqual, {x, 0}); }
+inline Expr Either(const Expr& a, const Expr& b) {
+  return Map(Fn::kEither, {a, b});
+}
 Expr NextAfter(const Expr& from, const Expr& to, DType dtype);
 // What kSilu or kGelu multiplies x by.
 Expr GateOf(Fn activation, const Expr& x);
@@ -54,6 +61,14 @@ Expr Whole(const Expr& y);
 Expr AsActivation(const Expr& y);
 // x as real numbers, though it and the output are integers.
 Expr AsReal(const Expr& x);
+// x, with that dtype or those of other's inputs in place of its own inputs'.
+// They set the defaults of `accumulate` and `multiply`.
+Expr AsIfOf(const Expr& x, DType dtype);
+Expr AsIfOf(const Expr& x, const Expr& other);
+
+// x, off by at most size times accumulate's epsilon, whatever its steps are.
+Expr Bounded(const Expr& x, const Expr& size);
+
 // x, computed once however many passes read it.
 Expr Kept(const Expr& x);
 
@@ -85,6 +100,9 @@ enum class Reduction : uint8_t {
 
 // The axes stay, with extent 1.
 Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes);
+inline Expr Sum(const Expr& x, const Ints& axes) {
+  return Reduce(Reduction::kSum, x, axes);
+}
 Expr Mean(const Expr& x, const Ints& axes,
           Reduction sum = Reduction::kScaledSum);
 Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive);

@@ -80,6 +80,7 @@ enum class Fn : uint8_t {
   kStored,        // It may be saved in the narrowest input's dtype.
   kRoundedTo,     // It may be rounded to the node's format.
   kMayLose,       // What underflows on the way to it may grow second times.
+  kBounded,       // Its error is second times epsilon, and no other.
   kUnjudgedWhere,
 
   // These are exact.

@@ -142,6 +142,11 @@ Expr DifferentiatedAs(
   });
 }
 
+Expr Detached(const Expr& x) {
+  return WithRule(Map(Fn::kIdentity, {x}), {},
+                  [](const Expr&, const Expr&) { return std::vector<Expr>(); });
+}
+
 Expr WithRule(const Expr& value, std::vector<Expr> sources,
               decltype(Rule::pull_back) pull_back, bool is_softmax_of_rows) {
   Node node = *value.node();

@@ -21,6 +21,14 @@ enum class NodeKind : uint8_t {
   kReduce,
   kScan,
   kDots,
+  kTransform,  // Of whole blocks, whose extents are its cuts.
+};
+
+enum class Transform : uint8_t {
+  kFourier,
+  kInverseFourier,
+  kInverse,
+  kDeterminant,
 };
 
 // A view's flat index is split into a coordinate for each of these, and the
@@ -78,6 +86,7 @@ struct Node {
   Reduction reduction = Reduction::kSum;
   // A reduction's line is cut into segments at these, from 0 to length.
   Ints cuts = {};
+  Transform transform = Transform::kFourier;
   bool exclusive = false;
   int64_t a_rows = 0;  // In each batch of a kDots.
   int64_t b_rows = 0;
@@ -87,11 +96,15 @@ struct Node {
   bool joins_sums = false;  // It is such a further sum.
   bool sealed = false;      // No other node takes over its terms or factors.
   bool kept = false;        // Its values are worth storing.
+  // It is kept, and computed before all else, so that a long recurrence takes
+  // little stack.
+  bool staged = false;
   std::shared_ptr<const Rule> rule = {};
   Regime regime = Regime::kValue;  // Only a root's counts, with its constant.
 
   // Of the whole expression up to here.
-  int depth = 0;
+  int depth = 0;  // Since the last stage.
+  int stages = 0;
   bool rounds = false;
   bool only_moves = true;
   bool elementwise = true;

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 
+#include "oracle/elimination.h"
+#include "oracle/fourier.h"
 #include "oracle/grade.h"
 #include "oracle/indices.h"
 #include "oracle/real_dots.h"
@@ -141,6 +143,21 @@ class RealArithmetic {
       sum.quantum = 0;
     }
     return sum.Close(bound_);
+  }
+
+  void ApplyToBlocks(const Node& node, std::span<const Value> in,
+                     Value* out) const {
+    if (node.transform < Transform::kInverse)
+      return FourierOfParts(model_, node, in, out);
+    for (; !in.empty(); in = in.subspan(node.length)) {
+      const Elimination<Real> matrix(model_, node.cuts[0],
+                                     in.first(node.length));
+      if (node.transform == Transform::kDeterminant) {
+        *out++ = matrix.Determinant();
+      } else {
+        matrix.WriteInverse(std::exchange(out, out + node.length));
+      }
+    }
   }
 
   bool IsUnjudged(const Value& allowed) const {

@@ -150,6 +150,11 @@ class Steps {
         const Real lost = other.high * model_->Underflow().lost;
         return {x.value, x.low - lost, x.high + lost};
       }
+      case Fn::kBounded:
+        if (other.unjudged() || !isfinite(other.value)) return unjudged;
+        return isfinite(x.value)
+                   ? Value::Around(x.value, other.magnitude() * epsilon_)
+                   : x;
       case Fn::kHeadroom:
         return isfinite(x.value) && x.magnitude() * other.high > max_ ? unjudged
                                                                       : x;

@@ -36,6 +36,9 @@ Expr DifferentiatedAs(
     const Expr& value, const std::vector<Expr>& sources,
     const std::function<Expr(const std::vector<Expr>&)>& formula);
 
+// x, as a constant of the gradient.
+Expr Detached(const Expr& x);
+
 Expr UnjudgedWhere(const Expr& x, const Expr& where);
 
 // Where it is `kinked`, a gradient at x has no gradient itself.

@@ -7,7 +7,6 @@ using enum Fn;
 
 Expr Of(Fn fn, const Expr& x) { return Map(fn, {x}); }
 Expr Inverse(const Expr& x) { return Of(kReciprocal, x); }
-Expr IsZero(const Expr& x) { return Map(kEqual, {x, 0}); }
 Expr Both(const Expr& a, const Expr& b) { return Map(kMinimum, {a, b}); }
 Expr Share(const Expr& g, const Expr& weight) {
   return Map(kShare, {g, weight});

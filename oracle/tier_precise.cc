@@ -58,7 +58,12 @@ void DropNoise(Disc<Precise>& x) {
 bool Cancels(const Interval<Precise>& x) {
   return !x.unjudged() && abs(x.value) < 0x1p-100 * (x.high - x.low);
 }
-bool Cancels(const Disc<Precise>& /*x*/) { return false; }
+bool Cancels(const Disc<Precise>& x) {
+  const auto is_noise = [&](const Precise& part) {
+    return part != 0 && abs(part) < 0x1p-100 * x.radius;
+  };
+  return !x.unjudged() && (is_noise(x.value.re) || is_noise(x.value.im));
+}
 
 template <typename Arithmetic>
 void EvaluateInto(const Model& model, Tensor& result) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/algorithms.h"
 #include "ops/gradients.h"
 #include "tensor/text.h"
 
@@ -188,7 +189,8 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   if (op.check) {
     wrong = op.check(c, space.contract(), outputs);
   } else {
-    const std::vector<Expr> references = ReferencesOf(op, c);
+    const std::vector<Expr> references =
+        UnderAlgorithm(op, c, space.contract(), ReferencesOf(op, c));
     for (size_t i = 0; i < outputs.size(); ++i) {
       Judgement judgement = Judge(references[i], space.contract(), outputs[i],
                                   certainty, finds_closest);

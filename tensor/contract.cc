@@ -91,10 +91,11 @@ void CheckDimLimits(const DimLimits& limits) {
 
 Contract ParseContract(const std::string& json) {
   const Json root = ParseJson(json);
-  RequireKeys(root, {"dtypes", "tensors", "device", "rank", "attrs", "dims",
-                     "broadcast", "empty", "max_elements", "layouts", "values",
-                     "ulps", "accumulate", "multiply", "subnormals",
-                     "signed_zeros", "deterministic", "validates"});
+  RequireKeys(
+      root, {"dtypes", "tensors", "device", "rank", "attrs", "dims",
+             "broadcast", "empty", "max_elements", "layouts", "values", "ulps",
+             "accumulate", "multiply", "subnormals", "signed_zeros",
+             "deterministic", "validates", "algorithm"});
   Contract contract;
   contract.dtypes = ReadKey(root, "dtypes", ListOf(AsDType));
   ReadKeyInto(contract.tensors, root, "tensors", MapOf(AsTensorLimits));
@@ -114,6 +115,7 @@ Contract ParseContract(const std::string& json) {
   ReadKeyInto(contract.signed_zeros, root, "signed_zeros", AsBool);
   ReadKeyInto(contract.deterministic, root, "deterministic", AsBool);
   ReadKeyInto(contract.validates, root, "validates", AsBool);
+  ReadKeyInto(contract.algorithm, root, "algorithm", AsText);
   if (contract.dtypes.empty()) Fail("dtypes: it lists no dtype");
   CheckContract(contract);
   return contract;
@@ -150,6 +152,8 @@ void CheckContract(const Contract& contract) {
     WithContext("multiply", [&] { ParseFormat(contract.multiply); });
   }
   RequireKnown("'subnormals'", contract.subnormals, {"keep", "flush"});
+  RequireKnown("algorithm", contract.algorithm,
+               {"direct", "winograd2", "winograd", "fft"});
 }
 
 unsigned AllowedLayouts(const Contract& contract) {

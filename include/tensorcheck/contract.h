@@ -53,6 +53,7 @@ struct Contract {
   bool signed_zeros = false;
   bool deterministic = true;
   bool validates = false;
+  std::string algorithm = "direct";
 };
 
 }  // namespace tc

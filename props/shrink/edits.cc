@@ -113,7 +113,7 @@ Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
 }
 
 void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
-  if (op.primal == nullptr) return;
+  if (op.primal == nullptr && !op.fit) return;
   Form form = FormOf(c);
   try {
     FitCotangentShapes(op, form);

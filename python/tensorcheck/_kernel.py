@@ -120,6 +120,7 @@ def kernel(
     signed_zeros: bool | None = None,
     deterministic: bool | None = None,
     validates: bool | None = None,
+    algorithm: Literal["direct", "winograd2", "winograd", "fft"] | None = None,
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Checks the decorated function against an op.
 
