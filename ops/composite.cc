@@ -114,7 +114,7 @@ std::vector<Op> CompositeOps() {
       OfPair("squared_difference", kNumbers, SquaredDifference, {})
           .Means("`conj(a - b) * (a - b)`",
                  "tf:SquaredDifference tf.math:squared_difference "
-                 "chainer:squared_difference"),
+                 "chainer:squared_difference chainer:squared_error"),
       GivingBooleans(
           Pointwise("approximate_equal", {"a", "b"}, kFloat, ApproximatelyEqual,
                     {RealAttr("tolerance", {1e-5, 1.0, 0.25, 0.01})}))

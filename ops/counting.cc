@@ -1,8 +1,8 @@
 // Histograms, and questions about the order of values.
 #include <algorithm>
 
-#include "ops/arrays.h"
 #include "ops/elementwise.h"
+#include "ops/layers.h"
 #include "oracle/rules.h"
 #include "tensor/elements.h"
 
@@ -158,11 +158,8 @@ Op ConfusionMatrix() {
 // Libraries differ over a NaN or an infinity among the other classes.
 Expr InTopK(const Inputs& in, const Attrs& attrs) {
   const int64_t rows = in[0].dim(0);
-  Ints sources = IndicesOf(in[1], in[0].dim(1));
-  for (int64_t row = 0; row < rows; ++row) sources[row] += row * in[0].dim(1);
   const Expr own =
-      Reshape(Take(Reshape(in[0], {ElementCount(in[0].shape())}), 0, sources),
-              {rows, 1});
+      Reshape(OneOfEachRow(in[0], IndicesOf(in[1], in[0].dim(1))), {rows, 1});
   const Expr better = Reduce(Reduction::kSum, Less(own, in[0]), {1});
   const Expr spoilt =
       Reduce(Reduction::kMax, IsZero(Map(Fn::kIsFinite, {in[0]})), {1});

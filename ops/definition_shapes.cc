@@ -192,8 +192,18 @@ Op FromAnother(const OpDefinition& definition) {
       });
   if (!definition.outputs.empty()) ReplaceOutputs(base, definition.outputs, op);
   op.name = definition.name;
-  op.draw = [inner = op.draw, first = base.attrs.size()](Draft& draft) {
-    Frames frames = inner(draft);
+  std::vector<std::string> left_out;
+  for (const AttrSpec& spec : base.attrs) {
+    if (!spec.inherited) left_out.push_back(spec.name);
+  }
+  std::erase_if(op.attrs, [](const AttrSpec& spec) { return !spec.inherited; });
+  op.draw = [inner = op.draw, first = op.attrs.size(), left_out](Draft& draft) {
+    Contract contract = draft.contract;
+    for (const std::string& name : left_out) contract.attrs.erase(name);
+    Draft own = {draft.op, contract, draft.choices, draft.ranks};
+    Frames frames = inner(own);
+    for (const std::string& name : left_out) own.form.attrs.erase(name);
+    draft.form = std::move(own.form);
     for (size_t i = first; i < draft.op.attrs.size(); ++i) {
       const AttrSpec& spec = draft.op.attrs[i];
       draft.form.attrs[spec.name] =

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "gen/attrs.h"
-#include "ops/arrays.h"
+#include "ops/layers.h"
 
 namespace tc {
 namespace {
@@ -92,10 +92,7 @@ Op ScatterAdd() {
 }
 
 Expr SelectedItems(const Inputs& in, const Attrs&) {
-  Ints sources = IndicesOf(in[1], in[0].dim(1));
-  for (int64_t row = 0; row < in[0].dim(0); ++row)
-    sources[row] += row * in[0].dim(1);
-  return Take(Reshape(in[0], {ElementCount(in[0].shape())}), 0, sources);
+  return OneOfEachRow(in[0], IndicesOf(in[1], in[0].dim(1)));
 }
 
 // Each value gives way to its place among them in order.

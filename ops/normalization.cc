@@ -91,11 +91,15 @@ Op NormOp(const OpBuilder& builder) {
 std::vector<Op> NormalizationOps() {
   return {
       SoftmaxOp("softmax", Softmax)
-          .Means("`exp(x) / sum(exp(x))`; -inf masks an entry"),
-      SoftmaxOp("log_softmax", LogSoftmax).Means("`x - logsumexp(x)`"),
+          .Means("`exp(x) / sum(exp(x))`; -inf masks an entry",
+                 "tf:Softmax tf.math:softmax chainer:softmax"),
+      SoftmaxOp("log_softmax", LogSoftmax)
+          .Means("`x - logsumexp(x)`",
+                 "tf:LogSoftmax tf.math:log_softmax chainer:log_softmax"),
       NormOp(OverLastAxis("layer_norm").Input("bias", "n").Reference(LayerNorm))
           .Means("`(x - mean(x)) / sqrt(var(x) + epsilon) * scale + bias`, for "
-                 "x [..., n]"),
+                 "x [..., n]",
+                 "chainer:layer_normalization"),
       NormOp(OverLastAxis("rms_norm").Reference(RmsNorm))
           .Means("`x / sqrt(mean(x*x) + epsilon) * scale`, for x [..., n]"),
   };

@@ -78,6 +78,8 @@ struct AttrSpec {
   // it.
   bool opt_in = false;
   std::vector<Attr> opt_in_texts = {};
+  // Users' ops that are Like this one may have its name for their own already.
+  bool inherited = true;
 
   // How many axes it can name, for a first input of that rank.
   int Reach(int rank) const { return rank + adds_axis; }

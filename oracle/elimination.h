@@ -19,10 +19,7 @@ class Elimination {
   using Value = Interval<Real>;
 
   Elimination(const Model& model, int64_t n, std::span<const Value> matrix)
-      : model_(model),
-        n_(n),
-        epsilon_(
-            std::max(model.accumulate.epsilon(), model.multiply.epsilon())) {
+      : model_(model), n_(n), epsilon_(model.BlockEpsilon()) {
     Real carried = 0;
     for (const Value& x : matrix) {
       given_.push_back(x.value);
@@ -34,7 +31,7 @@ class Elimination {
     // The 3n roundings of half an ulp in Higham, Accuracy and Stability of
     // Numerical Algorithms, 9.4, and a few for dividing through a reciprocal.
     const auto steps = static_cast<double>(2 * n + 6);
-    nearby_ = steps * (epsilon_ * growth * norm + n * model.Underflow().lost) +
+    nearby_ = steps * (epsilon_ * growth * norm + n * model.BlockLoss()) +
               Library(Fn::kSqrt, carried);
     judged_ &= growth * norm * n <= model.largest_sum;
     inverse_norm_ = Length(inverse_, 0, 1, n * n);
@@ -48,7 +45,7 @@ class Elimination {
     columns.reserve(n_);
     for (int64_t j = 0; j < n_; ++j)
       columns.push_back(Length(inverse_, j, n_, n_));
-    const Real lost = (1 + inverse_norm_) * n_ * n_ * model_.Underflow().lost;
+    const Real lost = (1 + inverse_norm_) * n_ * n_ * model_.BlockLoss();
     for (int64_t i = 0; i < n_; ++i) {
       const Real row = Length(inverse_, i * n_, 1, n_) * nearby_ / (1 - doubt);
       for (int64_t j = 0; j < n_; ++j) {
@@ -76,7 +73,7 @@ class Elimination {
     // NumPy and TensorFlow add up the pivots' logarithms.
     const double ulps = model_.Ulps(Fn::kLog) + model_.Ulps(Fn::kExp) + n_;
     error += (abs(value) + error) * epsilon_ * ulps * (logarithms + 1) +
-             large * n_ * model_.Underflow().lost;
+             large * n_ * model_.BlockLoss();
     const bool judged =
         judged_ && !divides_by_tiny && large * 2 + error <= model_.largest_sum;
     return judged ? Value::Around(value, error) : Value::Unjudged(value);

@@ -136,10 +136,10 @@ class Fourier {
     // A convolution that is not yet scaled holds this much more.
     if (!(sum * 16 * size <= model_.largest_sum)) return kInfinity;
     const double epsilon = model_.accumulate.epsilon();
-    const double of_factors = std::max(epsilon, model_.multiply.epsilon());
+    const double of_factors = model_.BlockEpsilon();
     const Real norm = Library<Real>(Fn::kSqrt, squares * size);
     return (9 * passes_ + 1) * of_factors * norm + additions_ * epsilon * sum +
-           4 * (passes_ + 1) * size * size * model_.Underflow().lost;
+           4 * (passes_ + 1) * size * size * model_.BlockLoss();
   }
 
   const Model& model_;

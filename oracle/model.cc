@@ -152,6 +152,15 @@ Model::ProductUnderflow Model::Underflow() const {
   return {below, flush ? below : std::max(tiny, multiply.min_subnormal())};
 }
 
+double Model::BlockEpsilon() const {
+  return std::max(accumulate.epsilon(),
+                  multiply_narrows_inputs ? multiply.epsilon() : 0);
+}
+
+double Model::BlockLoss() const {
+  return multiply_narrows_inputs ? Underflow().lost : accumulate.min_normal();
+}
+
 double Model::Ulps(Fn fn) const {
   return IsExact(fn) ? 0 : ulps.value_or(Info(fn).ulps);
 }

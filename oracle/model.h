@@ -38,6 +38,11 @@ struct Model {
   };
   ProductUnderflow Underflow() const;
 
+  // A transform or a factorisation is a library's function, and works in
+  // `accumulate` unless the contract names a `multiply`.
+  double BlockEpsilon() const;
+  double BlockLoss() const;
+
   const Node* root;
   DType output;
   // kFloat, kComplex, or kSigned for any integers.

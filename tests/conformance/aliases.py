@@ -12,6 +12,12 @@ WIDE = ["f32", "f64"]
 COMPLEX = ["c64", "c128"]
 
 
+def require(condition):
+    """Declines a case by a rule that no contract can state."""
+    if not condition:
+        raise tensorcheck.Unsupported
+
+
 def signature_of(function, skip=0):
     """The engine passes a kernel the attributes that its signature names."""
     return inspect.Signature([*inspect.signature(function).parameters.values()][skip:])

@@ -1,8 +1,8 @@
 """TensorFlow's functions that move data, or make it."""
 
 import tensorflow as tf
-from aliases import WIDE
-from tensorflow_ways import check, check_each, ints, require
+from aliases import WIDE, require
+from tensorflow_ways import check, check_each, ints
 
 # One of each width.
 DATA = ["bool", "f16", "f32", "i64", "c128"]

@@ -1,8 +1,8 @@
 """TensorFlow's functions that compute."""
 
 import tensorflow as tf
-from aliases import COMPLEX, WIDE
-from tensorflow_ways import check, check_each, ints, require
+from aliases import COMPLEX, WIDE, require
+from tensorflow_ways import check, check_each, ints
 
 # TensorFlow keeps each step in the tensors' dtype. So only functions of one step
 # are checked in 16 bits.

@@ -70,8 +70,11 @@ def run(way, names, call, inputs, attrs):
     return results[0]
 
 
-def check(names, dtypes, call=lambda f, *xs: f(*xs), xla=True, **contract):
-    """Adds a test for each way. call gets each name's function, and the case."""
+def check(names, dtypes, call=lambda f, *xs: f(*xs), xla=True, eager=None, **contract):
+    """Adds a test for each way. call gets each name's function, and the case.
+
+    eager has the keys of the contract that differ without XLA.
+    """
     names = tuple(names.split())
     group = [f"tf.math:{name}" if name.islower() else f"tf:{name}" for name in names]
     GROUPS.append(group)
@@ -85,13 +88,16 @@ def check(names, dtypes, call=lambda f, *xs: f(*xs), xla=True, **contract):
         options = {"cases": cases, "subnormals": "flush"}
         if way == "xla" and aliases.catalogue()[group[0]]["family"] in ELEMENTWISE:
             options |= TWO_LENGTHS
+        options |= contract
+        if way == "eager":
+            options |= eager or {}
         TESTS[f"test_{name.replace('.', '_')}"] = tensorcheck.kernel(
             group[0],
             dtypes=[d for d in dtypes if d in COMPILED_DTYPES.get(way, dtypes)]
             or dtypes[:1],
             framework="tensorflow",
             name=name,
-            **options | contract,
+            **options,
         )(kernel)
 
 
@@ -102,8 +108,3 @@ def check_each(groups, dtypes, *call, **contract):
 
 def ints(values):
     return tf.constant(values, tf.int64)
-
-
-def require(condition):
-    if not condition:
-        raise tensorcheck.Unsupported
