@@ -1,4 +1,5 @@
 add_subdirectory(eigen)
+add_subdirectory(onednn)
 if(has_cuda)
   add_subdirectory(cuda)
 endif()

@@ -16,8 +16,8 @@ Expr Inverse(const Expr& x, int axes) {
               Counted(BlockSize(x.shape(), axes)));
 }
 
-Op Transform(const char* stem, int axes, unsigned kinds,
-             const Formula& formula) {
+Op OverLastAxes(const char* stem, int axes, unsigned kinds,
+                const Formula& formula) {
   const auto signature = [axes](const Form& form) {
     Axes x = PlainAxes(form.rank());
     for (Axis& axis : std::span(x).last(axes)) axis = {axis.dim, "n", 1};
@@ -54,11 +54,11 @@ Op Halving(Op op, int64_t (*extent)(int64_t, const Attrs&)) {
 }
 
 Op OfReals(int axes) {
-  Op op =
-      Transform("rfft", axes, kFloat, [axes](const Inputs& in, const Attrs&) {
-        return Slice(FourierTransform(in[0], axes, false), -1, 0,
-                     in[0].dim(-1) / 2 + 1);
-      });
+  Op op = OverLastAxes("rfft", axes, kFloat,
+                       [axes](const Inputs& in, const Attrs&) {
+                         return Slice(FourierTransform(in[0], axes, false), -1,
+                                      0, in[0].dim(-1) / 2 + 1);
+                       });
   op.output_dtypes = [](const Form&, DType data) {
     return std::vector{data == f64 ? c128 : c64};
   };
@@ -101,7 +101,7 @@ bool MakeHermitian(Case& c, int axes) {
 }
 
 Op ToReals(int axes) {
-  Op op = Transform(
+  Op op = OverLastAxes(
       "irfft", axes, kComplex, [axes](const Inputs& in, const Attrs& attrs) {
         const Expr& half = in[0];
         std::vector<Ints> opposites;
@@ -159,15 +159,15 @@ std::vector<Op> FourierOps() {
                                  "`, over the last ", axes, " axes"),
                     absl::StrCat(alias, axes, "D")));
     };
-    add(Transform("fft", axes, kComplex,
-                  [axes](const Inputs& in, const Attrs&) {
-                    return FourierTransform(in[0], axes, false);
-                  }),
+    add(OverLastAxes("fft", axes, kComplex,
+                     [axes](const Inputs& in, const Attrs&) {
+                       return FourierTransform(in[0], axes, false);
+                     }),
         "`sum(x[j] * exp(-2*pi*i * j*k/n))` along the last axis", "tf:FFT");
-    add(Transform("ifft", axes, kComplex,
-                  [axes](const Inputs& in, const Attrs&) {
-                    return Inverse(in[0], axes);
-                  }),
+    add(OverLastAxes("ifft", axes, kComplex,
+                     [axes](const Inputs& in, const Attrs&) {
+                       return Inverse(in[0], axes);
+                     }),
         "the inverse of `fft`, which divides by n", "tf:IFFT");
     add(OfReals(axes),
         "the first `n/2 + 1` of a real signal's `fft`: c128 for f64, and else "

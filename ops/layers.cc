@@ -137,6 +137,9 @@ Op WithReduction(
     if (reduction == "none") return {each};
     if (reduction == "sum") return {Total(each)};
     const Expr terms = Flattened(each);
+    // Libraries give NaN or 0 for a mean of nothing.
+    if (count && count(in, attrs) == 0)
+      return {UnjudgedWhere(Total(each), 1) + Count(kNan)};
     return {Reshape(count ? Over(Reduce(Reduction::kScaledSum, terms, {0}),
                                  Counted(count(in, attrs)))
                           : Mean(terms, {0}),

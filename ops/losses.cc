@@ -83,10 +83,17 @@ Expr OffDiagonal(const Inputs& in) {
                 matrix * 0, matrix);
 }
 
-// Of each row.
-Expr Lengths(const Expr& x, const Attrs& attrs) {
-  return attrs.Int("order") == 1 ? SumAlong(Abs(x), 1)
-                                 : Flattened(Norm(x, {1}));
+// Of each row. Those that are `blank` are 0 whatever the pixels are, and so
+// have no kink.
+Expr Lengths(const Expr& x, const Ints& blank, const Attrs& attrs) {
+  Ints rows = Iota(x.dim(0));
+  std::erase_if(rows, [&](int64_t row) { return blank[row] != 0; });
+  const Expr others = Take(x, 0, rows);
+  Ints places(blank.size(), kOutside);
+  for (int64_t i = 0; i < std::ssize(rows); ++i) places[rows[i]] = i;
+  return Take(attrs.Int("order") == 1 ? SumAlong(Abs(others), 1)
+                                      : Flattened(Norm(others, {1})),
+              0, places);
 }
 
 // The pixels of a case of discriminative_loss, by cluster and then by image.
@@ -126,7 +133,7 @@ struct Clusters {
     // Well inside the margin, a length has no part in the loss or its slope.
     const Expr lengths =
         attrs.Int("order") == 1
-            ? Lengths(gaps, attrs)
+            ? SumAlong(Abs(gaps), 1)
             : Map(Fn::kSqrt, {Map(Fn::kMaximum, {SumAlong(Square(gaps), 1),
                                                  Count(margin * margin / 4)})});
     return Total(Square(Positive(lengths - margin)) /
@@ -137,20 +144,25 @@ struct Clusters {
   Expr Nearness(const Attrs& attrs) const {
     Ints firsts;
     Ints seconds;
+    Ints blank;
     for (int64_t first = 0; first < e * n; ++first) {
       for (int64_t second = first + n; second < e * n; second += n) {
         firsts.push_back(first);
         seconds.push_back(second);
+        blank.push_back(sizes[first] + sizes[second] == 0);
       }
     }
-    const Expr lengths =
-        Lengths(Take(centres, 0, firsts) - Take(centres, 0, seconds), attrs);
+    const Expr lengths = Lengths(
+        Take(centres, 0, firsts) - Take(centres, 0, seconds), blank, attrs);
     return Total(Square(Positive(2 * attrs.Real("delta_d") - lengths))) /
            Counted(std::max<int64_t>(std::ssize(firsts), 1));
   }
 
   Expr Size(const Attrs& attrs) const {
-    return Total(Lengths(Reshape(centres, {e, n * e}), attrs)) / Counted(e * n);
+    Ints blank(e, 1);
+    for (int64_t i = 0; i < e * n; ++i) blank[i / n] &= sizes[i] == 0;
+    return Total(Lengths(Reshape(centres, {e, n * e}), blank, attrs)) /
+           Counted(e * n);
   }
 
   int64_t n;

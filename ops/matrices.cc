@@ -61,7 +61,8 @@ void Recondition(Case& c, const std::vector<Domain>& domains) {
   const int64_t most_bits =
       std::clamp(std::ilogb(most / static_cast<double>(n)), 0, precision - 2);
   const Tensor inverse = QuickResult(MatrixInverse(Input(a, 0)), f64);
-  Random random(Hash({reinterpret_cast<const char*>(a.data()), a.byte_size()}));
+  Random random(
+      CombineText(0, {reinterpret_cast<const char*>(a.data()), a.byte_size()}));
   for (int64_t first = 0; first < a.size(); first += n * n) {
     if (NormOf(a, first, n * n) * NormOf(inverse, first, n * n) <= most)
       continue;

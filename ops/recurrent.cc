@@ -187,7 +187,10 @@ Op CellOp(const Cell& cell) {
                             {{rows, k}, {rows, u}, {rows}, {rows}});
     return signature;
   };
-  op.draw = DrawAttrsAndFrames;
+  op.draw = [](Draft& draft) {
+    draft.form.shapes = {{1, 1}};
+    return DrawAttrsAndFrames(draft);
+  };
   op.reference = [&cell](const Inputs& in, const Attrs& attrs) {
     const auto weights = in.end() - 4;
     return Step(cell, in[0], {in.begin() + 1, weights}, {weights, in.end()},

@@ -5,6 +5,7 @@
 
 #include "gen/layouts.h"
 #include "ops/families.h"
+#include "oracle/bundle.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 
@@ -19,11 +20,14 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   constexpr int64_t kRuns = 32;
   constexpr int64_t kRunLength = 4;
   int64_t total = 0;
-  for (const Output& output : c.outputs) total += ElementCount(output.shape);
+  std::vector<DType> dtypes;
+  for (const Output& output : c.outputs) {
+    total += ElementCount(output.shape);
+    dtypes.push_back(*output.dtype);
+  }
   const auto is_small = [](const Tensor& x) { return x.size() < kRuns; };
   if (total == 0 || (total < kRuns && std::ranges::all_of(c.inputs, is_small)))
     return true;
-  const std::vector<Expr> references = ReferencesOf(op, c);
   Random random(total);
   Ints sample;
   for (int64_t run = 0; run < kRuns; ++run) {
@@ -33,10 +37,10 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   }
   std::ranges::sort(sample);
   int64_t unjudged = 0;
-  for (size_t i = 0; i < references.size(); ++i) {
-    const int64_t size = ElementCount(c.outputs[i].shape);
+  for (const Bundle& bundle : Bundled(ReferencesOf(op, c), dtypes)) {
+    const int64_t size = ElementCount(bundle.joined.shape());
     const auto end = std::ranges::lower_bound(sample, size);
-    unjudged += UnjudgedAmong(references[i], contract, *c.outputs[i].dtype,
+    unjudged += UnjudgedAmong(bundle.joined, contract, bundle.dtype,
                               Ints(sample.begin(), end));
     sample.erase(sample.begin(), end);
     for (int64_t& index : sample) index -= size;

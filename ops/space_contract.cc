@@ -114,8 +114,8 @@ Signature SignatureOfInvalid(const Op& op, Form form) {
     Attr& attr = form.attrs[spec.name];
     if (Fitted(spec, attr, form.rank())) continue;
     axis_lost |= spec.kind == AttrKind::kAxis;
-    for (const Attr& other :
-         {spec.fallback.value_or(0), Attr(1), Attr(Iota(form.rank()))}) {
+    for (const Attr& other : {spec.fallback.value_or(0), Attr(1), Attr(0),
+                              Attr(Iota(form.rank()))}) {
       attr = Fitted(spec, other, form.rank()).value_or(attr);
       if (Fitted(spec, attr, form.rank())) break;
     }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gen/attrs.h"
+#include "oracle/bundle.h"
 #include "tensor/errors.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
@@ -414,16 +415,10 @@ std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {
          " elements for an exact result");
   }
   const Form form = FormOf(c);
-  const std::vector<DType> dtypes =
-      OutputDTypes(op, form, FirstDataType(op, form));
-  const std::vector<Expr> references = ReferencesOf(op, c);
-  std::vector<Tensor> outputs;
-  outputs.reserve(references.size());
-  for (size_t i = 0; i < references.size(); ++i) {
-    outputs.push_back(
-        ExactResult(references[i], c.outputs[i].dtype.value_or(dtypes[i])));
-  }
-  return outputs;
+  std::vector<DType> dtypes = OutputDTypes(op, form, FirstDataType(op, form));
+  for (size_t i = 0; i < dtypes.size(); ++i)
+    dtypes[i] = c.outputs[i].dtype.value_or(dtypes[i]);
+  return ResultsOf(ReferencesOf(op, c), dtypes, ExactResult);
 }
 
 }  // namespace tc

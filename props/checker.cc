@@ -4,6 +4,7 @@
 
 #include "ops/algorithms.h"
 #include "ops/gradients.h"
+#include "oracle/bundle.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -191,9 +192,10 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   } else {
     const std::vector<Expr> references =
         UnderAlgorithm(op, c, space.contract(), ReferencesOf(op, c));
+    std::vector<Judgement> judgements = JudgeAll(
+        references, space.contract(), outputs, certainty, finds_closest);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      Judgement judgement = Judge(references[i], space.contract(), outputs[i],
-                                  certainty, finds_closest);
+      Judgement& judgement = judgements[i];
       if (judgement.closest.share > verdict.closest.share)
         verdict.closest = judgement.closest;
       verdict.unjudged += judgement.unjudged;

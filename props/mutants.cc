@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "oracle/bundle.h"
 #include "tensor/elements.h"
 
 namespace tc {
@@ -81,16 +82,14 @@ double ScaleError(const Op& op, DType dtype) {
 std::vector<Tensor> RightOutputs(const Op& op, const Case& c) {
   // The top tier is a hundred times slower.
   constexpr int64_t kMostPrecise = 8;
-  const std::vector<Expr> references = ReferencesOf(op, c);
-  std::vector<Tensor> outputs;
-  outputs.reserve(references.size());
-  for (size_t i = 0; i < references.size(); ++i) {
-    const bool few =
-        std::max(c.InputElements(), Volume(c.outputs[i].shape)) <= kMostPrecise;
-    outputs.push_back(
-        (few ? ExactResult : QuickResult)(references[i], *c.outputs[i].dtype));
+  int64_t most = c.InputElements();
+  std::vector<DType> dtypes;
+  for (const Output& output : c.outputs) {
+    most = std::max(most, Volume(output.shape));
+    dtypes.push_back(*output.dtype);
   }
-  return outputs;
+  return ResultsOf(ReferencesOf(op, c), dtypes,
+                   most <= kMostPrecise ? ExactResult : QuickResult);
 }
 
 Tensor Scaled(Tensor x, double error) {

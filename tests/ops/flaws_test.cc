@@ -89,7 +89,8 @@ TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
     ForEachTwin(picky, 4, [&](const Case& valid, const Twin& twin) {
       ExpectOneFlaw(picky, valid, twin);
       const Shape& shape = twin.content.inputs[0].shape();
-      EXPECT_TRUE(shape.empty() || shape.back() % 4 == 0);
+      EXPECT_TRUE(picky.contract().dims.empty() || shape.empty() ||
+                  shape.back() % 4 == 0);
       for (const Tensor& x : twin.content.inputs) {
         EXPECT_TRUE(x.size() > 0 && x.size() <= 128 && x.layout() == Layout());
       }

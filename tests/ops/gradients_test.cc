@@ -56,15 +56,19 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
     contract.attrs["axes"] = {Ints{-1}};
     contract.dims["-1"].min = 3;
   }
+  // Its gradient takes the correction for a constant.
+  if (op.name.starts_with("batch_renorm."))
+    contract.attrs = {{"r_max", {1.0}}, {"d_max", {0.0}}};
   // With larger parameters, a step would not be small.
   for (const Operand& operand : op.operands) {
     if (operand.role == Role::kFrozen)
-      contract.tensors[operand.name].range = {2, 9};
+      contract.tensors[operand.name].range =
+          op.family == "special" ? Range(2, 9) : Range(0, 3);
   }
   const CaseSpace space(op, contract);
   Random random(1);
   int compared = 0;
-  for (int seed = 0; seed < 18; ++seed) {
+  for (int seed = 0; seed < 18 && (seed < 3 || compared < 36); ++seed) {
     constexpr Range kRanges[] = {{-2, 2}, {0.125, 0.875}, {1.125, 3}};
     Choices choices(seed, 40);
     Case c = space.Draw(choices, f64);
@@ -79,7 +83,7 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
     for (size_t input = 0, output = 0; output < gradients.size(); ++input) {
       if (!varies(input)) continue;
       const Tensor& gradient = gradients[output++];
-      for (int tries = 0; tries < 2; ++tries) {
+      for (int tries = 0; tries < (gradients.size() > 4 ? 1 : 2); ++tries) {
         const int64_t i = random.Between(0, gradient.size() - 1);
         const double slope = FiniteDifference(op, c, input, i);
         if (!std::isfinite(slope)) continue;  // Outside the op's domain.

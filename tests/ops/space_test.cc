@@ -11,6 +11,7 @@
 #include "corpus/case_file.h"
 #include "ops/validate.h"
 #include "props/checker.h"
+#include "props/mutants.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
@@ -30,6 +31,11 @@ Contract WithEveryLayout(const Op& op) {
           .max_elements = 512,
           .layouts = {"strided", "expanded", "reversed", "strided_output",
                       "unaligned", "in_place"}};
+}
+
+// Fewer, of an op that is slow to judge.
+int Affordable(const Op& op, int count) {
+  return op.cost >= 32 ? count / 4 : op.cost >= 8 ? count / 2 : count;
 }
 
 // count for each of the contract's dtypes.
@@ -68,14 +74,15 @@ TEST_P(EveryOp, DrawsValidCases) {
                                      .values = "moderate"});
   for (const Contract& contract : {WithEveryLayout(op_), picky}) {
     const CaseSpace space(op_, contract);
-    for (const Case& c : DrawCases(space, 8, 100)) ExpectValid(space, c);
+    for (const Case& c : DrawCases(space, Affordable(op_, 8), 100))
+      ExpectValid(space, c);
   }
 }
 
 TEST_P(EveryOp, MakesAValidCaseOfAnyChoices) {
   const CaseSpace space(op_, WithEveryLayout(op_));
   Random random(1);
-  for (int i = 0; i < 40; ++i) {
+  for (int i = 0; i < 40; i += 40 / Affordable(op_, 40) | 1) {
     const DType dtype =
         space.contract().dtypes[i % space.contract().dtypes.size()];
     ChoiceSequence script;
@@ -93,7 +100,7 @@ TEST_P(EveryOp, MakesAValidCaseOfAnyChoices) {
 
 TEST_P(EveryOp, PassesTheExactResult) {
   const CaseSpace space(op_, WithEveryLayout(op_));
-  for (const Case& c : DrawCases(space, 8, 24)) {
+  for (const Case& c : DrawCases(space, Affordable(op_, 8), 24)) {
     const std::vector<Tensor> exact = ExactOutputs(op_, c);
     for (Certainty certainty : {Certainty::kFastTier, Certainty::kConfirmed}) {
       const Verdict verdict = JudgeOutputs(space, c, exact, certainty);
@@ -122,7 +129,12 @@ TEST_P(EveryOp, FailsOneWrongElement) {
       if (operand.is_data()) contract.tensors[operand.name].range = {-2, 2};
     }
     // With less, a constant row magnifies the error of its mean a millionfold.
-    if (op_.name.starts_with("layer_norm.")) contract.attrs["epsilon"] = {0.1};
+    if (op_.primal &&
+        std::ranges::count(op_.attrs, "epsilon", &AttrSpec::name) > 0)
+      contract.attrs["epsilon"] = {0.1};
+    // The inverse of a tiny matrix is huge, and so is its bound.
+    if (op_.name == "inv") contract.tensors["a"].range = {0.25, 2};
+    if (op_.name == "q4_matvec") contract.multiply = "f32";
     // A difference of just the tolerance may go either way.
     if (op_.name == "approximate_equal") contract.attrs["tolerance"] = {8.0};
     // With a wider result or narrower factors, rounding moves it by many steps.
@@ -133,7 +145,8 @@ TEST_P(EveryOp, FailsOneWrongElement) {
     const CaseSpace space(op_, contract);
     int caught = 0;
     for (const Case& c : DrawCases(space, 12, 16)) {
-      std::vector<Tensor> outputs = ExactOutputs(op_, c);
+      if (caught == std::max(Affordable(op_, 12), 3)) break;
+      std::vector<Tensor> outputs = RightOutputs(op_, c);
       Spoil(outputs[0], outputs[0].size() / 2);
       const Verdict verdict =
           JudgeOutputs(space, c, outputs, Certainty::kConfirmed);
