@@ -11,6 +11,10 @@ add_executable(tensorcheck_throughput throughput.cc)
 set_target_properties(tensorcheck_throughput PROPERTIES OUTPUT_NAME throughput)
 target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)
 
+# scripts/bench builds it.
+add_executable(check_cost EXCLUDE_FROM_ALL check_cost.cc)
+target_link_libraries(check_cost PRIVATE tensorcheck_internal)
+
 add_test(NAME zoo.score
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} 1)
 set_tests_properties(zoo.score PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)

@@ -53,6 +53,10 @@ struct Reply {
 // then the most elements that the supervisor draws.
 inline constexpr char kWorkerVariable[] = "TENSORCHECK_WORKER";
 
+// Has malloc keep large blocks for the next case, instead of faulting new pages
+// in.
+void KeepFreedMemory();
+
 // Answers requests until the channel closes.
 void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
            Pulse& pulse);

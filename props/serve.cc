@@ -121,14 +121,17 @@ class Server {
 
 }  // namespace
 
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
            Pulse& pulse) {
   // Shrinking a crash crashes a hundred times.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  // Keep large blocks for the next case, instead of faulting new pages in.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  KeepFreedMemory();
   Server server(kernel, space, channel, pulse);
   while (const std::optional<std::string> message = channel.Receive())
     server.Attempt([&] { return server.Answer(Decode<Request>(*message)); });

@@ -1,0 +1,123 @@
+"""Runs tensorcheck and its peers on the zoo, each process on a core of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from bench.zoo.score import Kernels, Labels, read_labels
+
+BENCH = Path(__file__).resolve().parent.parent
+PEERS = ("hypothesis", "randn", "uniform")
+# The most that a peer gets for one kernel. Hypothesis would take over half an
+# hour for all of its 1000 cases.
+SECONDS_FOR_A_BUG = 15
+SECONDS_FOR_A_RIGHT_KERNEL = 3
+
+
+def execute(command: list[str]) -> None:
+    """Status 1 means findings, which is what a zoo is for."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+        said = (done.stderr or done.stdout)[-2000:]
+        sys.exit(f"{' '.join(command[:8])} ... ended with {done.returncode}:\n{said}")
+
+
+@dataclass
+class Runs:
+    """Each run is made when a table first needs it."""
+
+    build: Path
+    seed: int
+    reuses_peers: bool
+
+    @cached_property
+    def labels(self) -> Labels:
+        return read_labels(BENCH / "zoo")
+
+    @cached_property
+    def folder(self) -> Path:
+        folder = self.build / "bench" / f"versus-{self.seed}"
+        shutil.rmtree(folder / "corpus", ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @cached_property
+    def our_bugs(self) -> Kernels:
+        return self._ours("bugs", list(self.labels.witness_sizes))
+
+    @cached_property
+    def our_right(self) -> Kernels:
+        return self._ours("right", self.labels.right)
+
+    @cached_property
+    def our_small(self) -> Kernels:
+        return self._ours("small", self.labels.right, "--max-elements", "256")
+
+    def peers_bugs(self, peer: str) -> Kernels:
+        names = list(self.labels.witness_sizes)
+        return self._peers(peer, "bugs", names, SECONDS_FOR_A_BUG)
+
+    def peers_right(self, peer: str) -> Kernels:
+        return self._peers(peer, "right", self.labels.right, SECONDS_FOR_A_RIGHT_KERNEL)
+
+    def wall_seconds(self, *flags: str) -> float:
+        """Of one run of tensorcheck, which may use every core."""
+        command = [*self._tensorcheck("timed"), *flags]
+        start = time.monotonic()
+        execute(command)
+        return time.monotonic() - start
+
+    def _zoo(self) -> list[str]:
+        return ["--backend", str(self.build / "bench/zoo.so"), "--seed", str(self.seed)]
+
+    def _tensorcheck(self, title: str) -> list[str]:
+        corpus = str(self.folder / "corpus" / title)
+        return [
+            str(self.build / "tensorcheck"),
+            "run",
+            *self._zoo(),
+            "--corpus",
+            corpus,
+        ]
+
+    def _ours(self, title: str, names: list[str], *flags: str) -> Kernels:
+        command = [*self._tensorcheck(title), "--jobs", "1", *flags]
+        return self._spread(f"tensorcheck-{title}", command, names)
+
+    @cached_property
+    def _made(self) -> set[Path]:
+        return set(self.folder.glob("*.json")) if self.reuses_peers else set()
+
+    def _peers(self, peer: str, title: str, names: list[str], seconds: int) -> Kernels:
+        saved = self.folder / f"{peer}-{title}.json"
+        if saved not in self._made:
+            command = [sys.executable, str(BENCH / "peers/run.py"), "--peer", peer]
+            command += [*self._zoo(), "--time", str(seconds)]
+            saved.write_text(json.dumps(self._spread(saved.stem, command, names)))
+            self._made.add(saved)
+        kernels: Kernels = json.loads(saved.read_text())
+        return kernels
+
+    def _spread(self, title: str, command: list[str], names: list[str]) -> Kernels:
+        """Deals the kernels out to the cores, and joins the reports."""
+        print(f"Running {title}", file=sys.stderr, flush=True)
+        cores = sorted(os.sched_getaffinity(0))[: len(names) // 8]
+
+        def run_share(share: int) -> Kernels:
+            report = self.folder / f"{title}-{share}.json"
+            report.unlink(missing_ok=True)
+            pinned = ["taskset", "--cpu-list", str(cores[share]), *command]
+            own = [f"--kernel={name}" for name in names[share :: len(cores)]]
+            execute([*pinned, *own, "--json", str(report)])
+            return {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
+
+        with ThreadPoolExecutor(len(cores)) as pool:
+            shares = list(pool.map(run_share, range(len(cores))))
+        return {name: kernel for share in shares for name, kernel in share.items()}

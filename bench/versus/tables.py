@@ -1,0 +1,137 @@
+"""The benchmark's parts. Each gives a table's rows, the heading first."""
+
+import json
+import statistics
+import subprocess
+from collections.abc import Iterator
+
+from bench.versus.runs import PEERS, Runs
+from bench.zoo.score import Kernels
+
+Rows = Iterator[list[str]]
+FLOOR_OPS = {"exp": 1000, "sum": 1000, "softmax": 1000, "matmul": 200, "conv": 200}
+DEFAULT_MAX_ELEMENTS = 1 << 20
+
+
+def figure(value: float) -> str:
+    """To three digits."""
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def with_status(kernels: Kernels, *statuses: str) -> list[str]:
+    return [name for name, kernel in kernels.items() if kernel["status"] in statuses]
+
+
+def verdicts(runs: Runs) -> Rows:
+    yield [
+        "",
+        "bugs caught",
+        "right kernels accused",
+        "shrunk to within twice the least known case",
+        "median elements reported",
+    ]
+    checkers = {"tensorcheck": (runs.our_bugs, runs.our_right)}
+    checkers |= {
+        peer: (runs.peers_bugs(peer), runs.peers_right(peer)) for peer in PEERS
+    }
+    for checker, (bugs, right) in checkers.items():
+        sizes = {
+            name: min(finding["elements"] for finding in bugs[name]["findings"])
+            for name in with_status(bugs, "failed")
+        }
+        least = runs.labels.witness_sizes
+        small = sum(size <= max(2 * least[name], 4) for name, size in sizes.items())
+        accused = with_status(right, "failed")
+        yield [
+            checker,
+            f"{len(sizes)} of {len(with_status(bugs, 'failed', 'passed'))}",
+            f"{len(accused)} of {len(with_status(right, 'failed', 'passed'))}",
+            f"{small} of {len(sizes)}",
+            figure(statistics.median(sizes.values())) if sizes else "-",
+        ]
+
+
+def speed(runs: Runs) -> Rows:
+    yield [
+        "on one core",
+        "tensorcheck",
+        "Hypothesis",
+        "ratio",
+        "median ratio",
+        "target",
+    ]
+
+    def row(title: str, ours: float, theirs: float, *rest: float) -> list[str]:
+        return [title, *map(figure, (ours, theirs, *rest))]
+
+    def rate(kernels: Kernels, key: str, names: list[str]) -> float:
+        seconds = sum(kernels[name]["seconds"] for name in names)
+        return float(sum(kernels[name][key] for name in names) / seconds)
+
+    peers = runs.peers_right("hypothesis")
+    for title, kernels, key, target in (
+        (
+            "cases a second, ours with `--max-elements 256`",
+            runs.our_small,
+            "cases",
+            300,
+        ),
+        ("output elements a second, by default", runs.our_right, "elements", 100),
+    ):
+        both = sorted(
+            {*with_status(kernels, "passed")} & {*with_status(peers, "passed")}
+        )
+        ours, theirs = rate(kernels, key, both), rate(peers, key, both)
+        each = [rate(kernels, key, [name]) / rate(peers, key, [name]) for name in both]
+        title += f" ({len(both)} kernels)"
+        yield row(title, ours, theirs, ours / theirs, statistics.median(each), target)
+
+    kernels, peers = runs.our_bugs, runs.peers_bugs("hypothesis")
+    both = sorted({*with_status(kernels, "failed")} & {*with_status(peers, "failed")})
+    ours = statistics.median(kernels[name]["seconds"] for name in both)
+    theirs = statistics.median(peers[name]["seconds"] for name in both)
+    each = [peers[name]["seconds"] / kernels[name]["seconds"] for name in both]
+    title = f"median seconds to a shrunk case ({len(both)} bugs)"
+    yield row(title, ours, theirs, theirs / ours, statistics.median(each), 30)
+
+
+def check_cost(runs: Runs, *arguments: object) -> dict[str, float]:
+    command = [str(runs.build / "bench/check_cost"), *map(str, arguments)]
+    cost: dict[str, float] = json.loads(subprocess.check_output(command))
+    return cost
+
+
+def floor(runs: Runs) -> Rows:
+    yield ["f32, 65,536 elements", "whole check, ms", "floor, ms", "ratio", "target"]
+    for op, cases in FLOOR_OPS.items():
+        cost = check_cost(runs, op, 65536, 256, cases)
+        check, least = 1000 * cost["check"], 1000 * cost["floor"]
+        yield [f"`{op}`", *map(figure, (check, least, check / least, 3))]
+
+
+def jobs(runs: Runs) -> Rows:
+    yield ["", "one job, s", "two jobs, s", "ratio", "target"]
+    one, two = (runs.wall_seconds("--kernel=honest.*", f"--jobs={n}") for n in (1, 2))
+    yield ["`honest.*`", *map(figure, (one, two, one / two, 1.8))]
+
+
+def growth(runs: Runs) -> Rows:
+    yield [
+        "f32",
+        "ms at 2^20 elements",
+        "at ten times that",
+        "ratio",
+        "peak MB at 2^20",
+        "at ten times that",
+        "ratio",
+    ]
+    for op in FLOOR_OPS:
+        costs = [
+            check_cost(runs, op, times * DEFAULT_MAX_ELEMENTS, 64, 12, "--no-floor")
+            for times in (1, 10)
+        ]
+        cells = []
+        for key, unit in (("check", 1e-3), ("peak_bytes", 1e6)):
+            usual, large = (cost[key] / unit for cost in costs)
+            cells += [usual, large, large / usual]
+        yield [f"`{op}`", *map(figure, cells)]
