@@ -38,6 +38,7 @@ add_library(tensorcheck_eigen MODULE
   scan.cc
   special.cc
   statistics.cc
+  transform.cc
   unary.cc
   window.cc)
 target_include_directories(tensorcheck_eigen PRIVATE

@@ -104,6 +104,7 @@ void AddReduction(Catalog& catalog);
 void AddScan(Catalog& catalog);
 void AddSpecial(Catalog& catalog);
 void AddStatistics(Catalog& catalog);
+void AddTransform(Catalog& catalog);
 void AddUnary(Catalog& catalog);
 void AddWindow(Catalog& catalog);
 

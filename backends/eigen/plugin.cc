@@ -8,10 +8,11 @@ namespace {
 
 struct FullCatalog : Catalog {
   FullCatalog() {
-    for (auto* add : {AddUnary, AddSpecial, AddPredicate, AddActivation,
-                      AddBinary, AddBroadcast, AddCast, AddReduction,
-                      AddStatistics, AddScan, AddNormalization, AddContraction,
-                      AddWindow, AddMovement, AddArrangement, AddIndexing}) {
+    for (auto* add :
+         {AddUnary, AddSpecial, AddPredicate, AddActivation, AddBinary,
+          AddBroadcast, AddCast, AddReduction, AddStatistics, AddScan,
+          AddNormalization, AddContraction, AddWindow, AddMovement,
+          AddArrangement, AddIndexing, AddTransform}) {
       add(*this);
     }
   }

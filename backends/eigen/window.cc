@@ -141,6 +141,19 @@ struct AveragePool {
   }
 };
 
+struct Columns {
+  template <typename T>
+  static void Run(const Call& call) {
+    const auto x = call.Input<T>(0);
+    const Tensor<T, 3> patches = Patches(
+        x.data(), x.dim(0) * x.dim(1),
+        ReadSlides(call, call.Ints("window"), call.Ints("dilations")), T{0});
+    TensorMap<T, 3>(call.Output<T>(0).data(), patches.dimension(0),
+                    patches.dimension(2), patches.dimension(1)) =
+        patches.shuffle(Indices<3>(0, 2, 1));
+  }
+};
+
 struct ConvByPatches {
   template <typename T>
   static void Run(const Call& call) {
@@ -195,6 +208,7 @@ void AddWindow(Catalog& catalog) {
       .json = R"("empty": false, "layouts": ["unaligned"])"};
   constexpr Terms kSums = {.json = kSelects.json, .has_intermediates = true};
   catalog.Add<MaxPool>("max_pool", kFloats, kSelects);
+  catalog.Add<Columns>("im2col", kFloats, kSelects);
   catalog.Add<AveragePool>("avg_pool", kFloats, kSums);
   catalog.Add<ConvByPatches>("conv", kFloats, kSums);
   // convolve() has no strides, dilations, padding or groups.
