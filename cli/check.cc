@@ -13,6 +13,7 @@
 #include "fuzz/crash_files.h"
 #include "fuzz/libfuzzer.h"
 #include "report/console.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"
 
@@ -44,9 +45,11 @@ class Checking {
       : flags_(flags),
         backend_(OpenBackend(flags)),
         style_{ReplayCommandOf(flags, names_kernels)} {
-    for (const std::string& file : {flags.json_file, flags.junit_file}) {
+    for (const std::string& file :
+         {flags.json_file, flags.junit_file, flags.html_file}) {
       if (!file.empty()) RequireWritable(file);
     }
+    flags.run.surveys = !flags.html_file.empty();
     for (const std::string& name : flags.dtypes)
       flags.run.filters.dtypes.push_back(ParseDType(name));
     flags.run.on_progress = [this](const Progress& now) {
@@ -79,6 +82,10 @@ class Checking {
                                                      {style_.replay_command}));
     const std::chrono::duration<double> took =
         std::chrono::steady_clock::now() - start_;
+    if (!flags_.html_file.empty()) {
+      WriteAtomically(flags_.html_file,
+                      HtmlReport(result, backend_.name, took.count(), style_));
+    }
     std::cout << "\n" << Summary(result, took.count()) << std::flush;
     std::cerr << RunProblems(result);
     return result.ExitStatus();

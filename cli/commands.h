@@ -24,6 +24,7 @@ struct Flags {
   std::optional<uint64_t> seed;
   std::string json_file;
   std::string junit_file;
+  std::string html_file;
   std::vector<std::string> paths;
   std::string op;
   std::string contract;

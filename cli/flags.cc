@@ -97,6 +97,10 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
       .add_option("--junit", flags.junit_file,
                   "Write a JUnit report to this file")
       ->type_name("FILE");
+  command
+      .add_option("--html", flags.html_file,
+                  "Write a page of results and plots to this file")
+      ->type_name("FILE");
 }
 
 void AddDrawingFlags(CLI::App& command, Flags& flags, const char* cases,
@@ -224,6 +228,10 @@ void AddCheckingCommands(CLI::App& app, Commands& commands) {
                  "Cases for each kernel and dtype (default: 1000)");
   run.add_flag("--keep-going", running.run.keeps_going,
                "Look for more faults in a kernel that has failed");
+  run.add_flag(
+         "--exhaustive", running.run.exhaustive,
+         "Give kernels of one input every value, in dtypes of up to 32 bits")
+      ->excludes("--cases");
 
   auto [fuzz, fuzzing] = commands.Add(
       app, "fuzz", "Let libFuzzer search for faults, for a time", FuzzCommand);

@@ -22,10 +22,13 @@ bool OnTerminal() {
 
 void ProgressLine::Show(const Progress& progress) {
   if (!OnTerminal() || progress.cases_planned == 0) return;
-  Draw(absl::StrFormat(
-      "%3d%%  %d of %d cases  %s",
-      static_cast<int>(100.0 * progress.cases_done / progress.cases_planned),
-      progress.cases_done, progress.cases_planned, Printable(progress.kernel)));
+  constexpr int kWidth = 20;
+  const auto percent =
+      static_cast<int>(100.0 * progress.cases_done / progress.cases_planned);
+  Draw(absl::StrFormat("[%-*s] %3d%%  %d of %d cases  %s", kWidth,
+                       std::string(percent * kWidth / 100, '#'), percent,
+                       progress.cases_done, progress.cases_planned,
+                       Printable(progress.kernel)));
 }
 
 void ProgressLine::Show(const CampaignProgress& progress, double seconds) {

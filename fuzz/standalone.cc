@@ -74,8 +74,7 @@ class StandaloneTarget : public FuzzTarget {
   struct Opened {
     explicit Opened(const Kernel& kernel)
         : space(RequireOp(kernel.op), kernel.contract()),
-          rig(kernel, space,
-              {.finds_closest = true, .on_crossing = TraceCrossing}) {}
+          rig(kernel, space, {.on_crossing = TraceCrossing}) {}
 
     CaseSpace space;
     Rig rig;

@@ -14,9 +14,10 @@ struct Site {
   int64_t count;
 };
 
+// With no branch, since it is a coin toss.
 bool IsNegative(const Fill& fill, uint64_t hash) {
-  return fill.signs == Signs::kMixed ? (hash & 1) != 0
-                                     : fill.signs == Signs::kNegative;
+  return ((hash & uint64_t{fill.signs == Signs::kMixed}) |
+          uint64_t{fill.signs == Signs::kNegative}) != 0;
 }
 
 // Ascending, descending, or shuffled; no value comes twice.
@@ -62,7 +63,8 @@ class RealFill {
   double operator()(const Site& site, int part) const {
     if (fill_.kind == FillKind::kEdge) return static_cast<double>(fill_.edge);
     if (fill_.kind == FillKind::kEdges) return Edge(site.hash);
-    double value = recipe_.hints.near_one ? NearOne(site) : Value(site);
+    double value =
+        recipe_.hints.near_one ? NearOne(site) : Value(fill_.kind, site);
     if (Is(recipe_.domain.dtype(), kComplex)) {
       if (recipe_.hints.near_one
               ? part == 1
@@ -75,6 +77,40 @@ class RealFill {
       }
     }
     return recipe_.fill_domain.Conform(value);
+  }
+
+  // The same for a block of real elements, from `first` on. Each kind gets a
+  // loop of its own.
+  void FillBlock(std::span<const uint64_t> hashes, Site first,
+                 double* out) const {
+    const auto each = [&](auto kind) {
+      // A copy, which no store can change, stays in registers.
+      const RealFill own = *this;
+      for (size_t i = 0; i < hashes.size(); ++i)
+        out[i] = own.Value(
+            kind,
+            {hashes[i], first.flat + static_cast<int64_t>(i), first.count});
+      recipe_.fill_domain.ConformAll({out, hashes.size()});
+    };
+    const auto is = [&]<FillKind... kKinds>() {
+      return ((fill_.kind == kKinds &&
+               (each(std::integral_constant<FillKind, kKinds>()), true)) ||
+              ...);
+    };
+    using enum FillKind;
+    if (!recipe_.hints.near_one &&
+        is.operator()<kSmallIntegers, kRamp, kConstant, kTies, kUniform,
+                      kNoiseOnOffset, kSpread, kAllExponents, kMidpoints,
+                      kNearHardPoints>()) {
+      return;
+    }
+    for (const uint64_t hash : hashes) {
+      *out++ = fill_.kind == kEdge ? static_cast<double>(fill_.edge)
+               : fill_.kind == kEdges
+                   ? Edge(hash)
+                   : (*this)({hash, first.flat, first.count}, 0);
+      ++first.flat;
+    }
   }
 
   double Edge(uint64_t hash) const {
@@ -138,9 +174,9 @@ class RealFill {
                        std::max(1.0, std::abs(point) / 8);
   }
 
-  double Value(const Site& site) const {
+  [[gnu::always_inline]] double Value(FillKind kind, const Site& site) const {
     const uint64_t hash = site.hash;
-    switch (fill_.kind) {
+    switch (kind) {
       case FillKind::kSmallIntegers:
         // Adding 0 leaves no negative zeros, which are an edge of their own.
         return Signed(static_cast<double>(
@@ -179,8 +215,8 @@ class RealFill {
   }
 
   const Recipe& recipe_;
-  const Fill& fill_;
-  const Format& format_;
+  Fill fill_;
+  Format format_;
   double scale_;
   int lowest_;
   int highest_;
@@ -258,22 +294,70 @@ class IntegerFill {
   Int128 edge_;
 };
 
-bool Covers(const Overlay& overlay, uint64_t hash, int64_t coordinate) {
-  switch (overlay.kind) {
-    case OverlayKind::kNone:
-      return false;
-    case OverlayKind::kAssorted:
-      return Mix(~hash) >> 62 == 0;
-    case OverlayKind::kSparse:
-    case OverlayKind::kDense:
-      return (Mix(~hash) >> (64 - overlay.length) == 0) ==
-             (overlay.kind == OverlayKind::kSparse);
-    case OverlayKind::kPrefix:
-      return coordinate < overlay.length;
-    case OverlayKind::kSuffix:
-      return coordinate >= overlay.length;
-    default:
-      return coordinate / overlay.length % 2 == 0;
+constexpr int64_t kBlockOfSites = 256;
+
+// Calls visit(flat index of the first, hashes) for each block of sites.
+template <typename Visit>
+void ForEachBlockOfSites(const Frame& frame, uint64_t seed, Visit visit) {
+  // Each dim has a weight, and a site's key is their sum over its coordinates.
+  // With 34 bits to a weight, that sum cannot overflow.
+  Ints weights(frame.shape.size());
+  uint64_t origin = Mix(seed);
+  for (size_t axis = 0; axis < frame.shape.size(); ++axis) {
+    weights[axis] = static_cast<int64_t>(Mix(frame.dims[axis] + 2) >> 30);
+    origin += static_cast<uint64_t>(weights[axis]) * frame.origins[axis];
+  }
+  std::array<uint64_t, kBlockOfSites> hashes;
+  int64_t first = 0;
+  int64_t filled = 0;
+  ForEachRow(frame.shape, weights,
+             [&](int64_t, int64_t start, int64_t length, int64_t step) {
+               for (uint64_t key = origin + start; length > 0;) {
+                 const int64_t count = std::min(length, kBlockOfSites - filled);
+                 for (uint64_t& hash : std::span(hashes).subspan(filled, count))
+                   hash = Mix(std::exchange(key, key + step));
+                 length -= count;
+                 if ((filled += count) < kBlockOfSites) continue;
+                 visit(first, std::span<const uint64_t>(hashes));
+                 first += std::exchange(filled, 0);
+               }
+             });
+  if (filled > 0) visit(first, std::span<const uint64_t>(hashes).first(filled));
+}
+
+// Calls cover(i) for each site of a block that the overlay covers.
+template <typename Cover>
+void ForEachCovered(const Overlay& overlay, const Frame& frame, int64_t first,
+                    std::span<const uint64_t> hashes, Cover cover) {
+  using enum OverlayKind;
+  if (overlay.kind == kNone) return;
+  const int64_t count = std::ssize(hashes);
+  if (overlay.kind <= kDense) {
+    const int64_t shift = overlay.kind == kAssorted ? 62 : 64 - overlay.length;
+    const bool rare = overlay.kind != kDense;
+    // Listing them first saves a branch that cannot be foreseen.
+    std::array<int16_t, kBlockOfSites> covered;
+    size_t found = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      covered[found] = static_cast<int16_t>(i);
+      found += (Mix(~hashes[i]) >> shift == 0) == rare;
+    }
+    for (const int64_t i : std::span(covered).first(found)) cover(i);
+    return;
+  }
+  const int64_t extent = frame.shape[overlay.axis];
+  const int64_t inner =
+      ElementCount(std::span(frame.shape).subspan(overlay.axis + 1));
+  int64_t along = first / inner % extent;
+  for (int64_t i = 0, left = inner - first % inner; i < count; left = inner) {
+    const int64_t at = frame.origins[overlay.axis] + along;
+    const bool covers = overlay.kind == kBlocks ? at / overlay.length % 2 == 0
+                                                : (at < overlay.length) ==
+                                                      (overlay.kind == kPrefix);
+    const int64_t end = std::min(i + left, count);
+    for (; covers && i < end; ++i) cover(i);
+    i = end;
+    if (++along == extent) along = 0;
   }
 }
 
@@ -291,32 +375,39 @@ void FillTensor(const Recipe& recipe, const Frame& frame,
   const Overlay& overlay = recipe.overlay;
   const auto cover = static_cast<Value>(overlay.value);
   const int parts = PartCount(tensor.dtype());
-  // Each dim has a weight, and a site's key is their sum over its coordinates.
-  // With 34 bits to a weight, that sum cannot overflow.
-  Ints weights;
-  uint64_t origin = Mix(recipe.fill.seed);
-  for (size_t axis = 0; axis < frame.shape.size(); ++axis) {
-    weights.push_back(static_cast<int64_t>(Mix(frame.dims[axis] + 2) >> 30));
-    origin += static_cast<uint64_t>(weights[axis]) * frame.origins[axis];
-  }
-  const bool assorted = overlay.kind == OverlayKind::kAssorted;
-  const bool in_runs = overlay.kind > OverlayKind::kDense;
-  const int64_t inner = in_runs ? DenseStrides(frame.shape)[overlay.axis] : 1;
-  const int64_t count = tensor.size();
-  ForEachOffset(frame.shape, weights, [&](int64_t flat, int64_t key) {
-    const uint64_t hash = Mix(origin + key);
-    const int64_t coordinate =
-        in_runs ? frame.origins[overlay.axis] +
-                      flat / inner % frame.shape[overlay.axis]
-                : 0;
-    const bool covered = Covers(overlay, hash, coordinate);
-    for (int part = 0; part < parts; ++part) {
-      const Site site = {part == 0 ? hash : Mix(hash + part), flat, count};
-      Store(tensor, flat * parts + part,
-            !covered   ? fill(site, part)
-            : assorted ? fill.Edge(site.hash)
-                       : cover);
+  const auto fill_part = [&](int64_t first, std::span<const uint64_t> hashes,
+                             int part) {
+    const auto site = [&](int64_t i) {
+      return Site{part == 0 ? hashes[i] : Mix(hashes[i] + part), first + i,
+                  tensor.size()};
+    };
+    const int64_t count = std::ssize(hashes);
+    std::array<Value, kBlockOfSites> values;
+    int64_t filled = 0;
+    if constexpr (std::is_same_v<Value, double>) {
+      if (parts == 1)
+        fill.FillBlock(hashes, site(std::exchange(filled, count)),
+                       values.data());
     }
+    for (; filled < count; ++filled) values[filled] = fill(site(filled), part);
+    ForEachCovered(overlay, frame, first, hashes, [&](int64_t i) {
+      values[i] = overlay.kind == OverlayKind::kAssorted
+                      ? fill.Edge(site(i).hash)
+                      : cover;
+    });
+    if (tensor.dtype() == f32) {
+      std::array<float, kBlockOfSites> floats;
+      for (int64_t i = 0; i < count; ++i)
+        floats[i] = static_cast<float>(values[i]);
+      std::memcpy(tensor.data() + first * sizeof(float), floats.data(),
+                  count * sizeof(float));
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i)
+      Store(tensor, (first + i) * parts + part, values[i]);
+  };
+  ForEachBlockOfSites(frame, recipe.fill.seed, [&](int64_t first, auto hashes) {
+    for (int part = 0; part < parts; ++part) fill_part(first, hashes, part);
   });
 }
 

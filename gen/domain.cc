@@ -4,6 +4,7 @@
 
 #include "gen/random.h"
 #include "tensor/contract.h"
+#include "tensor/lanes.h"
 
 namespace tc {
 namespace {
@@ -48,6 +49,26 @@ std::vector<Scalar> FloatEdges(const Format& format) {
   }
   return edges;
 }
+
+TC_BEGIN_LANES
+
+void ConformInLanes(const Domain& domain, std::span<double> values) {
+  const lanes::Grid grid(*Info(domain.dtype()).format);
+  const auto low = static_cast<double>(domain.low());
+  const auto high = static_cast<double>(domain.high());
+  const double least = domain.least_magnitude();
+  for (size_t i = 0; i < values.size(); i += lanes::kWidth) {
+    const lanes::Reals x = grid.Round(lanes::Load(&values[i]));
+    if (lanes::Every((x >= low) & (x <= high) & (lanes::Abs(x) >= least))) {
+      lanes::Store(&values[i], x);
+    } else {
+      for (double& value : values.subspan(i, lanes::kWidth))
+        value = domain.Conform(value);
+    }
+  }
+}
+
+TC_END_LANES
 
 }  // namespace
 
@@ -126,6 +147,7 @@ bool Domain::Contains(Scalar value) const {
 
 bool Domain::ContainsAll(const Tensor& tensor) const {
   for (int64_t i = 0, count = PartCount(tensor); i < count; ++i) {
+    if (format_ != nullptr && ContainsFinite(ReadPart(tensor, i))) continue;
     if (!Contains(ReadScalar(tensor, i))) return false;
   }
   return true;
@@ -135,12 +157,26 @@ bool Domain::empty() const {
   return low_ > high_ || (!zero_ && low_ == 0 && high_ == 0);
 }
 
+bool Domain::ContainsFinite(double value) const {
+  return value >= real_low_ && value <= real_high_ &&
+         (value == 0 ? zero_ : std::abs(value) >= least_magnitude_);
+}
+
+void Domain::ConformAll(std::span<double> values) const {
+  if (HasLanes() && format_->precision < kF64.precision) {
+    const size_t whole = values.size() - values.size() % lanes::kWidth;
+    ConformInLanes(*this, values.first(whole));
+    values = values.subspan(whole);
+  }
+  for (double& value : values) value = Conform(value);
+}
+
 double Domain::ConformOutsider(double value) const {
   if (!std::isfinite(value) && Contains(value)) return value;
   const double rounded = format_->Round(value);
   if (std::isfinite(rounded)) {
-    if (Contains(rounded)) return rounded;
-    if (Contains(-rounded)) return -rounded;
+    if (ContainsFinite(rounded)) return rounded;
+    if (ContainsFinite(-rounded)) return -rounded;
   }
   const double unit = Unit(Mix(std::bit_cast<uint64_t>(value)));
   double moved = real_low_ * (1 - unit) + real_high_ * unit;
@@ -153,7 +189,7 @@ double Domain::ConformOutsider(double value) const {
     moved = real_high_ - std::abs(value);
   }
   moved = std::clamp(format_->Round(moved), real_low_, real_high_);
-  return Contains(moved) ? moved : real_high_;
+  return ContainsFinite(moved) ? moved : real_high_;
 }
 
 Int128 Domain::Conform(Int128 value) const {
@@ -168,16 +204,31 @@ Int128 Domain::Conform(Int128 value) const {
 
 std::vector<Scalar> Domain::EdgeValues(
     std::span<const double> hard_points) const {
-  std::vector<Scalar> edges =
-      format_ != nullptr ? FloatEdges(*format_) : IntegerEdges(dtype_);
+  static const auto kUsual = [] {
+    std::array<std::vector<Scalar>, kDTypeTable.size()> lists;
+    for (size_t i = 0; i < lists.size(); ++i) {
+      const Format* format = kDTypeTable[i].format;
+      lists[i] =
+          format ? FloatEdges(*format) : IntegerEdges(static_cast<DType>(i));
+    }
+    return lists;
+  }();
+  const std::vector<Scalar>& usual = kUsual[static_cast<size_t>(dtype_)];
+  std::vector<Scalar> edges;
+  edges.reserve(usual.size() + hard_points.size() + 6);
+  for (const Scalar& edge : usual) {
+    if (format_ ? ContainsFinite(static_cast<double>(edge)) : Contains(edge))
+      edges.push_back(edge);
+  }
   for (double point : hard_points) {
     const double value =
         format_ != nullptr ? format_->Round(point) : std::trunc(point);
-    if (std::isfinite(value)) edges.push_back(value);
+    if (std::isfinite(value) && Contains(value)) edges.push_back(value);
   }
-  edges.insert(edges.end(), {high_, low_, kInfinity, -kInfinity, kNan,
-                             std::copysign(kNan, -1)});
-  std::erase_if(edges, [&](Scalar edge) { return !Contains(edge); });
+  for (const Scalar edge : std::initializer_list<Scalar>{
+           high_, low_, kInfinity, -kInfinity, kNan, std::copysign(kNan, -1)}) {
+    if (Contains(edge)) edges.push_back(edge);
+  }
   return edges;
 }
 

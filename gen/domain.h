@@ -56,12 +56,14 @@ class Domain {
     return inside ? rounded : ConformOutsider(value);
   }
   Int128 Conform(Int128 value) const;
+  void ConformAll(std::span<double> values) const;
 
   // Members that kernels get wrong: zeros, limits, subnormals and the like,
   // simplest first, then the hard points, and last any that are not finite.
   std::vector<Scalar> EdgeValues(std::span<const double> hard_points) const;
 
  private:
+  bool ContainsFinite(double value) const;
   double ConformOutsider(double value) const;
   void SetEnds(Scalar low, Scalar high);
 

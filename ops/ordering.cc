@@ -51,8 +51,10 @@ bool Holds(const Tensor& y, int64_t at, const Tensor& x, int64_t i,
 
 WrongElement Wrong(size_t output, int64_t index, std::string expectation) {
   return {output,
-          {index, Symptom::kWrongValue, kInfinity, kInfinity, true,
-           std::move(expectation)}};
+          {.index = index,
+           .ulps = kInfinity,
+           .excess = kInfinity,
+           .expectation = std::move(expectation)}};
 }
 
 // The shape with this extent along axis.

@@ -268,8 +268,10 @@ std::optional<WrongElement> CheckViterbi(const Case& c,
     return WrongElement{0, *wrong};
   const auto wrong_path = [](int64_t index, std::string why) {
     return WrongElement{1,
-                        {index, Symptom::kWrongValue, kInfinity, kInfinity,
-                         true, std::move(why)}};
+                        {.index = index,
+                         .ulps = kInfinity,
+                         .excess = kInfinity,
+                         .expectation = std::move(why)}};
   };
   const Ints lengths = IntegersOf(c.inputs[2]);
   const Ints paths = IntegersOf(outputs[1]);

@@ -109,12 +109,14 @@ std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
       const Tensor& x = c.inputs[input];
       return WrongElement{
           input,
-          {i, Symptom::kWrongValue, kInfinity, kInfinity, true,
-           absl::StrCat("the gradients of the ", group->members,
-                        " inputs that equal ", ElementText(x, i),
-                        " must add up to ",
-                        static_cast<double>(group->cotangents), ", not to ",
-                        static_cast<double>(group->gradients))}};
+          {.index = i,
+           .ulps = kInfinity,
+           .excess = kInfinity,
+           .expectation = absl::StrCat(
+               "the gradients of the ", group->members, " inputs that equal ",
+               ElementText(x, i), " must add up to ",
+               static_cast<double>(group->cotangents), ", not to ",
+               static_cast<double>(group->gradients))}};
     }
   }
   return std::nullopt;

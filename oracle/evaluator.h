@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "oracle/indices.h"
+#include "oracle/lanes.h"
 #include "oracle/node.h"
 #include "oracle/scratch.h"
 
@@ -73,21 +74,18 @@ class Evaluator {
   };
 
   template <typename T>
-  struct Memory {
-    std::unordered_map<const Node*, State<T>> states;
-    ScratchStack<T> scratch;
-  };
+  using States = std::unordered_map<const Node*, State<T>>;
 
   template <typename T>
-  Memory<T>& memory() {
-    return std::get<Memory<T>>(memories_);
+  State<T>& StateOf(const Node& node) {
+    return std::get<States<T>>(states_)[&node];
   }
 
   void Evaluate(const Node& node, const Indices& indices, uint64_t request,
                 Value* out) {
     if constexpr (kJoinsSums) {
       if (node.joins_sums) {
-        Scratch sums(memory<Terms>().scratch, indices.count);
+        const Scratch<Terms> sums(indices.count);
         EvaluateSum(node, indices, request, sums.data);
         for (int64_t i = 0; i < indices.count; ++i)
           out[i] = arithmetic_.Close(node, sums.data[i]);
@@ -108,7 +106,7 @@ class Evaluator {
   void Evaluate(const Node& node, const Indices& indices, uint64_t request,
                 Terms* out) {
     if (node.open_sum) return EvaluateSum(node, indices, request, out);
-    Scratch values(memory<Value>().scratch, indices.count);
+    const Scratch<Value> values(indices.count);
     Evaluate(node, indices, request, values.data);
     for (int64_t i = 0; i < indices.count; ++i)
       out[i] = Terms::Of(values.data[i]);
@@ -121,7 +119,7 @@ class Evaluator {
     const bool negates = node.fn == Fn::kSubtract || node.fn == Fn::kNegative;
     for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
     if (node.args.size() == 1) return;
-    Scratch first(memory<Terms>().scratch, indices.count);
+    const Scratch<Terms> first(indices.count);
     EvaluateShared(node.args[0], indices, request, first.data);
     for (int64_t i = 0; i < indices.count; ++i) out[i].Add(first.data[i]);
   }
@@ -132,7 +130,7 @@ class Evaluator {
     if (node->args.empty() || node.use_count() == 1) {
       return Evaluate(*node, indices, request, out);
     }
-    State<T>& state = memory<T>().states[node.get()];
+    State<T>& state = StateOf<T>(*node);
     if (state.request == request) {
       std::copy_n(state.last.begin(), indices.count, out);
     } else {
@@ -146,7 +144,7 @@ class Evaluator {
   void EvaluateMap(const Node& node, const Indices& indices, uint64_t request,
                    Value* out) {
     const int64_t count = indices.count;
-    Scratch scratch(memory<Value>().scratch, count * std::ssize(node.args));
+    const Scratch<Value> scratch(count * std::ssize(node.args));
     std::array<const Value*, 3> args = {};
     for (size_t i = 0; i < node.args.size(); ++i) {
       Value* values = scratch.data + i * count;
@@ -177,7 +175,7 @@ class Evaluator {
       places[found++] = static_cast<int16_t>(i);
     }
     if (found == 0) return;
-    Scratch values(memory<T>().scratch, found);
+    const Scratch<T> values(found);
     Evaluate(node, Indices::Listed(inside.data(), found), ++requests_,
              values.data);
     for (int64_t i = 0; i < found; ++i) out[places[i]] = values.data[i];
@@ -189,6 +187,18 @@ class Evaluator {
     std::array<int64_t, kBlock> sources;
     const int64_t count = indices.count;
     const Node& arg = *node.args[0];
+    // A row's statistic is computed once, not for each element that it meets.
+    const bool in_pages = kValues && arg.kind == NodeKind::kMap &&
+                          !arg.joins_sums && 4 * arg.size <= node.size;
+    const auto evaluate = [&](const Indices& wanted) {
+      if (in_pages) return EvaluateByPages(arg, wanted, out);
+      Evaluate(arg, wanted, ++requests_, out);
+    };
+    if (const std::optional<Indices> run = RunThroughView(node.view, indices)) {
+      evaluate(*run);
+      std::fill(out + run->count, out + count, T(out[0]));
+      return;
+    }
     if (!MapThroughView(node.view, indices, sources.data())) {
       if constexpr (kValues) {
         std::fill_n(out, count, arithmetic_.Constant(node));
@@ -197,22 +207,26 @@ class Evaluator {
       }
       return EvaluateSome(arg, sources.data(), 0, count, out);
     }
-    const Indices listed = Indices::Listed(sources.data(), count);
-    // A row's statistic is computed once, not for each element that it meets.
-    if (kValues && arg.kind == NodeKind::kMap && !arg.joins_sums &&
-        4 * arg.size <= node.size) {
-      return EvaluateByPages(arg, listed, out);
-    }
-    Evaluate(arg, listed, ++requests_, out);
+    evaluate(Indices::Listed(sources.data(), count));
   }
 
   template <typename T>
   void EvaluateJoin(const Node& node, const Indices& indices, T* out) {
     std::array<int64_t, kBlock> sources;
-    for (int64_t i = 0; i < indices.count; ++i) sources[i] = indices[i];
+    int64_t least = node.size;
+    int64_t most = -1;
+    for (int64_t i = 0; i < indices.count; ++i) {
+      sources[i] = indices[i];
+      least = std::min(least, sources[i]);
+      most = std::max(most, sources[i]);
+    }
     int64_t start = 0;
     for (const auto& arg : node.args) {
-      EvaluateSome(*arg, sources.data(), start, indices.count, out);
+      if (indices.list == nullptr && least >= start && most < start + arg->size)
+        return Evaluate(*arg, Indices::Range(least - start, indices.count),
+                        ++requests_, out);
+      if (most >= start && least < start + arg->size)
+        EvaluateSome(*arg, sources.data(), start, indices.count, out);
       start += arg->size;
     }
   }
@@ -243,7 +257,7 @@ class Evaluator {
 
   template <typename T>
   void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
-    State<T>& state = memory<T>().states[&node];
+    State<T>& state = StateOf<T>(node);
     const int64_t page_size = PageSize(node);
     state.pages.resize((node.size + page_size - 1) / page_size);
     const T* values = nullptr;
@@ -283,14 +297,41 @@ class Evaluator {
     }
   }
 
+  // Calls visit(first index, values) for each block.
   template <typename T = Value, typename Visit>
-  void Stream(const Node& node, int64_t begin, int64_t end, Visit visit) {
-    Scratch values(memory<T>().scratch, std::min(end - begin, kBlock));
+  void StreamBlocks(const Node& node, int64_t begin, int64_t end, Visit visit) {
+    const Scratch<T> values(std::min(end - begin, kBlock));
     for (int64_t at = begin; at < end; at += kBlock) {
       const int64_t count = std::min(end - at, kBlock);
       Evaluate(node, Indices::Range(at, count), ++requests_, values.data);
-      for (int64_t i = 0; i < count; ++i) visit(at + i, values.data[i]);
+      visit(at, std::span<const T>(values.data, count));
     }
+  }
+
+  template <typename Visit>
+  void Stream(const Node& node, int64_t begin, int64_t end, Visit visit) {
+    StreamBlocks(node, begin, end,
+                 [&](int64_t at, std::span<const Value> values) {
+                   for (const Value& value : values) visit(at++, value);
+                 });
+  }
+
+  // Those of a line's values that are worth taking all at once.
+  template <typename T>
+  static std::span<const T> Bulk(std::span<const T> values) {
+    const bool pays = values.size() >= 4 * lanes::kWidth && HasLanes();
+    return values.first(pays ? values.size() / lanes::kWidth * lanes::kWidth
+                             : 0);
+  }
+
+  template <typename Accumulator, typename T>
+  static void AddEach(std::span<const T> values, Accumulator& accumulator) {
+    if constexpr (requires { accumulator.AddAll(values); }) {
+      const std::span<const T> bulk = Bulk(values);
+      if (!bulk.empty() && accumulator.AddAll(bulk))
+        values = values.subspan(bulk.size());
+    }
+    for (const T& value : values) accumulator.Add(value);
   }
 
   template <typename Accumulator, typename T>
@@ -309,11 +350,17 @@ class Evaluator {
       page[current++] = accumulator.Result();
       accumulator = fresh;
     };
-    Stream<T>(*node.args[0], start(0), start(std::ssize(page)),
-              [&](int64_t at, const T& value) {
-                for (; at >= end; end = start(current + 1)) finish();
-                accumulator.Add(value);
-              });
+    StreamBlocks<T>(*node.args[0], start(0), start(std::ssize(page)),
+                    [&](int64_t at, std::span<const T> values) {
+                      while (!values.empty()) {
+                        for (; at >= end; end = start(current + 1)) finish();
+                        const int64_t count =
+                            std::min(end - at, std::ssize(values));
+                        AddEach(values.first(count), accumulator);
+                        values = values.subspan(count);
+                        at += count;
+                      }
+                    });
     for (int64_t left = std::ssize(page) - current; left > 0; --left) finish();
   }
 
@@ -352,11 +399,28 @@ class Evaluator {
     panel.Reset(rows, length);
     int64_t row = 0;
     int64_t column = 0;
-    Stream(arg, first_row * length, (first_row + rows) * length,
-           [&](int64_t, const Value& value) {
-             arithmetic_.Pack(arg, value, row, column, panel);
-             if (++column == length) column = 0, ++row;
-           });
+    const auto pack = [&](std::span<const Value> values) {
+      if constexpr (requires { &Arithmetic::PackAll; }) {
+        const std::span<const Value> bulk = Bulk(values);
+        if (!bulk.empty() &&
+            arithmetic_.PackAll(arg, bulk, row, column, panel)) {
+          column += std::ssize(bulk);
+          values = values.subspan(bulk.size());
+        }
+      }
+      for (const Value& value : values)
+        arithmetic_.Pack(arg, value, row, column++, panel);
+      if (column == length) column = 0, ++row;
+    };
+    StreamBlocks(arg, first_row * length, (first_row + rows) * length,
+                 [&](int64_t, std::span<const Value> values) {
+                   while (!values.empty()) {
+                     const int64_t count =
+                         std::min(length - column, std::ssize(values));
+                     pack(values.first(count));
+                     values = values.subspan(count);
+                   }
+                 });
   }
 
   template <typename T>
@@ -401,7 +465,7 @@ class Evaluator {
   const Node& root_;
   Demand demand_;
   uint64_t requests_ = 0;
-  std::tuple<Memory<Value>, Memory<Terms>> memories_;
+  std::tuple<States<Value>, States<Terms>> states_;
 };
 
 }  // namespace tc

@@ -36,6 +36,7 @@ Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
     const Scalar ulp = UlpAt(dtype, size);
     mismatch.ulps = static_cast<double>(error / ulp);
     mismatch.excess = static_cast<double>(error / std::max(radius, ulp / 2));
+    mismatch.allowed_ulps = std::max(static_cast<double>(radius / ulp), 0.5);
     mismatch.gross =
         mismatch.excess > 1000 || (mismatch.excess > 8 && error > size / 8);
   }

@@ -13,8 +13,6 @@
 
 namespace tc {
 
-enum class Grade : uint8_t { kRight, kUnjudged, kWrong };
-
 template <typename Real>
 Real ReadAs(const Tensor& tensor, int64_t part) {
   if (std::is_same_v<Real, double> || Is(tensor.dtype(), kInexact)) {
@@ -108,14 +106,21 @@ void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
                    Real scale, int64_t i, Closest& closest) {
   const Format* format = Info(model.output).format;
   const Real error = abs(got - exact);
-  if (format == nullptr || !(error > closest.share * room)) return;
+  if (format == nullptr) return;
   const Real ulp = format->Ulp(static_cast<double>(scale));
+  if (!(error > closest.share * room || error > closest.most_ulps * ulp))
+    return;
   const bool rounds_ends = !model.one_step && !format->Holds(model.accumulate);
   const Real bound = rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
   const auto share = static_cast<double>(error / bound);
+  const auto ulps = static_cast<double>(error / ulp);
   // Past 1 it is right for another reason, as a flushed result is.
-  if (share > closest.share && share <= 1)
-    closest = {share, static_cast<double>(error / ulp), i};
+  if (!(share <= 1)) return;
+  if (share > closest.share)
+    std::tie(closest.share, closest.ulps, closest.index) =
+        std::tie(share, ulps, i);
+  if (ulps > closest.most_ulps)
+    std::tie(closest.most_ulps, closest.index_of_most) = std::tie(ulps, i);
 }
 
 // The symptom and size of a wrong value. It has no index or expectation yet.

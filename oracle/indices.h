@@ -3,6 +3,7 @@
 #define ORACLE_INDICES_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "oracle/node.h"
@@ -26,6 +27,10 @@ struct Indices {
   int64_t begin;
   int64_t count;
 };
+
+// The sources as a range, if they are one, or all one element.
+std::optional<Indices> RunThroughView(const std::vector<ViewAxis>& view,
+                                      const Indices& indices);
 
 // Returns false if some sources are outside, and so negative.
 bool MapThroughView(const std::vector<ViewAxis>& view, const Indices& indices,

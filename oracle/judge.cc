@@ -39,6 +39,12 @@ Judgement Judge(const Expr& reference, const Contract& contract,
   return judgement;
 }
 
+std::vector<Appraisal> Appraise(const Expr& reference, const Contract& contract,
+                                const Tensor& output) {
+  const Model model(reference, output.dtype(), contract);
+  return FastTier(model).appraise(model, output);
+}
+
 Tensor ExactResult(const Expr& reference, DType dtype) {
   const Model model(reference, dtype, Contract());
   return FastTierIsExact(model) ? QuickResult(reference, dtype)

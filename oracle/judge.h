@@ -7,10 +7,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <vector>
 
 #include "oracle/expr.h"
 
 namespace tc {
+
+enum class Grade : uint8_t { kRight, kUnjudged, kWrong };
 
 enum class Symptom : uint8_t {
   kWrongValue,
@@ -27,6 +31,7 @@ struct Mismatch {
   // The error in ulps of the output, and as a multiple of its bound.
   double ulps = 0;
   double excess = 0;
+  double allowed_ulps = 0;
   // Far more than any rounding could explain.
   bool gross = true;
   // "the exact result is 1 (allowed: +/- 6 ulp)"
@@ -35,9 +40,23 @@ struct Mismatch {
 
 // The right element whose error came nearest to its bound.
 struct Closest {
+  auto fields() { return std::tie(share, ulps); }
+
   double share = 0;  // Of the bound, from 0 to 1.
   double ulps = 0;
   int64_t index = 0;
+  // Where bounds differ, another right element may be off by more ulps.
+  double most_ulps = 0;
+  int64_t index_of_most = 0;
+};
+
+// One element's error and bound in ulps, which are 0 where it has none.
+struct Appraisal {
+  auto fields() { return std::tie(grade, ulps, allowed_ulps); }
+
+  Grade grade = Grade::kRight;
+  float ulps = 0;
+  float allowed_ulps = 0;
 };
 
 struct Judgement {
@@ -57,6 +76,10 @@ enum class Certainty {
 Judgement Judge(const Expr& reference, const Contract& contract,
                 const Tensor& output, Certainty certainty,
                 bool finds_closest = false);
+
+// Of each element, by the fast tier.
+std::vector<Appraisal> Appraise(const Expr& reference, const Contract& contract,
+                                const Tensor& output);
 
 // The exact result, rounded once.
 Tensor ExactResult(const Expr& reference, DType dtype);

@@ -37,9 +37,7 @@ class RealArithmetic {
       }
       return;
     }
-    for (int64_t i = 0; i < count; ++i) {
-      out[i] = Value::Exactly(ReadAs<Real>(tensor, indices[i]));
-    }
+    Read(tensor, indices, out);
     if (model_.one_step) return;
     const Format* format = Info(tensor.dtype()).format;
     if (model_.flush && format != nullptr) {
@@ -74,6 +72,21 @@ class RealArithmetic {
     const auto each = [&](auto step) {
       for (int64_t i = 0; i < count; ++i) out[i] = step(i);
     };
+    const auto in_lanes_or = [&](auto step) {
+      if constexpr (kIsDouble) {
+        if (InLanes<Real>(count)) {
+          Leftovers rest;
+          if (model_.one_step) {
+            lanes::OnlyStep(model_, fn, a, b, count, out, rest);
+          } else {
+            lanes::Step(model_, node, a, count, out, rest);
+          }
+          for (const int64_t i : rest) out[i] = step(i);
+          return;
+        }
+      }
+      each(step);
+    };
     if (&node == model_.root && model_.further_loss > 0) {
       const double loss = model_.further_loss;
       each([&](int64_t i) {
@@ -81,7 +94,9 @@ class RealArithmetic {
                    ? Value::Unjudged(a[i].value)
                    : Value{a[i].value, a[i].low - loss, a[i].high + loss};
       });
-    } else if (fn == Fn::kIdentity) {
+    } else if (fn == Fn::kIdentity ||
+               (fn == Fn::kFactor &&
+                model_.multiply.Holds(model_.accumulate))) {
       std::copy_n(a, count, out);
     } else if (fn == Fn::kSelect) {
       each([&](int64_t i) { return Selected(a[i], b[i], args[2][i]); });
@@ -92,18 +107,25 @@ class RealArithmetic {
       each([&](int64_t i) { return Neighbour(*node.format, a[i], b[i]); });
     } else if (IsSpecial(fn)) {
       ApplySpecial(node, args, count, out);
+    } else if (fn == Fn::kNegative) {
+      each(
+          [&](int64_t i) { return Value{-a[i].value, -a[i].high, -a[i].low}; });
+    } else if (fn >= Fn::kIsNan && fn <= Fn::kIsFinite) {
+      each([&](int64_t i) { return Classified(fn, a[i]); });
+    } else if (fn == Fn::kUnjudgedWhere) {
+      each([&](int64_t i) { return Steps<Real>::UnjudgedWhere(a[i], b[i]); });
     } else if (IsExact(fn)) {
       each([&](int64_t i) { return Carry(fn, a[i], b[i]); });
     } else if (IsAnnotation(fn)) {
       each([&](int64_t i) { return steps_.Annotate(node, a[i], b[i]); });
     } else if (node.args.size() > 2) {
       const ManyFactors<Real> product(model_, steps_, node);
-      each([&](int64_t i) { return product(a + i, count); });
+      in_lanes_or([&](int64_t i) { return product(a + i, count); });
     } else if (model_.one_step) {
       const double ulps = model_.Ulps(fn);
-      each([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
+      in_lanes_or([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
     } else {
-      each([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
+      in_lanes_or([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
     }
   }
 
@@ -126,6 +148,13 @@ class RealArithmetic {
     panel.Set(row, column, factor);
     if (model_.multiply.precision < kBf16.precision)
       panel.KeepEnds(row, column, factor);
+  }
+  // Part of one row. Returns false if it must be packed one by one.
+  bool PackAll(const Node& source, std::span<const Value> factors, int64_t row,
+               int64_t column, Panel& panel) const {
+    return steps_.KeepsFactors(source) &&
+           model_.multiply.precision >= kBf16.precision &&
+           panel.SetAll(row, column, factors);
   }
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return RealDot(a, i, b, j).Close(bound_);
@@ -158,6 +187,23 @@ class RealArithmetic {
         matrix.WriteInverse(std::exchange(out, out + node.length));
       }
     }
+  }
+
+  // Leaves the elements of a block that need a closer look.
+  void Acquit(std::span<const Value> allowed, const Tensor& output,
+              int64_t first, const Closest* closest, Leftovers& rest) const {
+    const int64_t count = std::ssize(allowed);
+    if constexpr (kIsDouble) {
+      if (InLanes<Real>(count) && Is(output.dtype(), kFloat) &&
+          !IsWholeQuotient(model_.root->fn)) {
+        std::array<double, kBlock> got;
+        WithReader(output, [&](auto read) {
+          for (int64_t i = 0; i < count; ++i) got[i] = read(first + i);
+        });
+        return lanes::Acquit(model_, allowed, got.data(), closest, rest);
+      }
+    }
+    rest.AddRange(0, count);
   }
 
   bool IsUnjudged(const Value& allowed) const {
@@ -207,6 +253,24 @@ class RealArithmetic {
   }
 
  private:
+  static constexpr bool kIsDouble = std::is_same_v<Real, double>;
+
+  static void Read(const Tensor& tensor, Indices indices, Value* out) {
+    if constexpr (kIsDouble) {
+      if (InLanes<Real>(indices.count) && tensor.dtype() == f32 &&
+          indices.list == nullptr)
+        return lanes::LoadFloats(tensor.data() + 4 * indices.begin,
+                                 indices.count, out);
+      WithReader(tensor, [&](auto read) {
+        for (int64_t i = 0; i < indices.count; ++i)
+          out[i] = Value::Exactly(read(indices[i]));
+      });
+    } else {
+      for (int64_t i = 0; i < indices.count; ++i)
+        out[i] = Value::Exactly(ReadAs<Real>(tensor, indices[i]));
+    }
+  }
+
   static bool IsWholeQuotient(Fn fn) {
     return fn == Fn::kFloorDivide || fn == Fn::kTruncateDivide;
   }

@@ -89,12 +89,23 @@ Interval<Real> Spread(Fn fn, const Interval<Real>& y, const Interval<Real>& a,
   return AtExtremes(fn, y, a, b);
 }
 
+// For kIsNan, kIsInf and kIsFinite, which no rounding changes.
+template <typename Real>
+Interval<Real> Classified(Fn fn, const Interval<Real>& x) {
+  const Real holds = (fn == Fn::kIsNan   ? isnan(x.value)
+                      : fn == Fn::kIsInf ? isinf(x.value)
+                                         : isfinite(x.value))
+                         ? 1
+                         : 0;
+  return x.unjudged() ? Interval<Real>::Unjudged(holds)
+                      : Interval<Real>::Exactly(holds);
+}
+
 // A step that is exact, or whose rounding is left to the caller. For a function
 // of one argument, b is a again.
 template <typename Real>
 Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
   using Value = Interval<Real>;
-  if (fn == Fn::kNegative) return {-a.value, -a.high, -a.low};
   Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
   if (a.unjudged() || b.unjudged()) return Value::Unjudged(y.value);
   const bool exact = a.exact() && b.exact();
@@ -123,10 +134,6 @@ Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
       return a.high == 0 || b.high < 1.5 ? y : Value{y.value, 0, 1};
     case kIsUnsure:
       return Value::Exactly(exact ? 0 : 1);
-    case kIsNan:
-    case kIsInf:
-    case kIsFinite:
-      return y;
     default:
       break;
   }

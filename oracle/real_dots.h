@@ -52,6 +52,28 @@ struct RealPanel {
     }
   }
 
+  // Their number is a multiple of lanes::kWidth. Sets none unless all are
+  // finite.
+  bool SetAll(int64_t i, int64_t column,
+              std::span<const Interval<Real>> factors) {
+    if constexpr (std::is_same_v<Real, double>) {
+      const lanes::Totals totals = lanes::TotalsOf(factors);
+      if (!totals.finite) return false;
+      const int64_t first = i * length + column;
+      for (size_t k = 0; k < factors.size(); ++k)
+        values[first + k] = factors[k].value;
+      rows[i].quantum.Join(totals.quantum);
+      rows[i].terms += totals.terms;
+      if (totals.exact) return true;
+      rows[i].exact = false;
+      radii.resize(values.size(), 0);
+      for (size_t k = 0; k < factors.size(); ++k)
+        radii[first + k] = factors[k].radius();
+      return true;
+    }
+    return false;
+  }
+
   Real Radius(int64_t at) const { return radii.empty() ? Real(0) : radii[at]; }
 
   int64_t length = 0;
@@ -72,27 +94,11 @@ struct DotTotals {
 template <typename Real>
 DotTotals<Real> ExactFactorTotals(const Real* a, const Real* b,
                                   int64_t length) {
-  // Independent sums keep the processor busy; x87 has registers for only one.
-  constexpr int kLanes = std::is_same_v<Real, double> ? 4 : 1;
-  Real values[kLanes] = {};
-  Real magnitudes[kLanes] = {};
-  int64_t k = 0;
-  for (; k + kLanes <= length; k += kLanes) {
-#pragma GCC unroll 4
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const Real product = a[k + lane] * b[k + lane];
-      values[lane] += product;
-      magnitudes[lane] += abs(product);
-    }
-  }
   DotTotals<Real> totals;
-  for (; k < length; ++k) {
-    totals.value += a[k] * b[k];
-    totals.magnitude += abs(a[k] * b[k]);
-  }
-  for (int lane = 0; lane < kLanes; ++lane) {
-    totals.value += values[lane];
-    totals.magnitude += magnitudes[lane];
+  for (int64_t k = 0; k < length; ++k) {
+    const Real product = a[k] * b[k];
+    totals.value += product;
+    totals.magnitude += abs(product);
   }
   return totals;
 }
@@ -120,6 +126,31 @@ DotTotals<Real> AnyFactorTotals(const RealPanel<Real>& a, int64_t a_start,
   return totals;
 }
 
+template <typename Real>
+TC_INLINE inline DotTotals<Real> TotalsOfRows(const RealPanel<Real>& a,
+                                              int64_t i,
+                                              const RealPanel<Real>& b,
+                                              int64_t j) {
+  const int64_t length = a.length;
+  const bool finite = a.rows[i].finite && b.rows[j].finite;
+  if constexpr (std::is_same_v<Real, double>) {
+    if (finite && InLanes<Real>(length)) {
+      const auto side = [&](const RealPanel<Real>& panel, int64_t row) {
+        return lanes::Factors{
+            &panel.values[row * length],
+            panel.rows[row].exact ? nullptr : &panel.radii[row * length]};
+      };
+      const auto [value, magnitude, carried] =
+          lanes::ProductsOf(side(a, i), side(b, j), length);
+      if (isfinite(magnitude)) return {value, magnitude, carried};
+    }
+  }
+  return finite && a.rows[i].exact && b.rows[j].exact
+             ? ExactFactorTotals(a.values.data() + i * length,
+                                 b.values.data() + j * length, length)
+             : AnyFactorTotals(a, i * length, b, j * length);
+}
+
 // Of finite factors whose ends are kept.
 template <typename Real>
 Interval<Real> TotalOfEnds(const Interval<Real>* a, const Interval<Real>* b,
@@ -138,11 +169,7 @@ TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
   const auto& a_row = a.rows[i];
   const auto& b_row = b.rows[j];
   const int64_t length = a.length;
-  const DotTotals<Real> totals =
-      a_row.finite && a_row.exact && b_row.finite && b_row.exact
-          ? ExactFactorTotals(a.values.data() + i * length,
-                              b.values.data() + j * length, length)
-          : AnyFactorTotals(a, i * length, b, j * length);
+  const DotTotals<Real> totals = TotalsOfRows(a, i, b, j);
   const bool unjudged =
       a_row.unjudged || b_row.unjudged || totals.infinity_by_zero;
   const auto terms = static_cast<double>(std::min(a_row.terms, b_row.terms));

@@ -10,15 +10,9 @@
 namespace tc {
 
 template <typename Real>
-class ManyFactors {
- public:
-  using Value = Interval<Real>;
-
-  ManyFactors(const Model& model, const Steps<Real>& steps, const Node& node)
-      : steps_(steps),
-        node_(node),
-        underflow_(model.Underflow()),
-        max_(model.largest_step) {
+struct ProductLimits {
+  ProductLimits(const Model& model, const Node& node)
+      : underflow(model.Underflow()), max(model.largest_step) {
     const auto inexact = std::ranges::count_if(node.args, [](const auto& arg) {
       return arg->kind != NodeKind::kConstant || arg->fn != Fn::kIdentity ||
              !IsPowerOfTwo(std::abs(arg->constant));
@@ -30,9 +24,28 @@ class ManyFactors {
       if (narrows && step > 1) Widen(model.multiply.epsilon());
     }
     if (narrows && model.multiply_narrows_inputs) {
-      max_ = std::min(max_, model.multiply.max);
+      max = std::min(max, model.multiply.max);
     }
   }
+
+  void Widen(double relative) {
+    growth *= 1 + Real(relative);
+    decay *= 1 - Real(relative);
+  }
+
+  Model::ProductUnderflow underflow;
+  double max;
+  Real growth = 1;
+  Real decay = 1;
+};
+
+template <typename Real>
+class ManyFactors {
+ public:
+  using Value = Interval<Real>;
+
+  ManyFactors(const Model& model, const Steps<Real>& steps, const Node& node)
+      : steps_(steps), node_(node), limits_(model, node) {}
 
   // The factors lie stride apart.
   Value operator()(const Value* factors, int64_t stride) const {
@@ -51,10 +64,10 @@ class ManyFactors {
       small *= std::clamp<Real>(std::max<Real>(factor.low, -factor.high), 0, 1);
     }
     if (product.unjudged()) return product;
-    const bool underflows = small * decay_ < underflow_.below;
+    const bool underflows = small * limits_.decay < limits_.underflow.below;
     // The others may underflow to 0 before they meet an infinity.
-    if (!(large * growth_ <= max_) ||
-        (isinf(product.value) && underflows && !std::isinf(max_))) {
+    if (!(large * limits_.growth <= limits_.max) ||
+        (isinf(product.value) && underflows && !std::isinf(limits_.max))) {
       return Value::Unjudged(product.value);
     }
     if (!isfinite(product.value)) return Value::Exactly(product.value);
@@ -62,8 +75,8 @@ class ManyFactors {
     const Real lost = underflows ? Loss(product.magnitude(), large) : Real(0);
     // Neither rounding nor underflow changes a sign.
     const auto lowered = [&](const Real& end) -> Real {
-      return end < 0 ? Real(end * growth_ - lost)
-                     : std::max<Real>(end * decay_ - lost, 0);
+      return end < 0 ? Real(end * limits_.growth - lost)
+                     : std::max<Real>(end * limits_.decay - lost, 0);
     };
     if (product.low == 0 && product.high == 0)
       return {product.value, -lost, lost};
@@ -75,22 +88,15 @@ class ManyFactors {
   // subnormal number at most doubles a value.
   Real Loss(const Real& magnitude, const Real& large) const {
     const int steps = static_cast<int>(node_.args.size()) - 1;
-    return growth_ * std::min<Real>(
-                         large * underflow_.lost * steps,
-                         magnitude * (PowerOfTwo(steps) - 1) + underflow_.lost);
-  }
-
-  void Widen(double relative) {
-    growth_ *= 1 + Real(relative);
-    decay_ *= 1 - Real(relative);
+    return limits_.growth *
+           std::min<Real>(
+               large * limits_.underflow.lost * steps,
+               magnitude * (PowerOfTwo(steps) - 1) + limits_.underflow.lost);
   }
 
   const Steps<Real>& steps_;
   const Node& node_;
-  Model::ProductUnderflow underflow_;
-  double max_;
-  Real growth_ = 1;
-  Real decay_ = 1;
+  ProductLimits<Real> limits_;
 };
 
 }  // namespace tc

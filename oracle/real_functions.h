@@ -83,12 +83,6 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
       return isnan(b) ? b : Higher(a, b);
     case kMinimum:
       return isnan(b) ? b : Lower(a, b);
-    case kIsNan:
-      return isnan(a) ? 1 : 0;
-    case kIsInf:
-      return isinf(a) ? 1 : 0;
-    case kIsFinite:
-      return isfinite(a) ? 1 : 0;
     case kEqual:
       return a == b ? 1 : 0;
     case kNotEqual:
@@ -145,13 +139,14 @@ bool IsUnsettled(Fn fn, const Real& a, const Real& b) {
   }
 }
 
+// Past this, exp has underflowed or overflowed in every format.
+inline constexpr double kFarthestExponent = 2000;
+
 // exp(t) may go through exp2, whose argument t log2(e) is rounded twice.
 template <typename Real>
 double InnerExpUlps(const Model& model, const Real& t) {
-  // Past this the result has underflowed or overflowed in every format.
-  constexpr double kFar = 2000;
   return model.Ulps(Fn::kExp) +
-         2 * std::min(std::abs(static_cast<double>(t)), kFar);
+         2 * std::min(std::abs(static_cast<double>(t)), kFarthestExponent);
 }
 
 // x times a gate from 0 to 1, which is a computed factor and may underflow.

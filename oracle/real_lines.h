@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "oracle/lanes.h"
 #include "oracle/real_steps.h"
 #include "oracle/tally.h"
 
@@ -39,6 +40,24 @@ class RealSum {
       below_ += term.value - term.low;
       above_ += term.high - term.value;
     }
+  }
+
+  // Their number is a multiple of lanes::kWidth. Adds none unless all are
+  // finite.
+  bool AddAll(lanes::Block terms)
+    requires std::is_same_v<Real, double>
+  {
+    const lanes::Totals more = lanes::TotalsOf(terms);
+    if (!more.finite) return false;
+    total_ += more.total;
+    positive_ += more.positive;
+    negative_ += more.negative;
+    below_ += more.below;
+    above_ += more.above;
+    quantum_.Join(more.quantum);
+    terms_ += more.terms;
+    minus_zero_ &= more.minus_zero;
+    return true;
   }
 
   Value Result() const {
@@ -211,7 +230,11 @@ class RealExtreme {
 
   void Add(const Value& x) {
     const bool beaten = greatest_ ? x.high < best_.low : x.low > best_.high;
-    if (beaten && !x.unjudged() && !best_.unjudged()) return;
+    const bool repeats = x.value == best_.value && x.low == best_.low &&
+                         x.high == best_.high &&
+                         signbit(x.low) == signbit(best_.low) &&
+                         signbit(x.high) == signbit(best_.high);
+    if ((beaten || repeats) && !x.unjudged() && !best_.unjudged()) return;
     best_ = Carry(greatest_ ? Fn::kMaximum : Fn::kMinimum, best_, x);
   }
   Value Result() const { return best_; }

@@ -58,6 +58,12 @@ class Steps {
     return fits ? x : ComputedFactor(x);
   }
 
+  bool KeepsFactors(const Node& source) const {
+    return source.rounds
+               ? !multiply_narrows_steps_
+               : !model_->multiply_narrows_inputs && source.inputs != 0;
+  }
+
   static Value Add(const Value& a, const Value& b) {
     if (a.unjudged() || b.unjudged()) return Value::Unjudged(a.value + b.value);
     return {a.value + b.value, a.low + b.low, a.high + b.high};
@@ -159,8 +165,13 @@ class Steps {
         return isfinite(x.value) && x.magnitude() * other.high > max_ ? unjudged
                                                                       : x;
       default:
-        return other.exact() && other.value == 0 ? x : unjudged;
+        return UnjudgedWhere(x, other);
     }
+  }
+
+  static Value UnjudgedWhere(const Value& x, const Value& condition) {
+    return condition.exact() && condition.value == 0 ? x
+                                                     : Value::Unjudged(x.value);
   }
 
  private:

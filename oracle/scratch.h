@@ -3,24 +3,17 @@
 #define ORACLE_SCRATCH_H_
 
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 namespace tc {
 
-template <typename T>
-struct ScratchStack {
-  std::deque<std::vector<T>> blocks;
-  size_t depth = 0;
-};
-
-// The next block of a stack, for as long as this lives.
+// The next block of this thread's stack, for as long as this lives.
 template <typename T>
 class Scratch {
  public:
-  Scratch(ScratchStack<T>& stack, int64_t count) : stack_(stack) {
-    if (stack.depth == stack.blocks.size()) stack.blocks.emplace_back();
-    std::vector<T>& block = stack.blocks[stack.depth++];
+  explicit Scratch(int64_t count) : stack_(OwnStack()) {
+    if (stack_.depth == stack_.blocks.size()) stack_.blocks.emplace_back();
+    std::vector<T>& block = stack_.blocks[stack_.depth++];
     if (std::ssize(block) < count) block.resize(count);
     data = block.data();
   }
@@ -30,7 +23,17 @@ class Scratch {
   T* data;
 
  private:
-  ScratchStack<T>& stack_;
+  struct Stack {
+    std::vector<std::vector<T>> blocks;
+    size_t depth = 0;
+  };
+
+  static Stack& OwnStack() {
+    thread_local Stack stack;
+    return stack;
+  }
+
+  Stack& stack_;
 };
 
 }  // namespace tc

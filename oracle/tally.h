@@ -21,6 +21,7 @@ class Quantum {
     const auto narrow = static_cast<double>(x);
     value_ = narrow == x ? std::min(value_, LowestBit(narrow)) : 0;
   }
+  void Join(double other) { value_ = std::min(value_, other); }
   void Forget() { value_ = 0; }
 
   // Infinite if all were 0, and 0 if it is unknown.

@@ -18,15 +18,24 @@ struct Screening {
   Closest closest;
 };
 
+// Calls visit(first index, values) for each block.
+template <typename Arithmetic, typename Visit>
+void ForEachBlock(Evaluator<Arithmetic>& evaluator, int64_t size, Visit visit) {
+  using Value = typename Arithmetic::Value;
+  const Scratch<Value> values(std::min(size, kBlock));
+  for (int64_t begin = 0; begin < size; begin += kBlock) {
+    const int64_t count = std::min(size - begin, kBlock);
+    evaluator.Evaluate(Indices::Range(begin, count), values.data);
+    visit(begin, std::span<const Value>(values.data, count));
+  }
+}
+
 // Calls visit(index, value) for each element.
 template <typename Arithmetic, typename Visit>
 void ForEachValue(Evaluator<Arithmetic>& evaluator, int64_t size, Visit visit) {
-  std::vector<typename Arithmetic::Value> values(std::min(size, kBlock));
-  for (int64_t begin = 0; begin < size; begin += kBlock) {
-    const int64_t count = std::min(size - begin, kBlock);
-    evaluator.Evaluate(Indices::Range(begin, count), values.data());
-    for (int64_t i = 0; i < count; ++i) visit(begin + i, values[i]);
-  }
+  ForEachBlock(evaluator, size, [&](int64_t index, auto values) {
+    for (const auto& value : values) visit(index++, value);
+  });
 }
 
 // Whether one of the other readings of the inputs makes an element right.
@@ -65,7 +74,7 @@ Screening Screen(const Model& model, const Tensor& output, bool finds_closest) {
   std::optional<SecondOpinion<Arithmetic>> others;
   Screening screening;
   double worst = 0;
-  ForEachValue(evaluator, output.size(), [&](int64_t i, const auto& value) {
+  const auto look_at = [&](int64_t i, const auto& value) {
     const Grade grade = arithmetic.GradeOf(value, output, i);
     if (grade == Grade::kRight) {
       if (finds_closest)
@@ -84,6 +93,16 @@ Screening Screen(const Model& model, const Tensor& output, bool finds_closest) {
       worst = excess;
       std::swap(screening.suspects.front(), screening.suspects.back());
     }
+  };
+  ForEachBlock(evaluator, output.size(), [&](int64_t first, auto values) {
+    Leftovers rest;
+    if constexpr (requires { &Arithmetic::Acquit; }) {
+      arithmetic.Acquit(values, output, first,
+                        finds_closest ? &screening.closest : nullptr, rest);
+    } else {
+      rest.AddRange(0, std::ssize(values));
+    }
+    for (const int64_t i : rest) look_at(first + i, values[i]);
   });
   return screening;
 }
@@ -108,6 +127,28 @@ std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
     return mismatch;
   }
   return std::nullopt;
+}
+
+template <typename Arithmetic>
+std::vector<Appraisal> AppraiseEach(const Model& model, const Tensor& output) {
+  Evaluator evaluator(Arithmetic(model, {}), *model.root,
+                      Demand::kEveryElement);
+  const Arithmetic& arithmetic = evaluator.arithmetic();
+  SecondOpinion<Arithmetic> others(model);
+  std::vector<Appraisal> all(output.size());
+  ForEachValue(evaluator, output.size(), [&](int64_t i, const auto& value) {
+    const Grade grade = arithmetic.GradeOf(value, output, i);
+    if (grade == Grade::kWrong && others.Acquits(output, i)) return;
+    all[i].grade = grade;
+    const Mismatch error = arithmetic.MeasureOf(value, output, i);
+    if (grade == Grade::kUnjudged || !std::isfinite(error.ulps)) return;
+    // What is right only once it is rounded or flushed was allowed that much.
+    const double allowed =
+        std::max(error.allowed_ulps, grade == Grade::kRight ? error.ulps : 0);
+    all[i] = {grade, static_cast<float>(error.ulps),
+              static_cast<float>(allowed)};
+  });
+  return all;
 }
 
 template <typename Arithmetic>
@@ -137,12 +178,13 @@ struct Tier {
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
   int64_t (*count_unjudged)(const Model&, const Ints&);
+  std::vector<Appraisal> (*appraise)(const Model&, const Tensor&);
 };
 
 template <typename Arithmetic>
 constexpr Tier TierOf() {
   return {Screen<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>,
-          CountUnjudged<Arithmetic>};
+          CountUnjudged<Arithmetic>, AppraiseEach<Arithmetic>};
 }
 
 Tier DoubleTier(Kind numbers);

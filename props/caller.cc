@@ -214,11 +214,10 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
   }
   for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
-    Tensor after(x.dtype(), x.shape());
     buffers_[i].Fetch();
-    buffers_[i].Read(after);
-    after.layout() = x.layout();
-    if (after != x) {
+    if (!buffers_[i].Holds(x)) {
+      Tensor after(x.dtype(), x.shape());
+      buffers_[i].Read(after);
       const int64_t at =
           (std::mismatch(x.data(), x.data() + x.byte_size(), after.data())
                .first -

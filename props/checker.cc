@@ -87,7 +87,9 @@ Verdict Stale(std::string message) {
 
 }  // namespace
 
-Verdict Checker::Check(const Case& c, Certainty certainty) {
+Verdict Checker::Check(const Case& c, Certainty certainty,
+                       const Contract* instead) {
+  contract_ = instead != nullptr ? instead : &space_.contract();
   const CallResult first = caller_.Call(c, kFirst);
   if (first.verdict) return *first.verdict;
   if (c.outputs.empty()) return {};
@@ -99,15 +101,32 @@ Verdict Checker::Check(const Case& c, Certainty certainty) {
     verdict = JudgeDifference(c, first, second, certainty);
     if (verdict->failed()) break;
   }
-  return verdict ? *verdict
-                 : JudgeOutputs(space_, c, first.outputs, certainty,
-                                finds_closest_);
+  return verdict ? *verdict : Judge(c, first, certainty);
+}
+
+std::vector<std::vector<Appraisal>> Checker::Appraise(const Case& c) {
+  const Op& op = space_.op();
+  const CallResult result = caller_.Call(c, kFirst);
+  if (result.verdict || op.check) return {};
+  std::vector<std::vector<Appraisal>> outputs;
+  for (const Expr& y :
+       UnderAlgorithm(op, c, space_.contract(), ReferencesOf(op, c))) {
+    outputs.push_back(
+        tc::Appraise(y, space_.contract(), result.outputs[outputs.size()]));
+  }
+  return outputs;
+}
+
+Verdict Checker::Judge(const Case& c, const CallResult& result,
+                       Certainty certainty) const {
+  return JudgeOutputs(space_.op(), *contract_, c, result.outputs, certainty,
+                      /*finds_closest=*/true);
 }
 
 Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
                                  const CallResult& second,
                                  Certainty certainty) {
-  const bool steady = space_.contract().deterministic;
+  const bool steady = contract_->deterministic;
   // An unsteady kernel could give a one-byte poison twice by chance, rightly.
   if (const auto place = FirstUnwritten(first, second);
       place &&
@@ -149,7 +168,7 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
     }
   }
   for (const CallResult* result : {&first, &second}) {
-    Verdict verdict = JudgeOutputs(space_, c, result->outputs, certainty);
+    Verdict verdict = Judge(c, *result, certainty);
     if (!verdict.failed()) continue;
     verdict.message += "\nit depends on memory outside the inputs' elements";
     return verdict;
@@ -164,36 +183,33 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
 
 Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
                                const CallResult& second, Certainty certainty) {
-  Verdict one = JudgeOutputs(space_, c, first.outputs, certainty);
-  Verdict other =
-      JudgeOutputs(space_, c, second.outputs, certainty, finds_closest_);
+  Verdict one = Judge(c, first, certainty);
+  Verdict other = Judge(c, second, certainty);
   if (!one.failed()) return other;
   if (!other.failed()) return one;
   // Atomic adds into an output that was never cleared.
   const CallResult cleared = caller_.Call(c, {kFirst.inputs, std::byte{0}});
-  if (cleared.verdict ||
-      JudgeOutputs(space_, c, cleared.outputs, certainty).failed()) {
+  if (cleared.verdict || Judge(c, cleared, certainty).failed()) {
     return one;
   }
   return Stale("it is right only if its output starts as zeros: " +
                one.message);
 }
 
-Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
+Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,
                      bool finds_closest) {
-  const Op& op = space.op();
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
   std::optional<WrongElement> wrong;
   int64_t wrong_count = 0;
   if (op.check) {
-    wrong = op.check(c, space.contract(), outputs);
+    wrong = op.check(c, contract, outputs);
   } else {
     const std::vector<Expr> references =
-        UnderAlgorithm(op, c, space.contract(), ReferencesOf(op, c));
-    std::vector<Judgement> judgements = JudgeAll(
-        references, space.contract(), outputs, certainty, finds_closest);
+        UnderAlgorithm(op, c, contract, ReferencesOf(op, c));
+    std::vector<Judgement> judgements =
+        JudgeAll(references, contract, outputs, certainty, finds_closest);
     for (size_t i = 0; i < outputs.size(); ++i) {
       Judgement& judgement = judgements[i];
       if (judgement.closest.share > verdict.closest.share)
@@ -202,7 +218,7 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
       wrong_count += judgement.wrong;
       if (judgement.worst && !wrong) wrong = {i, *std::move(judgement.worst)};
     }
-    if (!wrong) wrong = CheckTies(op, c, space.contract(), outputs);
+    if (!wrong) wrong = CheckTies(op, c, contract, outputs);
   }
   if (!wrong) return verdict;
   const Mismatch& mismatch = wrong->mismatch;
@@ -212,6 +228,8 @@ Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
   verdict.ulps = mismatch.ulps;
   verdict.excess = mismatch.excess;
   verdict.gross = mismatch.gross;
+  verdict.wrong = wrong_count;
+  verdict.index_of_worst = mismatch.index;
   verdict.message =
       absl::StrCat(ElementName(op.OutputName(wrong->output, c.inputs.size()),
                                output.shape(), mismatch.index),

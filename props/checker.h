@@ -12,17 +12,22 @@ namespace tc {
 class Checker {
  public:
   Checker(const CaseSpace& space, const std::function<KernelFunction()>& open,
-          Device* device, bool finds_closest = false)
-      : space_(space),
-        caller_(space, open, device),
-        finds_closest_(finds_closest) {}
+          Device* device)
+      : space_(space), caller_(space, open, device) {}
 
   // Calls the kernel twice, with different poison, and more if those differ or
   // it is on a device. A case with no outputs is an invalid one, which the
-  // kernel must refuse.
-  Verdict Check(const Case& c, Certainty certainty);
+  // kernel must refuse. It may be judged under another contract instead.
+  Verdict Check(const Case& c, Certainty certainty,
+                const Contract* instead = nullptr);
+
+  // Each element of each output of one call. Empty if the call fails, or if the
+  // op has many right answers.
+  std::vector<std::vector<Appraisal>> Appraise(const Case& c);
 
  private:
+  Verdict Judge(const Case& c, const CallResult& result,
+                Certainty certainty) const;
   Verdict JudgeDifference(const Case& c, const CallResult& first,
                           const CallResult& second, Certainty certainty);
   std::optional<Verdict> ExplainDifference(const Case& c,
@@ -34,12 +39,18 @@ class Checker {
 
   const CaseSpace& space_;
   Caller caller_;
-  bool finds_closest_;
+  const Contract* contract_ = nullptr;  // Of the check in hand.
 };
 
-Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
+Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,
                      bool finds_closest = false);
+
+inline Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
+                            const std::vector<Tensor>& outputs,
+                            Certainty certainty) {
+  return JudgeOutputs(space.op(), space.contract(), c, outputs, certainty);
+}
 
 }  // namespace tc
 

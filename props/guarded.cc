@@ -145,6 +145,21 @@ void GuardedBuffer::Read(Tensor& values) const {
   });
 }
 
+bool GuardedBuffer::Holds(const Tensor& values) const {
+  if (values.size() == 0) return true;
+  if (packed_)
+    return std::memcmp(values.data(), data_, values.byte_size()) == 0;
+  bool same = true;
+  WithElementSize(dtype_, [&](auto size) {
+    ForEachOffset(
+        shape_, strides_,
+        [&, own = data_, given = values.data()](int64_t i, int64_t at) {
+          same &= std::memcmp(given + i * size, own + at * size, size) == 0;
+        });
+  });
+  return same;
+}
+
 std::optional<int64_t> GuardedBuffer::FindStrayWrite() {
   const int64_t bytes = Info(dtype_).bytes;
   const std::byte* stray = nullptr;

@@ -36,6 +36,7 @@ class GuardedBuffer {
 
   void Write(const Tensor& values);
   void Read(Tensor& values) const;
+  bool Holds(const Tensor& values) const;
 
   // These do nothing for the CPU.
   void Send();

@@ -4,8 +4,10 @@
 
 #include "corpus/campaign_files.h"
 #include "corpus/store.h"
+#include "props/explain.h"
 #include "props/select.h"
 #include "props/shrink/passes.h"
+#include "props/survey.h"
 
 namespace tc {
 namespace {
@@ -227,6 +229,7 @@ void Investigator::Replay(const SavedCase& saved) {
   }
   if (Accepts(saved.file, *task_.kernel, verdict))
     finding.known = saved.file.known;
+  Explain(finding, c, nullptr);
   Record(std::move(finding), c);
 }
 
@@ -326,7 +329,7 @@ bool Investigator::InvestigateValid(const Lead& lead, Finding finding) {
           ? worker_.Try(quick.best(), Certainty::kConfirmed)
           : quick.verdict();
   if (const auto verdict = Reproduce(quick.best(), first)) {
-    Save(std::move(finding), quick.best(), *verdict);
+    Save(std::move(finding), quick.best(), *verdict, &drawn);
   } else if (const auto again = Reproduce(drawn, first)) {
     // The fast tier, a short time limit or the kernel's own state misled us.
     Search strict(space_, Strictly(), drawn, *again, cautious);
@@ -334,7 +337,7 @@ bool Investigator::InvestigateValid(const Lead& lead, Finding finding) {
     finding.shrink_calls += strict.calls();
     const auto last = Reproduce(strict.best(), first);
     Save(std::move(finding), last ? strict.best() : drawn,
-         last.value_or(*again));
+         last.value_or(*again), &drawn);
   } else if (first.property == Property::kHang || first.blame_unsure ||
              (first.property == Property::kAccuracy &&
               lead.certainty != Certainty::kConfirmed)) {
@@ -382,8 +385,27 @@ void Investigator::WarnOfOneOff(const Lead& lead) {
       " ", lead.verdict.message, ", but not when that case was run again"));
 }
 
-void Investigator::Save(Finding finding, const Case& c,
-                        const Verdict& verdict) {
+void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
+  const Property property = finding.verdict.property;
+  // One who replays a crash wants to see it once.
+  const bool is_loud =
+      task_.worker.shows_stderr && property >= Property::kCrash;
+  if (finding.invalid || !finding.replays || is_loud) return;
+  if (task_.surveys && property <= Property::kMemory)
+    finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
+  if (finding.known) return;
+  const Failure failure = {*task_.space, c, finding.verdict, drawn};
+  finding.passes = PromisesThatPass(
+      failure, [&](const Contract& contract, const Case& subject) {
+        return worker_.TryUnder(contract, subject);
+      });
+  if (property == Property::kDeterminism) return;
+  for (std::string& edit : EditsThatPass(failure, Quickly(property)))
+    finding.passes.push_back(std::move(edit));
+}
+
+void Investigator::Save(Finding finding, const Case& c, const Verdict& verdict,
+                        const Case* drawn) {
   std::optional<SavingLock> lock;
   if (task_.shares_corpus) lock.emplace(task_.corpus, task_.kernel->name);
   if (CatchUp() && (finding.invalid ? CountRecurrence(*finding.invalid, verdict)
@@ -408,6 +430,8 @@ void Investigator::Save(Finding finding, const Case& c,
   } catch (const std::exception& error) {
     result_.errors.emplace_back(error.what());
   }
+  lock.reset();
+  Explain(finding, c, drawn);
   Record(std::move(finding), c);
 }
 

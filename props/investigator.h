@@ -78,7 +78,9 @@ class Investigator {
   bool InvestigateValid(const Lead& lead, Finding finding);
   void InvestigateTwin(const Lead& lead, Finding finding);
   void WarnOfOneOff(const Lead& lead);
-  void Save(Finding finding, const Case& c, const Verdict& verdict);
+  void Explain(Finding& finding, const Case& c, const Case* drawn);
+  void Save(Finding finding, const Case& c, const Verdict& verdict,
+            const Case* drawn = nullptr);
 
   const Task& task_;
   const CaseSpace& space_;

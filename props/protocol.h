@@ -8,6 +8,7 @@
 #include <string>
 
 #include "props/driver.h"
+#include "props/promises.h"
 #include "props/worker.h"
 
 namespace tc {
@@ -27,26 +28,38 @@ struct Pulse {
 };
 
 struct Request {
-  enum class Kind : uint8_t { kHunt, kTry, kJudgeOnly, kOpenDevice, kDrive };
+  enum class Kind : uint8_t {
+    kHunt,
+    kSweep,
+    kTry,
+    kAppraise,
+    kJudgeOnly,
+    kOpenDevice,
+    kDrive
+  };
 
   auto fields() {
-    return std::tie(kind, stream, first, end, subject, certainty, device);
+    return std::tie(kind, stream, first, end, first_stop, subject, promises,
+                    certainty, device);
   }
 
   Kind kind = Kind::kHunt;
   CaseStream stream = {};
   int64_t first = 0;
   int64_t end = 0;
+  int64_t first_stop = 0;
   Case subject = {};
+  std::optional<Promises> promises = {};
   Certainty certainty = Certainty::kFastTier;
   DeviceOptions device = {};
 };
 
 struct Reply {
-  auto fields() { return std::tie(verdict, error); }
+  auto fields() { return std::tie(verdict, error, appraisals); }
 
   Verdict verdict = {};
   std::string error = {};  // Of the checker's own.
+  std::vector<std::vector<Appraisal>> appraisals = {};
 };
 
 // Holds the descriptors of the channel, the Pulse and the real stdout, and

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "props/pictures.h"
 #include "props/verdict.h"
 #include "tensor/case.h"
 
@@ -16,7 +17,7 @@ struct Finding {
   auto fields() {
     return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
                     shrunk_from, drawn_elements, shrink_calls, replays, known,
-                    recurrences, cut_short);
+                    recurrences, cut_short, passes, map);
   }
 
   DType dtype = f32;
@@ -37,6 +38,9 @@ struct Finding {
   // How many more drawn cases were taken for this fault.
   int64_t recurrences = 0;
   bool cut_short = false;  // Shrinking ran out of time.
+  // Single changes under which it passes, such as "with 7 ulps".
+  std::vector<std::string> passes = {};
+  std::optional<WrongMap> map = {};
 };
 
 // The error that came nearest to its bound without passing it.
@@ -55,6 +59,12 @@ struct Exploration {
   std::vector<WorstError> worst = {};  // One for each dtype, at most.
 };
 
+struct DTypeResult {
+  DType dtype = f32;
+  Tally tally = {};
+  Survey survey = {};
+};
+
 // Of one kernel, or of one of its dtypes.
 struct KernelResult {
   enum class Status : uint8_t { kPassed, kFailed, kSkipped };
@@ -69,7 +79,7 @@ struct KernelResult {
 
   auto fields() {
     return std::tie(name, op, tally, seconds, findings, known, mended, warnings,
-                    errors);
+                    errors, survey);
   }
 
   std::string name = {};
@@ -82,6 +92,8 @@ struct KernelResult {
   std::vector<std::string> warnings = {};
   std::vector<std::string> errors = {};
   std::optional<Exploration> exploration = {};
+  Survey survey = {};                    // Of a task.
+  std::vector<DTypeResult> dtypes = {};  // Of a whole kernel.
 };
 
 struct RunResult {

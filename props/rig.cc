@@ -7,9 +7,7 @@ Rig::Rig(const Kernel& kernel, const CaseSpace& space, RigOptions options)
       device_(space.contract().device == "cpu"
                   ? nullptr
                   : std::make_unique<Device>(options_.device)),
-      checker_(
-          space, [&] { return Watched(kernel.open()); }, device_.get(),
-          options_.finds_closest) {}
+      checker_(space, [&] { return Watched(kernel.open()); }, device_.get()) {}
 
 KernelFunction Rig::Watched(KernelFunction run) {
   return [this, run = std::move(run)](const tc_call& call) {

@@ -11,7 +11,6 @@ namespace tc {
 
 struct RigOptions {
   DeviceOptions device = {};
-  bool finds_closest = false;
   // Told as each call of the kernel begins, and as it ends in whatever way.
   std::function<void(bool inside)> on_crossing = [](bool) {};
 };

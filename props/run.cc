@@ -10,6 +10,7 @@
 
 #include "corpus/store.h"
 #include "props/select.h"
+#include "props/sweep.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -22,12 +23,38 @@ void Append(std::vector<T>& to, std::vector<T>& from) {
   std::ranges::move(from, std::back_inserter(to));
 }
 
+// Tasks that share a dtype each tell of the same files.
+template <typename T, typename Key>
+void AppendNew(std::vector<T>& to, std::vector<T>& from, Key key) {
+  const size_t before = to.size();
+  for (T& item : from) {
+    const std::string& own = std::invoke(key, item);
+    if (own.empty() ||
+        std::ranges::count(std::span(to).first(before), own, key) == 0)
+      to.push_back(std::move(item));
+  }
+}
+
 void AddTo(Exploration& part, std::optional<Exploration>& whole) {
   if (!whole) whole.emplace();
   whole->features += part.features;
   whole->inputs += part.inputs;
   whole->instrumented |= part.instrumented;
   Append(whole->worst, part.worst);
+}
+
+void Merge(KernelResult part, DType dtype, KernelResult& whole) {
+  whole.tally.Add(part.tally);
+  whole.seconds += part.seconds;
+  AppendNew(whole.findings, part.findings, &Finding::file);
+  AppendNew(whole.known, part.known, &Finding::file);
+  AppendNew(whole.mended, part.mended, std::identity());
+  AppendNew(whole.warnings, part.warnings, std::identity());
+  Append(whole.errors, part.errors);
+  if (part.exploration) AddTo(*part.exploration, whole.exploration);
+  if (whole.dtypes.empty() || whole.dtypes.back().dtype != dtype)
+    whole.dtypes.push_back({.dtype = dtype, .survey = std::move(part.survey)});
+  whole.dtypes.back().tally.Add(part.tally);
 }
 
 bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
@@ -38,6 +65,10 @@ bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
 // Empty for a case that was written by hand.
 std::string FoundIn(const SavedCase& saved) {
   return saved.file.found ? saved.file.found->kernel : "";
+}
+
+int64_t PiecesOf(int64_t parts_of_sweep) {
+  return std::clamp<int64_t>(parts_of_sweep / 256, 1, 64);
 }
 
 // The tasks of a run, kernel by kernel.
@@ -74,15 +105,8 @@ class Plan {
     };
     finish_before(0);
     const auto merge = [&](size_t task, KernelResult part) {
-      KernelResult& whole = result_.kernels[owners_[task]];
-      whole.tally.Add(part.tally);
-      whole.seconds += part.seconds;
-      Append(whole.findings, part.findings);
-      Append(whole.known, part.known);
-      Append(whole.mended, part.mended);
-      Append(whole.warnings, part.warnings);
-      Append(whole.errors, part.errors);
-      if (part.exploration) AddTo(*part.exploration, whole.exploration);
+      Merge(std::move(part), tasks_[task].stream.dtype,
+            result_.kernels[owners_[task]]);
       finish_before(task + 1);
     };
     const int jobs = uses_device_ && !device_problem_
@@ -92,7 +116,10 @@ class Plan {
     const auto checked = [](const KernelResult& kernel) {
       return kernel.status() != KernelResult::Status::kSkipped;
     };
-    if (std::ranges::none_of(result_.kernels, checked)) {
+    // A shard's part of a sweep may hold no value that the contract allows.
+    const bool may_be_idle =
+        options_.exhaustive && options_.shard.count > 1 && places_given_ > 0;
+    if (std::ranges::none_of(result_.kernels, checked) && !may_be_idle) {
       result_.errors.emplace_back(
           "no case was checked, or too few to pass a kernel");
     }
@@ -116,9 +143,9 @@ class Plan {
         const int64_t parts = (count - 1 - index % groups) / groups + 1;
         const int64_t part = index / groups;
         const int64_t rest = task.cases % parts;
-        task.first_case = task.cases / parts * part + std::min(part, rest);
+        task.first_case += task.cases / parts * part + std::min(part, rest);
         task.cases = task.cases / parts + (part < rest);
-        task.shares_corpus = parts > 1;
+        task.shares_corpus |= parts > 1;
       }
       if (t == first || (!owners.empty() && owners.back() == kernels.size()))
         kernels.push_back(std::move(result_.kernels[k]));
@@ -151,12 +178,16 @@ class Plan {
       return !wanted.empty() && std::ranges::count(wanted, dtype) == 0;
     });
     if (dtypes.empty()) return false;
+    if (options_.exhaustive) KeepSweepable(space, dtypes, entry);
+    if (dtypes.empty()) return true;
     if (contract.device == "cpu") {
       uses_cpu_ = true;
     } else if (!HasDevice(kernel, space)) {
       entry.warnings.push_back("skipped: " + *device_problem_);
       // Shards must agree on the split, whether or not each has a device.
-      places_given_ += std::ssize(dtypes);
+      for (const DType dtype : dtypes)
+        places_given_ +=
+            options_.exhaustive ? PiecesOf(Sweep(space, dtype).parts()) : 1;
       return true;
     }
     const CaseSpace* drawing = &space;
@@ -183,6 +214,8 @@ class Plan {
                    .corpus = options_.corpus,
                    .keeps_going = options_.keeps_going,
                    .shrinks_saved = options_.shrinks_saved,
+                   .sweeps = options_.exhaustive,
+                   .surveys = options_.surveys,
                    .worker = {.timeout_seconds = options_.timeout_seconds,
                               .device = options_.device}};
       for (const SavedCase* one : saved) {
@@ -192,12 +225,43 @@ class Plan {
           task.saved.push_back(one);
         }
       }
-      if (task.cases == 0 && task.saved.empty()) continue;
-      tasks_.push_back(std::move(task));
-      owners_.push_back(result_.kernels.size());
-      places_.push_back(places_given_++);
+      if (task.sweeps) {
+        AddSweep(std::move(task));
+      } else if (task.cases > 0 || !task.saved.empty()) {
+        AddTask(std::move(task));
+      }
     }
     return true;
+  }
+
+  void AddTask(Task task) {
+    tasks_.push_back(std::move(task));
+    owners_.push_back(result_.kernels.size());
+    places_.push_back(places_given_++);
+  }
+
+  // In pieces, for jobs and shards to share.
+  void AddSweep(Task task) {
+    const int64_t parts = Sweep(*task.drawing_space, task.stream.dtype).parts();
+    const int64_t pieces = PiecesOf(parts);
+    task.shares_corpus = pieces > 1;
+    for (int64_t piece = 0; piece < pieces; ++piece) {
+      task.first_case = parts * piece / pieces;
+      task.cases = parts * (piece + 1) / pieces - task.first_case;
+      AddTask(task);
+    }
+  }
+
+  // Leaves those that can be swept.
+  static void KeepSweepable(const CaseSpace& space, std::vector<DType>& dtypes,
+                            KernelResult& entry) {
+    std::erase_if(dtypes, [&](DType dtype) {
+      const std::optional<std::string> obstacle = Sweep::Obstacle(space, dtype);
+      if (obstacle &&
+          std::ranges::count(entry.warnings, "skipped: " + *obstacle) == 0)
+        entry.warnings.push_back("skipped: " + *obstacle);
+      return obstacle.has_value();
+    });
   }
 
   void Finish(KernelResult& kernel) const {

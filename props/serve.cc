@@ -12,6 +12,7 @@
 
 #include "props/protocol.h"
 #include "props/rig.h"
+#include "props/sweep.h"
 #include "props/twins.h"
 #include "props/wire.h"
 
@@ -31,6 +32,7 @@ class Server {
       std::optional<Verdict> verdict = step();
       if (!verdict) return false;
       reply.verdict = *std::move(verdict);
+      reply.appraisals = std::exchange(appraisals_, {});
     } catch (const DeviceFault& fault) {
       reply.verdict = Verdict::Failure(
           Property::kCrash, "the device stopped it: " + fault.message);
@@ -63,9 +65,23 @@ class Server {
           RigOptions{.device = request.device,
                      .on_crossing = [this](bool inside) { Cross(inside); }});
     }
-    if (request.kind == Request::Kind::kTry) {
-      return rig_->checker().Check(subject, request.certainty);
+    Checker& checker = rig_->checker();
+    if (request.kind == Request::Kind::kAppraise) {
+      appraisals_ = checker.Appraise(subject);
+      return {};
     }
+    if (request.promises) {
+      const Contract other = request.promises->Within(space_.contract());
+      return checker.Check(subject, request.certainty, &other);
+    }
+    if (request.kind == Request::Kind::kTry)
+      return checker.Check(subject, request.certainty);
+    return request.kind == Request::Kind::kSweep ? RunSweep(request)
+                                                 : Hunt(request);
+  }
+
+ private:
+  Verdict Hunt(const Request& request) {
     for (int64_t i = request.first; i < request.end; ++i) {
       pulse_.case_index = i;
       Choices choices = request.stream.ChoicesOf(i);
@@ -86,7 +102,23 @@ class Server {
     return {};
   }
 
- private:
+  Verdict RunSweep(const Request& request) {
+    if (!sweep_) sweep_.emplace(space_, request.stream.dtype);
+    for (int64_t i = request.first; i < request.end; ++i) {
+      pulse_.case_index = i;
+      const Sweep::Part part = sweep_->PartAt(i);
+      if (part.values == 0) continue;
+      Verdict verdict = rig_->checker().Check(part.subject, request.certainty);
+      pulse_.tally.Add(TallyOf(part, verdict));
+      if (verdict.failed() && (i >= request.first_stop ||
+                               verdict.property != Property::kAccuracy)) {
+        return verdict;
+      }
+    }
+    pulse_.case_index = request.end;
+    return {};
+  }
+
   void Cross(bool inside) {
     const auto now = std::chrono::steady_clock::now();
     const std::chrono::duration<double> took =
@@ -102,8 +134,7 @@ class Server {
       Cross(inside);
       driver.on_crossing(inside);
     };
-    rig_.emplace(kernel_, space_,
-                 RigOptions{device, /*finds_closest=*/true, cross});
+    rig_.emplace(kernel_, space_, RigOptions{device, cross});
     driver.run({space_, rig_->checker(), pulse_.notes.data(),
                 [this](const auto& step) {
                   if (Attempt(step) && !channel_.Receive()) _exit(0);
@@ -116,6 +147,8 @@ class Server {
   const Channel& channel_;
   Pulse& pulse_;
   std::optional<Rig> rig_;
+  std::optional<Sweep> sweep_;
+  std::vector<std::vector<Appraisal>> appraisals_;  // For the next reply.
   std::chrono::steady_clock::time_point crossed_;
 };
 

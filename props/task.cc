@@ -3,23 +3,24 @@
 #include <chrono>
 
 #include "props/investigator.h"
+#include "props/survey.h"
+#include "props/sweep.h"
 
 namespace tc {
 namespace {
 
-void Check(const Task& task, KernelResult& result) {
+// Returns the end of the cases that it ran.
+int64_t Hunt(const Task& task, Worker& worker, Investigator& investigator,
+             KernelResult& result) {
   const CaseSpace& space = *task.drawing_space;
-  Worker worker(*task.kernel, space, task.worker);
-  Investigator investigator(task, worker, result);
-  for (const SavedCase* saved : task.saved) investigator.Replay(*saved);
   const int64_t end = task.first_case + task.cases;
-  for (int64_t next = task.first_case;
-       next < end && (task.keeps_going || result.findings.empty());) {
+  int64_t next = task.first_case;
+  while (next < end && (task.keeps_going || result.findings.empty())) {
     const Certainty certainty = investigator.certainty();
     const auto [index, verdict, in_twin] =
         worker.Hunt(task.stream, next, end, result.tally, certainty,
                     investigator.TimeLimit(worker));
-    if (index == end) break;
+    if (index == end) return end;
     Choices choices = task.stream.ChoicesOf(index);
     Lead lead = {.subject = space.Draw(choices, task.stream.dtype),
                  .choices = choices.record(),
@@ -34,6 +35,49 @@ void Check(const Task& task, KernelResult& result) {
     investigator.Investigate(lead);
     next = index + 1;
   }
+  return next;
+}
+
+// It goes on past wrong values, to count them and to find the worst.
+void RunSweep(const Task& task, Worker& worker, Investigator& investigator,
+              KernelResult& result) {
+  const Sweep sweep(*task.drawing_space, task.stream.dtype);
+  // A fault spoils many parts in a row, so about one in each binade is shrunk.
+  const int64_t gap = std::max<int64_t>(task.cases / 8, 1);
+  const int64_t end = task.first_case + task.cases;
+  for (int64_t next = task.first_case, first_stop = next; next < end;) {
+    const bool wants_more = task.keeps_going || result.findings.empty();
+    const auto [index, verdict, in_twin] =
+        worker.RunSweep(task.stream.dtype, next, end,
+                        wants_more ? first_stop : end, result.tally);
+    if (index == end) return;
+    if (wants_more) {
+      investigator.Investigate({.subject = sweep.PartAt(index).subject,
+                                .choices = {},
+                                .verdict = verdict,
+                                .index = index});
+    }
+    first_stop = index + gap;
+    // Crashes and hangs cost too much to be counted.
+    next = verdict.property == Property::kAccuracy ? index + 1 : first_stop;
+    if (verdict.property != Property::kAccuracy && !result.findings.empty() &&
+        !task.keeps_going) {
+      return;
+    }
+  }
+}
+
+void Check(const Task& task, KernelResult& result) {
+  Worker worker(*task.kernel, *task.drawing_space, task.worker);
+  Investigator investigator(task, worker, result);
+  for (const SavedCase* saved : task.saved) investigator.Replay(*saved);
+  int64_t end = task.first_case;
+  if (task.sweeps) {
+    RunSweep(task, worker, investigator, result);
+  } else {
+    end = Hunt(task, worker, investigator, result);
+  }
+  if (task.surveys) result.survey = SurveyOf(task, end, result, worker);
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ struct Task {
   std::filesystem::path corpus = {};
   bool keeps_going = false;
   bool shrinks_saved = false;
+  bool sweeps = false;   // Its cases are the parts of a Sweep.
+  bool surveys = false;  // A report wants pictures.
   // Others may be saving this kernel's findings at the same time.
   bool shares_corpus = false;
   // Once this is true, shrinking ends where it has got to.

@@ -54,7 +54,7 @@ struct Verdict {
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    gross, message, elements, unjudged, signal);
+                    gross, message, elements, unjudged, signal, closest);
   }
 
   Outcome outcome = Outcome::kPassed;
@@ -71,8 +71,28 @@ struct Verdict {
   int signal = 0;  // Of a crash. An abort is another fault than a bad address.
   // A crash that may be none of the kernel's doing.
   bool blame_unsure = false;
-  // Of a case that passed. It does not leave the worker.
   Closest closest = {};
+  // These do not leave the worker.
+  int64_t wrong = 0;
+  int64_t index_of_worst = 0;
+};
+
+// What a run over every value of a dtype saw.
+struct Swept {
+  void Add(const Swept& other) {
+    values += other.values;
+    wrong += other.wrong;
+    if (other.ulps > ulps)
+      std::tie(ulps, input) = std::tie(other.ulps, other.input);
+  }
+
+  auto fields() { return std::tie(values, wrong, ulps, input); }
+
+  int64_t values = 0;
+  int64_t wrong = 0;
+  // The greatest error, right or wrong, and where it is.
+  double ulps = 0;
+  double input = 0;
 };
 
 struct Tally {
@@ -80,6 +100,7 @@ struct Tally {
     ++(verdict.outcome == Verdict::Outcome::kUnsupported ? unsupported : cases);
     elements += verdict.elements;
     unjudged += verdict.unjudged;
+    if (verdict.closest.share > closest.share) closest = verdict.closest;
   }
   void Add(const Tally& other) {
     cases += other.cases;
@@ -88,11 +109,13 @@ struct Tally {
     invalid_twins += other.invalid_twins;
     elements += other.elements;
     unjudged += other.unjudged;
+    if (other.closest.share > closest.share) closest = other.closest;
+    swept.Add(other.swept);
   }
 
   auto fields() {
     return std::tie(cases, unsupported, outside_contract, invalid_twins,
-                    elements, unjudged);
+                    elements, unjudged, closest, swept);
   }
 
   int64_t cases = 0;
@@ -101,6 +124,8 @@ struct Tally {
   int64_t invalid_twins = 0;  // They follow cases, and are not among them.
   int64_t elements = 0;
   int64_t unjudged = 0;
+  Closest closest = {};
+  Swept swept = {};
 };
 
 }  // namespace tc

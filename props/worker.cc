@@ -80,11 +80,38 @@ Worker::Stop Worker::Hunt(const CaseStream& stream, int64_t first, int64_t end,
   return {pulse().case_index, std::move(verdict), pulse().in_twin};
 }
 
+Worker::Stop Worker::RunSweep(DType dtype, int64_t first, int64_t end,
+                              int64_t first_stop, Tally& tally) {
+  pulse().case_index = first;
+  pulse().tally = {};
+  Verdict verdict = Ask({.kind = Request::Kind::kSweep,
+                         .stream = {.dtype = dtype},
+                         .first = first,
+                         .end = end,
+                         .first_stop = first_stop,
+                         .certainty = Certainty::kConfirmed},
+                        {});
+  tally.Add(pulse().tally);
+  return {pulse().case_index, std::move(verdict), false};
+}
+
 Verdict Worker::Try(const Case& c, Certainty certainty,
                     std::optional<double> seconds) {
   return Ask(
       {.kind = Request::Kind::kTry, .subject = c, .certainty = certainty},
       seconds);
+}
+
+Verdict Worker::TryUnder(const Contract& contract, const Case& c) {
+  return Ask({.kind = Request::Kind::kTry,
+              .subject = c,
+              .promises = Promises{contract}},
+             {});
+}
+
+Appraisals Worker::Appraise(const Case& c) {
+  Reply reply = Exchange({.kind = Request::Kind::kAppraise, .subject = c}, {});
+  return {std::move(reply.appraisals), reply.verdict.failed()};
 }
 
 Verdict Worker::Drive(std::optional<double> seconds) {
@@ -116,6 +143,10 @@ double Worker::CallLimit(std::optional<double> seconds) const {
 }
 
 Verdict Worker::Ask(Request request, std::optional<double> seconds) {
+  return Exchange(std::move(request), seconds).verdict;
+}
+
+Reply Worker::Exchange(Request request, std::optional<double> seconds) {
   request.device = options_.device;
   CheckSystemCall(ftruncate(stderr_.descriptor(), 0),
                   "clear a worker's output");
@@ -126,7 +157,7 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
   int64_t watched = -1;
   double waited = 0;
   while (!channel.Ready(kTickSeconds)) {
-    if (child_->HasEnded()) return Crash();
+    if (child_->HasEnded()) return {Crash()};
     if (options_.on_progress) options_.on_progress(pulse().case_index);
     const int64_t crossings = pulse().crossings;
     waited = crossings == watched ? waited + kTickSeconds : 0;
@@ -137,14 +168,15 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
     }
     if (crossings % 2 == 1 && waited >= CallLimit(seconds)) {
       Retire();
-      return Verdict::Failure(
+      return {Verdict::Failure(
           Property::kHang,
           absl::StrCat("it did not return within ",
-                       seconds.value_or(options_.timeout_seconds), " seconds"));
+                       seconds.value_or(options_.timeout_seconds),
+                       " seconds"))};
     }
   }
   const std::optional<std::string> message = channel.Receive();
-  if (!message) return Crash();
+  if (!message) return {Crash()};
   auto reply = Decode<Reply>(*message);
   if (!reply.error.empty()) Fail(reply.error);
   if (reply.verdict.failed() && reply.verdict.property == Property::kCrash) {
@@ -152,7 +184,7 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
     Retire();
     reply.verdict.message += Said();
   }
-  return std::move(reply.verdict);
+  return reply;
 }
 
 // The start of its standard error, on lines of its own. Of a sanitizer's report

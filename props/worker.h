@@ -39,7 +39,13 @@ struct WorkerOptions {
   std::function<void(int64_t)> on_progress = {};
 };
 
+struct Appraisals {
+  std::vector<std::vector<Appraisal>> outputs;  // As Checker gives them.
+  bool lost_worker;
+};
+
 struct Pulse;
+struct Reply;
 struct Request;
 
 class Worker {
@@ -56,10 +62,20 @@ class Worker {
   Stop Hunt(const CaseStream& stream, int64_t first, int64_t end, Tally& tally,
             Certainty certainty, std::optional<double> seconds = {});
 
+  // The same for the parts of a Sweep, but it adds the one that fails too, and
+  // before first_stop it only counts wrong values.
+  Stop RunSweep(DType dtype, int64_t first, int64_t end, int64_t first_stop,
+                Tally& tally);
+
   // seconds shortens the time that each call of the kernel may take. A case
   // with no outputs is an invalid one.
   Verdict Try(const Case& c, Certainty certainty,
               std::optional<double> seconds = {});
+
+  // By the fast tier, as if the kernel had that contract's Promises.
+  Verdict TryUnder(const Contract& contract, const Case& c);
+
+  Appraisals Appraise(const Case& c);
 
   // Hands the worker to the program's Driver, or lets that go on, until it has
   // a verdict. Such a worker takes no other request.
@@ -83,6 +99,7 @@ class Worker {
   Pulse& pulse() const { return *static_cast<Pulse*>(shared_.data()); }
   void Start();
   Verdict Ask(Request request, std::optional<double> seconds);
+  Reply Exchange(Request request, std::optional<double> seconds);
   double CallLimit(std::optional<double> seconds) const;
   Verdict Crash();
   std::string Said() const;

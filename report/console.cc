@@ -67,21 +67,19 @@ std::string Lookalikes(const Finding& finding) {
                       " shrank to its like)");
 }
 
-std::string TallyText(const Tally& tally) {
-  std::string text = absl::StrCat(Counted(tally.cases, "case"), ", ",
-                                  Counted(tally.elements, "element"));
-  if (tally.unjudged > 0) {
-    absl::StrAppendFormat(&text, ", %.2f%% unjudged",
-                          100.0 * tally.unjudged / tally.elements);
-  }
-  if (tally.invalid_twins > 0) {
-    absl::StrAppend(&text, ", ", Counted(tally.invalid_twins, "invalid twin"));
-  }
-  if (tally.unsupported > 0)
-    absl::StrAppend(&text, ", ", WithCommas(tally.unsupported), " unsupported");
-  if (tally.outside_contract > 0) {
-    absl::StrAppend(&text, ", ", WithCommas(tally.outside_contract),
-                    " skipped as outside the contract");
+std::string WorstOfAllDTypes(const KernelResult& kernel) {
+  if (kernel.exploration || kernel.tally.closest.share == 0) return "";
+  const DTypeResult& worst = *std::ranges::max_element(
+      kernel.dtypes, {},
+      [](const auto& one) { return one.tally.closest.share; });
+  return absl::StrCat("; worst ", Name(worst.dtype), " error ",
+                      ErrorText(worst.tally.closest));
+}
+
+std::string SweepLines(const KernelResult& kernel) {
+  std::string text;
+  for (const DTypeResult& one : kernel.dtypes) {
+    if (one.tally.swept.values > 0) text += Indented(SweepText(one));
   }
   return text;
 }
@@ -145,6 +143,8 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
         &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
         finding.worst.ulps, finding.worst.excess);
   }
+  for (const std::string& change : finding.passes)
+    text += Indented("passes " + change);
   if (finding.cut_short)
     text +=
         "  shrinking ran out of time; `tensorcheck shrink` goes on from this "
@@ -190,10 +190,46 @@ std::string KernelReport(const KernelResult& kernel,
   if (kernel.status() != Status::kFailed) {
     absl::StrAppend(
         &text, kernel.status() == Status::kPassed ? "passed " : "skipped ",
-        name, " (", Printable(kernel.op), "): ", TallyText(kernel.tally), "\n");
+        name, " (", Printable(kernel.op), "): ", TallyText(kernel.tally),
+        kernel.known.empty() ? WorstOfAllDTypes(kernel) : "", "\n");
   }
+  text += SweepLines(kernel);
   return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
                             : text;
+}
+
+std::string TallyText(const Tally& tally) {
+  std::string text = absl::StrCat(Counted(tally.cases, "case"), ", ",
+                                  Counted(tally.elements, "element"));
+  if (tally.unjudged > 0) {
+    absl::StrAppendFormat(&text, ", %.2f%% unjudged",
+                          100.0 * tally.unjudged / tally.elements);
+  }
+  if (tally.invalid_twins > 0) {
+    absl::StrAppend(&text, ", ", Counted(tally.invalid_twins, "invalid twin"));
+  }
+  if (tally.unsupported > 0)
+    absl::StrAppend(&text, ", ", WithCommas(tally.unsupported), " unsupported");
+  if (tally.outside_contract > 0) {
+    absl::StrAppend(&text, ", ", WithCommas(tally.outside_contract),
+                    " skipped as outside the contract");
+  }
+  return text;
+}
+
+std::string ErrorText(const Closest& closest) {
+  return absl::StrFormat("%.3g ulp, %.3g%% of its bound", closest.ulps,
+                         100 * closest.share);
+}
+
+std::string SweepText(const DTypeResult& result) {
+  const Swept& swept = result.tally.swept;
+  std::string text = absl::StrCat(
+      Name(result.dtype), ", exhaustively: ", Counted(swept.values, "value"),
+      ", ", swept.wrong == 0 ? "none" : WithCommas(swept.wrong), " wrong");
+  if (swept.ulps == 0) return text;
+  return absl::StrFormat("%s; worst error %.6g ulp, at x = %s", text,
+                         swept.ulps, ToText(swept.input, result.dtype));
 }
 
 std::string KernelProblems(const KernelResult& kernel) {

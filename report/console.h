@@ -28,6 +28,13 @@ std::string KernelProblems(const KernelResult& kernel);
 std::string RunProblems(const RunResult& run);
 std::string Summary(const RunResult& run, double seconds);
 
+// "1,000 cases, 5,000 elements"
+std::string TallyText(const Tally& tally);
+// "1.5 ulp, 50% of its bound"
+std::string ErrorText(const Closest& closest);
+// "f16, exhaustively: 65,536 values, none wrong; ..."
+std::string SweepText(const DTypeResult& result);
+
 // Text from a user or a kernel, with no character that steers a terminal.
 std::string Printable(const std::string& text);
 // As one word of a shell command.

@@ -4,6 +4,7 @@
 
 #include "ops/op.h"
 #include "tensor/json.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {
@@ -21,6 +22,7 @@ Json FindingsJson(const std::vector<Finding>& findings) {
     if (finding.invalid) entry["invalid"] = *finding.invalid;
     if (finding.known) entry["reason"] = *finding.known;
     entry["recurrences"] = finding.recurrences;
+    entry["passes"] = finding.passes;
   }
   return list;
 }
@@ -37,6 +39,28 @@ Json ExplorationJson(const Exploration& exploration) {
           {"inputs", exploration.inputs},
           {"instrumented", exploration.instrumented},
           {"worst_errors", list}};
+}
+
+Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
+  const auto number = [](double x) {
+    return std::isfinite(x) ? Json(x) : Json(ToText(x, f64));
+  };
+  Json json = {{"worst_errors", Json::array()}};
+  for (const auto& [dtype, tally, survey] : dtypes) {
+    if (tally.closest.share > 0) {
+      json["worst_errors"].push_back({{"dtype", Name(dtype)},
+                                      {"share", tally.closest.share},
+                                      {"ulps", tally.closest.ulps}});
+    }
+    if (tally.swept.values == 0) continue;
+    Json& entry = json["exhaustive"].emplace_back(
+        Json{{"dtype", Name(dtype)},
+             {"values", tally.swept.values},
+             {"wrong", tally.swept.wrong},
+             {"ulps", number(tally.swept.ulps)}});
+    if (tally.swept.ulps > 0) entry["input"] = number(tally.swept.input);
+  }
+  return json;
 }
 
 std::string Pretty(const Json& json) {
@@ -74,8 +98,9 @@ std::string JsonReport(const RunResult& run) {
          {"findings", FindingsJson(kernel.findings)},
          {"known", FindingsJson(kernel.known)},
          {"mended", kernel.mended}});
-    if (kernel.exploration)
-      report["kernels"].back().update(ExplorationJson(*kernel.exploration));
+    report["kernels"].back().update(kernel.exploration
+                                        ? ExplorationJson(*kernel.exploration)
+                                        : ErrorsJson(kernel.dtypes));
     for (const std::string& error : kernel.errors)
       errors.push_back(kernel.name + ": " + error);
   }

@@ -127,6 +127,28 @@ inline double ReadPart(const Tensor& tensor, int64_t part) {
   }
 }
 
+// Calls body(read), where read(part) is ReadPart with the dtype looked up once.
+template <typename Body>
+void WithReader(const Tensor& tensor, Body body) {
+  const auto as = [&, data = tensor.data()]<typename Bits>(Bits, auto decode) {
+    body([data, decode](int64_t part) -> double {
+      Bits bits;
+      std::memcpy(&bits, data + part * sizeof(Bits), sizeof(Bits));
+      return decode(bits);
+    });
+  };
+  if (PartType(tensor.dtype()) == f32) return as(float{}, std::identity());
+  if (PartType(tensor.dtype()) == f64) return as(double{}, std::identity());
+  if (tensor.dtype() == f16)
+    return as(uint16_t{}, [](uint16_t bits) {
+      return SmallFloat<kF16, uint16_t>::Decode(bits);
+    });
+  if (tensor.dtype() == bf16)
+    return as(uint16_t{},
+              [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
+  body([&](int64_t part) { return ReadPart(tensor, part); });
+}
+
 // Rounds to nearest. For an integer dtype, value is a whole number.
 inline void WritePart(Tensor& tensor, int64_t part, double value) {
   switch (tensor.dtype()) {
@@ -192,10 +214,12 @@ void WithElementSize(DType dtype, Body body) {
 }
 
 inline bool AllFinite(const Tensor& tensor) {
-  for (int64_t part = 0, count = PartCount(tensor); part < count; ++part) {
-    if (!std::isfinite(ReadPart(tensor, part))) return false;
-  }
-  return true;
+  bool finite = true;
+  WithReader(tensor, [&, count = PartCount(tensor)](auto read) {
+    for (int64_t part = 0; finite && part < count; ++part)
+      finite = std::isfinite(read(part));
+  });
+  return finite;
 }
 
 }  // namespace tc

@@ -4,6 +4,8 @@
 
 #include <tensorcheck/tensor.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -36,30 +38,31 @@ Ints DenseStrides(const Shape& shape, const Ints& order = {});
 
 Ints Coordinates(const Shape& shape, int64_t flat_index);
 
-// Calls visit(flat index, offset) for each element, in row-major order.
+// Calls visit(flat index, offset, length, step) for each row, in order.
 template <typename Visit>
-void ForEachOffset(const Shape& shape, const Ints& strides, Visit visit) {
-  // Axes that continue each other in memory make one longer inner loop.
-  Ints extents;
-  Ints steps;
+void ForEachRow(const Shape& shape, const Ints& strides, Visit visit) {
+  // Axes that continue each other in memory make one longer row. No count of
+  // elements has room for more axes that are longer than 1.
+  std::array<int64_t, 64> extents;
+  std::array<int64_t, 64> steps;
+  std::array<int64_t, 64> at;
+  size_t rank = 0;
+  if (std::ranges::count(shape, 0) > 0) return;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 0) return;
     if (shape[axis] == 1) continue;
-    if (!steps.empty() && steps.back() == strides[axis] * shape[axis]) {
-      extents.back() *= shape[axis];
-      steps.back() = strides[axis];
+    if (rank > 0 && steps[rank - 1] == strides[axis] * shape[axis]) {
+      extents[rank - 1] *= shape[axis];
     } else {
-      extents.push_back(shape[axis]);
-      steps.push_back(strides[axis]);
+      at[rank] = 0;
+      extents[rank++] = shape[axis];
     }
+    steps[rank - 1] = strides[axis];
   }
-  if (extents.empty()) return visit(0, 0);
-  const int64_t length = extents.back();
-  const int64_t step = steps.back();
-  Ints at(extents.size() - 1);
+  const int64_t length = rank == 0 ? 1 : extents[--rank];
+  const int64_t step = length == 1 ? 0 : steps[rank];
   for (int64_t flat = 0, offset = 0;; flat += length) {
-    for (int64_t i = 0; i < length; ++i) visit(flat + i, offset + i * step);
-    size_t axis = at.size();
+    visit(flat, offset, length, step);
+    size_t axis = rank;
     for (; axis > 0 && ++at[axis - 1] == extents[axis - 1]; --axis) {
       at[axis - 1] = 0;
       offset -= (extents[axis - 1] - 1) * steps[axis - 1];
@@ -67,6 +70,16 @@ void ForEachOffset(const Shape& shape, const Ints& strides, Visit visit) {
     if (axis == 0) return;
     offset += steps[axis - 1];
   }
+}
+
+// Calls visit(flat index, offset) for each element, in row-major order.
+template <typename Visit>
+void ForEachOffset(const Shape& shape, const Ints& strides, Visit visit) {
+  ForEachRow(shape, strides,
+             [&](int64_t flat, int64_t offset, int64_t length, int64_t step) {
+               for (int64_t i = 0; i < length; ++i)
+                 visit(flat + i, offset + i * step);
+             });
 }
 
 }  // namespace tc

@@ -15,6 +15,7 @@ add_executable(unit_tests
   ops/reference_test.cc
   ops/space_test.cc
   oracle/judge_test.cc
+  oracle/lanes_test.cc
   props/audit_test.cc
   props/findings_test.cc
   props/properties_test.cc
@@ -95,6 +96,7 @@ if(TENSORCHECK_INSTALL AND TARGET tensorcheck_eigen)
 endif()
 add_subdirectory(parsers)
 add_subdirectory(exports)
+add_subdirectory(report)
 add_subdirectory(teamwork)
 
 add_subdirectory(device)

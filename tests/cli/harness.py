@@ -45,6 +45,7 @@ class CommandTest(unittest.TestCase):
             env={**os.environ, **variables},
             capture_output=True,
             text=True,
+            errors="replace",
             check=False,
         )
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)

@@ -1,0 +1,48 @@
+"""A finding says which single changes make it pass."""
+
+import unittest
+
+from harness import PLUGIN, REPLAY, CommandTest
+
+RUN = ("run", "--backend", PLUGIN, "--seed", "1")
+
+
+class ExplainTest(CommandTest):
+    def finding(self, name):
+        return self.kernels(1, *RUN, "--kernel", name)[name]["findings"][0]
+
+    def test_each_cause_is_named(self):
+        for name, cause in [
+            ("tf32", "if `multiply` is tf32"),
+            ("bf16", "if it accumulates in bf16"),
+            ("loose", "with 7 ulps"),
+        ]:
+            with self.subTest(name):
+                self.assertIn(cause, self.finding(name)["passes"])
+
+    def test_no_other_cause_is_named_for_a_plain_fault(self):
+        for name, cause in [
+            ("flushes", "if subnormals are flushed"),
+            ("dense", "with a dense input"),
+            ("tail", "at n = 1024 but not 1025"),
+        ]:
+            with self.subTest(name):
+                self.assertEqual(self.finding(name)["passes"], [cause])
+
+    def test_a_replay_says_why_too(self):
+        text = self.call(1, *REPLAY, self.finding("flushes")["file"]).stdout
+        self.assertIn("\n  passes if subnormals are flushed\n", text)
+
+    def test_a_kernel_that_passes_gives_its_worst_error(self):
+        run = (*RUN, "--kernel", "root", "--cases", "100")
+        [worst] = self.kernels(0, *run)["root"]["worst_errors"]
+        # A correctly rounded root, against a bound of 3 ulps.
+        self.assertAlmostEqual(worst["ulps"], 0.5, delta=0.01)
+        self.assertAlmostEqual(worst["share"], worst["ulps"] / 3, places=5)
+        self.assertIn(
+            "worst f32 error 0.5 ulp, 16.7% of its bound", self.call(0, *run).stdout
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
