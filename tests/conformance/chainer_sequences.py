@@ -104,4 +104,4 @@ def viterbi(x, transitions, lengths):
 
 check("connectionist_temporal_classification", ctc, attrs=NONE_OR_MEAN)
 check("crf1d", crf, attrs=NONE_OR_MEAN)
-check("argmax_crf1d", viterbi)
+check("argmax_crf1d", viterbi, grad=0)
