@@ -29,7 +29,7 @@ int EvalCommand(const Flags& flags) {
 
 int SampleCommand(const Flags& flags) {
   const Op& op = RequireOp(flags.op);
-  Contract contract = {.dtypes = DTypesOf(op.kinds)};
+  Contract contract = {.dtypes = op.DTypesAmong(op.kinds)};
   if (!flags.contract.empty()) {
     contract = WithContext("--contract",
                            [&] { return ParseContract(flags.contract); });
@@ -71,7 +71,7 @@ int OpsCommand(const Flags& flags) {
       arguments.push_back(absl::StrCat(spec.name, "="));
     std::cout << absl::StrFormat(
         "%s(%s)\n    %s\n", op.name, absl::StrJoin(arguments, ", "),
-        absl::StrJoin(Names(DTypesOf(op.all_kinds())), " "));
+        absl::StrJoin(Names(op.DTypesAmong(op.all_kinds())), " "));
     if (op.primal == nullptr && !op.aliases.empty())
       std::cout << "    also " << absl::StrJoin(op.aliases, " ") << "\n";
   }

@@ -32,8 +32,8 @@ int64_t RampValue(const Fill& fill, const Site& site) {
   return fill.signs == Signs::kNegative ? -1 - place : 1 + place;
 }
 
-uint64_t SmallInteger(const Fill& fill, uint64_t hash) {
-  constexpr uint64_t kMost[] = {1, 1, 2, 3, 4, 8, 15, 100};
+inline uint64_t SmallInteger(const Fill& fill, uint64_t hash) {
+  static constexpr uint64_t kMost[] = {1, 1, 2, 3, 4, 8, 15, 100};
   const uint64_t least = fill.variant / 8 % 2;
   return least + Below(hash, kMost[fill.variant % 8] + 1 - least);
 }
@@ -140,7 +140,7 @@ class RealFill {
 
   // One step of the format down, one up, or none.
   double Nudged(double value, uint64_t hash) const {
-    constexpr double kSteps[] = {0, 0, 1, -1};
+    static constexpr double kSteps[] = {0, 0, 1, -1};
     return value + kSteps[hash >> 1 & 3] * format_.Ulp(value);
   }
 

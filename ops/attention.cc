@@ -183,8 +183,10 @@ Op AttentionOp(const char* name, Extra extra, bool with_lse) {
   op.narrow = [](const Form&, size_t input, Domain& domain) {
     domain.KeepSpecials(input == 3 ? unsigned{kMinusInfinity} : 0);
   };
+  if (with_lse || extra != Extra::kNone) op = WithoutSecondOrderInFp8(std::move(op));
   if (with_lse) op.outputs.push_back({"lse"});
   if (extra == Extra::kNone) return op;
+  op.probed = true;
   op.operands.push_back(extra == Extra::kMask ? Operand{"mask", Role::kMask}
                                               : Operand{"bias", Role::kFrozen});
   op.steer = [extra](Case& c, const std::vector<Domain>& domains) {

@@ -145,6 +145,16 @@ Expr BlackOut(const Expr& target, const Expr& others, const Expr& all) {
   return total - target - Sum(Log(1 - Exp(Sealed(others - total))), {1});
 }
 
+// A score far above the rest has a share of all but 1, and so no bound.
+Op BlackOutOp() {
+  Op op = Sampled("black_out", BlackOut);
+  op.hints = [](const Form& form, size_t, const Format&) {
+    const auto terms = static_cast<double>(std::max<int64_t>(form.shapes[0][1], 1));
+    return Hints{.safe_magnitude = 1.5 / std::sqrt(terms), .safe_specials = 0};
+  };
+  return op;
+}
+
 }  // namespace
 
 std::vector<Op> ClassLossOps() {
@@ -183,7 +193,7 @@ std::vector<Op> ClassLossOps() {
           .Means("`-log(p[0]) - sum(log(1 - p[1:]))`, where p is the sigmoid "
                  "of a row of x times the rows of w that its samples name",
                  "chainer:negative_sampling"),
-      Sampled("black_out", BlackOut)
+      BlackOutOp()
           .Means("`negative_sampling`, with a softmax for the sigmoid",
                  "chainer:black_out"),
   };

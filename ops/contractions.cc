@@ -165,6 +165,7 @@ Op ScaledMatmul() {
                   {"b_scale", "n", Role::kScale}},
                  {{"y", "m n"}}, {}, Single(reference));
   op.kinds = kReals;
+  op.refused = {f64};  // Its result has no more digits than f32.
   // With these two limits, no sum of integers overflows 32 bits.
   op.narrow = [](const Form& form, size_t input, Domain& domain) {
     if (Is(form.dtypes[input], kIntegers)) domain.KeepRange(-128, 255);

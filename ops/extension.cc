@@ -46,6 +46,7 @@ Op Extended(
            .rule = base.rule,
            .steer = base.steer,
            .probed = true,
+           .least_probed = base.least_probed,
            .cost = base.cost,
            .cost_of_gradients = base.cost_of_gradients};
   op.operands.insert(op.operands.end(), more.begin(), more.end());

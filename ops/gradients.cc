@@ -151,6 +151,9 @@ Op GradientOf(const Op& primal) {
     op.aliases.push_back(alias + ".vjp");
   op.outputs = GradientsOf(primal.operands);
   op.primal = &primal;
+  op.refused = primal.refused;
+  if (primal.primal != nullptr && op.refused.empty())
+    op.refused = primal.primal->refused_in_second_order;
   op.cost = std::max(primal.cost, primal.cost_of_gradients);
   op.family = primal.family;
   op.formula = "the gradient of `" + primal.name + "`";

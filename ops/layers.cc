@@ -97,6 +97,11 @@ Op Requiring(Op op, const char* rule, bool (*holds)(const Attrs&)) {
   return op;
 }
 
+Op WithoutSecondOrderInFp8(Op op) {
+  op.refused_in_second_order = {f8e4m3fn, f8e5m2};
+  return op;
+}
+
 Op IndicesFrom(size_t first, Op op) {
   op.output_dtypes = [first, count = op.outputs.size()](const Form&,
                                                         DType data) {
@@ -129,6 +134,7 @@ Op Within(Op op, size_t input, const std::function<Range(const Form&)>& range) {
 
 Op WithReduction(
     Op op, const std::function<int64_t(const Inputs&, const Attrs&)>& count) {
+  op.least_probed = 4;  // Most of its cases have one result.
   op.attrs.push_back(TextAttr("reduction", {"none", "sum", "mean"}));
   op.reference = [own = op.reference, count](const Inputs& in,
                                              const Attrs& attrs) -> Exprs {

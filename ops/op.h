@@ -18,6 +18,7 @@
 #include "oracle/expr.h"
 #include "oracle/judge.h"
 #include "tensor/case.h"
+#include "tensor/dtype.h"
 
 namespace tc {
 
@@ -166,6 +167,12 @@ struct Op {
   bool convolves = false;
   // Its hints are rough, so the oracle is asked whether a case would be judged.
   bool probed = false;
+  // Smaller cases are not asked about, so that extreme values are still run.
+  int64_t least_probed = 32;
+  // Of its kinds, those in which its check, or that of its second order, would
+  // pass wrong results. The audit finds them.
+  std::vector<DType> refused = {};
+  std::vector<DType> refused_in_second_order = {};
   // Further kinds of data, which `sample` draws only if it is asked to.
   unsigned more_kinds = 0;
   bool is_users = false;
@@ -184,6 +191,11 @@ struct Op {
   Op Means(std::string text, std::string_view names = {}) &&;
 
   unsigned all_kinds() const { return kinds | more_kinds; }
+  std::vector<DType> DTypesAmong(unsigned some_kinds) const {
+    std::vector<DType> dtypes = DTypesOf(some_kinds);
+    for (const DType dtype : refused) std::erase(dtypes, dtype);
+    return dtypes;
+  }
   bool variadic() const {
     return std::ranges::any_of(operands, &Operand::repeats);
   }

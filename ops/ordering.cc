@@ -78,7 +78,8 @@ Tensor SortedPlaces(const Tensor& x, int64_t axis, int64_t count,
       const uint64_t key = Key(x, start + i * from.stride);
       keys[i] = {descending ? ~key : key, i};
     }
-    std::nth_element(keys.begin(), keys.begin() + count - 1, keys.end());
+    if (count < from.length)
+      std::nth_element(keys.begin(), keys.begin() + count - 1, keys.end());
     std::sort(keys.begin(), keys.begin() + count);
     for (int64_t i = 0, first = to.Start(line); i < count; ++i) {
       StoreAs(places, first + i * to.stride, keys[i].second);

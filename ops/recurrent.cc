@@ -213,7 +213,9 @@ Signature StackSignature(const Cell& cell, int directions, const Form& form) {
   const Axes state = {Fixed(cells), n, u};
   Signature signature = {{{t, n, k}, {n}},
                          {{t, n, joined}},
-                         {{{t, n, rows}, 1, cells},
+                         // Each step is a few hundred nodes, however small it is.
+                         {{{t}, 1, 512 * cells},
+                          {{t, n, rows}, 1, cells},
                           {{t, rows, k}, 2, cells},
                           {{t, rows, u}, 2, cells},
                           {{t, n, rows, k}, 16, cells},
@@ -262,7 +264,9 @@ Op StackOp(const Cell& cell, int directions) {
     const int64_t steps = form.shapes[0][0];
     return Range(form.attrs.Flag("ragged") ? 1 : steps, steps);
   });
-  return Layer(Recurrent(cell, std::move(op)), 0, 32);
+  op = Layer(Recurrent(cell, std::move(op)), 0, 32);
+  op.cost_of_gradients = op.cost;  // Or they would get no long sequence.
+  return op;
 }
 
 // Of gates [n, 4*u], in which each unit has its four in a row.

@@ -20,7 +20,10 @@ Exponentials ExponentialsOf(const Expr& x, const Expr& greatest,
                             const Ints& axes) {
   Expr shifted = Sealed(Sealed(x) - greatest);
   if (Rounds(x)) shifted = Map(Fn::kBelowMaximum, {shifted, greatest});
-  const Expr terms = Map(Fn::kExp, {shifted});
+  Expr terms = Map(Fn::kExp, {shifted});
+  // They are read twice, and while they fit in the cache that beats redoing them.
+  if (const int64_t size = ElementCount(x.shape()); size > 1024 && size <= 1 << 17)
+    terms = Kept(terms);
   const int64_t rescalings = Volume(Pick(x.shape(), axes)) - 1;
   // A kernel may add up its terms as it has stored them for the next product.
   const Expr sum = Sum(Map(Fn::kFactor, {terms}), axes);

@@ -260,20 +260,23 @@ class Evaluator {
     State<T>& state = StateOf<T>(node);
     const int64_t page_size = PageSize(node);
     state.pages.resize((node.size + page_size - 1) / page_size);
-    const T* values = nullptr;
-    int64_t begin = 0;
-    for (int64_t i = 0; i < indices.count; ++i) {
-      const int64_t index = indices[i];
-      if (values == nullptr || index < begin || index >= begin + page_size) {
-        std::vector<T>& page = state.pages[index / page_size];
-        begin = index - index % page_size;
-        if (page.empty()) {
-          page.resize(std::min(page_size, node.size - begin));
-          FillPage(node, state, begin, page);
-        }
-        values = page.data();
+    for (int64_t i = 0; i < indices.count;) {
+      std::vector<T>& page = state.pages[indices[i] / page_size];
+      const int64_t begin = indices[i] - indices[i] % page_size;
+      const int64_t end = std::min(begin + page_size, node.size);
+      if (page.empty()) {
+        page.resize(end - begin);
+        FillPage(node, state, begin, page);
       }
-      out[i] = values[index - begin];
+      const T* values = page.data();
+      if (const int64_t* list = indices.list) {
+        for (; i < indices.count && list[i] >= begin && list[i] < end; ++i)
+          out[i] = values[list[i] - begin];
+      } else {
+        const int64_t count = std::min(end - indices[i], indices.count - i);
+        std::copy_n(values + (indices[i] - begin), count, out + i);
+        i += count;
+      }
     }
   }
 

@@ -85,7 +85,17 @@ class Auditor {
       return;
     }
     for (size_t m = 0; m < kMutantNames.size(); ++m) TryMutant(m, c, right);
+    if (right.size() > 1 && !AnyErrorIsLower(c, right)) return;
     for (size_t i = 0; i < right.size(); ++i) LowerError(c, right, i);
+  }
+
+  // One judgement mostly shows that no output does better than before.
+  bool AnyErrorIsLower(const Case& c, std::vector<Tensor> outputs) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (Is(outputs[i].dtype(), kInexact))
+        outputs[i] = Scaled(outputs[i], ErrorAt(RecordOf(c, i).rung + 1));
+    }
+    return JudgeOutputs(space_, c, outputs, Certainty::kFastTier).failed();
   }
 
   OutputRecord& RecordOf(const Case& c, size_t output) {
@@ -171,7 +181,7 @@ class Auditor {
 
 Contract ContractFor(const Op& op, const AuditOptions& options) {
   Contract contract = options.contract.value_or(
-      Contract{.dtypes = DTypesOf(op.is_users ? op.kinds : op.all_kinds())});
+      Contract{.dtypes = op.DTypesAmong(op.is_users ? op.kinds : op.all_kinds())});
   std::erase_if(contract.dtypes, [&](DType dtype) {
     return !options.dtypes.empty() &&
            std::ranges::count(options.dtypes, dtype) == 0;

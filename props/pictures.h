@@ -11,7 +11,7 @@
 
 namespace tc {
 
-// An output as a grid, with its last axis across. A cell may stand for several
+// An output as a grid, with its last long axis across. A cell may stand for several
 // elements, and has the worst of their grades.
 struct WrongMap {
   auto fields() { return std::tie(output, shape, columns, cells, wrong); }

@@ -165,7 +165,8 @@ WrongMap MapOf(std::string name, const Shape& shape,
   constexpr int64_t kMostColumns = 128;
   constexpr int64_t kMostRows = 48;
   const int64_t count = std::ssize(elements);
-  const int64_t width = shape.empty() ? 1 : shape.back();
+  int64_t width = 1;
+  for (const int64_t extent : shape) width = extent > 1 ? extent : width;
   const int64_t height = count / width;
   const int64_t rows = std::min(height, kMostRows);
   WrongMap map = {std::move(name), shape, std::min(width, kMostColumns)};

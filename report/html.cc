@@ -34,7 +34,7 @@ small, figcaption, caption, .note { color: var(--dim); font-size: .85rem; }
 pre { background: var(--panel); padding: .6rem .8rem; margin: .5rem 0; border-radius: 6px;
   white-space: pre-wrap; font-size: .85rem; }
 .summary { white-space: pre-line; } .command { user-select: all; } .wide { overflow-x: auto; }
-table { border-collapse: collapse; } caption { text-align: left; }
+table { border-collapse: collapse; } caption { text-align: left; white-space: nowrap; }
 #results :is(th, td) { border: 1px solid var(--line); padding: .2rem .6rem; text-align: left;
   overflow-wrap: normal; }
 #results td { white-space: nowrap; }
@@ -43,7 +43,7 @@ table { border-collapse: collapse; } caption { text-align: left; }
 article, details { border: 1px solid var(--line); border-radius: 6px; padding: .5rem .8rem; margin: .6rem 0; }
 summary { cursor: pointer; font-weight: 600; } figure { margin: .4rem 0; }
 .row { display: flex; flex-wrap: wrap; gap: .4rem 1.6rem; align-items: start; }
-.row figure { flex: 0 1 32rem; } .row table { font-size: .8rem; } .row td { padding: 0 .4rem 0 0; }
+.row figure { flex: 0 1 32rem; } .row table { font-size: .8rem; min-width: 6rem; } .row td { padding: 0 .4rem 0 0; }
 .row td:nth-child(2) { text-align: right; } .bar { height: .55rem; background: var(--blue); }
 svg { max-width: 100%; height: auto; display: block; } text { font-size: 10px; fill: var(--dim); }
 .plot path { fill: none; } .grid { stroke: var(--line); } .bound { stroke: var(--ink); stroke-width: 1.2; }
@@ -138,7 +138,7 @@ std::string FindingArticle(const KernelResult& kernel, const Finding& finding,
         &html, "<figure>", MapFigure(*map), "<figcaption>",
         Escaped(map->output), ToText(map->shape),
         finding.drawn_elements > 0 ? " before shrinking" : "",
-        ", with its last axis across: ", WithCommas(map->wrong), " of ",
+        ", with its last long axis across: ", WithCommas(map->wrong), " of ",
         WithCommas(ElementCount(map->shape)),
         " elements are wrong (red). Yellow is unjudged.</figcaption></figure>");
   }

@@ -133,7 +133,7 @@ std::string JsonCatalogue() {
     ops.push_back(
         {{"name", op->name},
          {"aliases", op->aliases},
-         {"dtypes", Names(DTypesOf(op->all_kinds()))},
+         {"dtypes", Names(op->DTypesAmong(op->all_kinds()))},
          {"inputs", NamesOf(op->operands)},
          {"outputs", NamesOf(op->outputs)},
          {"attrs", attrs},

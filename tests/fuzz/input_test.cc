@@ -16,7 +16,7 @@ namespace {
 
 CaseSpace SpaceOf(const Op& op) {
   return {op,
-          {.dtypes = DTypesOf(op.kinds),
+          {.dtypes = op.DTypesAmong(op.kinds),
            .max_elements = 256,
            .layouts = {"strided", "expanded", "reversed", "strided_output",
                        "unaligned", "in_place"},

@@ -75,7 +75,7 @@ TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
   for (const char* order : {"", ".vjp", ".vjp.vjp"}) {
     const Op* op = FindOp(GetParam() + order);
     if (op == nullptr) continue;
-    const CaseSpace loose(*op, {.dtypes = DTypesOf(op->kinds),
+    const CaseSpace loose(*op, {.dtypes = op->DTypesAmong(op->kinds),
                                 .max_elements = 256,
                                 .layouts = {"strided", "expanded", "reversed",
                                             "unaligned", "in_place"},
@@ -83,7 +83,7 @@ TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
     ForEachTwin(loose, 8, [&](const Case& valid, const Twin& twin) {
       ExpectOneFlaw(loose, valid, twin);
     });
-    const CaseSpace picky(*op, Picky(*op, {.dtypes = DTypesOf(op->kinds),
+    const CaseSpace picky(*op, Picky(*op, {.dtypes = op->DTypesAmong(op->kinds),
                                            .max_elements = 128,
                                            .validates = true}));
     ForEachTwin(picky, 4, [&](const Case& valid, const Twin& twin) {

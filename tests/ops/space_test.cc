@@ -23,7 +23,7 @@ namespace {
 // Gradients are many and slow, and the audit has each in every dtype.
 std::vector<DType> DTypesToTry(const Op& op) {
   return op.primal != nullptr ? std::vector{bf16, f64}
-                              : DTypesOf(op.all_kinds());
+                              : op.DTypesAmong(op.all_kinds());
 }
 
 Contract WithEveryLayout(const Op& op) {
