@@ -4,16 +4,26 @@ if(has_cuda)
   add_subdirectory(cuda)
 endif()
 
-if(TENSORCHECK_BUILD_TESTS)
-  set(known_faults ${PROJECT_SOURCE_DIR}/corpus/cases)
-  set(new_findings ${PROJECT_BINARY_DIR}/eigen-findings)
+# A quick run must find nothing but the faults in that folder of corpus/.
+function(add_backend_tests backend folder)
+  set(known_faults ${PROJECT_SOURCE_DIR}/corpus/${folder})
+  set(new_findings ${PROJECT_BINARY_DIR}/${backend}-findings)
   # Or a finding of an earlier run would be replayed as if it were this one's.
-  add_test(NAME eigen.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${new_findings})
-  add_test(NAME eigen.properties
-    COMMAND tensorcheck_cli run --backend eigen --seed 1 --cases 200 --max-elements 2048
+  add_test(NAME ${backend}.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${new_findings})
+  add_test(NAME ${backend}.properties
+    COMMAND tensorcheck_cli run --backend ${backend} --seed 1 --cases 200 --max-elements 2048
             --also-replay ${known_faults} --corpus ${new_findings})
-  add_test(NAME corpus.replay COMMAND tensorcheck_cli replay --backend eigen ${known_faults})
-  set_tests_properties(eigen.clear_findings PROPERTIES FIXTURES_SETUP no_findings LABELS eigen)
-  set_tests_properties(eigen.properties PROPERTIES FIXTURES_REQUIRED no_findings LABELS eigen)
-  set_tests_properties(corpus.replay PROPERTIES LABELS corpus)
+  add_test(NAME corpus.${backend} COMMAND tensorcheck_cli replay --backend ${backend} ${known_faults})
+  set_tests_properties(${backend}.clear_findings PROPERTIES FIXTURES_SETUP no_${backend}_findings LABELS ${backend})
+  set_tests_properties(${backend}.properties PROPERTIES FIXTURES_REQUIRED no_${backend}_findings LABELS ${backend})
+  set_tests_properties(corpus.${backend} PROPERTIES LABELS corpus)
+endfunction()
+
+if(TENSORCHECK_BUILD_TESTS)
+  add_backend_tests(eigen cases)
+  if(TARGET tensorcheck_onednn)
+    add_backend_tests(onednn onednn)
+    # oneDNN generates other code, with other faults, for each instruction set.
+    set_tests_properties(onednn.properties corpus.onednn PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
+  endif()
 endif()

@@ -17,7 +17,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-MOST_FILES = 12
+MOST_FILES = 24
 # The commands are g++'s, and clang does not know all of their warning flags.
 # It also faults libstdc++ 12 for how its stable_sort gets memory.
 EXTRA_FLAGS = (

@@ -16,6 +16,7 @@ add_executable(unit_tests
   ops/space_test.cc
   oracle/judge_test.cc
   oracle/lanes_test.cc
+  props/algorithm_test.cc
   props/audit_test.cc
   props/findings_test.cc
   props/properties_test.cc
@@ -31,7 +32,14 @@ target_compile_definitions(unit_tests PRIVATE
   REFERENCE_VALUES="${CMAKE_CURRENT_SOURCE_DIR}/ops/reference_values")
 target_link_libraries(unit_tests PRIVATE
   tensorcheck_commands tensorcheck_internal tensorcheck::rapidcheck GTest::gtest_main)
-gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+# There are thousands of these, and a process for each would double their time.
+set(of_every_op "*/EveryOp.*:*/EveryGradient.*:*/FlawsOfEveryOp.*")
+foreach(shard RANGE 6)
+  add_test(NAME unit.every_op.${shard} COMMAND unit_tests --gtest_brief=1 --gtest_filter=${of_every_op})
+  set_tests_properties(unit.every_op.${shard} PROPERTIES LABELS unit TIMEOUT 300
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=7;GTEST_SHARD_INDEX=${shard}")
+endforeach()
+gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_FILTER -${of_every_op}
   PROPERTIES LABELS unit TIMEOUT 300)
 
 add_library(test_plugin MODULE cli/plugin.c)
@@ -94,6 +102,7 @@ if(TENSORCHECK_INSTALL AND TARGET tensorcheck_eigen)
   endforeach()
   set_tests_properties(install.fetch PROPERTIES TIMEOUT 1200 PROCESSORS 2)
 endif()
+add_subdirectory(docs)
 add_subdirectory(parsers)
 add_subdirectory(exports)
 add_subdirectory(report)

@@ -75,7 +75,9 @@ void Primitive::Run(const Job& job, Arguments inputs,
   Arguments all = std::move(inputs);
   for (auto& [role, tensor] : all) {
     const Tensor given = std::exchange(tensor, as_wanted(role, tensor));
-    if (tensor.data != given.data) Reorder(job, given, tensor);
+    // A backward pass may not want the workspace that its forward pass filled.
+    if (tensor.rank() > 0 && tensor.data != given.data)
+      Reorder(job, given, tensor);
   }
   const size_t first_output = all.size();
   for (const auto& [role, tensor] : outputs) {

@@ -216,6 +216,23 @@ TEST(OwnOps, HaveCasesAndGradients) {
   }
 }
 
+TEST(OwnOps, MayNameAnAttributeAsTheOpTheyAreLikeDoesOnRequest) {
+  const OpBuilder builder =
+      OpBuilder("scaled_by_window")
+          .Like("attention")
+          .Attribute("window", {0.5})
+          .Reference([](const Inputs& in, const Attrs& attrs) {
+            return Apply("attention", in,
+                         {{"scale", attrs.Real("window")}, {"causal", 0}});
+          });
+  const Op op = BuildUserOp(builder.definition());
+  ExpectUsable(op);
+  Choices choices(1, 100);
+  const Case c = CaseSpace(op, {.dtypes = {f32}}).Draw(choices, f32);
+  EXPECT_EQ(c.attrs.Real("window"), 0.5);
+  EXPECT_FALSE(c.attrs.contains("bottom_right"));
+}
+
 testing::AssertionResult IsRefused(const OpBuilder& builder,
                                    const std::string& reason) {
   return Refuses(

@@ -1,0 +1,28 @@
+"""The docs' blocks of code. As a program, it joins the C++ ones into a file."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language, pages=PAGES):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+    return [code for page in pages for code in pattern.findall(page.read_text("utf-8"))]
+
+
+def program():
+    # examples/softmax_cuda_test.cu stands for the one that needs nvcc.
+    on_host = [code for code in blocks("cpp") if "<<<" not in code]
+    include = re.compile(r"^#include .*\n", re.MULTILINE)
+    text = "".join(include.findall("".join(on_host))) + '#include "readers_kernels.h"\n'
+    for number, code in enumerate(on_host):
+        body = include.sub("", code).replace("MyKernels", f"Block{number}")
+        text += f"namespace block{number} {{\n{body}}}\n"
+    return text
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(program(), "utf-8")
