@@ -6,6 +6,9 @@ from chainer_passes import check, check_alike, int32
 
 BOXES = (1,)
 
+# resize_images still uses this name, which NumPy 1.24 has dropped.
+np.float = float
+
 
 def resize(x, size, coordinates):
     return F.resize_images(x, size, align_corners=coordinates == "align_corners")
