@@ -4,8 +4,8 @@
 //
 //   check_cost OP ELEMENTS WIDTH CASES [--no-floor]
 //
-// The first input has ELEMENTS elements, in rows of WIDTH; a conv has WIDTH / 16
-// channels of 64 x 64, and a 3 x 3 window.
+// The first input has ELEMENTS elements, in rows of WIDTH; a conv has WIDTH /
+// 16 channels of 64 x 64, and a 3 x 3 window.
 #include <sys/resource.h>
 #include <tensorcheck/call.h>
 

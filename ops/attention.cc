@@ -183,7 +183,8 @@ Op AttentionOp(const char* name, Extra extra, bool with_lse) {
   op.narrow = [](const Form&, size_t input, Domain& domain) {
     domain.KeepSpecials(input == 3 ? unsigned{kMinusInfinity} : 0);
   };
-  if (with_lse || extra != Extra::kNone) op = WithoutSecondOrderInFp8(std::move(op));
+  if (with_lse || extra != Extra::kNone)
+    op = WithoutSecondOrderInFp8(std::move(op));
   if (with_lse) op.outputs.push_back({"lse"});
   if (extra == Extra::kNone) return op;
   op.probed = true;

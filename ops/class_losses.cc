@@ -149,7 +149,8 @@ Expr BlackOut(const Expr& target, const Expr& others, const Expr& all) {
 Op BlackOutOp() {
   Op op = Sampled("black_out", BlackOut);
   op.hints = [](const Form& form, size_t, const Format&) {
-    const auto terms = static_cast<double>(std::max<int64_t>(form.shapes[0][1], 1));
+    const auto terms =
+        static_cast<double>(std::max<int64_t>(form.shapes[0][1], 1));
     return Hints{.safe_magnitude = 1.5 / std::sqrt(terms), .safe_specials = 0};
   };
   return op;
@@ -193,9 +194,8 @@ std::vector<Op> ClassLossOps() {
           .Means("`-log(p[0]) - sum(log(1 - p[1:]))`, where p is the sigmoid "
                  "of a row of x times the rows of w that its samples name",
                  "chainer:negative_sampling"),
-      BlackOutOp()
-          .Means("`negative_sampling`, with a softmax for the sigmoid",
-                 "chainer:black_out"),
+      BlackOutOp().Means("`negative_sampling`, with a softmax for the sigmoid",
+                         "chainer:black_out"),
   };
 }
 

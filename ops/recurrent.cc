@@ -211,15 +211,16 @@ Signature StackSignature(const Cell& cell, int directions, const Form& form) {
   const Axis t = {3, "t", 1, kMostSteps};
   const Axis joined = {.dim = u.dim, .least = 1, .factor = directions};
   const Axes state = {Fixed(cells), n, u};
-  Signature signature = {{{t, n, k}, {n}},
-                         {{t, n, joined}},
-                         // Each step is a few hundred nodes, however small it is.
-                         {{{t}, 1, 512 * cells},
-                          {{t, n, rows}, 1, cells},
-                          {{t, rows, k}, 2, cells},
-                          {{t, rows, u}, 2, cells},
-                          {{t, n, rows, k}, 16, cells},
-                          {{t, n, rows, u}, 16, cells}}};
+  Signature signature = {
+      {{t, n, k}, {n}},
+      {{t, n, joined}},
+      // Each step is a few hundred nodes, however small it is.
+      {{{t}, 1, 512 * cells},
+       {{t, n, rows}, 1, cells},
+       {{t, rows, k}, 2, cells},
+       {{t, rows, u}, 2, cells},
+       {{t, n, rows, k}, 16, cells},
+       {{t, n, rows, u}, 16, cells}}};
   std::vector<Axes>& inputs = signature.inputs;
   signature.outputs.resize(1 + cell.states, state);
   inputs.insert(inputs.end(), cell.states, state);

@@ -25,8 +25,11 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
     total += ElementCount(output.shape);
     dtypes.push_back(*output.dtype);
   }
-  const auto is_small = [&](const Tensor& x) { return x.size() < op.least_probed; };
-  if (total == 0 || (total < op.least_probed && std::ranges::all_of(c.inputs, is_small)))
+  const auto is_small = [&](const Tensor& x) {
+    return x.size() < op.least_probed;
+  };
+  if (total == 0 ||
+      (total < op.least_probed && std::ranges::all_of(c.inputs, is_small)))
     return true;
   Random random(total);
   Ints sample;

@@ -322,12 +322,14 @@ void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
                          : operand.role == Role::kMask  ? kBool | kIntegers
                          : operand.role == Role::kScale ? kFloat
                                                         : kIntegers;
-  if (Is(dtype, kinds) &&
-      (operand.role != Role::kData || std::ranges::count(op.refused, dtype) == 0)) {
+  if (Is(dtype, kinds) && (operand.role != Role::kData ||
+                           std::ranges::count(op.refused, dtype) == 0)) {
     return;
   }
   Fail(operand.name, " cannot be ", Name(dtype), "; it may be ",
-       absl::StrJoin(Names(operand.role == Role::kData ? op.DTypesAmong(kinds) : DTypesOf(kinds)), ", "));
+       absl::StrJoin(Names(operand.role == Role::kData ? op.DTypesAmong(kinds)
+                                                       : DTypesOf(kinds)),
+                     ", "));
 }
 
 void CheckOutputDType(const Op& op, DType usual, DType dtype) {

@@ -21,8 +21,10 @@ Exponentials ExponentialsOf(const Expr& x, const Expr& greatest,
   Expr shifted = Sealed(Sealed(x) - greatest);
   if (Rounds(x)) shifted = Map(Fn::kBelowMaximum, {shifted, greatest});
   Expr terms = Map(Fn::kExp, {shifted});
-  // They are read twice, and while they fit in the cache that beats redoing them.
-  if (const int64_t size = ElementCount(x.shape()); size > 1024 && size <= 1 << 17)
+  // They are read twice, and while they fit in the cache that beats redoing
+  // them.
+  if (const int64_t size = ElementCount(x.shape());
+      size > 1024 && size <= 1 << 17)
     terms = Kept(terms);
   const int64_t rescalings = Volume(Pick(x.shape(), axes)) - 1;
   // A kernel may add up its terms as it has stored them for the next product.

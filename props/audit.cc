@@ -180,8 +180,8 @@ class Auditor {
 };
 
 Contract ContractFor(const Op& op, const AuditOptions& options) {
-  Contract contract = options.contract.value_or(
-      Contract{.dtypes = op.DTypesAmong(op.is_users ? op.kinds : op.all_kinds())});
+  Contract contract = options.contract.value_or(Contract{
+      .dtypes = op.DTypesAmong(op.is_users ? op.kinds : op.all_kinds())});
   std::erase_if(contract.dtypes, [&](DType dtype) {
     return !options.dtypes.empty() &&
            std::ranges::count(options.dtypes, dtype) == 0;

@@ -11,8 +11,8 @@
 
 namespace tc {
 
-// An output as a grid, with its last long axis across. A cell may stand for several
-// elements, and has the worst of their grades.
+// An output as a grid, with its last long axis across. A cell may stand for
+// several elements, and has the worst of their grades.
 struct WrongMap {
   auto fields() { return std::tie(output, shape, columns, cells, wrong); }
 

@@ -297,5 +297,5 @@ def _fold(mask: Array, shape: tuple[int, ...]) -> Array:
     """Undoes broadcasting: an element is set if any that it was broadcast to is."""
     if mask.ndim == 0:
         return mask
-    mask = mask.any(tuple(range(mask.ndim - len(shape))))
+    mask = np.asarray(mask.any(tuple(range(mask.ndim - len(shape)))))
     return np.any(mask, tuple(i for i, n in enumerate(shape) if n == 1), keepdims=True)

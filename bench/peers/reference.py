@@ -76,7 +76,7 @@ def windows(
     it is in the padded input; then the output's spatial shape."""
     positions = ops.window_positions(spatial, window, attrs)
     rank = len(spatial)
-    index, inside, padded = np.zeros((), np.int64), np.True_, np.True_
+    index, inside, padded = np.zeros((), np.int64), np.array(True), np.array(True)
     for axis, (p, n) in enumerate(zip(positions, spatial)):
         p = np.expand_dims(p, [i for i in range(2 * rank) if i % rank != axis])
         index = index * n + np.clip(p, 0, n - 1)

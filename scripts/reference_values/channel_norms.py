@@ -31,7 +31,8 @@ def moments(x: Array) -> tuple[Array, Array]:
 
 
 def affine(x: Array, scale: Array, bias: Array) -> Array:
-    return np.moveaxis(np.moveaxis(x, 1, -1) * scale + bias, -1, 1)
+    last: Array = np.moveaxis(x, 1, -1) * scale + bias
+    return np.moveaxis(last, -1, 1)
 
 
 def batch_norm_inference(

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from .arrays import applied, operands, rounded, total, with_dtypes, zeros
-from .records import Array, Record, Shape, Tensor
+from .records import Array, Record, Shape, Tensor, trailing
 from .sampling import interpolate
 from .taps import FEW_GEOMETRIES, all_taps, inner_taps
 from .windows import Axis, Geometry
@@ -82,7 +82,7 @@ def conv_transpose(x: Array, w: Array, groups: int, **lists: Shape) -> Array:
             target = (n, first + o, *(strides * source + dilations * tap))
             canvas[target] += x[(n, c, *source)] * w[(c, o, *tap)]
     crop = map(slice, lists["pads_begin"], extents - lists["pads_end"])
-    return canvas[(..., *crop)]
+    return canvas[trailing(*crop)]
 
 
 def transpose_records(rng: Random) -> Iterator[Record]:

@@ -80,7 +80,8 @@ def q4_matvec(x: Array, w: Array, scales: Array) -> Number:
 
 
 def embedding(w: Array, ids: Array, padded: bool) -> Array:
-    return np.concatenate([w, zeros(int(padded), w.shape[1])])[ids.astype(int)]
+    rows = np.concatenate([w, zeros(int(padded), w.shape[1])])
+    return np.asarray(rows[ids.astype(int)])
 
 
 def bias_add(x: Array, b: Array, axis: int) -> Array:

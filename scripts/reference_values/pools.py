@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from .arrays import Attrs, applied, integers, operands, rounded, with_dtypes, zeros
-from .records import Array, Record, Shape, Tensor, objects
+from .records import Array, Record, Shape, Tensor, objects, trailing
 from .taps import FEW_GEOMETRIES, inner_taps
 from .windows import CEIL_GEOMETRIES, GEOMETRIES, Geometry
 
@@ -30,19 +30,21 @@ def spread(weights: Array, geometry: Geometry) -> Array:
     """Adds up weights [n, c, positions, window] where their taps fall."""
     result = zeros(*weights.shape[:2], *geometry.input)
     for position, tap, source in inner_taps(geometry):
-        result[(..., *source)] += weights[(..., *position, *tap)]
+        result[trailing(*source)] += weights[trailing(*position, *tap)]
     return result
 
 
 def for_each_tap(x: Array, geometry: Geometry) -> Array:
-    return np.multiply.outer(x, zeros(*geometry.window) + 1)
+    return np.asarray(np.multiply.outer(x, zeros(*geometry.window) + 1))
 
 
 def avg_pool_grad(g: Tensor, geometry: Geometry, count_pads: bool) -> Record:
     weights = g.exact()
     for position in np.ndindex(geometry.output):
         taps = geometry.taps(list(position))
-        weights[(..., *position)] /= sum(count_pads or geometry.holds(t) for t in taps)
+        weights[trailing(*position)] /= sum(
+            count_pads or geometry.holds(t) for t in taps
+        )
     attrs = {**inverse_attrs(geometry), "count_include_pad": count_pads}
     dx = spread(for_each_tap(weights, geometry), geometry)
     return rounded("avg_pool_grad", attrs, [g], dx)
@@ -69,7 +71,7 @@ def max_unpool(x: Tensor, indices: Tensor, geometry: Geometry) -> Record:
 def im2col(x: Tensor, geometry: Geometry) -> Record:
     columns = zeros(*x.shape[:2], *geometry.window, *geometry.output)
     for position, tap, source in inner_taps(geometry):
-        columns[(..., *tap, *position)] = x.values[(..., *source)]
+        columns[trailing(*tap, *position)] = x.values[trailing(*source)]
     y = columns.reshape(x.shape[0], -1, *geometry.output)
     return rounded("im2col", pool_attrs(geometry), [x], y)
 
@@ -145,8 +147,8 @@ def records(rng: Random) -> Iterator[Record]:
             "channel_shift", channel_shift, x, window=window, dilations=dilations
         )
     runs = [((2, 6, 2), 1, 3), ((4, 2), 0, 2), ((1, 3), 1, 1)]
-    for dtype, (shape, axis, pool_size) in with_dtypes(runs):
-        (x,) = operands(rng, dtype, shape)
+    for dtype, (extents, axis, pool_size) in with_dtypes(runs):
+        (x,) = operands(rng, dtype, extents)
         yield applied("maxout", maxout, x, axis=axis, pool_size=pool_size)
     pyramids = [((2, 2, 2, 3), 2), ((1, 1, 4, 6), 3), ((1, 2, 1, 2), 1)]
     for dtype, (shape, levels) in with_dtypes(pyramids):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .dtypes import INTEGERS, Number, round_to
 
 # Arrays hold Python objects, so NumPy indexes and broadcasts but never rounds.
-Array = NDArray[np.object_]
+Array = NDArray[Any]
 Shape = tuple[int, ...]
 
 
@@ -108,3 +108,8 @@ def of_exact(
 
     exact = map_elements(value, *(tensor.values for tensor in inputs))
     return Record(op, attrs, inputs, [Tensor(dtype or inputs[-1].dtype, exact)])
+
+
+def trailing(*index: int | slice) -> tuple[Any, ...]:
+    """An index of the last axes."""
+    return (..., *index)

@@ -54,7 +54,7 @@ def sample_points(
     ends: tuple[Fraction, Fraction], i: int, bins: int, samples: int
 ) -> list[Fraction]:
     low, high = ends
-    width = Fraction(max(high - low, 1), bins)
+    width = max(high - low, Fraction(1)) / bins
     count = samples or math.ceil(width)
     return [low + (i + (j + HALF) / count) * width for j in range(count)]
 

@@ -23,7 +23,12 @@ check("bilinear", dtypes=["f32"])
 check("einsum", lambda *xs, equation: F.einsum(equation, *xs))
 check("tensordot", lambda a, b, axes_a, axes_b: F.tensordot(a, b, (axes_a, axes_b)))
 check("sparse_matmul", sparse_matmul)
-check("embed_id", lambda w, ids, padded: require(ids.ndim > 0) or F.embed_id(ids, w, -1 if padded else None))
+check(
+    "embed_id",
+    lambda w, ids, padded: (
+        require(ids.ndim > 0) or F.embed_id(ids, w, -1 if padded else None)
+    ),
+)
 check_each("det inv", rank=(2, 2))
 check_each("batch_det batch_inv", rank=(3, 3))
 check_alike("fft ifft", lambda f, real, imag: f((real, imag)), grad=2)
