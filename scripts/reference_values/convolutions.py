@@ -82,7 +82,7 @@ def conv_transpose(x: Array, w: Array, groups: int, **lists: Shape) -> Array:
             target = (n, first + o, *(strides * source + dilations * tap))
             canvas[target] += x[(n, c, *source)] * w[(c, o, *tap)]
     crop = map(slice, lists["pads_begin"], extents - lists["pads_end"])
-    return canvas[trailing(*crop)]
+    return np.asarray(canvas[trailing(*crop)])
 
 
 def transpose_records(rng: Random) -> Iterator[Record]:
