@@ -54,7 +54,12 @@ check("contrastive", contrastive, attrs=NONE_OR_MEAN, dims=SOME_ROWS)
 check("triplet", triplet, attrs=NONE_OR_MEAN, dims=SOME_ROWS)
 check_alike("bernoulli_nll gaussian_nll gaussian_kl_divergence", reduced)
 check_alike("cross_covariance decov", covariance)
-check("discriminative_margin_based_clustering_loss", discriminative, grad=3)
+check(
+    "discriminative_margin_based_clustering_loss",
+    discriminative,
+    grad=3,
+    dims={"n": {"max": 4}, "e": {"max": 4}},  # It loops over their pairs in Python.
+)
 check_alike("sigmoid_cross_entropy", reduced, attrs=NONE_OR_MEAN)
 check("softmax_cross_entropy", cross_entropy, attrs=NONE_OR_MEAN)
 check("black_out", black_out, attrs=NONE_OR_MEAN)
