@@ -194,6 +194,8 @@ Ints BindDims(const Signature& signature, const std::vector<Shape>& shapes) {
     if (axes.size() != shape.size()) refuse("its rank must be ", axes.size());
     for (size_t i = 0; i < axes.size(); ++i) {
       const Axis& axis = axes[i];
+      if (shape[i] < axis.least && axis.least > 1)
+        refuse("its axis ", i, " must be at least ", axis.least);
       if (shape[i] < axis.least) refuse("its axis ", i, " must not be empty");
       if (axis.estimated || (axis.broadcasts && shape[i] == 1)) continue;
       const int64_t groups = axis.Multiple(signature.groups);

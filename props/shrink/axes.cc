@@ -183,7 +183,13 @@ void BalanceDims(Search& search) {
       if (trade.second <= small || trade.second > search.best().InputElements())
         return false;
       const Case cut = Sliced(space, search.best(), dims[a], Iota(trade.first));
-      const Dim grown = DimsOf(space, cut)[b];
+      Dim grown;
+      try {
+        grown = DimsOf(space, cut)[b];
+      } catch (const Error&) {
+        return false;  // The op takes no such extent, as CTC takes no one
+                       // class.
+      }
       // Known to be larger without building it.
       int64_t elements = cut.InputElements();
       for (const Occurrence& where : grown.occurrences) {

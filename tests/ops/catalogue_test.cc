@@ -127,6 +127,15 @@ TEST(SpecialFunctions, AreMostlyDrawnInsideTheirDomains) {
   }
 }
 
+TEST(Unpooling, MayAddIntoZerosOrCopy) {
+  const Case c = {"unpool",
+                  {{"window", Ints{1}}, {"size", Ints{1}}},
+                  {MakeTensor(f32, {1, 1, 1}, {-0.0})}};
+  EXPECT_EQ(VerdictOn(c, {0.0}), "right");
+  EXPECT_EQ(VerdictOn(c, {-0.0}), "right");
+  EXPECT_EQ(VerdictOn(c, {1e-30}), "wrong");
+}
+
 TEST(SpecialFunctions, MayBeAnythingButFiniteAtAPoleWithNoLimit) {
   const Case pole = {"digamma", {}, {Row({-1})}};
   for (const double y : {kInfinity, -kInfinity, kNan})

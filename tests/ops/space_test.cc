@@ -12,6 +12,7 @@
 #include "ops/validate.h"
 #include "props/checker.h"
 #include "props/mutants.h"
+#include "props/shrink/passes.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
@@ -76,6 +77,24 @@ TEST_P(EveryOp, DrawsValidCases) {
     const CaseSpace space(op_, contract);
     for (const Case& c : DrawCases(space, Affordable(op_, 8), 100))
       ExpectValid(space, c);
+  }
+}
+
+// A fault that needs some size makes the shrinker try every cut that it has.
+TEST_P(EveryOp, ShrinksThroughValidCases) {
+  if (op_.name.ends_with(".vjp.vjp")) return;
+  Contract contract = WithEveryLayout(op_);
+  contract.dtypes = {contract.dtypes.back()};
+  const CaseSpace space(op_, contract);
+  const Verdict failure = Verdict::Failure(Property::kError, "too large");
+  for (const Case& drawn : DrawCases(space, 3, 24)) {
+    const int64_t least = drawn.InputElements() / 2;
+    const auto try_case = [&](const Case& c) {
+      return c.InputElements() >= least ? failure : Verdict();
+    };
+    Search search(space, try_case, drawn, failure, /*cautious=*/false);
+    ShrinkCase(search);
+    ExpectValid(space, search.best());
   }
 }
 
