@@ -13,10 +13,10 @@
 #define TC_BEGIN_LANES
 #define TC_END_LANES
 #elif defined(__clang__)
-#define TC_BEGIN_LANES                                                      \
-  _Pragma(                                                                  \
-      "clang attribute push(__attribute__((target(\"avx2\"))), apply_to = " \
-      "function)")
+// clang-format off: _Pragma takes one literal.
+#define TC_BEGIN_LANES \
+  _Pragma("clang attribute push(__attribute__((target(\"avx2\"))), apply_to = function)")
+// clang-format on
 #define TC_END_LANES _Pragma("clang attribute pop")
 #else
 #define TC_BEGIN_LANES \
