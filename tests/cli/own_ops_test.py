@@ -26,8 +26,13 @@ class OwnOpsTest(CommandTest):
         self.assertEqual(replayed["my_swiglu"]["cases"], 1)
 
     def test_eval_needs_the_definition(self):
+        sample = ("sample", *DEFINE, "--op", "rotary", "--cases", "1", "--seed", "1")
+        (self.directory / "own.json").write_text(self.call(0, *sample).stdout)
+        self.assertIn("unknown op 'rotary'", self.call(2, "eval", "own.json").stderr)
+        self.call(0, "eval", *DEFINE, "own.json")
+
+    def test_eval_follows_the_definition(self):
         case = self.swiglu_case()
-        self.assertIn("unknown op 'swiglu'", self.call(2, "eval", case).stderr)
         outputs = json.loads(self.call(0, "eval", *DEFINE, case).stdout)["outputs"]
         self.assertEqual(outputs[0]["values"], [3072])
 
@@ -40,7 +45,7 @@ class OwnOpsTest(CommandTest):
             self.assertEqual(x[-2:], [cos[0], 2 * cos[1]])
 
     def test_examples_pass_the_audit(self):
-        globs = ("--op=swiglu*", "--op=rotary*", "--op=matmul_bias_gelu*")
+        globs = ("--op=swiglu*", "--op=rotary", "--op=rotary.*", "--op=matmul_bias_*")
         text = self.call(0, "audit", *DEFINE, *globs, "--dtype", "f32").stdout
         self.assertIn("9 of 9 ops pass", text)
 

@@ -11,7 +11,7 @@ from harness import PLUGIN, CommandTest
 
 # These need what only another test builds, or take minutes.
 ELSEWHERE = re.compile(
-    r"kernel_(tests|fuzzer)|incident|FINDING|eigen|onednn|audit$|zoo"
+    r"kernel_(tests|fuzzer)|incident|\.py|eigen|onednn|audit$|zoo"
 )
 
 
@@ -52,7 +52,7 @@ class DocsTest(CommandTest):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            text = re.sub(r"`[^`\n]*`", "", page.read_text("utf-8"))
+            text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
             for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
                 target = page.parent / path if path else page
                 with self.subTest(f"{page.name}: {path}#{anchor}"):

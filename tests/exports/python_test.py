@@ -134,7 +134,7 @@ class LibraryTests:
             stem = name.partition(".")[0]
             if name != stem and not (self.has_gradients and stem in called):
                 continue
-            dtype = next(d for d in ("f64", "i64", "bool") if d in op["dtypes"])
+            dtype = next(d for d in ("f64", "i64", "bool", "c128") if d in op["dtypes"])
             contract = {"dtypes": [dtype], "layouts": LAYOUTS, "empty": False}
             if name.startswith("cast"):
                 contract["attrs"] = {"to": ["f32"]}
@@ -142,7 +142,7 @@ class LibraryTests:
             drawn = self.sample(name, 60, contract)
             # These have a call only for some of their attributes.
             tries = 60 if stem in ("cumsum", "cumprod", "pad", "slice") else 6
-            tries = 60 if op["family"] in ("window", "reduction") else tries
+            tries = 60 if op["family"] in ("convolution", "pool", "reduction") else tries
             if all(NOT_CALLED in self.export(case) for case in drawn[:tries]):
                 continue
             called.add(name)
