@@ -11,7 +11,10 @@ add_executable(tensorcheck_throughput throughput.cc)
 set_target_properties(tensorcheck_throughput PROPERTIES OUTPUT_NAME throughput)
 target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)
 
-# scripts/bench builds it.
+# scripts/bench builds these.
+add_library(libm_exp MODULE EXCLUDE_FROM_ALL libm_exp.c)
+target_link_libraries(libm_exp PRIVATE tensorcheck::plugin m)
+set_target_properties(libm_exp PROPERTIES PREFIX "")
 add_executable(check_cost EXCLUDE_FROM_ALL check_cost.cc)
 target_link_libraries(check_cost PRIVATE tensorcheck_internal)
 

@@ -16,6 +16,7 @@ PARTS = {
         tables.floor,
         tables.jobs,
         tables.growth,
+        tables.exhaustive,
     )
 }
 

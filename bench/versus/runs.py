@@ -29,6 +29,10 @@ def execute(command: list[str]) -> None:
         sys.exit(f"{' '.join(command[:8])} ... ended with {done.returncode}:\n{said}")
 
 
+def read_kernels(report: Path) -> Kernels:
+    return {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
+
+
 @dataclass
 class Runs:
     """Each run is made when a table first needs it."""
@@ -74,6 +78,16 @@ class Runs:
         execute(command)
         return time.monotonic() - start
 
+    def sweep(self, plugin: str) -> tuple[Kernels, float]:
+        """Gives a plug-in every input, on every core. The time is by the clock."""
+        report = self.folder / f"{plugin}.json"
+        command = [str(self.build / "tensorcheck"), "run", "--exhaustive"]
+        command += ["--backend", str(self.build / f"bench/{plugin}.so")]
+        command += ["--corpus", str(self.folder / "corpus" / plugin)]
+        start = time.monotonic()
+        execute([*command, "--json", str(report)])
+        return read_kernels(report), time.monotonic() - start
+
     def _zoo(self) -> list[str]:
         return ["--backend", str(self.build / "bench/zoo.so"), "--seed", str(self.seed)]
 
@@ -116,7 +130,7 @@ class Runs:
             pinned = ["taskset", "--cpu-list", str(cores[share]), *command]
             own = [f"--kernel={name}" for name in names[share :: len(cores)]]
             execute([*pinned, *own, "--json", str(report)])
-            return {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
+            return read_kernels(report)
 
         with ThreadPoolExecutor(len(cores)) as pool:
             shares = list(pool.map(run_share, range(len(cores))))

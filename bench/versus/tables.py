@@ -135,3 +135,11 @@ def growth(runs: Runs) -> Rows:
             usual, large = (cost[key] / unit for cost in costs)
             cells += [usual, large, large / usual]
         yield [f"`{op}`", *map(figure, cells)]
+
+
+def exhaustive(runs: Runs) -> Rows:
+    yield ["`--exhaustive`", "values", "verdict", "seconds", "target"]
+    kernels, seconds = runs.sweep("libm_exp")
+    [kernel] = kernels.values()
+    values = f"{kernel['elements']:,}"
+    yield ["the C library's `expf`", values, kernel["status"], figure(seconds), "120"]

@@ -25,6 +25,7 @@ class Fetch(ProjectTest):
         self.build_and_run(
             f"-DTENSORCHECK_URL=file://{self.directory}/origin.git",
             "-DCMAKE_BUILD_TYPE=Plain",
+            f"-DCMAKE_CXX_COMPILER_LAUNCHER={ROOT}/tests/install/reuse-objects",
         )
         ours = self.directory / "build/_deps/tensorcheck-build"
         self.assertEqual(
