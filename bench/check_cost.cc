@@ -150,7 +150,7 @@ void Measure(const std::string& op, const Sizes& sizes, int64_t cases,
              bool with_floor) {
   const Problem problem = ProblemOf(op, sizes);
   const CaseSpace space(RequireOp(op), problem.contract);
-  const KernelFunction kernel = [&](const tc_call& raw) {
+  KernelFunction kernel = [&](const tc_call& raw) {
     const Call call(raw);
     problem.kernel(sizes, call.Input<float>(0).data(),
                    call.Input<float>(raw.input_count - 1).data(),

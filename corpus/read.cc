@@ -36,7 +36,7 @@ Int128 AsInteger(const Json& json, DType dtype) {
 
 double AsPart(const Json& json, DType dtype) {
   const Format& format = *Info(dtype).format;
-  const double value = AsReal(json);
+  const double value = AsNumber(json);
   if (std::isinf(format.Round(value)) &&
       !(std::isinf(value) && format.has_infinity)) {
     Fail(ToText(json), " is out of ", Name(dtype), "'s range");

@@ -61,10 +61,10 @@ bool WriteAndClose(std::FILE* file, const std::string& text, bool durable) {
 }
 
 // A hidden file beside its target, which gets a visible name only when whole.
-class Draft {
+class HiddenFile {
  public:
   // It takes the owner and the mode of a file that it is to replace.
-  Draft(const fs::path& target, const std::string& text, bool replaces)
+  HiddenFile(const fs::path& target, const std::string& text, bool replaces)
       : path_(target.parent_path() /
               absl::StrCat(kDraftPrefix, UniqueWord(), kDraftExtension)) {
     std::FILE* file = std::fopen(path(), "wxe");
@@ -81,9 +81,9 @@ class Draft {
     errno = cause;
     FailToWrite(target);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { unlink(path()); }
+  HiddenFile(const HiddenFile&) = delete;
+  HiddenFile& operator=(const HiddenFile&) = delete;
+  ~HiddenFile() { unlink(path()); }
 
   void RenameTo(const fs::path& target) const {
     if (std::rename(path(), target.c_str()) != 0) FailToWrite(target);
@@ -186,7 +186,7 @@ fs::path SaveWithoutReplacing(const fs::path& path, const std::string& text) {
     return folder / absl::StrCat(path.stem().string(), "-", word,
                                  path.extension().string());
   };
-  const Draft draft(path, text, /*replaces=*/false);
+  const HiddenFile draft(path, text, /*replaces=*/false);
   fs::path name = path;
   for (int copy = 2; !draft.Claim(name); ++copy) {
     if (errno != EEXIST) {
@@ -205,7 +205,7 @@ fs::path SaveWithoutReplacing(const fs::path& path, const std::string& text) {
 void WriteAtomically(const fs::path& path, const std::string& text) {
   const fs::file_status status = fs::symlink_status(path);
   if (!fs::exists(status) || fs::is_regular_file(status))
-    return Draft(path, text, /*replaces=*/true).RenameTo(path);
+    return HiddenFile(path, text, /*replaces=*/true).RenameTo(path);
   std::FILE* file = std::fopen(path.c_str(), "we");
   if (file == nullptr || !WriteAndClose(file, text, /*durable=*/false))
     FailToWrite(path);
@@ -213,7 +213,7 @@ void WriteAtomically(const fs::path& path, const std::string& text) {
 
 void Rewrite(const fs::path& path, const std::string& before,
              const std::string& after) {
-  const Draft draft(path, after, /*replaces=*/true);
+  const HiddenFile draft(path, after, /*replaces=*/true);
   if (!Holds(path, before)) Fail("it has just been changed; try again");
   draft.RenameTo(path);
 }

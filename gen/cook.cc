@@ -317,7 +317,8 @@ void ForEachBlockOfSites(const Frame& frame, uint64_t seed, Visit visit) {
                  for (uint64_t& hash : std::span(hashes).subspan(filled, count))
                    hash = Mix(std::exchange(key, key + step));
                  length -= count;
-                 if ((filled += count) < kBlockOfSites) continue;
+                 filled += count;
+                 if (filled < kBlockOfSites) continue;
                  visit(first, std::span<const uint64_t>(hashes));
                  first += std::exchange(filled, 0);
                }

@@ -103,7 +103,7 @@ Expr Einsum(const Inputs& in, const Attrs& attrs) {
         });
     factors.push_back(summed_first ? Map(Fn::kFactor, {x}) : x);
   }
-  const Expr terms = in.size() == 1 ? factors[0] : Map(Fn::kMultiply, factors);
+  Expr terms = in.size() == 1 ? factors[0] : Map(Fn::kMultiply, factors);
   if (kept == equation.letters.size()) return terms;
   const auto cut = terms.shape().begin() + static_cast<ptrdiff_t>(kept);
   const Shape shape(terms.shape().begin(), cut);

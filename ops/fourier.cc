@@ -151,13 +151,12 @@ std::vector<Op> FourierOps() {
       OfParts("ifft_parts", true).Means("`ifft`, likewise", "chainer:ifft")};
   for (int axes = 1; axes <= 3; ++axes) {
     const auto add = [&](Op op, const char* formula, const char* alias) {
+      if (axes == 1) return ops.push_back(std::move(op).Means(formula, alias));
+      const std::string meaning =
+          absl::StrCat("`", op.name.substr(0, op.name.size() - 1),
+                       "`, over the last ", axes, " axes");
       ops.push_back(
-          axes == 1
-              ? std::move(op).Means(formula, alias)
-              : std::move(op).Means(
-                    absl::StrCat("`", op.name.substr(0, op.name.size() - 1),
-                                 "`, over the last ", axes, " axes"),
-                    absl::StrCat(alias, axes, "D")));
+          std::move(op).Means(meaning, absl::StrCat(alias, axes, "D")));
     };
     add(OverLastAxes("fft", axes, kComplex,
                      [axes](const Inputs& in, const Attrs&) {

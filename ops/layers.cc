@@ -217,7 +217,7 @@ Expr OneOfEachRow(const Expr& x, Ints columns) {
 Expr Adjoint(const std::function<Expr(const Expr&)>& map, const Shape& shape,
              const Expr& g) {
   const Expr blank = Distinct(Constant(0, shape));
-  const Expr adjoint = Gradients({map(blank)}, {g}, {blank})[0];
+  Expr adjoint = Gradients({map(blank)}, {g}, {blank})[0];
   if (Rounds(adjoint)) return adjoint;
   // Even where each element gets one term, a kernel may add that to a 0, which
   // loses the sign of -0. So it is a sum, and no copy.

@@ -20,10 +20,10 @@ struct ExponentRange {
   int most = 0;
 };
 
-void Survey(const Node& node, std::unordered_set<const Node*>& seen,
-            ExponentRange& range) {
+void WidenToExponents(const Node& node, std::unordered_set<const Node*>& seen,
+                      ExponentRange& range) {
   if (!seen.insert(&node).second) return;
-  for (const auto& arg : node.args) Survey(*arg, seen, range);
+  for (const auto& arg : node.args) WidenToExponents(*arg, seen, range);
   if (node.kind != NodeKind::kTensor) return;
   for (int64_t i = 0; i < PartCount(*node.tensor); ++i) {
     const double part = ReadPart(*node.tensor, i);
@@ -38,7 +38,7 @@ void Survey(const Node& node, std::unordered_set<const Node*>& seen,
 int BitsToRoundOnce(const Node& root) {
   std::unordered_set<const Node*> seen;
   ExponentRange range;
-  Survey(root, seen, range);
+  WidenToExponents(root, seen, range);
   return kVerdictBits + 64 + 2 * (range.most - range.least);
 }
 

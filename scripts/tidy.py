@@ -18,6 +18,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MOST_FILES = 24
+# Joined to others, these define a macro or a template twice, or meet the
+# overloads of Eigen's Tensor module.
+LONERS = (
+    "oracle/tier_precise.cc",
+    "oracle/special/precise.cc",
+    "backends/eigen/special.cc",
+)
+ENTRY_POINT = re.compile(
+    r"^\S.*\b(main|tensorcheck_kernel_v1|LLVMFuzzerTestOneInput)\(", re.MULTILINE
+)
 # The commands are g++'s, and clang does not know all of their warning flags.
 # It also faults libstdc++ 12 for how its stable_sort gets memory.
 EXTRA_FLAGS = (
@@ -46,17 +56,16 @@ def read_flags(build: Path) -> dict[Path, Flags]:
 def local_names(file: Path) -> set[str]:
     scopes = "".join(LOCAL_SCOPE.findall(file.read_text()))
     names = set(DECLARED.findall(scopes)) - {"TEST", "TEST_F", "TEST_P"}
-    return names | set(
-        re.findall(
-            r"^\S.*\b(main|tensorcheck_kernel_v1)\(", file.read_text(), re.MULTILINE
-        )
-    )
+    return names | set(ENTRY_POINT.findall(file.read_text()))
 
 
 def pack(files: list[Path]) -> list[list[Path]]:
     """Returns units whose files are unlikely to clash."""
+    alone = [file for file in files if file.as_posix().endswith(LONERS)]
     units: list[tuple[list[Path], set[str]]] = []
     for file in files:
+        if file in alone:
+            continue
         names = local_names(file)
         for members, taken in units:
             if len(members) < MOST_FILES and taken.isdisjoint(names):
@@ -65,7 +74,7 @@ def pack(files: list[Path]) -> list[list[Path]]:
                 break
         else:
             units.append(([file], names))
-    return [members for members, _ in units]
+    return [members for members, _ in units] + [[file] for file in alone]
 
 
 def join(files: list[Path], build: Path) -> Path:

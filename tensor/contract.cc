@@ -40,7 +40,7 @@ const Json& AsPair(const Json& json) {
 }
 
 Range AsRange(const Json& json) {
-  return {AsReal(AsPair(json)[0]), AsReal(json[1])};
+  return {AsNumber(AsPair(json)[0]), AsReal(json[1])};
 }
 
 std::array<int, 2> AsRank(const Json& json) {
@@ -108,7 +108,7 @@ Contract ParseContract(const std::string& json) {
   ReadKeyInto(contract.max_elements, root, "max_elements", AsInt);
   ReadKeyInto(contract.layouts, root, "layouts", ListOf(AsText));
   ReadKeyInto(contract.values, root, "values", AsText);
-  ReadKeyInto(contract.ulps, root, "ulps", AsReal);
+  ReadKeyInto(contract.ulps, root, "ulps", AsNumber);
   ReadKeyInto(contract.accumulate, root, "accumulate", AsText);
   ReadKeyInto(contract.multiply, root, "multiply", AsText);
   ReadKeyInto(contract.subnormals, root, "subnormals", AsText);

@@ -138,7 +138,7 @@ int64_t AsInt(const Json& json) {
   FailExpecting("a 64-bit integer", json);
 }
 
-double AsReal(const Json& json) {
+double AsNumber(const Json& json) {
   if (json.is_number_float() || json.is_number_unsigned()) {
     return json.get<double>();
   }

@@ -32,7 +32,7 @@ const Json& AsArray(const Json& json);
 bool AsBool(const Json& json);
 // 1.0 reads as 1, and the other way round.
 int64_t AsInt(const Json& json);
-double AsReal(const Json& json);
+double AsNumber(const Json& json);
 std::string AsText(const Json& json);
 Ints AsInts(const Json& json);
 DType AsDType(const Json& json);

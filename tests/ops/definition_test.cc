@@ -20,8 +20,9 @@ using Formula = std::function<Expr(const Inputs&, const Attrs&)>;
 Expr First(const Inputs& in, const Attrs&) { return in[0]; }
 
 // Judges y for an f32 op whose inputs have rank 1, and whose output rank 0.
-std::string Grade(const Formula& formula,
-                  const std::vector<std::vector<double>>& inputs, double y) {
+std::string VerdictOn(const Formula& formula,
+                      const std::vector<std::vector<double>>& inputs,
+                      double y) {
   Case c;
   for (const auto& row : inputs)
     c.inputs.push_back(MakeTensor(f32, {std::ssize(row)}, row));
@@ -38,19 +39,20 @@ TEST(OwnBounds, LetABiasJoinASumAnywhere) {
   };
   // Each 1 is lost in turn if the bias comes first.
   const std::vector<double> ones(64, 1);
-  EXPECT_EQ(Grade(biased, {ones, {0x1p24}}, 0x1p24), "right");
-  EXPECT_EQ(Grade(biased, {ones, {0x1p24}}, 0x1p24 - 128), "wrong");
-  EXPECT_EQ(Grade(biased, {ones, {0x1p23}}, 0x1p23 + 63), "wrong");
+  EXPECT_EQ(VerdictOn(biased, {ones, {0x1p24}}, 0x1p24), "right");
+  EXPECT_EQ(VerdictOn(biased, {ones, {0x1p24}}, 0x1p24 - 128), "wrong");
+  EXPECT_EQ(VerdictOn(biased, {ones, {0x1p23}}, 0x1p23 + 63), "wrong");
 }
 
 TEST(OwnBounds, LetFactorsMeetInAnyOrder) {
   const Formula product = [](const Inputs& in, const Attrs&) {
     return in[0] * in[1] * in[2];
   };
-  EXPECT_EQ(Grade(product, {{0x1p100}, {0x1p-100}, {0x1p-100}}, 0), "right");
-  EXPECT_EQ(Grade(product, {{0x1p100}, {0x1p-100}, {0x1p100}}, kInfinity),
+  EXPECT_EQ(VerdictOn(product, {{0x1p100}, {0x1p-100}, {0x1p-100}}, 0),
+            "right");
+  EXPECT_EQ(VerdictOn(product, {{0x1p100}, {0x1p-100}, {0x1p100}}, kInfinity),
             "unjudged");
-  EXPECT_EQ(Grade(product, {{0x1p100}, {0x1p-60}, {0x1p-60}}, 0), "wrong");
+  EXPECT_EQ(VerdictOn(product, {{0x1p100}, {0x1p-60}, {0x1p-60}}, 0), "wrong");
 }
 
 TEST(OwnBounds, RoundOnlyWhereTheReferenceSays) {
@@ -61,10 +63,10 @@ TEST(OwnBounds, RoundOnlyWhereTheReferenceSays) {
     return RoundedTo(in[0], bf16) * in[1];
   };
   const std::vector<std::vector<double>> inputs = {{1 + 0x1p-10}, {3}};
-  EXPECT_EQ(Grade(plain, inputs, 3), "wrong");
-  EXPECT_EQ(Grade(rounded, inputs, 3), "right");
-  EXPECT_EQ(Grade(rounded, inputs, 3 + 0x3p-10), "right");
-  EXPECT_EQ(Grade(rounded, inputs, 3 + 0x3p-7), "wrong");
+  EXPECT_EQ(VerdictOn(plain, inputs, 3), "wrong");
+  EXPECT_EQ(VerdictOn(rounded, inputs, 3), "right");
+  EXPECT_EQ(VerdictOn(rounded, inputs, 3 + 0x3p-10), "right");
+  EXPECT_EQ(VerdictOn(rounded, inputs, 3 + 0x3p-7), "wrong");
 }
 
 TEST(OwnBounds, LetAKernelRoundAConstant) {
@@ -73,7 +75,7 @@ TEST(OwnBounds, LetAKernelRoundAConstant) {
   };
   for (int i = 1; i < 100; ++i) {
     const auto x = static_cast<float>(i);
-    EXPECT_EQ(Grade(tenth, {{x}}, x * 0.1f), "right") << x;
+    EXPECT_EQ(VerdictOn(tenth, {{x}}, x * 0.1f), "right") << x;
   }
 }
 
@@ -85,8 +87,10 @@ TEST(OwnBounds, CarryAnErrorThroughEveryFunction) {
     const auto at = [&](double x) {
       return Evaluate(name, {MakeTensor(f32, {}, {x})})[0][0];
     };
-    EXPECT_EQ(Grade(of_sum, {{4097}, {0x1p-13}}, at(4097)), "right") << name;
-    EXPECT_EQ(Grade(of_sum, {{4097}, {0x1p-13}}, at(4097.25)), "wrong") << name;
+    EXPECT_EQ(VerdictOn(of_sum, {{4097}, {0x1p-13}}, at(4097)), "right")
+        << name;
+    EXPECT_EQ(VerdictOn(of_sum, {{4097}, {0x1p-13}}, at(4097.25)), "wrong")
+        << name;
   }
 }
 
@@ -94,27 +98,27 @@ TEST(OwnBounds, LetACloseComparisonGoEitherWay) {
   const Formula gated = [](const Inputs& in, const Attrs&) {
     return Apply("where", {Apply("greater", {in[0] + in[1], 1}), 5, 7});
   };
-  EXPECT_EQ(Grade(gated, {{1}, {0x1p-30}}, 5), "right");
-  EXPECT_EQ(Grade(gated, {{1}, {0x1p-30}}, 7), "right");
-  EXPECT_EQ(Grade(gated, {{1}, {0.5}}, 7), "wrong");
+  EXPECT_EQ(VerdictOn(gated, {{1}, {0x1p-30}}, 5), "right");
+  EXPECT_EQ(VerdictOn(gated, {{1}, {0x1p-30}}, 7), "right");
+  EXPECT_EQ(VerdictOn(gated, {{1}, {0.5}}, 7), "wrong");
 }
 
 TEST(OwnBounds, LeaveAStepUnjudgedWhereItsOpIs) {
   const Formula gated = [](const Inputs& in, const Attrs&) {
     return Apply("silu", {in[0]}) * in[1];
   };
-  EXPECT_EQ(Grade(gated, {{-kInfinity}, {1}}, kNan), "unjudged");
+  EXPECT_EQ(VerdictOn(gated, {{-kInfinity}, {1}}, kNan), "unjudged");
   // A kernel may multiply these two before it applies the gate.
-  EXPECT_EQ(Grade(gated, {{-0x1p127}, {2}}, kNan), "unjudged");
-  EXPECT_EQ(Grade(gated, {{-0x1p100}, {2}}, kNan), "wrong");
+  EXPECT_EQ(VerdictOn(gated, {{-0x1p127}, {2}}, kNan), "unjudged");
+  EXPECT_EQ(VerdictOn(gated, {{-0x1p100}, {2}}, kNan), "wrong");
 }
 
 TEST(OwnBounds, LetAFactorGoIntoASum) {
   const Formula scaled = [](const Inputs& in, const Attrs&) {
     return Apply("sum", {in[0]}, {{"axes", 0}}) * in[1];
   };
-  EXPECT_EQ(Grade(scaled, {{6, -7, 1}, {0.3}}, 0x1p-24), "right");
-  EXPECT_EQ(Grade(scaled, {{6, -7, 1}, {0.3}}, 0x1p-16), "wrong");
+  EXPECT_EQ(VerdictOn(scaled, {{6, -7, 1}, {0.3}}, 0x1p-24), "right");
+  EXPECT_EQ(VerdictOn(scaled, {{6, -7, 1}, {0.3}}, 0x1p-16), "wrong");
 }
 
 TEST(OwnBounds, TakeEitherSideOfAKinkThatWhereMakes) {
@@ -123,10 +127,10 @@ TEST(OwnBounds, TakeEitherSideOfAKinkThatWhereMakes) {
         Apply("where", {Apply("greater", {in[0], 0}), in[0], in[0] * 0.25});
     return Gradients({leaky}, {in[1]}, {in[0]})[0];
   };
-  EXPECT_EQ(Grade(slope, {{0}, {1}}, 1), "right");
-  EXPECT_EQ(Grade(slope, {{0}, {1}}, 0.25), "right");
-  EXPECT_EQ(Grade(slope, {{0}, {1}}, 2), "wrong");
-  EXPECT_EQ(Grade(slope, {{-1}, {1}}, 1), "wrong");
+  EXPECT_EQ(VerdictOn(slope, {{0}, {1}}, 1), "right");
+  EXPECT_EQ(VerdictOn(slope, {{0}, {1}}, 0.25), "right");
+  EXPECT_EQ(VerdictOn(slope, {{0}, {1}}, 2), "wrong");
+  EXPECT_EQ(VerdictOn(slope, {{-1}, {1}}, 1), "wrong");
 }
 
 TEST(OwnBounds, LetAFlashKernelDivideLast) {
@@ -135,9 +139,10 @@ TEST(OwnBounds, LetAFlashKernelDivideLast) {
         Apply("softmax", {Reshape(in[0], {1, -1})}, {{"axis", -1}});
     return Apply("matmul", {weights, Reshape(in[1], {-1, 1})});
   };
-  EXPECT_EQ(Grade(attend, {{0, 0}, {0x1p127, 0x1p127}}, kInfinity), "unjudged");
-  EXPECT_EQ(Grade(attend, {{0, 0}, {1, 3}}, 2), "right");
-  EXPECT_EQ(Grade(attend, {{0, 0}, {1, 3}}, 2.0001), "wrong");
+  EXPECT_EQ(VerdictOn(attend, {{0, 0}, {0x1p127, 0x1p127}}, kInfinity),
+            "unjudged");
+  EXPECT_EQ(VerdictOn(attend, {{0, 0}, {1, 3}}, 2), "right");
+  EXPECT_EQ(VerdictOn(attend, {{0, 0}, {1, 3}}, 2.0001), "wrong");
 }
 
 // Each case and its right result must be accepted, and few go unjudged.

@@ -111,8 +111,8 @@ INSTANTIATE_TEST_SUITE_P(All, EveryGradient, testing::ValuesIn([] {
 using Rows = std::vector<std::vector<double>>;
 
 // Of f32 tensors of rank 1, or of rank 0 where they have one value.
-std::string Grade(const std::string& op, const Rows& inputs,
-                  const Rows& outputs, const Attrs& attrs = {}) {
+std::string VerdictOnGradient(const std::string& op, const Rows& inputs,
+                              const Rows& outputs, const Attrs& attrs = {}) {
   Case c = {op, attrs};
   for (const auto& row : inputs) {
     c.inputs.push_back(MakeTensor(
@@ -137,18 +137,22 @@ TEST(Kinks, TakeAnySubgradientAndNoMore) {
     const auto expected = [&](double least) {
       return slope >= least && slope <= 1 ? "right" : "wrong";
     };
-    EXPECT_EQ(Grade("relu.vjp", {{0}, {2}}, {{2 * slope}}), expected(0))
+    EXPECT_EQ(VerdictOnGradient("relu.vjp", {{0}, {2}}, {{2 * slope}}),
+              expected(0))
         << slope;
-    EXPECT_EQ(Grade("abs.vjp", {{0}, {2}}, {{2 * slope}}), expected(-1))
-        << slope;
-    EXPECT_EQ(Grade("hypot.vjp", {{0}, {0}, {2}}, {{2 * slope}, {0}}),
+    EXPECT_EQ(VerdictOnGradient("abs.vjp", {{0}, {2}}, {{2 * slope}}),
               expected(-1))
         << slope;
-    EXPECT_EQ(Grade("norm.vjp", {{0, 0}, {2}}, {{0, 2 * slope}}, kAlongIt),
+    EXPECT_EQ(
+        VerdictOnGradient("hypot.vjp", {{0}, {0}, {2}}, {{2 * slope}, {0}}),
+        expected(-1))
+        << slope;
+    EXPECT_EQ(VerdictOnGradient("norm.vjp", {{0, 0}, {2}}, {{0, 2 * slope}},
+                                kAlongIt),
               expected(-1))
         << slope;
   }
-  EXPECT_EQ(Grade("relu.vjp", {{0x1p-140}, {2}}, {{1}}), "wrong");
+  EXPECT_EQ(VerdictOnGradient("relu.vjp", {{0x1p-140}, {2}}, {{1}}), "wrong");
 }
 
 TEST(Ties, ShareTheCotangentInWeightsThatAddUpToOne) {
@@ -157,16 +161,17 @@ TEST(Ties, ShareTheCotangentInWeightsThatAddUpToOne) {
       SCOPED_TRACE(testing::Message() << first << " and " << second);
       const char* expected =
           first >= 0 && first + second == 1 ? "right" : "wrong";
-      EXPECT_EQ(
-          Grade("max.vjp", {{3, 1, 3}, {1}}, {{first, 0, second}}, kAlongIt),
-          expected);
-      EXPECT_EQ(Grade("minimum.vjp", {{3}, {3}, {1}}, {{first}, {second}}),
+      EXPECT_EQ(VerdictOnGradient("max.vjp", {{3, 1, 3}, {1}},
+                                  {{first, 0, second}}, kAlongIt),
                 expected);
-      EXPECT_EQ(
-          Grade("clip.vjp", {{3}, {0}, {3}, {1}}, {{first}, {0}, {second}}),
-          expected);
-      EXPECT_EQ(Grade("top_k.vjp", {{3, 4, 3}, {7, 1}}, {{first, 7, second}},
-                      {{"k", 2}}),
+      EXPECT_EQ(VerdictOnGradient("minimum.vjp", {{3}, {3}, {1}},
+                                  {{first}, {second}}),
+                expected);
+      EXPECT_EQ(VerdictOnGradient("clip.vjp", {{3}, {0}, {3}, {1}},
+                                  {{first}, {0}, {second}}),
+                expected);
+      EXPECT_EQ(VerdictOnGradient("top_k.vjp", {{3, 4, 3}, {7, 1}},
+                                  {{first, 7, second}}, {{"k", 2}}),
                 expected);
     }
   }
@@ -174,7 +179,8 @@ TEST(Ties, ShareTheCotangentInWeightsThatAddUpToOne) {
 
 TEST(Ties, MayBeSortedEitherWay) {
   const auto grade = [](const std::vector<double>& dx) {
-    return Grade("sort.vjp", {{5, 0, 5}, {1, 2, 4}}, {dx}, {{"axis", 0}});
+    return VerdictOnGradient("sort.vjp", {{5, 0, 5}, {1, 2, 4}}, {dx},
+                             {{"axis", 0}});
   };
   EXPECT_EQ(grade({2, 1, 4}), "right");
   EXPECT_EQ(grade({4, 1, 2}), "right");
@@ -184,43 +190,52 @@ TEST(Ties, MayBeSortedEitherWay) {
 }
 
 TEST(Kinks, HaveNoSecondOrder) {
-  EXPECT_EQ(Grade("relu.vjp.vjp", {{0}, {1}, {1}}, {{9}, {9}}), "unjudged");
-  EXPECT_EQ(Grade("relu.vjp.vjp", {{1}, {1}, {1}}, {{9}, {1}}), "wrong");
-  EXPECT_EQ(
-      Grade("max.vjp.vjp", {{2, 2}, {1}, {1, 1}}, {{9, 9}, {9}}, kAlongIt),
-      "unjudged");
-  EXPECT_EQ(
-      Grade("max.vjp.vjp", {{2, 1}, {1}, {3, 4}}, {{0, 0}, {3}}, kAlongIt),
-      "right");
+  EXPECT_EQ(VerdictOnGradient("relu.vjp.vjp", {{0}, {1}, {1}}, {{9}, {9}}),
+            "unjudged");
+  EXPECT_EQ(VerdictOnGradient("relu.vjp.vjp", {{1}, {1}, {1}}, {{9}, {1}}),
+            "wrong");
+  EXPECT_EQ(VerdictOnGradient("max.vjp.vjp", {{2, 2}, {1}, {1, 1}},
+                              {{9, 9}, {9}}, kAlongIt),
+            "unjudged");
+  EXPECT_EQ(VerdictOnGradient("max.vjp.vjp", {{2, 1}, {1}, {3, 4}},
+                              {{0, 0}, {3}}, kAlongIt),
+            "right");
 }
 
 TEST(Gradients, AreUnjudgedJustWhereTheyAreNotDefined) {
-  EXPECT_EQ(Grade("log.vjp", {{-1}, {1}}, {{9}}), "unjudged");
-  EXPECT_EQ(Grade("sqrt.vjp", {{0}, {1}}, {{9}}), "unjudged");
-  EXPECT_EQ(Grade("negative.vjp", {{kNan, 1}, {1, 1}}, {{9, -1}}), "unjudged");
-  EXPECT_EQ(Grade("negative.vjp", {{kNan, 1}, {1, 1}}, {{-1, 9}}), "wrong");
-  EXPECT_EQ(Grade("pow.vjp", {{0}, {2}, {1}}, {{0}, {0}}), "right");
-  EXPECT_EQ(Grade("pow.vjp", {{0}, {2}, {1}}, {{0}, {kNan}}), "wrong");
+  EXPECT_EQ(VerdictOnGradient("log.vjp", {{-1}, {1}}, {{9}}), "unjudged");
+  EXPECT_EQ(VerdictOnGradient("sqrt.vjp", {{0}, {1}}, {{9}}), "unjudged");
+  EXPECT_EQ(VerdictOnGradient("negative.vjp", {{kNan, 1}, {1, 1}}, {{9, -1}}),
+            "unjudged");
+  EXPECT_EQ(VerdictOnGradient("negative.vjp", {{kNan, 1}, {1, 1}}, {{-1, 9}}),
+            "wrong");
+  EXPECT_EQ(VerdictOnGradient("pow.vjp", {{0}, {2}, {1}}, {{0}, {0}}), "right");
+  EXPECT_EQ(VerdictOnGradient("pow.vjp", {{0}, {2}, {1}}, {{0}, {kNan}}),
+            "wrong");
 }
 
 TEST(Gradients, OfOneStepAreJudgedWhereAStepOverflows) {
-  EXPECT_EQ(Grade("asinh.vjp", {{0x1p100}, {1}}, {{0x1p-100}}), "right");
-  EXPECT_EQ(Grade("asinh.vjp", {{0x1p100}, {1}}, {{0}}), "wrong");
-  EXPECT_EQ(Grade("exp.vjp", {{1000}, {-1}}, {{-kInfinity}}), "right");
-  EXPECT_EQ(Grade("exp.vjp", {{1000}, {-1}}, {{kNan}}), "wrong");
+  EXPECT_EQ(VerdictOnGradient("asinh.vjp", {{0x1p100}, {1}}, {{0x1p-100}}),
+            "right");
+  EXPECT_EQ(VerdictOnGradient("asinh.vjp", {{0x1p100}, {1}}, {{0}}), "wrong");
+  EXPECT_EQ(VerdictOnGradient("exp.vjp", {{1000}, {-1}}, {{-kInfinity}}),
+            "right");
+  EXPECT_EQ(VerdictOnGradient("exp.vjp", {{1000}, {-1}}, {{kNan}}), "wrong");
 }
 
 TEST(Gradients, MayComeFromTheRoundedOutput) {
   // sigmoid(20) rounds to 1, and its slope is 2e-9.
-  EXPECT_EQ(Grade("sigmoid.vjp", {{20}, {1}}, {{0}}), "right");
-  EXPECT_EQ(Grade("sigmoid.vjp", {{-20}, {1}}, {{0}}), "wrong");
+  EXPECT_EQ(VerdictOnGradient("sigmoid.vjp", {{20}, {1}}, {{0}}), "right");
+  EXPECT_EQ(VerdictOnGradient("sigmoid.vjp", {{-20}, {1}}, {{0}}), "wrong");
 }
 
 TEST(Gradients, OfAProductDoNotDivide) {
-  EXPECT_EQ(Grade("prod.vjp", {{2, 0, 3}, {1}}, {{0, 6, 0}}, kAlongIt),
-            "right");
-  EXPECT_EQ(Grade("prod.vjp", {{2, 0, 3}, {1}}, {{0, 0, 0}}, kAlongIt),
-            "wrong");
+  EXPECT_EQ(
+      VerdictOnGradient("prod.vjp", {{2, 0, 3}, {1}}, {{0, 6, 0}}, kAlongIt),
+      "right");
+  EXPECT_EQ(
+      VerdictOnGradient("prod.vjp", {{2, 0, 3}, {1}}, {{0, 0, 0}}, kAlongIt),
+      "wrong");
 }
 
 TEST(Gradients, ThroughAnEmptyOutputAreZeroUnlessAStepOverflows) {
@@ -240,10 +255,11 @@ TEST(Gradients, ThroughAnEmptyOutputAreZeroUnlessAStepOverflows) {
 TEST(Gradients, LetALayerNormMultiplyXAndItsMeanApart) {
   // The rounding of its sums meets epsilon^-1.5 and then x, and overflows.
   const double x = 13631488;
-  EXPECT_EQ(Grade("layer_norm.vjp",
-                  {{x, x}, {1572864, 1572864}, {0, 0}, {19854270, 0}},
-                  {{kNan, kNan}, {0, 0}, {19854270, 0}}, {{"epsilon", 1e-12}}),
-            "unjudged");
+  EXPECT_EQ(
+      VerdictOnGradient(
+          "layer_norm.vjp", {{x, x}, {1572864, 1572864}, {0, 0}, {19854270, 0}},
+          {{kNan, kNan}, {0, 0}, {19854270, 0}}, {{"epsilon", 1e-12}}),
+      "unjudged");
 }
 
 TEST(Gradients, RefuseACotangentOfAnotherShape) {
