@@ -14,7 +14,7 @@ using Exprs = std::vector<Expr>;
 constexpr int64_t kMostOutputs = 1024;
 
 // The inputs differ along the axis, if they have it.
-Signature Joined(const Form& form, int64_t axis) {
+Signature SignatureOfJoin(const Form& form, int64_t axis) {
   if (axis >= form.rank()) return SameShapes(form);
   Signature signature;
   const auto count = static_cast<int>(form.shapes.size());
@@ -35,7 +35,7 @@ Op ConcatOp() {
                  },
                  {1, kMaxRank});
   op.signature = [](const Form& form) {
-    Signature signature = Joined(form, AxisIn(form.attrs));
+    Signature signature = SignatureOfJoin(form, AxisIn(form.attrs));
     signature.outputs = {PlainAxes(form.rank())};
     signature.outputs[0][AxisIn(form.attrs)] = {.dim = kUnitDim,
                                                 .estimated = true};
@@ -62,8 +62,8 @@ Op Stacking(const char* name, int least_rank) {
     return Concat(parts, axis_for(in[0].rank()));
   });
   op.signature = [=](const Form& form) {
-    return Joined(form,
-                  form.rank() < least_rank ? kMaxRank : axis_for(form.rank()));
+    return SignatureOfJoin(
+        form, form.rank() < least_rank ? kMaxRank : axis_for(form.rank()));
   };
   return op;
 }
@@ -95,7 +95,7 @@ Op PadSequence() {
       "pad_sequence",
       {{"length", AttrKind::kInt, 0}, RealAttr("value", {0.0, 1.0, -1.0, 7.0})},
       PaddedSequences, {1, kMaxRank - 1});
-  op.signature = [](const Form& form) { return Joined(form, 0); };
+  op.signature = [](const Form& form) { return SignatureOfJoin(form, 0); };
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     DrawInt(draft, "length",
             draft.choices.Flag(0.5)

@@ -40,7 +40,7 @@ const Json& AsPair(const Json& json) {
 }
 
 Range AsRange(const Json& json) {
-  return {AsNumber(AsPair(json)[0]), AsReal(json[1])};
+  return {AsNumber(AsPair(json)[0]), AsNumber(json[1])};
 }
 
 std::array<int, 2> AsRank(const Json& json) {
