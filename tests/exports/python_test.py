@@ -185,7 +185,7 @@ class TorchTest(LibraryTests, cases.ExportTest):
     language = "torch"
     address_of_y = "y.data_ptr()"
     has_gradients = True
-    ops_called = 0
+    ops_called = 125
     may_lack = frozenset({"floor_divide.vjp", "floor_divide.vjp.vjp"})
 
     def address_and_size(self, t):
