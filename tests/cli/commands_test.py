@@ -106,7 +106,9 @@ class RunTest(CommandTest):
                 while b"\x1b[K" not in shown:
                     shown += os.read(reader, 4096)
             process.terminate()
-        self.assertRegex(shown.decode(), r"\r\[[# ]{20}\] +\d+% +\d+ of 100000000 cases")
+        self.assertRegex(
+            shown.decode(), r"\r\[[# ]{20}\] +\d+% +\d+ of 100000000 cases"
+        )
 
 
 class InspectTest(CommandTest):

@@ -10,9 +10,7 @@ from blocks import PAGES, blocks
 from harness import PLUGIN, CommandTest
 
 # These need what only another test builds, or take minutes.
-ELSEWHERE = re.compile(
-    r"kernel_(tests|fuzzer)|incident|\.py|eigen|onednn|audit$|zoo"
-)
+ELSEWHERE = re.compile(r"kernel_(tests|fuzzer)|incident|\.py|eigen|onednn|audit$|zoo")
 
 
 def anchors(page):

@@ -142,7 +142,9 @@ class LibraryTests:
             drawn = self.sample(name, 60, contract)
             # These have a call only for some of their attributes.
             tries = 60 if stem in ("cumsum", "cumprod", "pad", "slice") else 6
-            tries = 60 if op["family"] in ("convolution", "pool", "reduction") else tries
+            tries = (
+                60 if op["family"] in ("convolution", "pool", "reduction") else tries
+            )
             if all(NOT_CALLED in self.export(case) for case in drawn[:tries]):
                 continue
             called.add(name)
