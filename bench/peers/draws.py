@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from cases import require
+from builder import require
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from tensors import NUMPY, Shape, finfo, kind, narrow, widen

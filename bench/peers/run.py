@@ -27,7 +27,8 @@ import compare
 import hypothesis
 import numpy as np
 import plugin
-from cases import SIGNATURES, Draw, Rejected, make_case
+from builder import Draw, Rejected
+from cases import SIGNATURES, make_case
 from contract import Contract
 from draws import HypothesisDraw, RandnDraw, UniformDraw
 from hypothesis import HealthCheck, Phase, Verbosity
