@@ -34,6 +34,7 @@ constexpr std::pair<const char*, std::vector<Op> (*)()> kFamilies[] = {
     {"transformer", TransformerOps},
     {"normalization", ChannelNormOps},
     {"convolution", ConvolutionOps},
+    {"convolution", LocalConvolutionOps},
     {"pool", PoolOps},
     {"sampling", SamplingOps},
     {"region", RegionOps},

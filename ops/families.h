@@ -30,6 +30,7 @@ std::vector<Op> AttentionOps();
 std::vector<Op> TransformerOps();
 std::vector<Op> ChannelNormOps();
 std::vector<Op> ConvolutionOps();
+std::vector<Op> LocalConvolutionOps();
 std::vector<Op> PoolOps();
 std::vector<Op> SamplingOps();
 std::vector<Op> RegionOps();

@@ -16,6 +16,9 @@ namespace tc {
 using Windows = std::vector<WindowAxis>;
 
 Windows WindowsOf(const Form& form);
+inline Windows WindowsIn(const Inputs& in, const Attrs& attrs) {
+  return WindowsOf(FormOf(in, attrs));
+}
 int64_t TapCount(const Windows& windows);
 // How many there are along each axis. Throws if the attributes do not fit.
 Shape PositionsOf(const Form& form, bool each_holds_input);

@@ -19,8 +19,7 @@ Expr Pooled(const Expr& x, const Windows& windows, Reduction reduction,
 }
 
 Expr MaxPool(const Inputs& in, const Attrs& attrs) {
-  return Pooled(in[0], WindowsOf(FormOf(in, attrs)), Reduction::kMax,
-                -kInfinity);
+  return Pooled(in[0], WindowsIn(in, attrs), Reduction::kMax, -kInfinity);
 }
 
 Expr Averaged(const Expr& x, const Windows& windows, const Attrs& attrs) {
@@ -58,7 +57,7 @@ Op AveragePoolOp() {
   Op op = Windowed(
       "avg_pool", WindowKind::kAvgPool,
       [](const Inputs& in, const Attrs& attrs) {
-        return Averaged(in[0], WindowsOf(FormOf(in, attrs)), attrs);
+        return Averaged(in[0], WindowsIn(in, attrs), attrs);
       },
       PoolAttrs({FlagAttr("ceil_mode"), FlagAttr("count_include_pad")}));
   op.hints = OfWindowSums;

@@ -17,7 +17,7 @@ instrument(generators gen/*.cc)
 instrument(fuzzer_inputs fuzz/input.cc fuzz/mutations.cc)
 instrument(checks ops/catalogue.cc ops/op.cc ops/space.cc ops/space_contract.cc ops/validate.cc)
 instrument(shape_rules ops/contractions.cc ops/families.cc ops/gradients.cc ops/indexing.cc
-  ops/movement.cc ops/normalization.cc ops/convolutions.cc)
+  ops/movement.cc ops/normalization.cc ops/*convolutions.cc)
 instrument(other_ops ops/binary.cc ops/definition*.cc ops/dims.cc
   ops/ordering.cc ops/reductions.cc ops/unary.cc)
 instrument(array_ops ops/arrays.cc ops/blocks.cc ops/counting.cc ops/creation.cc ops/diagonals.cc
