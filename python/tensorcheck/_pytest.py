@@ -1,4 +1,4 @@
-"""The pytest plug-in."""
+"""The pytest plug-in. It uses only what pytest documents, from version 7.0 on."""
 
 import dataclasses
 import os
@@ -62,28 +62,48 @@ def _settings(config: pytest.Config, defaults: Settings) -> Settings:
     )
 
 
+def _replay_command(node: pytest.Function, settings: Settings) -> str:
+    """To be run where pytest was."""
+    config = node.config
+
+    def path(text: str | os.PathLike[str]) -> str:
+        return os.path.relpath(text, config.invocation_params.dir)
+
+    # A node's id will not do: it has no usable path for a file outside the root.
+    classes = [one.name for one in node.listchain() if isinstance(one, pytest.Class)]
+    name = node.name
+    # An older one may split the parameters' id there, so it gets all of them.
+    if "::" in name and pytest.version_tuple < (8,):
+        name = node.originalname
+    words = ["pytest", "::".join([path(node.path), *classes, name])]
+    # Even the default one, since pytest may choose another root for this command.
+    words.append(f"--tensorcheck-corpus={path(settings.corpus)}")
+    words += [f"--tensorcheck-also-replay={path(one)}" for one in settings.also_replay]
+    if timeout := config.getoption("tensorcheck_timeout"):
+        words.append(f"--tensorcheck-timeout={timeout}")
+    return shlex.join(words)
+
+
 @pytest.fixture
 def _tensorcheck_runner(request: pytest.FixtureRequest) -> Callable[..., None]:
     config, node = request.config, request.node
     label = node.name.removeprefix(node.originalname)
-    words = ["pytest", str(config.cwd_relative_nodeid(node.nodeid))]
-    if corpus := config.getoption("tensorcheck_corpus"):
-        words.append(f"--tensorcheck-corpus={corpus}")
 
     def run(
         check: Check, defaults: Settings, bound: Sequence[Any], given: dict[str, Any]
     ) -> None:
         settings = _settings(config, defaults)
+        command = _replay_command(node, settings)
         try:
-            report = check.run(settings, bound, given, label, shlex.join(words))
+            report = check.run(settings, bound, given, label, command)
+            passed, text = report.passed, report.text
         except NoDevice as reason:
             pytest.skip(str(reason))
         except Error as error:
-            raise pytest.fail.Exception(
-                f"tensorcheck: {error}", pytrace=False
-            ) from None
-        if not report.passed:
-            pytest.fail(report.text, pytrace=False)
-        print(report.text)
+            # Failing in here would print the error twice.
+            passed, text = False, f"tensorcheck: {error}"
+        if not passed:
+            pytest.fail(text, pytrace=False)
+        print(text)
 
     return run

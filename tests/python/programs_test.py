@@ -1,4 +1,4 @@
-"""Under pytest, in scripts, and on the command line."""
+"""In scripts, and on the command line."""
 
 import json
 import sys
@@ -42,31 +42,8 @@ print("verdict", negate(cases=20).passed)
 """
 
 
-def run_pytest(pytester, *flags):
-    pytester.makepyfile(test_kernels=KERNELS)
-    return pytester.runpytest_subprocess(*flags)
-
-
 def command(pytester, *words):
     return pytester.run(sys.executable, "-m", "tensorcheck", *words)
-
-
-@pytest.mark.parametrize("mode", ["prepend", "importlib"])
-def test_pytest_runs_them_with_fixtures_and_options(pytester, mode):
-    flags = ("-p", "tensorcheck._pytest", f"--import-mode={mode}", "-rP")
-    flags += ("--tensorcheck-corpus=kept",)
-    result = run_pytest(
-        pytester, *flags, "--tensorcheck-seed=1", "--tensorcheck-cases=99"
-    )
-    result.assert_outcomes(passed=1, failed=2)
-    result.stdout.fnmatch_lines(["  x = f32[[][]] nan", "seed: 1", "*: 99 cases, *"])
-    again = run_pytest(pytester, *flags, "--tensorcheck-cases=1")
-    again.assert_outcomes(passed=1, failed=2)
-    assert len(list(pytester.path.glob("kept/*/*.json"))) == 2
-
-
-def test_without_the_plugin_none_passes(pytester):
-    run_pytest(pytester, "-p", "no:tensorcheck").assert_outcomes(errors=3)
 
 
 @pytest.mark.parametrize("one", ["1", "LIBM.ilogb(ctypes.c_double(2))"])
@@ -86,7 +63,7 @@ def test_a_file_is_a_back_end_and_shares_its_cases(pytester):
     assert "nan" in command(pytester, "eval", file).outlines[0]
     assert command(pytester, "corpus", "accept", file, "--reason=later").ret == 0
     flags = ("-p", "tensorcheck._pytest", "-k", "loses_nan", "--tensorcheck-cases=50")
-    run_pytest(pytester, *flags).assert_outcomes(passed=1)
+    pytester.runpytest_subprocess(*flags).assert_outcomes(passed=1)
 
 
 def test_a_file_may_define_ops_for_any_command(pytester):
