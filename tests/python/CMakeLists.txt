@@ -1,6 +1,17 @@
-foreach(name kernel ops programs)
+function(add_pytest name file path)
   add_test(NAME python.${name} COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q
-    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
+    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.py)
   set_tests_properties(python.${name} PROPERTIES LABELS python TIMEOUT 300
-    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+    ENVIRONMENT "PYTHONPATH=${path};PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+
+set(package ${PROJECT_BINARY_DIR}/python)
+foreach(name kernel ops plugin programs)
+  add_pytest(${name} ${name} ${package})
 endforeach()
+
+# scripts/test installs it.
+set(oldest ${PROJECT_BINARY_DIR}/oldest-pytest)
+if(EXISTS ${oldest})
+  add_pytest(oldest_pytest plugin ${oldest}:${package})
+endif()
