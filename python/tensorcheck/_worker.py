@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _engine
+from ._dynamo import forbid_eager_fallback
 from ._engine import Buffer
 from ._frameworks import (
     DTYPE_NAMES,
@@ -114,6 +115,8 @@ class Job:
 class Caller:
     def __init__(self, job: Job) -> None:
         faulthandler.enable()
+        # For any framework, and before the user's module can compile anything.
+        forbid_eager_fallback()
         self.job = job
         self.framework = framework_named(job.framework)
         self.function = gradient_of(

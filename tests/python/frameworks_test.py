@@ -1,6 +1,8 @@
 """PyTorch, JAX and TensorFlow. They are skipped but under scripts/conformance."""
 
 import functools
+import importlib
+import sys
 
 import pytest
 import tensorcheck
@@ -84,3 +86,84 @@ def test_xla_may_keep_an_input_that_is_a_shape():
 
     contract = {"dtypes": ["i32"], "dims": {"*": {"in": [1]}}}
     assert check("tensorflow", "broadcast_shape", kernel, **contract)
+
+
+COMPILED = """
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+def negate(x):
+    # It is right only where it is compiled.
+    return -x if torch.compiler.is_compiling() else x
+
+class Negate(torch.nn.Module):
+    def forward(self, x):
+        return negate(x)
+
+# Each shape compiles again, and this back end needs no C++ compiler.
+jit = functools.partial(torch.compile, backend="eager", dynamic=False)
+"""
+WAYS_TO_COMPILE = {
+    "function": "run = jit(negate)",
+    "fullgraph": "run = jit(negate, fullgraph=True)",
+    "module": "run = jit(Negate())",
+    "in_the_kernel": "run = lambda x: jit(negate)(x)",
+    "thread": "run = lambda x: ThreadPoolExecutor().submit(jit(negate), x).result()",
+    "own_limit": "run = jit(negate, recompile_limit=1)",
+    "warmed_up": "run = jit(negate); [run(torch.ones(n, 1)) for n in range(10)]",
+    **{
+        name: f"run = jit(negate); torch._dynamo.config.{name} = 1"
+        for limit in ("recompile_limit", "cache_size_limit")
+        for name in (limit, f"accumulated_{limit}")
+    },
+}
+
+
+@pytest.fixture
+def check_compiled(tmp_path, monkeypatch):
+    """Checks the `run` that a line defines. Only workers run that line."""
+    pytest.importorskip("torch")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def check_line(line, framework="torch", grad=0):
+        (tmp_path / "compiled.py").write_text(COMPILED + line)
+        contract = {"rank": (2, 2), "empty": False, "values": "moderate"}
+        kernel = tensorcheck.kernel(
+            "negative", dtypes=["f32"], framework=framework, grad=grad, **contract
+        )(lambda x: importlib.import_module("compiled").run(x))
+        return kernel(**QUICK, timeout=120)
+
+    return check_line
+
+
+@pytest.mark.parametrize("way", WAYS_TO_COMPILE)
+def test_compiled_code_is_what_is_checked(check_compiled, way):
+    assert statuses(check_compiled(WAYS_TO_COMPILE[way])) == ["passed"]
+
+
+def test_a_gradient_is_of_compiled_code(check_compiled):
+    report = check_compiled("run = jit(negate, backend='aot_eager')", grad=1)
+    assert statuses(report) == ["passed", "passed"]
+
+
+def test_a_numpy_kernel_may_compile(check_compiled):
+    line = "run = lambda x: jit(negate)(torch.tensor(x)).numpy()"
+    assert statuses(check_compiled(line, "numpy")) == ["passed"]
+
+
+def test_a_failed_compilation_is_not_suppressed(check_compiled):
+    report = check_compiled(
+        "run = jit(lambda x: -x, backend=lambda graph, inputs: 1 / 0)\n"
+        "torch._dynamo.config.suppress_errors = True"
+    )
+    assert "raised BackendCompilerFailed" in report.findings[0].message
+
+
+def test_a_worker_that_compiles_nothing_has_no_dynamo():
+    def negate(x):
+        assert "torch._dynamo" not in sys.modules
+        return -x
+
+    assert check("torch", "negative", negate)
