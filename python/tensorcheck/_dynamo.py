@@ -8,7 +8,7 @@ import importlib.abc
 import importlib.machinery
 import sys
 from collections.abc import Sequence
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 from ._engine import Error
 
@@ -64,3 +64,12 @@ def forbid_eager_fallback() -> None:
         _pin(sys.modules[CONFIG])
     else:
         sys.meta_path.insert(0, _ConfigFinder())
+
+
+def is_compiled(value: object) -> bool:
+    """Such a function refers to Dynamo's state, so a copy may not compile."""
+    return (
+        type(value) is FunctionType
+        and hasattr(value, "_torchdynamo_orig_callable")
+        and not getattr(value, "_torchdynamo_disable", False)
+    )

@@ -11,6 +11,7 @@ import importlib
 import importlib.util
 import io
 import marshal
+import operator
 import pickle
 import sys
 import types
@@ -19,6 +20,7 @@ from typing import Any
 
 import cloudpickle
 
+from ._dynamo import is_compiled
 from ._engine import Error
 
 SCRIPT_NAME = "__tensorcheck_main__"
@@ -70,6 +72,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         has_file = getattr(home, "__file__", None) is not None
         own = vars(home) if has_file else {}
         self.names = {id(value): name for name, value in own.items()}
+        for name, value in own.items():
+            # Our decorator has taken the name of the function below it.
+            if type(value) is types.FunctionType and hasattr(value, "_tensorcheck"):
+                function = vars(value)["function"]
+                if is_compiled(function):
+                    self.names.setdefault(id(function), f"{name}.function")
         # A script would repeat its work, so it is run again only if it must be.
         self.is_script = own.get("__name__") == "__main__"
 
@@ -79,13 +87,23 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, ctypes.CDLL):
             raise pickle.PicklingError("a loaded library cannot be copied")
-        return super().reducer_override(value)
+        # cloudpickle knows no subclass of module, such as PyTorch's settings.
+        if (
+            isinstance(value, types.ModuleType)
+            and type(value) is not types.ModuleType
+            and sys.modules.get(value.__name__) is value
+        ):
+            return importlib.import_module, (value.__name__,)
+        reduced = super().reducer_override(value)
+        if reduced is not NotImplemented and is_compiled(value):
+            raise pickle.PicklingError("a compiled function cannot be copied")
+        return reduced
 
     def persistent_id(self, value: object) -> str | None:
         name = self.names.get(id(value))
         if name is None or isinstance(value, types.ModuleType):
             return None
-        if callable(value) and not self.is_script:
+        if is_compiled(value) or (callable(value) and not self.is_script):
             return name
         if isinstance(value, (types.FunctionType, type)) or _can_copy(value):
             return None
@@ -120,7 +138,7 @@ class Parcel:
 
         class Unpacker(pickle.Unpickler):
             def persistent_load(self, global_name: str) -> Any:
-                return getattr(import_file(name, file), global_name)
+                return operator.attrgetter(global_name)(import_file(name, file))
 
         return Unpacker(io.BytesIO(self.contents)).load()
 

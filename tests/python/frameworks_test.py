@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import subprocess
 import sys
 
 import pytest
@@ -159,6 +160,42 @@ def test_a_failed_compilation_is_not_suppressed(check_compiled):
         "torch._dynamo.config.suppress_errors = True"
     )
     assert "raised BackendCompilerFailed" in report.findings[0].message
+
+
+DECORATED = """
+@tensorcheck.kernel(
+    "negative", dtypes=["f32"], framework="torch", rank=(2, 2), values="moderate"
+)
+@jit
+def decorated(x):
+    return negate(x)
+"""
+
+
+@pytest.mark.parametrize("start", [["script.py"], ["-c", "import script"]])
+def test_a_compiled_function_may_be_the_kernel(tmp_path, start):
+    pytest.importorskip("torch")
+    last = f"print(decorated(timeout=120, **{QUICK}).passed)"
+    script = f"import tensorcheck{COMPILED}{DECORATED}{last}"
+    (tmp_path / "script.py").write_text(script)
+    assert subprocess.check_output([sys.executable, *start], text=True) == "True\n"
+
+
+def test_a_kernel_that_compiles_may_name_dynamos_settings():
+    torch = pytest.importorskip("torch")
+    importlib.import_module("torch._dynamo")
+
+    def negate(x):
+        with torch._dynamo.config.patch(suppress_errors=True):
+            return x if torch._dynamo.config.suppress_errors else -x
+
+    assert check("torch", "negative", negate)
+
+
+def test_a_compiled_function_in_a_closure_is_refused():
+    compiled = pytest.importorskip("torch").compile(lambda x: -x, backend="eager")
+    with pytest.raises(tensorcheck.Error, match="a compiled function cannot be copied"):
+        check("torch", "negative", lambda x: compiled(x))
 
 
 def test_a_worker_that_compiles_nothing_has_no_dynamo():
