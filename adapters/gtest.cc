@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <set>
 
 #include "props/run.h"
 #include "report/console.h"
@@ -58,6 +59,9 @@ Kernel KernelOf(const std::string& name, const TestedKernel& tested) {
       } catch (const InvalidArgument& refusal) {
         std::snprintf(call.message, call.message_size, "%s", refusal.what());
         status = TC_INVALID_ARGUMENT;
+      } catch (const Unavailable& reason) {
+        std::snprintf(call.message, call.message_size, "%s", reason.what());
+        status = TC_UNAVAILABLE;
       }
       // Its result would die with the worker, and the test would pass.
       if (tested.has_failed())
@@ -71,8 +75,13 @@ Kernel KernelOf(const std::string& name, const TestedKernel& tested) {
           WorkerCommand(name)};
 }
 
-void Check(const Kernel& kernel, const std::string& program) {
-  RunOptions options = {.seed = FreshSeed(), .own_folders_only = true};
+std::set<std::string>& TestNames() {
+  static std::set<std::string> names;
+  return names;
+}
+
+TestOutcome Check(const Kernel& kernel, const std::string& program) {
+  RunOptions options = {.seed = FreshSeed(), .is_one_test = true};
   ReadRapidCheckParams(options);
   if (const std::string corpus = Variable("TENSORCHECK_CORPUS");
       !corpus.empty()) {
@@ -96,8 +105,11 @@ void Check(const Kernel& kernel, const std::string& program) {
   options.device.unguarded = Variable("TENSORCHECK_UNGUARDED") == "1";
   std::cout << "tensorcheck: RC_PARAMS=\"seed=" << options.seed
             << " max_success=" << options.cases << "\"\n";
-  const RunResult run =
-      Run({std::filesystem::path(program).filename(), {kernel}}, options);
+  const auto is_test = [](const std::string& name) {
+    return TestNames().contains(name);
+  };
+  const RunResult run = Run(
+      {std::filesystem::path(program).filename(), {kernel}, is_test}, options);
   // The test replays its saved cases before it draws any.
   const ConsoleStyle style = {[&](const std::string& test, const std::string&) {
     return absl::StrCat("TENSORCHECK_CORPUS=",
@@ -106,17 +118,17 @@ void Check(const Kernel& kernel, const std::string& program) {
   }};
   const std::string report = KernelReport(run.kernels[0], style) +
                              KernelProblems(run.kernels[0]) + RunProblems(run);
-  if (run.ExitStatus() == 0) {
-    std::cout << report;
-  } else {
-    throw Error(report);
-  }
+  if (run.ExitStatus() != 0) return {report, ""};
+  if (run.CannotRunHere()) return {"", run.kernels[0].reason()};
+  std::cout << report;
+  return {};
 }
 
 }  // namespace
 
 bool ListTest(const char* suite, const char* name, TestedKernel (*describe)()) {
   const std::string test = absl::StrCat(suite, ".", name);
+  TestNames().insert(test);
   if (!test.starts_with("DISABLED_") &&
       test.find(".DISABLED_") == std::string::npos)
     AddTestedKernel([=] { return KernelOf(test, describe()); });
@@ -129,8 +141,7 @@ TestOutcome CheckAsTest(const std::string& name, const TestedKernel& tested) {
     RequireOp(tested.op);
     const Kernel kernel = KernelOf(name, tested);
     ServeIfWorker(kernel);
-    Check(kernel, program);
-    return {};
+    return Check(kernel, program);
   } catch (const NoDevice& reason) {
     return {"", reason.what()};
   } catch (const Error& error) {

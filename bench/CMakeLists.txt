@@ -11,6 +11,16 @@ add_executable(tensorcheck_throughput throughput.cc)
 set_target_properties(tensorcheck_throughput PROPERTIES OUTPUT_NAME throughput)
 target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)
 
+add_library(spoiler MODULE marks/spoiler.cc)
+target_link_libraries(spoiler PRIVATE tensorcheck_internal)
+set_target_properties(spoiler PROPERTIES PREFIX "")
+if(TARGET tensorcheck_eigen)
+  add_test(NAME eigen.marks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/marks/check.py
+    eigen ${PROJECT_SOURCE_DIR}/corpus/cases --build ${PROJECT_BINARY_DIR} --seeds 1
+    --only zeroed doubled --cases=200 --max-elements=2048)
+  set_tests_properties(eigen.marks PROPERTIES LABELS eigen PROCESSORS 2)
+endif()
+
 # scripts/bench builds these.
 add_library(libm_exp MODULE EXCLUDE_FROM_ALL libm_exp.c)
 target_link_libraries(libm_exp PRIVATE tensorcheck::plugin m)

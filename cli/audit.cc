@@ -23,7 +23,6 @@ int AuditCommand(const Flags& flags) {
     options.contract = WithContext(
         "--contract", [&] { return ParseContract(flags.contract); });
   }
-  if (!flags.json_file.empty()) RequireWritable(flags.json_file);
   std::vector<Audit> all;
   int audited = 0;
   int failed = 0;

@@ -1,6 +1,4 @@
 // run, fuzz, replay and shrink.
-#include <unistd.h>
-
 #include <chrono>
 #include <csignal>
 #include <filesystem>
@@ -8,14 +6,12 @@
 
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "corpus/store.h"
+#include "cli/report_files.h"
 #include "fuzz/campaign.h"
 #include "fuzz/crash_files.h"
 #include "fuzz/libfuzzer.h"
+#include "props/interrupt.h"
 #include "report/console.h"
-#include "report/html.h"
-#include "report/json.h"
-#include "report/junit.h"
 
 namespace tc {
 namespace {
@@ -27,6 +23,8 @@ auto ReplayCommandOf(const Flags& flags, bool names_kernels) {
       ShellWord(flags.program), " replay --backend ", ShellWord(flags.backend));
   if (flags.run.requires_device)
     absl::StrAppend(&start, " --device ", flags.run.device.number);
+  if (flags.run.timeout_seconds != RunOptions().timeout_seconds)
+    absl::StrAppend(&start, " --timeout ", flags.run.timeout_seconds);
   for (const std::string& library : flags.libraries)
     absl::StrAppend(&start, " --define=", ShellWord(library));
   return [=](const std::string& kernel, const std::string& file) {
@@ -45,10 +43,9 @@ class Checking {
       : flags_(flags),
         backend_(OpenBackend(flags)),
         style_{ReplayCommandOf(flags, names_kernels)} {
-    for (const std::string& file :
-         {flags.json_file, flags.junit_file, flags.html_file}) {
-      if (!file.empty()) RequireWritable(file);
-    }
+    // Ctrl-C ends `tee` too, and that must not cost the reports.
+    std::signal(SIGPIPE, SIG_IGN);
+    CatchInterrupts();
     flags.run.surveys = !flags.html_file.empty();
     for (const std::string& name : flags.dtypes)
       flags.run.filters.dtypes.push_back(ParseDType(name));
@@ -73,18 +70,13 @@ class Checking {
               << std::flush;
   }
 
-  int Finish(const RunResult& result) {
+  int Finish(RunResult result) {
     progress_.Clear();
-    if (!flags_.json_file.empty())
-      WriteAtomically(flags_.json_file, JsonReport(result));
-    if (!flags_.junit_file.empty())
-      WriteAtomically(flags_.junit_file, JUnitReport(result, backend_.name,
-                                                     {style_.replay_command}));
     const std::chrono::duration<double> took =
         std::chrono::steady_clock::now() - start_;
-    if (!flags_.html_file.empty()) {
-      WriteAtomically(flags_.html_file,
-                      HtmlReport(result, backend_.name, took.count(), style_));
+    for (std::string& error :
+         WriteReports(flags_, result, backend_.name, took.count(), style_)) {
+      result.errors.push_back(std::move(error));
     }
     std::cout << "\n" << Summary(result, took.count()) << std::flush;
     std::cerr << RunProblems(result);
@@ -124,17 +116,6 @@ Backend OpenBackend(const Flags& flags) {
   return LoadPlugin((folder / (name + ".so")).string());
 }
 
-void RequireWritable(const fs::path& file) {
-  const fs::path folder = fs::absolute(file).parent_path();
-  std::error_code shows_below;
-  fs::create_directories(folder, shows_below);
-  const bool writable =
-      fs::exists(file)
-          ? !fs::is_directory(file) && access(file.c_str(), W_OK) == 0
-          : fs::is_directory(folder) && access(folder.c_str(), W_OK) == 0;
-  if (!writable) Fail("cannot write the report ", file.string());
-}
-
 int RunCommand(Flags flags) {
   Checking checking(flags, /*names_kernels=*/false);
   checking.ChooseSeed("checking");
@@ -143,8 +124,6 @@ int RunCommand(Flags flags) {
 
 int FuzzCommand(Flags flags) {
   RequireLibFuzzer();
-  // Ctrl-C ends `tee` too, and that must not cost the report.
-  std::signal(SIGPIPE, SIG_IGN);
   Checking checking(flags, /*names_kernels=*/false);
   checking.style().lists_findings = true;
   checking.ChooseSeed("fuzzing");

@@ -41,6 +41,11 @@ struct Flags {
 int RunCommandLine(const std::vector<std::string>& words,
                    const std::function<Backend()>& own_backend = {});
 
+// For a front end that has slow work to do first, or fails in it: voids the
+// reports that those words name.
+void VoidReportsOf(const std::vector<std::string>& words,
+                   const std::string& cause);
+
 int RunCommand(Flags flags);
 int ReplayCommand(Flags flags);
 int FuzzCommand(Flags flags);
@@ -57,9 +62,6 @@ int OpsCommand(const Flags& flags);
 
 // The kernels that --backend names.
 Backend OpenBackend(const Flags& flags);
-
-// Before a run, so that hours of it are not lost to a slip.
-void RequireWritable(const std::filesystem::path& file);
 
 }  // namespace tc
 

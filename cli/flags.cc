@@ -9,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/guest.h"
+#include "cli/report_files.h"
 #include "props/audit.h"
 #include "report/console.h"
 
@@ -89,8 +90,9 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
   AddNumber(command, "--device", flags.run.device.number, 0, 1023,
             "The GPU for kernels that need one (default: 0)");
   command
-      .add_option("--timeout", flags.run.timeout_seconds,
-                  "A call that takes longer is a hang (default: 10)")
+      .add_option(
+          "--timeout", flags.run.timeout_seconds,
+          "The time that a call may take once it has set up (default: 10)")
       ->type_name("SECONDS")
       ->check(Seconds());
   command
@@ -352,6 +354,29 @@ void AddInspectingCommands(CLI::App& app, Commands& commands) {
   ops.add_flag("--json", listing.as_json, "As JSON");
 }
 
+// As far as they can be told from words that may not parse.
+Flags ReportFlagsIn(const std::vector<std::string>& words) {
+  Flags flags;
+  const std::string command = words.size() > 1 ? words[1] : "";
+  const char* const kReporting[] = {"run", "fuzz", "replay", "shrink", "audit"};
+  if (std::ranges::count(kReporting, command) == 0) return flags;
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  app.option_defaults()->take_last();
+  app.add_option("--backend", flags.backend);
+  app.add_option("--json", flags.json_file);
+  app.add_option("--junit", flags.junit_file);
+  app.add_option("--html", flags.html_file);
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend() - 2));
+  } catch (const CLI::ParseError&) {
+    return {};
+  }
+  flags.paths = app.remaining();
+  return flags;
+}
+
 int ParseAndRun(const std::vector<std::string>& words,
                 const std::function<Backend()>& own_backend) {
   CLI::App app(
@@ -362,7 +387,7 @@ int ParseAndRun(const std::vector<std::string>& words,
   app.footer(
       "Exit status: 0 if nothing was found, 1 if something was, and 2 if the "
       "run\n"
-      "could not be made as asked.");
+      "could not be made as asked, or checked too little of a kernel.");
   app.require_subcommand(1);
   Commands commands;
   AddCheckingCommands(app, commands);
@@ -377,6 +402,8 @@ int ParseAndRun(const std::vector<std::string>& words,
     Fail(error.what(), "; see tensorcheck --help");
   }
   auto& [parser, run, flags] = commands.Parsed();
+  VoidOldReports(flags, "the run did not finish");
+  CheckReportFiles(flags);
   if (!own_backend) HandOverIfProgram(flags.backend, words);
   flags.program = words[0];
   flags.own_backend = own_backend;
@@ -392,12 +419,18 @@ int RunCommandLine(const std::vector<std::string>& words,
                    const std::function<Backend()>& own_backend) {
   try {
     const int status = ParseAndRun(words, own_backend);
-    if (!std::cout.flush()) Fail("cannot write to standard output");
-    return status;
+    if (std::cout.flush()) return status;
+    std::cerr << "error: cannot write to standard output\n";
   } catch (const std::exception& error) {
     std::cerr << "error: " << Printable(error.what()) << "\n";
-    return 2;
+    VoidReportsOf(words, error.what());
   }
+  return 2;
+}
+
+void VoidReportsOf(const std::vector<std::string>& words,
+                   const std::string& cause) {
+  VoidOldReports(ReportFlagsIn(words), cause);
 }
 
 }  // namespace tc

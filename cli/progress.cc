@@ -21,7 +21,16 @@ bool OnTerminal() {
 }  // namespace
 
 void ProgressLine::Show(const Progress& progress) {
-  if (!OnTerminal() || progress.cases_planned == 0) return;
+  if (progress.cases_planned == 0) {
+    constexpr double kQuietSeconds = 2;
+    const std::chrono::duration<double> took =
+        std::chrono::steady_clock::now() - start_;
+    if (took.count() < kQuietSeconds) return;
+    return Tell(absl::StrFormat("%.0f s  working on the saved cases of %s",
+                                took.count(), Printable(progress.kernel)),
+                took.count());
+  }
+  if (!OnTerminal()) return;
   constexpr int kWidth = 20;
   const auto percent =
       static_cast<int>(100.0 * progress.cases_done / progress.cases_planned);
@@ -37,8 +46,12 @@ void ProgressLine::Show(const CampaignProgress& progress, double seconds) {
       progress.seconds, seconds, WithCommas(progress.cases),
       WithCommas(progress.features), progress.findings,
       Printable(progress.kernel));
+  Tell(line, progress.seconds);
+}
+
+void ProgressLine::Tell(const std::string& line, double seconds) {
   if (OnTerminal()) return Draw(line);
-  if (progress.seconds < next_logged_) return;
+  if (seconds < next_logged_) return;
   next_logged_ += std::min(next_logged_, 60.0);
   std::cerr << line + "\n";
 }

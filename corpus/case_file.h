@@ -11,14 +11,40 @@
 
 namespace tc {
 
+// How a kernel did on a fixed sample of cases when a finding was saved.
+struct Baseline {
+  double share() const {
+    return cases == 0
+               ? 0
+               : static_cast<double>(failed) / static_cast<double>(cases);
+  }
+
+  auto fields() { return std::tie(size, cases, failed, worst, gross); }
+
+  int64_t size = 0;  // That the cases aim at.
+  int64_t cases = 0;
+  int64_t failed = 0;
+  // The fault's greatest finite error, as a multiple of its bound.
+  double worst = 0;
+  bool gross = false;  // As in Mismatch, for any of its errors.
+
+  bool operator==(const Baseline&) const = default;
+};
+
 struct Found {
   std::string backend = {};
   std::string kernel = {};
   std::string property = {};
   std::string message = {};
+  std::optional<Baseline> baseline = {};
+  bool intermittent = false;  // No sequence of calls showed it every time.
 
   bool operator==(const Found&) const = default;
 };
+
+// Users keep notes of their own in `found`, so these have our name in them.
+inline constexpr char kBaselineKey[] = "tensorcheck_baseline";
+inline constexpr char kIntermittentKey[] = "tensorcheck_intermittent";
 
 struct CaseFile {
   Case content = {};
@@ -26,7 +52,14 @@ struct CaseFile {
   std::optional<std::string> known = {};
   // How the case is wrong, if it is meant to be.
   std::optional<std::string> invalid = {};
+  // A file that needs either of these has format 2.
+  EarlierCases before = {};
+  bool keeps_nan_bits = false;
 };
+
+// Counting each earlier case as often as it is run.
+inline constexpr int64_t kMostEarlierCases = int64_t{1} << 20;
+inline constexpr int64_t kMostEarlierElements = kElementLimit;
 
 // What `--json` writes, which people do keep beside their cases.
 class IsAReport : public Error {
@@ -39,6 +72,9 @@ class IsAReport : public Error {
 CaseFile ParseCaseFile(const std::string& text,
                        const std::filesystem::path& folder = {});
 CaseFile ReadCaseFile(const std::filesystem::path& path);
+
+// What a file holds of a case, unless it keeps the bits of NaNs.
+Case WithPlainNans(Case c);
 
 // A line for each key and tensor, so that files are easy to edit and to diff.
 std::string FormatCaseFile(const CaseFile& file);

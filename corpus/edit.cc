@@ -121,8 +121,12 @@ std::string WithNotesOf(const std::string& text, const std::string& other) {
     return With(marked, "found", theirs->value);
   std::string found = ours->value;
   for (const Member& note : MembersOf(theirs->value)) {
-    if (note.key != "backend" && note.key != "kernel" &&
-        note.key != "property" && note.key != "message") {
+    if (note.key == kBaselineKey || note.key == kIntermittentKey) {
+      // These say how much a mark excuses, so they go where it goes.
+      if (KnownIn(other) && !Find(found, note.key))
+        found = With(found, note.key, note.value);
+    } else if (note.key != "backend" && note.key != "kernel" &&
+               note.key != "property" && note.key != "message") {
       found = WithNote(found, note);
     }
   }

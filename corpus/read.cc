@@ -1,3 +1,5 @@
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -16,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kFormatVersion = 2;
 constexpr int64_t kMostFileBytes = int64_t{1} << 28;
 
 Int128 AsInteger(const Json& json, DType dtype) {
@@ -92,6 +94,24 @@ void ReadExceptions(const Json& json, Tensor& tensor) {
   }
 }
 
+void ReadNanBits(const Json& json, Tensor& tensor) {
+  const int64_t bytes = Info(PartType(tensor.dtype())).bytes;
+  for (const Json& entry : AsArray(json)) {
+    if (AsArray(entry).size() != 2) Fail("expected [flat index, bits]");
+    const int64_t part = AsInt(entry[0]);
+    uint64_t bits = 0;
+    if (!absl::SimpleHexAtoi(AsText(entry[1]), &bits) ||
+        (bytes < 8 && bits >> 8 * bytes != 0)) {
+      FailExpecting("the bits of one value, in hexadecimal", entry[1]);
+    }
+    const auto is_nan = [&] { return std::isnan(ReadPart(tensor, part)); };
+    if (part < 0 || part >= PartCount(tensor) || !is_nan())
+      Fail("there is no NaN at index ", part);
+    std::memcpy(tensor.data() + part * bytes, &bits, bytes);
+    if (!is_nan()) Fail(ToText(entry[1]), " is not a NaN");
+  }
+}
+
 Layout AsLayout(const Json& json) {
   Layout layout;
   ReadKeyInto(layout.strides, json, "strides", AsInts);
@@ -113,6 +133,7 @@ Tensor AsInlineTensor(const Json& json, const Shape& shape) {
   } else {
     read("values", ReadValues);
   }
+  if (json.contains("nan_bits")) read("nan_bits", ReadNanBits);
   return tensor;
 }
 
@@ -151,9 +172,11 @@ Tensor AsNpyTensor(const Json& json, const Shape& shape,
 // All that can be known of a tensor without allocating it.
 Shape CheckedShape(const Json& json, const fs::path& folder) {
   RequireKeys(json, {"dtype", "shape", "values", "fill", "at", "npy", "strides",
-                     "offset"});
-  for (const auto& [one, other] :
-       {std::pair("values", "fill"), {"values", "npy"}, {"fill", "npy"}}) {
+                     "offset", "nan_bits"});
+  for (const auto& [one, other] : {std::pair("values", "fill"),
+                                   {"values", "npy"},
+                                   {"fill", "npy"},
+                                   {"nan_bits", "npy"}}) {
     if (json.contains(one) && json.contains(other)) {
       Fail("give '", one, "' or '", other, "', not both");
     }
@@ -211,6 +234,18 @@ Output AsOutput(const Json& json) {
   return output;
 }
 
+Baseline AsBaseline(const Json& json) {
+  const Baseline baseline = {
+      ReadKey(AsObject(json), "size", AsInt), ReadKey(json, "cases", AsInt),
+      ReadKey(json, "failed", AsInt), ReadKey(json, "worst", AsNumber),
+      ReadKey(json, "gross", AsBool)};
+  if (baseline.size < 1 || baseline.failed < 0 ||
+      baseline.failed > baseline.cases || !(baseline.worst >= 0)) {
+    Fail("its numbers do not agree");
+  }
+  return baseline;
+}
+
 // Other tools may note more here, so unknown keys pass.
 Found AsFound(const Json& json) {
   Found found;
@@ -218,7 +253,57 @@ Found AsFound(const Json& json) {
   ReadKeyInto(found.kernel, json, "kernel", AsText);
   ReadKeyInto(found.property, json, "property", AsText);
   ReadKeyInto(found.message, json, "message", AsText);
+  ReadKeyInto(found.baseline, json, kBaselineKey, AsBaseline);
+  ReadKeyInto(found.intermittent, json, kIntermittentKey, AsBool);
   return found;
+}
+
+// All of a case but its op.
+void ReadCall(const Json& json, const fs::path& folder, Case& c) {
+  if (json.contains("attrs")) {
+    ReadKey(json, "attrs", [&](const Json& attrs) {
+      for (const auto& item : AsObject(attrs).items()) {
+        c.attrs[item.key()] = ReadKey(attrs, item.key().c_str(), AsAttr);
+      }
+    });
+  }
+  c.inputs = ReadKey(json, "inputs",
+                     [&](const Json& list) { return AsInputs(list, folder); });
+  ReadKeyInto(c.outputs, json, "outputs",
+              [](const Json& list) { return AsList(list, AsOutput); });
+  ReadKeyInto(c.in_place, json, "in_place", AsBool);
+}
+
+bool AnyInputHas(const Json& call, const char* key) {
+  return std::ranges::any_of(
+      ReadKey(call, "inputs", [](const Json& list) { return &AsArray(list); })
+          ->get_ref<const Json::array_t&>(),
+      [&](const Json& input) { return input.contains(key); });
+}
+
+void ReadEarlierCases(const Json& json, CaseFile& file) {
+  int64_t count = 0;
+  int64_t elements = 0;
+  for (const Json& entry : AsArray(json)) {
+    WithContext(absl::StrCat("case ", file.before.size()), [&] {
+      RequireKeys(entry, {"attrs", "inputs", "outputs", "in_place", "times",
+                          "invalid"});
+      if (AnyInputHas(entry, "npy")) Fail("its values must be in the file");
+      EarlierCase& one = file.before.emplace_back();
+      one.content.op = file.content.op;
+      ReadKeyInto(one.times, entry, "times", AsInt);
+      if (one.times < 1) Fail("'times' must be 1 or more");
+      if (one.times > kMostEarlierCases - count)
+        Fail("they are past the limit of ", kMostEarlierCases, " cases");
+      count += one.times;
+      ReadKeyInto(one.is_invalid, entry, "invalid", AsBool);
+      ReadCall(entry, {}, one.content);
+      file.keeps_nan_bits |= AnyInputHas(entry, "nan_bits");
+      elements += one.times * one.content.InputElements();
+      if (elements > kMostEarlierElements)
+        Fail("they are past the limit of ", kMostEarlierElements, " elements");
+    });
+  }
 }
 
 }  // namespace
@@ -234,22 +319,17 @@ CaseFile ParseCaseFile(const std::string& text, const fs::path& folder) {
   }
   if (format < 1) Fail("there is no format ", format);
   RequireKeys(root, {"format", "op", "attrs", "inputs", "outputs", "in_place",
-                     "invalid", "found", "known"});
+                     "invalid", "found", "known", "before"});
   CaseFile file;
-  Case& content = file.content;
-  content.op = ReadKey(root, "op", AsText);
-  if (root.contains("attrs")) {
-    ReadKey(root, "attrs", [&](const Json& attrs) {
-      for (const auto& item : AsObject(attrs).items()) {
-        content.attrs[item.key()] = ReadKey(attrs, item.key().c_str(), AsAttr);
-      }
-    });
+  file.content.op = ReadKey(root, "op", AsText);
+  ReadCall(root, folder, file.content);
+  file.keeps_nan_bits = AnyInputHas(root, "nan_bits");
+  if (root.contains("before")) {
+    ReadKey(root, "before",
+            [&](const Json& json) { ReadEarlierCases(json, file); });
   }
-  content.inputs = ReadKey(
-      root, "inputs", [&](const Json& json) { return AsInputs(json, folder); });
-  ReadKeyInto(content.outputs, root, "outputs",
-              [](const Json& json) { return AsList(json, AsOutput); });
-  ReadKeyInto(content.in_place, root, "in_place", AsBool);
+  if (format == 1 && (file.keeps_nan_bits || root.contains("before")))
+    Fail("'before' and 'nan_bits' need format 2");
   ReadKeyInto(file.invalid, root, "invalid", AsText);
   ReadKeyInto(file.found, root, "found", AsFound);
   ReadKeyInto(file.known, root, "known", AsText);

@@ -10,7 +10,9 @@
 #include <chrono>
 #include <cstdio>
 #include <cstring>
+#include <deque>
 #include <random>
+#include <set>
 
 #include "tensor/errors.h"
 
@@ -104,18 +106,35 @@ class HiddenFile {
   fs::path path_;
 };
 
-// Gives the sorted paths that `wanted` picks. It follows no link to a folder,
-// and enters no hidden folder but the one named.
+enum class Links : uint8_t { kPassOver, kFollow };
+
+// Gives the sorted paths that `wanted` picks. It enters no hidden folder but
+// the one named, and no folder twice.
 template <typename Wanted>
 std::vector<fs::path> Walk(const fs::path& directory, const char* hidden,
-                           Wanted wanted) {
+                           Links links, Wanted wanted) {
   std::vector<fs::path> files;
-  for (auto entry = fs::recursive_directory_iterator(directory);
-       entry != fs::recursive_directory_iterator(); ++entry) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.') && name != hidden)
-      entry.disable_recursion_pending();
-    if (wanted(entry->path(), name)) files.push_back(entry->path());
+  std::set<fs::path> entered;
+  // Linked folders wait at the back, so that a file has its own path if it can.
+  for (std::deque<fs::path> folders = {directory}; !folders.empty();) {
+    const fs::path folder = std::move(folders.front());
+    folders.pop_front();
+    if (!entered.insert(fs::canonical(folder)).second) continue;
+    for (const fs::path& path :
+         std::set<fs::path>(fs::directory_iterator(folder), {})) {
+      const std::string name = path.filename();
+      if (wanted(path, name)) files.push_back(path);
+      std::error_code is_gone;
+      if (!fs::is_directory(path, is_gone) ||
+          (name.starts_with('.') && name != hidden)) {
+        continue;
+      }
+      if (!fs::is_symlink(path)) {
+        folders.push_front(path);
+      } else if (links == Links::kFollow) {
+        folders.push_back(path);
+      }
+    }
   }
   std::ranges::sort(files);
   return files;
@@ -129,7 +148,7 @@ bool IsPlainFile(const fs::path& path) {
 }  // namespace
 
 std::vector<fs::path> ListCaseFiles(const fs::path& directory) {
-  return Walk(directory, "", [](const fs::path& path, const std::string& name) {
+  const auto is_case_file = [](const fs::path& path, const std::string& name) {
     if (name.starts_with('.') ||
         absl::AsciiStrToLower(path.extension().string()) != ".json") {
       return false;
@@ -137,13 +156,23 @@ std::vector<fs::path> ListCaseFiles(const fs::path& directory) {
     std::error_code shows_when_read;
     const fs::file_status status = fs::status(path, shows_when_read);
     return !fs::is_directory(status) && !fs::is_other(status);
-  });
+  };
+  return Walk(directory, "", Links::kFollow, is_case_file);
+}
+
+bool IsLinked(const fs::path& path, const fs::path& directory) {
+  fs::path part_way = directory;
+  for (const fs::path& part : path.lexically_relative(directory)) {
+    part_way /= part;
+    if (fs::is_symlink(part_way)) return true;
+  }
+  return false;
 }
 
 std::vector<fs::path> ListAbandonedDrafts(const fs::path& corpus) {
   // Long enough for a stalled writer, and for a machine whose clock is off.
   const auto old = fs::file_time_type::clock::now() - std::chrono::hours(24);
-  return Walk(corpus, kCampaigns,
+  return Walk(corpus, kCampaigns, Links::kPassOver,
               [&](const fs::path& path, const std::string& name) {
                 std::error_code is_gone;
                 return name.starts_with(kDraftPrefix) &&
@@ -155,7 +184,7 @@ std::vector<fs::path> ListAbandonedDrafts(const fs::path& corpus) {
 std::vector<fs::path> ListCampaignFiles(const fs::path& corpus) {
   if (!fs::is_directory(corpus / kCampaigns)) return {};
   std::vector<fs::path> files =
-      Walk(corpus / kCampaigns, "",
+      Walk(corpus / kCampaigns, "", Links::kPassOver,
            [](const fs::path& path, const std::string& name) {
              return (name == ".gitignore" || path.extension() == ".inputs") &&
                     IsPlainFile(path);

@@ -11,9 +11,14 @@
 
 namespace tc {
 
-// The .json files under a directory, sorted. Hidden ones are left out.
+// The .json files under a directory and the folders linked there, sorted.
+// Hidden ones are left out.
 std::vector<std::filesystem::path> ListCaseFiles(
     const std::filesystem::path& directory);
+
+// Whether the way from directory to a path below it goes through a link.
+bool IsLinked(const std::filesystem::path& path,
+              const std::filesystem::path& directory);
 
 std::filesystem::path FolderOf(const std::filesystem::path& corpus,
                                const std::string& kernel);

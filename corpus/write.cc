@@ -1,5 +1,7 @@
 #include <absl/strings/str_join.h>
 
+#include <cstring>
+
 #include "corpus/case_file.h"
 #include "tensor/elements.h"
 #include "tensor/json.h"
@@ -81,10 +83,27 @@ Json ShortestJson(const Tensor& tensor) {
   return json;
 }
 
-Json CaseJson(const Case& content, Json (*tensor_json)(const Tensor&)) {
-  Json json = ObjectWithRoom();
-  json["format"] = 1;
-  json["op"] = content.op;
+void AddNanBits(const Tensor& tensor, Json& json) {
+  const int64_t bytes = Info(PartType(tensor.dtype())).bytes;
+  for (int64_t part = 0; part < PartCount(tensor); ++part) {
+    if (!std::isnan(ReadPart(tensor, part))) continue;
+    uint64_t bits = 0;
+    std::memcpy(&bits, tensor.data() + part * bytes, bytes);
+    json["nan_bits"].push_back(
+        Json::array({part, absl::StrCat("0x", absl::Hex(bits))}));
+  }
+}
+
+Json ExactJson(const Tensor& tensor) {
+  Json json = ShortestJson(tensor);
+  AddNanBits(tensor, json);
+  return json;
+}
+
+using TensorJson = Json (*)(const Tensor&);
+
+// All of a case but its op.
+void AddCall(const Case& content, TensorJson tensor_json, Json& json) {
   json["attrs"] = Json::object();
   for (const auto& [name, attr] : content.attrs) {
     json["attrs"][name] =
@@ -100,6 +119,29 @@ Json CaseJson(const Case& content, Json (*tensor_json)(const Tensor&)) {
     AddLayout(output.layout, entry);
   }
   if (content.in_place) json["in_place"] = true;
+}
+
+Json CaseJson(const Case& content, TensorJson tensor_json) {
+  Json json = ObjectWithRoom();
+  json["format"] = 1;
+  json["op"] = content.op;
+  AddCall(content, tensor_json, json);
+  return json;
+}
+
+Json FoundJson(const Found& found) {
+  Json json = {{"backend", found.backend},
+               {"kernel", found.kernel},
+               {"property", found.property},
+               {"message", found.message}};
+  if (const auto& baseline = found.baseline) {
+    json[kBaselineKey] = {{"size", baseline->size},
+                          {"cases", baseline->cases},
+                          {"failed", baseline->failed},
+                          {"worst", baseline->worst},
+                          {"gross", baseline->gross}};
+  }
+  if (found.intermittent) json[kIntermittentKey] = true;
   return json;
 }
 
@@ -107,20 +149,33 @@ void AppendJson(std::string* text, const Json& json) { *text += ToText(json); }
 
 }  // namespace
 
-std::string FormatCaseFile(const CaseFile& file) {
-  Json json = CaseJson(file.content, ShortestJson);
-  if (file.invalid) json["invalid"] = *file.invalid;
-  if (file.found) {
-    json["found"] = {{"backend", file.found->backend},
-                     {"kernel", file.found->kernel},
-                     {"property", file.found->property},
-                     {"message", file.found->message}};
+Case WithPlainNans(Case c) {
+  for (Tensor& x : c.inputs) {
+    for (int64_t i = 0, count = PartCount(x); i < count; ++i) {
+      const double value = ReadPart(x, i);
+      if (std::isnan(value)) WritePart(x, i, std::copysign(kNan, value));
+    }
   }
+  return c;
+}
+
+std::string FormatCaseFile(const CaseFile& file) {
+  const TensorJson tensor_json = file.keeps_nan_bits ? ExactJson : ShortestJson;
+  Json json = CaseJson(file.content, tensor_json);
+  if (file.keeps_nan_bits || !file.before.empty()) json["format"] = 2;
+  if (file.invalid) json["invalid"] = *file.invalid;
+  for (const EarlierCase& one : file.before) {
+    Json& entry = json["before"].emplace_back(ObjectWithRoom());
+    if (one.times > 1) entry["times"] = one.times;
+    if (one.is_invalid) entry["invalid"] = true;
+    AddCall(one.content, tensor_json, entry);
+  }
+  if (file.found) json["found"] = FoundJson(*file.found);
   if (file.known) json["known"] = *file.known;
   std::vector<std::string> lines;
   for (const auto& item : json.items()) {
     const std::string value =
-        item.key() == "inputs"
+        item.key() == "inputs" || item.key() == "before"
             ? absl::StrCat("[\n    ",
                            absl::StrJoin(item.value(), ",\n    ", AppendJson),
                            "\n  ]")

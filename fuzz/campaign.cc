@@ -199,25 +199,13 @@ RunResult Fuzz(const Backend& backend, RunOptions run,
   // It stays, so that a second signal does not cost the report.
   signals_caught = 0;
   SetStopSignals([](int) { signals_caught = 1; });
-  std::optional<std::string> shortfall;
   run.run_tasks = [&](const std::vector<Task>& tasks, int jobs,
                       const auto& on_result, const auto&) {
     Campaign campaign(tasks, jobs, run, options);
     size_t number = 0;
-    size_t missed = 0;
-    for (const Lane& lane : campaign.Run()) {
-      const Tally& tally = lane.sum().result.tally;
-      missed += tally.cases + tally.unsupported == 0 &&
-                lane.sum().result.errors.empty();
-      on_result(number++, lane.Result());
-    }
-    if (missed > 0)
-      shortfall = absl::StrCat("there was no time for ", missed, " of the ",
-                               tasks.size(), " pairs of a kernel and a dtype");
+    for (const Lane& lane : campaign.Run()) on_result(number++, lane.Result());
   };
-  RunResult result = Run(backend, run);
-  if (shortfall) result.warnings.push_back(*shortfall);
-  return result;
+  return Run(backend, run);
 }
 
 }  // namespace tc

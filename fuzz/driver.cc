@@ -6,6 +6,7 @@
 
 #include "fuzz/explorer.h"
 #include "fuzz/notes.h"
+#include "props/sensitivity.h"
 #include "props/traits.h"
 
 namespace tc {
@@ -23,7 +24,9 @@ class WorkerTarget : public FuzzTarget {
       : stage_(stage),
         notes_(*static_cast<Notes*>(stage.notes)),
         explorer_(stage.space, notes_.dtype, notes_.key),
-        to_load_(notes_.journal.size()) {}
+        to_load_(notes_.journal.size()) {
+    notes_.recent.Clear();
+  }
 
   bool Run(std::string_view bytes) override {
     // libFuzzer starts with two inputs of its own.
@@ -68,6 +71,7 @@ class WorkerTarget : public FuzzTarget {
   std::optional<Verdict> Try(std::string_view bytes) {
     passed_ = false;
     notes_.current.Set(bytes);
+    notes_.recent.Add(bytes);
     notes_.in_twin = false;
     const State before = loading_ != nullptr
                              ? std::exchange(*loading_, State::kFailed)
@@ -85,7 +89,9 @@ class WorkerTarget : public FuzzTarget {
       notes_.worst = outcome.verdict.closest;
       notes_.worst_input.Set(bytes);
     }
-    if (outcome.verdict.outcome == Verdict::Outcome::kPassed) {
+    if (outcome.verdict.passed()) {
+      TestSensitivity(stage_.space, explorer_.subject(),
+                      notes_.tally.sensitivity);
       notes_.in_twin = true;
       if (const auto twin =
               explorer_.RunTwin(stage_.checker, notes_.certainty)) {
@@ -128,9 +134,12 @@ class WorkerTarget : public FuzzTarget {
       notes_.seen[hash] |= kInFailure;
     }
     const Verdict& verdict = outcome.verdict;
+    const Case& c = explorer_.subject();
     Features look;
     look.Add("failure", verdict.property, verdict.memory_fault, verdict.symptom,
-             verdict.gross, UnusualValues(explorer_.subject()));
+             verdict.gross, UnusualValues(c),
+             std::bit_width<uint64_t>(ValueReach(stage_.space.op(), c) + 1),
+             std::bit_width<uint64_t>(c.InputElements()) / 4);
     const uint32_t count =
         ++notes_.failures[look.hashes()[0] % notes_.failures.size()];
     return notes_.has_time_to_shrink || takes_new_path ||

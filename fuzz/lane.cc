@@ -49,6 +49,7 @@ void Lane::Absorb(const Bulletin& bulletin,
     AddFinding(finding, bulletin.is_last, whole.known);
   AddNew(part.mended, whole.mended);
   AddNew(part.warnings, whole.warnings);
+  AddNew(part.doubts, whole.doubts);
   AddNew(part.errors, whole.errors);
   whole.seconds += part.seconds;
   sum_.features = std::max(sum_.features, bulletin.features);

@@ -3,6 +3,7 @@
 #ifndef FUZZ_NOTES_H_
 #define FUZZ_NOTES_H_
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -69,6 +70,27 @@ class Journal {
   std::array<char, kNotesBytes / 8 * 7> bytes_;
 };
 
+// The inputs that the worker in hand ran last, since a failure may need them.
+class RecentInputs {
+ public:
+  void Clear() { count_ = 0; }
+  void Add(std::string_view bytes) {
+    slots_[count_++ % slots_.size()].Set(bytes);
+  }
+
+  int64_t count() const { return count_; }
+  int64_t first_kept() const {
+    return std::max<int64_t>(count_ - std::ssize(slots_), 0);
+  }
+  std::string_view operator[](int64_t i) const {
+    return slots_[i % slots_.size()].Get();
+  }
+
+ private:
+  int64_t count_;
+  std::array<InputSlot, (kNotesBytes / 16) / sizeof(InputSlot)> slots_;
+};
+
 // By how a failure looks before it is shrunk.
 using FailureCounts = std::array<uint32_t, 256>;
 
@@ -91,6 +113,7 @@ struct Notes {
   bool instrumented;
   bool in_twin;
   InputSlot current;
+  RecentInputs recent;  // The current one is the last.
   Closest worst;
   InputSlot worst_input;
   FailureCounts failures;

@@ -5,6 +5,7 @@
 #include "corpus/campaign_files.h"
 #include "fuzz/input.h"
 #include "fuzz/notes.h"
+#include "props/interrupt.h"
 #include "props/investigator.h"
 
 namespace tc {
@@ -82,10 +83,9 @@ class SliceRun {
       findings_sent_ = result_.findings.size();
       return;
     }
-    for (const SavedCase* saved : task_.saved) {
-      investigator_.Replay(*saved);
-      Tick();
-    }
+    investigator_.Replay(task_.saved);
+    Tick();
+    if (Now() < slice_.deadline) investigator_.CheckHowOftenItFails();
   }
 
   Bulletin Progress() const {
@@ -120,21 +120,38 @@ class SliceRun {
       Tick();
       notes_.seed = static_cast<uint32_t>(seeds.Next() >> 33);
       notes_.certainty = investigator_.certainty();
-      const Verdict verdict = fuzzing_.Drive(investigator_.TimeLimit(fuzzing_));
+      const std::optional<double> seconds = investigator_.TimeLimit(fuzzing_);
+      const Verdict verdict = fuzzing_.Drive(seconds);
       if (!verdict.failed()) return;
       const double start = Now();
-      LookInto(verdict);
+      LookInto(verdict, /*had_whole_time_limit=*/!seconds);
       seconds_shrinking_ += Now() - start;
     }
   }
 
-  void LookInto(const Verdict& verdict) {
+  // What the fuzzing worker ran before the input in hand.
+  History EarlierInputs() const {
+    const RecentInputs& recent = notes_.recent;
+    History history;
+    history.AddForgotten(recent.first_kept());
+    history.Add(
+        std::max<int64_t>(recent.count() - recent.first_kept() - 1, 0),
+        [this, &recent](int64_t step, EarlierCases& cases) {
+          const auto input = FromBytes(recent[recent.first_kept() + step]);
+          cases.push_back({Draw(space_, task_.stream.dtype, input).subject});
+        });
+    return history;
+  }
+
+  void LookInto(const Verdict& verdict, bool had_whole_time_limit) {
     const std::string bytes(notes_.current.Get());
     Trial trial = Draw(space_, task_.stream.dtype, FromBytes(bytes));
     Lead lead = {.subject = std::move(trial.subject),
                  .choices = trial.input.choices,
                  .verdict = verdict,
-                 .certainty = notes_.certainty};
+                 .certainty = notes_.certainty,
+                 .had_whole_time_limit = had_whole_time_limit,
+                 .history = EarlierInputs()};
     if (notes_.in_twin && trial.input.twin_seed != 0)
       lead.twin = TwinOf(space_, lead.subject, trial.input.twin_seed);
     if (!lead.twin) result_.tally.Add(verdict);
@@ -142,7 +159,10 @@ class SliceRun {
         slice_.earlier != nullptr ? slice_.earlier->result.tally.cases : 0;
     lead.index =
         std::max<int64_t>(before + Progress().result.tally.cases - 1, 0);
-    if (!investigator_.Investigate(lead)) unsettled_.push_back(bytes);
+    if (investigator_.Investigate(lead)) return;
+    unsettled_.push_back(bytes);
+    result_.doubts.emplace_back(
+        "time ran out before a failure could be told from the known faults");
   }
 
   std::vector<std::string> InputsToKeep() {
@@ -189,6 +209,8 @@ void RunSlice(const SliceOrder& slice,
   SliceRun run(slice, send);
   try {
     run.Run();
+  } catch (const Interrupted&) {
+    return run.Finish(std::nullopt);  // Time ran out in the middle of a sample.
   } catch (const std::exception& error) {
     return run.Finish(error.what());
   }

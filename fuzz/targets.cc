@@ -7,7 +7,7 @@ namespace tc {
 
 Targets::Targets(const Backend& backend, const Filters& filters) {
   for (const Kernel* kernel : SelectKernels(backend, filters)) {
-    if (FindOp(kernel->op) == nullptr) continue;
+    WithContext(kernel->name, [&] { RequireOp(kernel->op); });
     const Contract contract = WithContext("the contract of " + kernel->name,
                                           [&] { return kernel->contract(); });
     for (const DType dtype : contract.dtypes) {
@@ -15,7 +15,7 @@ Targets::Targets(const Backend& backend, const Filters& filters) {
       keys.push_back(KeyOf(kernel->name, dtype));
     }
   }
-  if (list.empty()) Fail("no selected kernel has a dtype and is of a known op");
+  if (list.empty()) Fail("no selected kernel has a dtype");
 }
 
 }  // namespace tc

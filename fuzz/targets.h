@@ -15,7 +15,7 @@ struct Targets {
     DType dtype;
   };
 
-  // Leaves out kernels of unknown ops, and throws if that leaves none.
+  // Throws for a kernel of an unknown op, which would go unchecked.
   Targets(const Backend& backend, const Filters& filters);
 
   std::vector<Target> list;

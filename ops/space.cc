@@ -90,7 +90,7 @@ std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
   }
 }
 
-Case CaseSpace::Draw(Choices& choices, DType dtype) const {
+Case CaseSpace::Draw(Choices& choices, DType dtype, bool* redrawn) const {
   // Some shapes defeat any values, as a long line of fp8 is all ties.
   int tries_left = choices.random() != nullptr ? 4 : 1;
   if (op_->cost > 1)
@@ -99,7 +99,8 @@ Case CaseSpace::Draw(Choices& choices, DType dtype) const {
     Case c;
     const Filled filled = DrawOnce(choices, dtype, c);
     if (filled == Filled::kInvalid) return std::nullopt;
-    if (filled == Filled::kWell || --tries_left == 0) return c;
+    if (filled != Filled::kWell && redrawn != nullptr) *redrawn = true;
+    if (filled != Filled::kUnjudged || --tries_left == 0) return c;
     choices.AimAt(std::min(choices.size(), c.InputElements()) / 8 + 1);
     return std::nullopt;
   });
@@ -153,6 +154,31 @@ void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
                                      OutputOrder(i), OutputKinds(allowed));
   }
   if (c.in_place) c.outputs[0].layout = c.inputs[0].layout();
+  // Only there does a read of one element too many trap. One of the common
+  // offsets stands for it, since a new choice would shift all stored ones.
+  constexpr int64_t kOffsetForPages = 2;
+  if (c.inputs[0].layout().offset == kOffsetForPages) EndAtPages(c);
+}
+
+void CaseSpace::EndAtPages(Case& c) const {
+  const auto move = [](const Shape& shape, DType dtype, const Ints& order,
+                       int64_t spare_bytes, Layout& layout) {
+    const int64_t bytes = Info(dtype).bytes;
+    const int64_t period = kAlignment / bytes;
+    const int64_t end = ReachOf(shape, StridesOf(shape, layout, order)).end +
+                        (spare_bytes + bytes - 1) / bytes;
+    layout.offset = (period - end % period) % period;
+  };
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    Tensor& x = c.inputs[i];
+    move(x.shape(), x.dtype(), InputOrder(c, i), contract_.overread,
+         x.layout());
+  }
+  for (size_t i = 0; i < c.outputs.size(); ++i) {
+    Output& y = c.outputs[i];
+    move(y.shape, *y.dtype, OutputOrder(i), 0, y.layout);
+  }
+  if (c.in_place) c.outputs[0].layout = c.inputs[0].layout();
 }
 
 CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
@@ -188,17 +214,17 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   };
   if (op_->steer && !mood.unsafe) steer();
   if (!Mend(c)) return Filled::kInvalid;
-  if (!op_->probed) return Filled::kWell;
+  if (!op_->probed || IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
   for (const Range& range : kTameRanges) {
-    if (IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
     for (const auto& [i, recipe] : recipes) {
       if (!Is(form.dtypes[i], kInexact)) continue;
       Cook(Tamed(recipe, range, i), frames[i], c.inputs[i]);
       RepeatAlongExpandedAxes(c.inputs[i]);
     }
     if (op_->steer) steer();
+    if (IsMostlyJudged(*op_, contract_, c)) return Filled::kTamed;
   }
-  return IsMostlyJudged(*op_, contract_, c) ? Filled::kWell : Filled::kUnjudged;
+  return Filled::kUnjudged;
 }
 
 int64_t SizeOfCase(int64_t index) {

@@ -20,8 +20,13 @@ class CaseSpace {
   const Op& op() const { return *op_; }
   const Contract& contract() const { return contract_; }
 
-  // A valid, completed case, whatever the choices are.
-  Case Draw(Choices& choices, DType dtype) const;
+  // A valid, completed case, whatever the choices are. It sets redrawn if what
+  // it drew first could not have been judged.
+  Case Draw(Choices& choices, DType dtype, bool* redrawn = nullptr) const;
+
+  // Changes the offsets so that each tensor, with what may be read past it,
+  // ends where a page can. It needs a contract that allows unaligned tensors.
+  void EndAtPages(Case& c) const;
 
   // Gives the inputs of a completed case new values. Says if it is still valid.
   bool DrawValues(Choices& choices, Case& c) const;
@@ -66,8 +71,9 @@ class CaseSpace {
   std::optional<Skeleton> DrawSkeleton(Choices& choices, DType dtype,
                                        std::string* obstacle) const;
   void DrawLayouts(Choices& choices, Case& c) const;
+  // Tamed: only milder values than were drawn let it be judged.
   // Unjudged: it is large, and no values would let it be judged.
-  enum class Filled : uint8_t { kWell, kUnjudged, kInvalid };
+  enum class Filled : uint8_t { kWell, kTamed, kUnjudged, kInvalid };
   Filled Fill(Choices& choices, const Form& form,
               const std::vector<Frame>& frames, Case& c) const;
   Filled DrawOnce(Choices& choices, DType dtype, Case& c) const;

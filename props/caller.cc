@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "props/traps.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 
@@ -86,7 +87,8 @@ Verdict StrayWrite(const std::string& name, int64_t offset) {
 
 std::string Returned(int status, const tc_call& call, const char* when = "") {
   constexpr const char* kNames[] = {"TC_OK", "TC_UNSUPPORTED",
-                                    "TC_INVALID_ARGUMENT", "TC_ERROR"};
+                                    "TC_INVALID_ARGUMENT", "TC_ERROR",
+                                    "TC_UNAVAILABLE"};
   return absl::StrCat("it returned ",
                       status >= 0 && status < std::ssize(kNames)
                           ? kNames[status]
@@ -103,14 +105,16 @@ Caller::Caller(const CaseSpace& space,
   std::fegetenv(&kernel_modes_);
   std::fesetenv(FE_DFL_ENV);
   std::fegetenv(&own_modes_);
+  HandleTraps();
 }
 
-CallResult Caller::Call(const Case& c, Poison poison) {
+CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   const size_t inputs = c.inputs.size();
   while (buffers_.size() < inputs + c.outputs.size())
     buffers_.emplace_back(device_);
   workspaces_given_ = 0;
   poison_ = poison;
+  placement_ = device_ == nullptr ? placement : Placement::kBetweenBands;
   const Attrs attrs = space_.KernelAttrs(c.attrs);
   Arguments arguments(attrs, device_);
   for (size_t i = 0; i < inputs; ++i) {
@@ -120,7 +124,8 @@ CallResult Caller::Call(const Case& c, Poison poison) {
         x.dtype(), x.shape(),
         StridesOf(x.shape(), x.layout(), space_.InputOrder(c, i)),
         x.layout().offset,
-        c.in_place && i == 0 ? poison.outputs : poison.inputs);
+        c.in_place && i == 0 ? poison.outputs : poison.inputs, placement_,
+        space_.contract().overread);
     buffers_[i].Write(x);
     buffers_[i].Send();
     arguments.AddTensor(x.dtype(), buffers_[i]);
@@ -132,7 +137,7 @@ CallResult Caller::Call(const Case& c, Poison poison) {
       buffers_[inputs + i].Prepare(
           *y.dtype, y.shape,
           StridesOf(y.shape, y.layout, space_.OutputOrder(i)), y.layout.offset,
-          poison.outputs);
+          poison.outputs, placement_);
       buffers_[inputs + i].SendPoison();
     }
     arguments.AddTensor(*y.dtype, buffers_[shared ? 0 : inputs + i]);
@@ -140,6 +145,7 @@ CallResult Caller::Call(const Case& c, Poison poison) {
   // The copies are on the default stream, which the kernel's does not wait for.
   if (device_ != nullptr) device_->Wait();
   CallResult result = {Invoke(arguments.Call(inputs, GiveWorkspace, this))};
+  NoteStrayAccess(c);
   if (!result.verdict) result.verdict = CheckMemory(c, result.outputs);
   return result;
 }
@@ -153,7 +159,7 @@ void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
       caller.workspaces_.emplace_back(caller.device_);
     GuardedBuffer& buffer = caller.workspaces_[caller.workspaces_given_];
     buffer.Prepare(u8, {static_cast<int64_t>(bytes)}, {1}, 0,
-                   caller.poison_.inputs);
+                   caller.poison_.inputs, caller.placement_);
     buffer.SendPoison();
     if (caller.device_ != nullptr) caller.device_->Wait();
     ++caller.workspaces_given_;
@@ -166,8 +172,17 @@ void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
 std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   int status = TC_OK;
   std::optional<std::string> thrown;
+  const AdmitAccess admit = [this](const void* address) {
+    const auto admits = [&](GuardedBuffer& buffer) {
+      return buffer.AdmitAccess(address);
+    };
+    return placement_ != Placement::kBetweenBands &&
+           (std::ranges::any_of(buffers_, admits) ||
+            std::ranges::any_of(workspaces_, admits));
+  };
   std::fesetenv(&kernel_modes_);
   try {
+    const TrapWatch watch(admit);
     status = kernel_(call);
   } catch (const DeviceFault&) {
     std::fesetenv(&own_modes_);
@@ -184,6 +199,10 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   }
   std::fegetenv(&kernel_modes_);
   std::fesetenv(&own_modes_);
+  if (status == TC_UNAVAILABLE && call.output_count > 0) {
+    return Verdict{.outcome = Verdict::Outcome::kUnavailable,
+                   .message = call.message};
+  }
   if (call.output_count == 0) {
     if (status == TC_INVALID_ARGUMENT) return std::nullopt;
     return Verdict::Failure(
@@ -193,7 +212,10 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   }
   if (thrown) return Verdict::Failure(Property::kError, *thrown);
   if (status == TC_OK) return std::nullopt;
-  if (status == TC_UNSUPPORTED) return Verdict{Verdict::Outcome::kUnsupported};
+  if (status == TC_UNSUPPORTED) {
+    return Verdict{.outcome = Verdict::Outcome::kUnsupported,
+                   .message = call.message};
+  }
   if (status == TC_INVALID_ARGUMENT) {
     return Verdict::Failure(Property::kValidation,
                             Returned(status, call, " for a valid case"));
@@ -201,15 +223,43 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   return Verdict::Failure(Property::kError, Returned(status, call));
 }
 
+void Caller::NoteStrayAccess(const Case& c) {
+  const Op& op = space_.op();
+  const size_t inputs = c.inputs.size();
+  const auto note = [&](const std::string& name, int64_t offset) {
+    if (stray_access_) return;
+    stray_access_ = Verdict::Failure(
+        Property::kMemory,
+        absl::StrCat("it read or wrote outside ", name, ", at offset ", offset,
+                     ", which crashes where that page is not mapped"),
+        MemoryFault::kStrayAccess);
+  };
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    if (const auto at = buffers_[i].TakeAccess()) {
+      note(i < inputs                      ? op.InputName(i, inputs)
+           : i < inputs + c.outputs.size() ? op.OutputName(i - inputs, inputs)
+                                           : "a tensor of an earlier call",
+           *at);
+    }
+  }
+  for (GuardedBuffer& workspace : workspaces_) {
+    if (const auto at = workspace.TakeAccess()) note("its workspace", *at);
+  }
+}
+
 std::optional<Verdict> Caller::CheckMemory(const Case& c,
                                            std::vector<Tensor>& outputs) {
   const Op& op = space_.op();
+  const auto buffer_of = [&](size_t output) -> GuardedBuffer& {
+    return buffers_[c.in_place && output == 0 ? 0 : c.inputs.size() + output];
+  };
   for (size_t i = 0; i < c.outputs.size(); ++i) {
-    GuardedBuffer& buffer =
-        buffers_[c.in_place && i == 0 ? 0 : c.inputs.size() + i];
-    buffer.Fetch();
-    buffer.Read(outputs.emplace_back(*c.outputs[i].dtype, c.outputs[i].shape));
-    if (const auto at = buffer.FindStrayWrite())
+    buffer_of(i).Fetch();
+    buffer_of(i).Read(
+        outputs.emplace_back(*c.outputs[i].dtype, c.outputs[i].shape));
+  }
+  for (size_t i = 0; i < c.outputs.size(); ++i) {
+    if (const auto at = buffer_of(i).FindStrayWrite())
       return StrayWrite(op.OutputName(i, c.inputs.size()), *at);
   }
   for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {

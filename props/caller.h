@@ -7,6 +7,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ops/space.h"
@@ -36,7 +37,7 @@ struct AdapterFailure {
 struct CallResult {
   // Set if the kernel declined the case, or broke a rule of the call.
   std::optional<Verdict> verdict = {};
-  std::vector<Tensor> outputs = {};
+  std::vector<Tensor> outputs = {};  // Empty unless it returned TC_OK.
 };
 
 class Caller {
@@ -47,7 +48,13 @@ class Caller {
   Caller(const CaseSpace& space, const std::function<KernelFunction()>& open,
          Device* device);
 
-  CallResult Call(const Case& c, Poison poison);
+  // On a device the tensors are always between bands.
+  CallResult Call(const Case& c, Poison poison, Placement placement);
+
+  // The first touch of a trap since this was last asked, as a failure.
+  std::optional<Verdict> TakeStrayAccess() {
+    return std::exchange(stray_access_, std::nullopt);
+  }
 
  private:
   static void* GiveWorkspace(const tc_call* call, size_t bytes) noexcept;
@@ -55,6 +62,7 @@ class Caller {
   std::optional<Verdict> Invoke(const tc_call& call);
   std::optional<Verdict> CheckMemory(const Case& c,
                                      std::vector<Tensor>& outputs);
+  void NoteStrayAccess(const Case& c);
 
   const CaseSpace& space_;
   Device* device_;
@@ -67,6 +75,8 @@ class Caller {
   // Of the call in hand.
   size_t workspaces_given_ = 0;
   Poison poison_ = {};
+  Placement placement_ = Placement::kBetweenBands;
+  std::optional<Verdict> stray_access_;
 };
 
 // "y[0, 1]"

@@ -80,6 +80,11 @@ int CallsFor(const Contract& contract, const Case& c) {
   return elements <= 1 << 16 ? 6 : 3;
 }
 
+// Declining a case now does not undo what the kernel gave before.
+std::optional<Verdict> IfFailed(const CallResult& result) {
+  return result.verdict->failed() ? result.verdict : std::nullopt;
+}
+
 Verdict Stale(std::string message) {
   return Verdict::Failure(Property::kMemory, std::move(message),
                           MemoryFault::kStaleOutput);
@@ -87,16 +92,63 @@ Verdict Stale(std::string message) {
 
 }  // namespace
 
+CallResult Checker::Call(const Case& c, Poison poison) {
+  return caller_.Call(c, poison,
+                      !uses_traps_ ? Placement::kBetweenBands
+                      : poison.inputs == kFirst.inputs ? Placement::kAtEnd
+                                                       : Placement::kAtStart);
+}
+
 Verdict Checker::Check(const Case& c, Certainty certainty,
                        const Contract* instead) {
   contract_ = instead != nullptr ? instead : &space_.contract();
-  const CallResult first = caller_.Call(c, kFirst);
-  if (first.verdict) return *first.verdict;
+  uses_traps_ = true;
+  Verdict verdict = CheckCalls(c, certainty);
+  std::optional<Verdict> access = caller_.TakeStrayAccess();
+  if (!access) return verdict;
+  // Poison in the trap's place shows what came of the access, which says more.
+  uses_traps_ = false;
+  verdict = CheckCalls(c, certainty);
+  if (verdict.failed()) return verdict;
+  access->elements = verdict.elements;
+  access->unjudged = verdict.unjudged;
+  return *access;
+}
+
+void Checker::Exercise(const Case& c) {
+  uses_traps_ = true;
+  const bool goes_on = !Call(c, kFirst).verdict && !c.outputs.empty();
+  for (int calls = CallsFor(space_.contract(), c); goes_on && calls > 1;
+       --calls)
+    Call(c, kSecond);
+  caller_.TakeStrayAccess();
+}
+
+// Or a known fault of memory or determinism would excuse any result.
+Verdict Checker::WithErrorOf(const Case& c, const CallResult& result,
+                             Certainty certainty, Verdict failure) const {
+  if (result.outputs.empty() || failure.wrong > 0) return failure;
+  const Verdict judged = Judge(c, result, certainty);
+  failure.elements = judged.elements;
+  failure.unjudged = judged.unjudged;
+  if (!judged.failed()) return failure;
+  failure.wrong = judged.wrong;
+  failure.excess = judged.excess;
+  failure.gross = judged.gross;
+  absl::StrAppend(&failure.message, "\n", judged.message);
+  return failure;
+}
+
+Verdict Checker::CheckCalls(const Case& c, Certainty certainty) {
+  const CallResult first = Call(c, kFirst);
+  if (first.verdict) return WithErrorOf(c, first, certainty, *first.verdict);
   if (c.outputs.empty()) return {};
   std::optional<Verdict> verdict;
   for (int calls = CallsFor(space_.contract(), c); calls > 1; --calls) {
-    const CallResult second = caller_.Call(c, kSecond);
-    if (second.verdict) return *second.verdict;
+    const CallResult second = Call(c, kSecond);
+    if (second.verdict && second.verdict->failed())
+      return WithErrorOf(c, second, certainty, *second.verdict);
+    if (second.verdict) break;  // What it did give is still judged.
     if (!FirstDifference(first, second)) continue;
     verdict = JudgeDifference(c, first, second, certainty);
     if (verdict->failed()) break;
@@ -106,7 +158,8 @@ Verdict Checker::Check(const Case& c, Certainty certainty,
 
 std::vector<std::vector<Appraisal>> Checker::Appraise(const Case& c) {
   const Op& op = space_.op();
-  const CallResult result = caller_.Call(c, kFirst);
+  uses_traps_ = false;
+  const CallResult result = Call(c, kFirst);
   if (result.verdict || op.check) return {};
   std::vector<std::vector<Appraisal>> outputs;
   for (const Expr& y :
@@ -136,10 +189,13 @@ Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
   if (!steady) return JudgeUnsteady(c, first, second, certainty);
   if (auto verdict = ExplainDifference(c, first, second, certainty))
     return *verdict;
-  return Verdict::Failure(
+  Verdict failure = Verdict::Failure(
       Property::kDeterminism,
       "in two calls, " + Change(space_.op(), c, first, second,
                                 *FirstDifference(first, second)));
+  for (const CallResult* result : {&first, &second})
+    failure = WithErrorOf(c, *result, certainty, std::move(failure));
+  return failure;
 }
 
 // Nothing if the results are no function of the poison.
@@ -149,17 +205,15 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
                                                   Certainty certainty) {
   // An irregular order, which a kernel that counts its calls cannot follow.
   for (bool like_first : {false, true, true, true, false}) {
-    const CallResult again = caller_.Call(c, like_first ? kFirst : kSecond);
-    if (again.verdict) return again.verdict;
+    const CallResult again = Call(c, like_first ? kFirst : kSecond);
+    if (again.verdict) return IfFailed(again);
     if (FirstDifference(like_first ? first : second, again))
       return std::nullopt;
   }
-  const CallResult other_outputs =
-      caller_.Call(c, {kFirst.inputs, std::byte{0}});
-  if (other_outputs.verdict) return other_outputs.verdict;
-  const CallResult nan_outputs =
-      caller_.Call(c, {kFirst.inputs, kSecond.outputs});
-  if (nan_outputs.verdict) return nan_outputs.verdict;
+  const CallResult other_outputs = Call(c, {kFirst.inputs, std::byte{0}});
+  if (other_outputs.verdict) return IfFailed(other_outputs);
+  const CallResult nan_outputs = Call(c, {kFirst.inputs, kSecond.outputs});
+  if (nan_outputs.verdict) return IfFailed(nan_outputs);
   for (const CallResult* other : {&other_outputs, &nan_outputs}) {
     const auto place = FirstDifference(first, *other);
     if (place && !(c.in_place && place->output == 0)) {
@@ -188,7 +242,7 @@ Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
   if (!one.failed()) return other;
   if (!other.failed()) return one;
   // Atomic adds into an output that was never cleared.
-  const CallResult cleared = caller_.Call(c, {kFirst.inputs, std::byte{0}});
+  const CallResult cleared = Call(c, {kFirst.inputs, std::byte{0}});
   if (cleared.verdict || Judge(c, cleared, certainty).failed()) {
     return one;
   }
@@ -228,7 +282,7 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
   verdict.ulps = mismatch.ulps;
   verdict.excess = mismatch.excess;
   verdict.gross = mismatch.gross;
-  verdict.wrong = wrong_count;
+  verdict.wrong = std::max<int64_t>(wrong_count, 1);
   verdict.index_of_worst = mismatch.index;
   verdict.message =
       absl::StrCat(ElementName(op.OutputName(wrong->output, c.inputs.size()),

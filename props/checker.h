@@ -15,17 +15,25 @@ class Checker {
           Device* device)
       : space_(space), caller_(space, open, device) {}
 
-  // Calls the kernel twice, with different poison, and more if those differ or
-  // it is on a device. A case with no outputs is an invalid one, which the
-  // kernel must refuse. It may be judged under another contract instead.
+  // Calls the kernel twice, with different poison and against either trap, and
+  // more if those differ or it is on a device. A case with no outputs is an
+  // invalid one, which the kernel must refuse. It may be judged under another
+  // contract instead.
   Verdict Check(const Case& c, Certainty certainty,
                 const Contract* instead = nullptr);
+
+  // Makes the calls that Check makes of a case that passes, and judges nothing.
+  void Exercise(const Case& c);
 
   // Each element of each output of one call. Empty if the call fails, or if the
   // op has many right answers.
   std::vector<std::vector<Appraisal>> Appraise(const Case& c);
 
  private:
+  CallResult Call(const Case& c, Poison poison);
+  Verdict CheckCalls(const Case& c, Certainty certainty);
+  Verdict WithErrorOf(const Case& c, const CallResult& result,
+                      Certainty certainty, Verdict failure) const;
   Verdict Judge(const Case& c, const CallResult& result,
                 Certainty certainty) const;
   Verdict JudgeDifference(const Case& c, const CallResult& first,
@@ -40,6 +48,7 @@ class Checker {
   const CaseSpace& space_;
   Caller caller_;
   const Contract* contract_ = nullptr;  // Of the check in hand.
+  bool uses_traps_ = true;
 };
 
 Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,

@@ -79,7 +79,7 @@ ForkHooks& ProgramsForkHooks() {
   return hooks;
 }
 
-Child::Child(const std::function<void(const Channel&)>& body) {
+Child::Child(const std::function<void(const Channel&)>& body, Group group) {
   int ends[2];
   CheckSystemCall(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends),
                   "open a socket");
@@ -89,6 +89,8 @@ Child::Child(const std::function<void(const Channel&)>& body) {
   pid_ = fork();
   const int cause = errno;
   (pid_ == 0 ? ProgramsForkHooks().in_child : ProgramsForkHooks().in_parent)();
+  // Both do this, since either may run first.
+  if (group == Group::kOwn && pid_ >= 0) setpgid(pid_, pid_);
   errno = cause;
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -119,6 +121,7 @@ bool Child::HasEnded() const {
 Ending Child::Wait() {
   // One that is already on its way out keeps its own status.
   kill(pid_, SIGKILL);
+  killpg(pid_, SIGKILL);  // There is no such group unless it is the child's.
   int status = 0;
   Uninterrupted([&] { return waitpid(pid_, &status, 0); });
   pid_ = -1;

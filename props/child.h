@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -49,7 +50,12 @@ ForkHooks& ProgramsForkHooks();
 // process, whichever goes first.
 class Child {
  public:
-  explicit Child(const std::function<void(const Channel&)>& body);
+  // One that runs users' code gets a process group of its own. So what it
+  // starts is killed with it, and Ctrl-C does not look like its crash.
+  enum class Group : uint8_t { kParents, kOwn };
+
+  explicit Child(const std::function<void(const Channel&)>& body,
+                 Group group = Group::kParents);
   Child(const Child&) = delete;
   ~Child();
 

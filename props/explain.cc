@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "corpus/case_file.h"
 #include "props/shrink/edits.h"
 #include "tensor/contract.h"
 #include "tensor/text.h"
@@ -26,7 +27,7 @@ class PromiseSearch {
 
   std::vector<std::string> Run() {
     const Property property = failure_.verdict.property;
-    if (property == Property::kDeterminism)
+    if (property == Property::kDeterminism && failure_.verdict.wrong == 0)
       TryOne("if it is not `deterministic`", &Contract::deterministic, false);
     if (property != Property::kAccuracy) return found_;
     TryFormats("if `multiply` is ", &Contract::multiply,
@@ -157,16 +158,8 @@ class EditSearch {
       for (Output& y : c.outputs) y.layout.offset = 0;
     });
     Try("if it is not in place", [](Case& c) { c.in_place = false; });
-    Try("if its NaN has no payload, which a case file does not keep",
-        [](Case& c) {
-          for (Tensor& x : c.inputs) {
-            for (int64_t i = 0, count = PartCount(x); i < count; ++i) {
-              const double value = ReadPart(x, i);
-              if (std::isnan(value))
-                WritePart(x, i, std::copysign(kNan, value));
-            }
-          }
-        });
+    Try("if its NaN has no payload",
+        [](Case& c) { c = WithPlainNans(std::move(c)); });
     for (const Dim& dim : DimsOf(space_, own_)) TryShorter(dim);
     return found_;
   }

@@ -17,6 +17,7 @@ namespace {
 // It is a multiple of every page size.
 constexpr size_t kTrapBytes = size_t{1} << 24;
 constexpr size_t kGrain = size_t{1} << 16;
+constexpr int64_t kWidestBand = 1 << 16;
 
 int64_t RoundUp(int64_t value, int64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
@@ -25,7 +26,8 @@ int64_t RoundUp(int64_t value, int64_t multiple) {
 const std::byte* FirstOtherThan(std::byte poison, const std::byte* begin,
                                 const std::byte* end) {
   // All are the same if the bytes equal themselves shifted by one.
-  if (*begin == poison && std::memcmp(begin, begin + 1, end - begin - 1) == 0) {
+  if (begin == end || (*begin == poison &&
+                       std::memcmp(begin, begin + 1, end - begin - 1) == 0)) {
     return nullptr;
   }
   return std::find_if(begin, end, [&](std::byte b) { return b != poison; });
@@ -53,7 +55,8 @@ void GuardedBuffer::Reserve(size_t bytes) {
 }
 
 void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
-                            int64_t offset, std::byte poison) {
+                            int64_t offset, std::byte poison,
+                            Placement placement, int64_t spare_bytes) {
   dtype_ = dtype;
   shape_ = shape;
   strides_ = std::move(strides);
@@ -63,15 +66,23 @@ void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
   const Reach reach = ReachOf(shape, strides_);
   // As long as the tensor, within limits, since an overrun is often a row.
   const int64_t band =
-      std::clamp<int64_t>((reach.end - reach.begin) * size, 1024, 1 << 16);
+      std::clamp<int64_t>((reach.end - reach.begin) * size, 1024, kWidestBand);
+  const int64_t band_before = placement == Placement::kAtStart ? 0 : band;
+  const int64_t band_after =
+      std::max(placement == Placement::kAtEnd ? 0 : band, spare_bytes);
   const int64_t misalignment = offset * size % kAlignment;
   const int64_t before =
-      RoundUp(band - reach.begin * size, kAlignment) + misalignment;
-  const int64_t total = RoundUp(before + reach.end * size + band, kAlignment);
+      RoundUp(
+          std::max<int64_t>(band_before - reach.begin * size - misalignment, 0),
+          kAlignment) +
+      misalignment;
+  const int64_t total =
+      RoundUp(before + reach.end * size + band_after, kAlignment);
   Reserve(total);
-  // It ends at the trap, because most overruns go forward.
-  end_ = mapping_ + kTrapBytes + capacity_;
-  begin_ = end_ - total;
+  begin_ = mapping_ + kTrapBytes;
+  // Between bands too, it ends at the trap, because most overruns go forward.
+  if (placement != Placement::kAtStart) begin_ += capacity_ - total;
+  end_ = begin_ + total;
   data_ = begin_ + before;
   std::memset(begin_, static_cast<int>(poison), total);
   sent_begin_ = begin_;
@@ -176,6 +187,36 @@ std::optional<int64_t> GuardedBuffer::FindStrayWrite() {
   }
   if (stray == nullptr) return std::nullopt;
   return (stray - begin_) / bytes - (data_ - begin_) / bytes;
+}
+
+std::byte* GuardedBuffer::NearTrap(bool after) const {
+  return mapping_ + kTrapBytes + (after ? capacity_ : -kWidestBand);
+}
+
+bool GuardedBuffer::AdmitAccess(const void* address) {
+  const auto* byte = static_cast<const std::byte*>(address);
+  for (const bool after : {false, true}) {
+    if (mapping_ == nullptr || byte < NearTrap(after) ||
+        byte >= NearTrap(after) + kWidestBand) {
+      continue;
+    }
+    const std::byte* none = nullptr;
+    accessed_.compare_exchange_strong(none, byte);
+    return mprotect(NearTrap(after), kWidestBand, PROT_READ | PROT_WRITE) == 0;
+  }
+  return false;
+}
+
+std::optional<int64_t> GuardedBuffer::TakeAccess() {
+  const std::byte* accessed = accessed_.exchange(nullptr);
+  if (accessed == nullptr) return std::nullopt;
+  for (const bool after : {false, true}) {
+    CheckSystemCall(mprotect(NearTrap(after), kWidestBand, PROT_NONE),
+                    "guard a tensor's memory");
+  }
+  const int64_t bytes = Info(dtype_).bytes;
+  const int64_t distance = accessed - data_;
+  return (distance < 0 ? distance - bytes + 1 : distance) / bytes;
 }
 
 }  // namespace tc

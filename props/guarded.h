@@ -4,6 +4,7 @@
 
 #include <tensorcheck/tensor.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,13 @@
 #include "tensor/shape.h"
 
 namespace tc {
+
+enum class Placement : uint8_t {
+  kBetweenBands,
+  // As near to the trap as its alignment allows, with a band on the other side.
+  kAtStart,
+  kAtEnd,
+};
 
 // A tensor lies between two bands of poison, with poison in its gaps, and past
 // the bands lie pages that trap. The memory is reused for the next tensor.
@@ -23,9 +31,11 @@ class GuardedBuffer {
   GuardedBuffer(const GuardedBuffer&) = delete;
   ~GuardedBuffer();
 
-  // Makes room for a tensor, and fills all of it with poison.
+  // Makes room for a tensor, and fills all of it with poison. At least
+  // spare_bytes past its end can be read.
   void Prepare(DType dtype, const Shape& shape, Ints strides, int64_t offset,
-               std::byte poison);
+               std::byte poison, Placement placement = Placement::kBetweenBands,
+               int64_t spare_bytes = 0);
 
   // As the kernel is to have it, once it is sent.
   std::byte* data() const {
@@ -48,9 +58,18 @@ class GuardedBuffer {
   // leaves the tensor's own elements undefined.
   std::optional<int64_t> FindStrayWrite();
 
+  // For a signal handler. If the address is in the part of a trap that stands
+  // in a band's place, it is noted and let through.
+  bool AdmitAccess(const void* address);
+  // Where such an access first was, counted as above. It closes the traps
+  // again.
+  std::optional<int64_t> TakeAccess();
+
  private:
   void Reserve(size_t bytes);
   void ReserveOnDevice();
+  // The first page of the trap before the tensor, or after it, that may open.
+  std::byte* NearTrap(bool after) const;
 
   Device* device_;
   std::byte* on_device_ = nullptr;
@@ -70,6 +89,7 @@ class GuardedBuffer {
   std::byte* begin_ = nullptr;
   std::byte* data_ = nullptr;
   std::byte* end_ = nullptr;
+  std::atomic<const std::byte*> accessed_ = nullptr;
 };
 
 }  // namespace tc

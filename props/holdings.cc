@@ -8,6 +8,7 @@
 #include "corpus/edit.h"
 #include "corpus/store.h"
 #include "ops/validate.h"
+#include "props/saved_cases.h"
 
 namespace tc {
 namespace {
@@ -44,7 +45,10 @@ DType Holding::dtype() const {
 }
 
 std::string Holding::Identity() const {
-  return FormatCaseFile({file.content, Found{.kernel = kernel()}});
+  return FormatCaseFile({.content = file.content,
+                         .found = Found{.kernel = kernel()},
+                         .before = file.before,
+                         .keeps_nan_bits = file.keeps_nan_bits});
 }
 
 bool Holding::CanTakeMarkOf(const Holding& other) const {
@@ -56,9 +60,9 @@ bool Holding::HasNotesOf(const Holding& other) const {
 }
 
 CaseFile Normalized(CaseFile file) {
-  Case& c = file.content;
+  const Case& c = file.content;
   if (file.found && FindOp(c.op) == nullptr && !c.inputs.empty()) return file;
-  file.invalid ? NormalizeInvalid(c) : Normalize(c);
+  NormalizeCases(file);
   return file;
 }
 
@@ -71,7 +75,7 @@ std::vector<Holding> ReadHoldings(const fs::path& path,
     for (const fs::path& name : ListCaseFiles(path)) {
       NotingErrors(name, errors, [&] {
         try {
-          if (follows_links || !fs::is_symlink(name))
+          if (follows_links || !IsLinked(name, path))
             holdings.push_back(Read(name));
         } catch (const IsAReport&) {
           return;

@@ -1,11 +1,15 @@
 #include "props/investigator.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
+#include <climits>
+#include <map>
 
 #include "corpus/campaign_files.h"
 #include "corpus/store.h"
 #include "props/explain.h"
-#include "props/select.h"
+#include "props/interrupt.h"
 #include "props/shrink/passes.h"
 #include "props/survey.h"
 
@@ -14,27 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The least time that a call gets while we shrink. A hang is confirmed with the
-// whole limit afterwards, and any other failure must not depend on the load.
-constexpr double kSecondsWhileShrinkingAHang = 0.1;
-constexpr double kSecondsWhileShrinking = 2;
-constexpr double kMostSecondsOfHangs = 40;
-
-fs::path Plain(const fs::path& path) {
-  return fs::absolute(path).lexically_normal();
-}
-
-bool IsAbout(const CaseFile& file, const Kernel& kernel) {
-  return !file.found || file.found->kernel.empty() ||
-         file.found->kernel == kernel.name;
-}
-
-// What was accepted is one fault of one kernel, not whatever the case does.
-bool Accepts(const CaseFile& file, const Kernel& kernel,
-             const Verdict& verdict) {
-  return IsAbout(file, kernel) &&
-         (!file.found || file.found->property.empty() ||
-          file.found->property == Name(verdict.property));
+bool IsSteady(const Finding& finding) {
+  return finding.before.empty() && !finding.intermittent;
 }
 
 }  // namespace
@@ -44,20 +29,23 @@ Investigator::Investigator(const Task& task, Worker& worker,
     : task_(task),
       space_(*task.drawing_space),
       worker_(worker),
-      result_(result) {
-  for (const SavedCase* saved : task.saved)
-    files_read_.insert(Plain(saved->path));
+      result_(result),
+      tries_(worker, task.stopped),
+      seen_(space_, result) {
+  for (const SavedCase* saved : task.saved) {
+    if (task.shares_corpus)
+      files_read_.insert(fs::weakly_canonical(saved->path));
+  }
 }
 
 // The top tier would be slow over every recurrence of a seen fault.
 Certainty Investigator::certainty() const {
-  return seen_.empty() ? Certainty::kConfirmed : Certainty::kFastTier;
+  return seen_.has_valid_cases() ? Certainty::kFastTier : Certainty::kConfirmed;
 }
 
 std::optional<double> Investigator::TimeLimit(const Worker& drawing) const {
-  if (!a_twin_hung_ && FindSeenOf(Property::kHang) == nullptr)
-    return std::nullopt;
-  return drawing.AmpleSeconds(kSecondsWhileShrinkingAHang);
+  if (!seen_.Has(Property::kHang)) return std::nullopt;
+  return Tries::SecondsAmongHangs(drawing);
 }
 
 void Investigator::Remember(Finding finding) {
@@ -67,322 +55,284 @@ void Investigator::Remember(Finding finding) {
 }
 
 void Investigator::Record(Finding finding, const Case& completed) {
-  if (!finding.file.empty()) files_read_.insert(Plain(finding.file));
-  auto& list = finding.known ? result_.known : result_.findings;
-  if (finding.invalid) {
-    a_twin_hung_ |= finding.verdict.property == Property::kHang;
-  } else {
-    seen_.push_back({Fingerprint(space_, completed, finding.verdict),
-                     finding.known.has_value(), list.size()});
-  }
-  list.push_back(std::move(finding));
+  if (task_.shares_corpus && !finding.file.empty())
+    files_read_.insert(fs::weakly_canonical(finding.file));
+  seen_.Add(std::move(finding), completed);
 }
 
-template <typename Predicate>
-const Investigator::Seen* Investigator::FindSeen(Predicate holds) const {
-  const auto found = std::ranges::find_if(seen_, holds, &Seen::fingerprint);
-  return found == seen_.end() ? nullptr : &*found;
+bool Investigator::CountAs(Finding* seen) {
+  if (seen != nullptr) ++seen->recurrences;
+  return seen != nullptr;
 }
 
-const Investigator::Seen* Investigator::FindSeenOf(Property property) const {
-  return FindSeen(
-      [&](const Fingerprint& seen) { return seen.property == property; });
-}
-
-const Investigator::Seen* Investigator::FindExplanation(
-    const Search& search) const {
-  const Fingerprint print(space_, search.best(), search.verdict());
-  return FindSeen(
-      [&](const Fingerprint& seen) { return seen.Explains(print); });
-}
-
-// A tail that is skipped also loses a NaN, and that is no second fault. So if
-// a seen fault has this form, see whether its kind of values fail here too.
-const Investigator::Seen* Investigator::FindExplanationInOtherValues(
-    const Search& search) {
-  constexpr int kTries = 30;
-  const Fingerprint print(space_, search.best(), search.verdict());
-  if (print.size == Fingerprint::Size::kLeast && space_.op().elementwise &&
-      print.plain_layouts) {
-    return nullptr;
-  }
-  const Seen* alike =
-      FindSeen([&](const Fingerprint& seen) { return seen.HasFormOf(print); });
-  const TryCase try_case = Quickly(print.property);
-  for (int i = 0; alike != nullptr && i < kTries; ++i) {
-    Case c = search.best();
-    Choices choices(i, 1);
-    space_.DrawValues(choices, c);
-    if ((UnusualValues(c) & ~alike->fingerprint.unusual_values) != 0) continue;
-    const Verdict verdict = try_case(c);
-    if (!verdict.FailsLike(search.verdict()) ||
-        (search.verdict().gross && !verdict.gross))
-      continue;
-    Search other(space_, try_case, std::move(c), verdict, /*cautious=*/true);
-    ShrinkCase(other);
-    if (FindExplanation(other) == alike) return alike;
-  }
-  return nullptr;
-}
-
-bool Investigator::CountRecurrence(const Seen* seen) {
-  if (seen == nullptr) return false;
-  ++(seen->known ? result_.known : result_.findings)[seen->number].recurrences;
+bool Investigator::CountIfSeen(const Search& search, const Lead& lead) {
+  Finding* seen = seen_.MatchShrunk(search.best(), search.verdict());
+  if (!CountAs(seen)) return false;
+  if (seen->mark) LookPastMark(*seen->mark, lead);
   return true;
 }
 
-// Invalid cases that break one rule and fail alike show one missing check.
-bool Investigator::CountRecurrence(const std::string& how,
-                                   const Verdict& verdict) {
-  for (auto* list : {&result_.known, &result_.findings}) {
-    for (Finding& seen : *list) {
-      if (!seen.invalid || RuleIn(*seen.invalid) != RuleIn(how) ||
-          !verdict.FailsLike(seen.verdict)) {
-        continue;
-      }
-      ++seen.recurrences;
-      return true;
+// A case may hold a known fault and a new one, and shrink to the first. So it
+// must pass once it lacks the values that the known one needs.
+void Investigator::LookPastMark(const Mark& mark, const Lead& lead) {
+  const int reach = mark.OrdinaryReach(space_.op()).value_or(-1);
+  std::optional<Case> rest =
+      WithOrdinaryValues(space_, lead.subject, UnusualValues(mark.needs),
+                         reach < 0 ? INT_MAX : reach);
+  if (!rest) return;
+  const std::optional<double> seconds = TimeLimit(worker_);
+  Verdict verdict = worker_.Try(*rest, Certainty::kFastTier, seconds);
+  if (!verdict.failed()) return;
+  waiting_.push_back({.subject = *std::move(rest),
+                      .verdict = std::move(verdict),
+                      .certainty = Certainty::kFastTier,
+                      .had_whole_time_limit = !seconds,
+                      .history = worker_.history(),
+                      .index = lead.index});
+}
+
+// A candidate may fail in a way that no case has so far.
+TryCase Investigator::NotingOtherFailures(TryCase try_case, const Lead& lead) {
+  return [this, try_case = std::move(try_case), &lead](const Case& c) {
+    Verdict verdict = try_case(c);
+    const auto is_alike = [&](const Lead& other) {
+      return verdict.FailsLike(other.verdict);
+    };
+    if (verdict.failed() && !is_alike(lead) && !seen_.HasKindOf(verdict) &&
+        std::ranges::none_of(waiting_, is_alike)) {
+      waiting_.push_back({.subject = c,
+                          .verdict = verdict,
+                          .certainty = Certainty::kFastTier,
+                          .had_whole_time_limit = false,
+                          .history = worker_.history(),
+                          .index = lead.index});
     }
-  }
-  return false;
-}
-
-bool Investigator::CountIfSeen(const Search& search) {
-  return CountRecurrence(FindExplanation(search)) ||
-         CountRecurrence(FindExplanationInOtherValues(search));
-}
-
-bool Investigator::CatchUp() {
-  const fs::path folder = FolderOf(task_.corpus, task_.kernel->name);
-  if (!task_.shares_corpus || !fs::is_directory(folder)) return false;
-  std::vector<fs::path> files = ListCaseFiles(folder);
-  std::erase_if(files, [&](const fs::path& file) {
-    return !files_read_.insert(Plain(file)).second;
-  });
-  // The run has spoken of the bad files that were there when it began.
-  std::vector<std::string> errors;
-  const size_t before = result_.findings.size() + result_.known.size();
-  const size_t mended = result_.mended.size();
-  for (const SavedCase& saved : ReadSavedCases(files, errors)) {
-    const Case& c = saved.file.content;
-    if (c.op == space_.op().name &&
-        space_.DataType(FormOf(c)) == task_.stream.dtype)
-      Replay(saved);
-  }
-  result_.mended.resize(mended);  // A new one that passes fails only by chance.
-  return result_.findings.size() + result_.known.size() > before;
-}
-
-// As `replay` would see it: in a new process, with the whole time limit.
-Verdict Investigator::TryAfresh(const Case& c) {
-  worker_.Retire();
-  Verdict verdict = worker_.Try(c, Certainty::kConfirmed);
-  // One that was killed from outside is not killed again.
-  if (verdict.blame_unsure) verdict = worker_.Try(c, Certainty::kConfirmed);
-  if (verdict.blame_unsure && !c.outputs.empty()) {
-    worker_.JudgeWithoutKernel(c);
-  }
-  return verdict;
-}
-
-// A failure by chance gets a few tries.
-std::optional<Verdict> Investigator::Reproduce(const Case& c,
-                                               const Verdict& expected) {
-  const int tries = expected.property == Property::kHang ? 1 : 3;
-  for (int i = 0; i < tries; ++i) {
-    Verdict verdict = TryAfresh(c);
-    if (verdict.FailsLike(expected)) return verdict;
-  }
-  return std::nullopt;
-}
-
-void Investigator::Replay(const SavedCase& saved) {
-  Case c = saved.file.content;
-  if (const auto reason = saved.file.invalid ? task_.space->Excludes(c)
-                                             : task_.space->Complete(c)) {
-    ++result_.tally.outside_contract;
-    result_.warnings.push_back(absl::StrCat(
-        saved.path, " is skipped, being outside the contract: ", *reason));
-    return;
-  }
-  const Verdict verdict = TryAfresh(c);
-  result_.tally.Add(verdict);
-  if (task_.shrinks_saved && !saved.file.invalid)
-    return ShrinkSaved(saved, c, verdict);
-  if (!verdict.failed()) {
-    if (IsAbout(saved.file, *task_.kernel) &&
-        (saved.file.found || saved.file.known) &&
-        verdict.outcome == Verdict::Outcome::kPassed) {
-      result_.mended.push_back(saved.path);
-    }
-    return;
-  }
-  Finding finding = {.dtype = task_.stream.dtype,
-                     .subject = space_.StandingAlone(c),
-                     .invalid = saved.file.invalid,
-                     .verdict = verdict,
-                     .file = saved.path};
-  if (task_.shrinks_saved) {
-    result_.warnings.push_back(
-        saved.path +
-        " is left as it is: an invalid case is shrunk only as it is drawn");
-  }
-  if (Accepts(saved.file, *task_.kernel, verdict))
-    finding.known = saved.file.known;
-  Explain(finding, c, nullptr);
-  Record(std::move(finding), c);
-}
-
-// Gives up once candidates that hang have cost too long.
-TryCase Investigator::Trying(Certainty certainty, double least_seconds,
-                             bool afresh) {
-  return [=, this, patience = kMostSecondsOfHangs](const Case& c) mutable {
-    if (patience <= 0 || stopped()) {
-      ++calls_refused_;
-      return Verdict();
-    }
-    if (afresh) worker_.Retire();
-    const double seconds = worker_.AmpleSeconds(least_seconds);
-    Verdict verdict = worker_.Try(c, certainty, seconds);
-    if (verdict.failed() && verdict.property == Property::kHang)
-      patience -= seconds;
     return verdict;
   };
 }
-TryCase Investigator::Quickly(Property property) {
-  return Trying(Certainty::kFastTier,
-                property == Property::kHang ? kSecondsWhileShrinkingAHang
-                                            : kSecondsWhileShrinking,
-                /*afresh=*/false);
+
+bool Investigator::Investigate(const Lead& lead) {
+  bool is_settled = InvestigateOne(lead);
+  // One finding fails the kernel, and the cases that follow can show more.
+  while (!waiting_.empty() && result_.findings.empty() &&
+         !task_.shrinks_saved) {
+    const Lead next = std::move(waiting_.front());
+    waiting_.pop_front();
+    is_settled &= InvestigateOne(next);
+  }
+  waiting_.clear();
+  return is_settled;
 }
 
-TryCase Investigator::Strictly() {
-  return Trying(Certainty::kConfirmed, task_.worker.timeout_seconds,
-                /*afresh=*/true);
+bool Investigator::InvestigateOne(const Lead& lead) {
+  tries_.TakeRefused();
+  // It holds the best case so far, which is saved if the run is interrupted.
+  Finding finding = {.dtype = task_.stream.dtype,
+                     .subject = lead.failing(),
+                     .verdict = lead.verdict,
+                     .case_index = lead.index,
+                     .drawn_elements = lead.failing().InputElements(),
+                     .beyond_mark = lead.beyond_mark};
+  if (lead.twin) finding.invalid = lead.twin->how;
+  if (lead.source != nullptr) {
+    finding.shrunk_from = lead.source->path;
+    CaseFile file = lead.source->file;
+    file.content = lead.subject;
+    if (task_.shrinks_saved) {
+      TakeMark(file, RelationOf(file, *task_.backend, *task_.kernel), finding);
+    }
+  }
+  const bool may_be_seen = seen_.Has(lead.verdict.property);
+  const size_t saved = result_.findings.size() + result_.known.size();
+  try {
+    CatchUp();
+    if (!lead.twin) return InvestigateValid(lead, finding);
+    InvestigateTwin(lead, finding);
+    return true;
+  } catch (const Interrupted&) {
+    if (!may_be_seen && lead.had_whole_time_limit &&
+        result_.findings.size() + result_.known.size() == saved) {
+      finding.cut_short = true;
+      Save(finding, finding.subject, {finding.verdict, /*every_time=*/true});
+    }
+    throw;
+  }
 }
 
 // Returns false if it turns out to be a fault that was seen before.
-bool Investigator::Shrink(Search& search, const ChoiceSequence& choices) {
+bool Investigator::Shrink(Search& search, const Lead& lead) {
   const DType dtype = task_.stream.dtype;
   // Stage one changes values as it goes, which could lead to another fault.
-  if (!search.cautious()) LowerChoices(search, choices, dtype);
+  if (!search.cautious()) LowerChoices(search, lead.choices, dtype);
   ShrinkCase(search);
-  if (CountRecurrence(FindExplanation(search))) return false;
+  if (CountIfSeen(search, lead)) return false;
   ShrinkAndRedraw(search, dtype);
-  return !CountIfSeen(search);
+  return !CountIfSeen(search, lead) &&
+         !CountAs(seen_.MatchInOtherValues(
+             search, tries_.Quickly(search.verdict().property)));
 }
 
-void Investigator::ShrinkSaved(const SavedCase& saved, const Case& c,
-                               const Verdict& verdict) {
-  Lead lead = {.subject = c,
-               .choices = saved.choices,
-               .verdict = verdict,
-               .source = &saved};
-  if (verdict.outcome == Verdict::Outcome::kPassed && saved.twin_seed) {
-    lead.twin = TwinOf(space_, c, *saved.twin_seed);
-    if (lead.twin) lead.verdict = TryAfresh(lead.twin->content);
-  }
-  if (lead.verdict.failed()) {
-    Investigate(lead);
-  } else {
-    result_.warnings.push_back(saved.path +
-                               " does not fail, so there is nothing to shrink");
-  }
-}
-
-bool Investigator::Investigate(const Lead& lead) {
-  CatchUp();
-  calls_refused_ = 0;
-  Finding finding = {
-      .dtype = task_.stream.dtype,
-      .case_index = lead.index,
-      .drawn_elements =
-          (lead.twin ? lead.twin->content : lead.subject).InputElements()};
-  if (lead.source != nullptr) {
-    const CaseFile& file = lead.source->file;
-    finding.shrunk_from = lead.source->path;
-    if (Accepts(file, *task_.kernel, lead.verdict)) finding.known = file.known;
-  }
-  if (!lead.twin) return InvestigateValid(lead, std::move(finding));
-  InvestigateTwin(lead, std::move(finding));
-  return true;
-}
-
-bool Investigator::InvestigateValid(const Lead& lead, Finding finding) {
+bool Investigator::InvestigateValid(const Lead& lead, Finding& finding) {
   const Case& drawn = lead.subject;
   const Verdict& first = lead.verdict;
-  // Each look at a hang costs a time limit, so all are taken for one fault.
-  if (first.property == Property::kHang &&
-      CountRecurrence(FindSeenOf(Property::kHang)))
+  if (first.property == Property::kHang && CountAs(seen_.MatchHang(drawn)))
     return true;
-  const bool may_be_seen = FindSeenOf(first.property) != nullptr;
+  const bool may_be_seen = seen_.Has(first.property);
   // Who brings a case wants its own fault, and not a simpler one.
   const bool cautious =
       may_be_seen || (lead.source != nullptr && lead.choices.empty());
-  Search quick(space_, Quickly(first.property), drawn, first, cautious);
-  if (!Shrink(quick, lead.choices)) return true;
-  if (stopped() && may_be_seen) return false;
-  finding.shrink_calls = quick.calls();
-  finding.worst = quick.worst();
-  const Verdict in_same_worker =
-      first.property == Property::kAccuracy
-          ? worker_.Try(quick.best(), Certainty::kConfirmed)
-          : quick.verdict();
-  if (const auto verdict = Reproduce(quick.best(), first)) {
-    Save(std::move(finding), quick.best(), *verdict, &drawn);
-  } else if (const auto again = Reproduce(drawn, first)) {
-    // The fast tier, a short time limit or the kernel's own state misled us.
-    Search strict(space_, Strictly(), drawn, *again, cautious);
-    if (!Shrink(strict, lead.choices)) return true;
-    finding.shrink_calls += strict.calls();
-    const auto last = Reproduce(strict.best(), first);
-    Save(std::move(finding), last ? strict.best() : drawn,
-         last.value_or(*again), &drawn);
-  } else if (first.property == Property::kHang || first.blame_unsure ||
-             (first.property == Property::kAccuracy &&
-              lead.certainty != Certainty::kConfirmed)) {
-    WarnOfOneOff(lead);
-  } else {
-    // It did fail, and needs earlier calls or luck to do so again. Its case
-    // then says little, so all that are so count as one fault.
-    for (Finding& seen : result_.findings) {
-      if (seen.replays || !seen.verdict.FailsLike(first)) continue;
-      ++seen.recurrences;
-      return true;
-    }
-    finding.replays = false;
-    const bool holds = in_same_worker.FailsLike(first);
-    Save(std::move(finding), holds ? quick.best() : drawn,
-         holds ? in_same_worker : first);
+  enum class End : uint8_t { kSeen, kSaved, kStopped, kMisled };
+  const auto shrink_by = [&](const TryCase& try_case, const Verdict& verdict) {
+    Search search(space_, NotingOtherFailures(try_case, lead), drawn, verdict,
+                  cautious, seen_.LeastExcess(drawn, verdict));
+    const auto keep_best = absl::MakeCleanup([&] {
+      finding.subject = search.best();
+      finding.verdict = search.verdict();
+    });
+    if (!Shrink(search, lead)) return End::kSeen;
+    if (tries_.stopped() && may_be_seen) return End::kStopped;
+    finding.shrink_calls += search.calls();
+    finding.worst = search.worst();
+    const auto failure = tries_.Reproduce(search.best(), first);
+    if (!failure) return End::kMisled;
+    Save(finding, search.best(), *failure, &drawn);
+    return End::kSaved;
+  };
+  const bool recurs = first.property == Property::kHang
+                          ? tries_.Quickly(first.property)(drawn).failed()
+                          : tries_.RecursHere(drawn, first);
+  End end =
+      recurs ? shrink_by(tries_.Quickly(first.property), first) : End::kMisled;
+  if (end != End::kMisled) return end != End::kStopped;
+  const auto again = tries_.Reproduce(drawn, first);
+  if (!again) {
+    InvestigateUnsteady(lead, finding);
+    return true;
   }
-  return true;
+  // The fast tier, a short time limit or the kernel's own state misled us.
+  end = shrink_by(tries_.Strictly(), again->verdict);
+  if (end == End::kMisled) Save(finding, drawn, *again, &drawn);
+  return end != End::kStopped;
 }
 
-void Investigator::InvestigateTwin(const Lead& lead, Finding finding) {
+void Investigator::InvestigateTwin(const Lead& lead, Finding& finding) {
   const Twin& drawn = *lead.twin;
   const Verdict& first = lead.verdict;
-  if (CountRecurrence(drawn.how, first)) return;
+  if (CountAs(seen_.MatchInvalid(drawn.how, first))) return;
   const auto [shrunk, calls] =
-      ShrinkTwin(space_, Quickly(first.property), lead.subject, lead.choices,
-                 drawn, first);
+      ShrinkTwin(space_, tries_.Quickly(first.property), lead.subject,
+                 lead.choices, drawn, first);
   finding.shrink_calls = calls;
   for (const Twin* twin : {&shrunk, &drawn}) {
-    finding.invalid = twin->how;
-    if (const auto verdict = Reproduce(twin->content, first)) {
-      return Save(std::move(finding), twin->content, *verdict);
+    if (const auto failure = tries_.Reproduce(twin->content, first)) {
+      finding.invalid = twin->how;
+      return Save(finding, twin->content, *failure);
     }
   }
-  if (first.property == Property::kHang || first.blame_unsure)
-    return WarnOfOneOff(lead);
-  finding.replays = false;
-  Save(std::move(finding), drawn.content, first);
+  InvestigateUnsteady(lead, finding);
 }
 
-void Investigator::WarnOfOneOff(const Lead& lead) {
-  result_.warnings.push_back(absl::StrCat(
-      "at ", lead.twin ? "the invalid twin of " : "",
-      lead.index ? absl::StrCat("case ", *lead.index + 1) : lead.source->path,
-      " ", lead.verdict.message, ", but not when that case was run again"));
+// For a failure that no new process shows: whether it was of our own making.
+bool Investigator::WasNoFailure(const Lead& lead) {
+  const Verdict& first = lead.verdict;
+  if (first.killed_from_outside) {
+    result_.warnings.push_back(absl::StrCat(
+        "a worker was stopped from outside, so its case was run again: ",
+        first.message));
+    return true;
+  }
+  return first.property == Property::kHang && !lead.had_whole_time_limit;
+}
+
+void Investigator::InvestigateUnsteady(const Lead& lead, Finding& finding) {
+  const Case& c = lead.failing();
+  const Verdict& first = lead.verdict;
+  const bool may_be_our_own = first.killed_from_outside ||
+                              !lead.had_whole_time_limit ||
+                              lead.certainty == Certainty::kFastTier;
+  if (may_be_our_own) {
+    Verdict alone = tries_.Afresh(c);
+    if (alone.failed() && !alone.FailsLike(first)) {
+      Lead& other = waiting_.emplace_back(lead);
+      other.verdict = std::move(alone);
+      other.certainty = Certainty::kConfirmed;
+      other.had_whole_time_limit = true;
+      return;
+    }
+    // The fast tier can fail what is right.
+    if (first.property == Property::kAccuracy && alone.passed()) {
+      worker_.Retire();
+      if (worker_.Try(c, Certainty::kFastTier).FailsLike(first)) return;
+    }
+  }
+  if (!first.killed_from_outside && CountAs(seen_.MatchUnsteady(c, first)))
+    return;
+  if (const auto shrunk = ShrinkSequence(
+          space_, tries_.InSequence(first.property), lead.history, c, first)) {
+    const auto& [before, last] = shrunk->sequence;
+    if (const auto failure = tries_.Reproduce(last, first, before)) {
+      finding.before = before;
+      finding.shrink_calls += shrunk->calls;
+      finding.cut_short = shrunk->cut_short;
+      if (!last.outputs.empty()) finding.invalid.reset();
+      return Save(finding, last, *failure);
+    }
+  }
+  if (!WasNoFailure(lead)) Save(finding, c, {first, /*every_time=*/false});
+}
+
+TryCase Investigator::Sampling(Property property) {
+  return [this, quickly = tries_.Quickly(seen_.Has(Property::kHang)
+                                             ? Property::kHang
+                                             : property)](const Case& c) {
+    // A sample that is cut short would count what it did not try as passed.
+    if (tries_.stopped()) throw Interrupted();
+    return quickly(c);
+  };
+}
+
+// One who asks for few cases has a kernel that is slow.
+int64_t Investigator::MostSampled() const {
+  return task_.cases > 0 && !task_.sweeps ? task_.cases : INT64_MAX;
+}
+
+void Investigator::CheckHowOftenItFails() {
+  // A baseline counts the failures of all faults, so the worst speaks for all.
+  std::optional<Baseline> accepted;
+  std::map<int64_t, int64_t> cases_by_size;
+  bool may_be_everywhere = false;
+  for (const Finding& finding : result_.known) {
+    if (!finding.mark) continue;
+    const std::optional<Baseline>& own = finding.mark->baseline;
+    if (own && (!accepted || own->share() > accepted->share())) accepted = own;
+    const Baseline plan = own.value_or(PlanOfSample(0, INT64_MAX));
+    cases_by_size[plan.size] = std::max(cases_by_size[plan.size], plan.cases);
+    may_be_everywhere |= finding.mark->may_be_everywhere;
+  }
+  for (const auto& [size, cases] : cases_by_size) {
+    if (!result_.findings.empty() || (may_be_everywhere && !accepted)) return;
+    const Baseline plan = {size, std::min(cases, MostSampled())};
+    const SampleOfCases sample = TakeSample(space_, task_.stream.dtype, plan,
+                                            Sampling(Property::kAccuracy));
+    const Baseline& now = sample.baseline;
+    if (accepted ? !FailsFarMoreOften(now, *accepted)
+                 : 2 * sample.ruined <= now.cases + 4) {
+      continue;
+    }
+    const auto& [c, verdict] = *sample.plainest;
+    Search search(space_, tries_.Quickly(verdict.property), c, verdict,
+                  /*cautious=*/true);
+    ShrinkCase(search);
+    const auto failure = tries_.Reproduce(search.best(), verdict);
+    Finding finding = {.dtype = task_.stream.dtype};
+    finding.beyond_mark = absl::StrCat(
+        "it fails ", now.failed, " of ", now.cases, " sampled cases, ",
+        accepted ? absl::StrCat("and was accepted when it failed ",
+                                accepted->failed, " of ", accepted->cases)
+                 : "and its marks are of rarer faults");
+    Save(std::move(finding), failure ? search.best() : c,
+         failure.value_or(Reproduced{verdict, false}), &c, &plan);
+  }
 }
 
 void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
@@ -390,49 +340,87 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   // One who replays a crash wants to see it once.
   const bool is_loud =
       task_.worker.shows_stderr && property >= Property::kCrash;
-  if (finding.invalid || !finding.replays || is_loud) return;
+  if (finding.invalid || !finding.before.empty() || is_loud) return;
   if (task_.surveys && property <= Property::kMemory)
     finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
-  if (finding.known) return;
+  // If the case passes as it is, any change would seem to explain it.
+  if (finding.known ||
+      (finding.intermittent && property != Property::kDeterminism) ||
+      (property < Property::kCrash && !tries_.RecursHere(c, finding.verdict))) {
+    return;
+  }
   const Failure failure = {*task_.space, c, finding.verdict, drawn};
   finding.passes = PromisesThatPass(
       failure, [&](const Contract& contract, const Case& subject) {
         return worker_.TryUnder(contract, subject);
       });
   if (property == Property::kDeterminism) return;
-  for (std::string& edit : EditsThatPass(failure, Quickly(property)))
+  for (std::string& edit : EditsThatPass(failure, tries_.Quickly(property)))
     finding.passes.push_back(std::move(edit));
 }
 
-void Investigator::Save(Finding finding, const Case& c, const Verdict& verdict,
-                        const Case* drawn) {
-  std::optional<SavingLock> lock;
-  if (task_.shares_corpus) lock.emplace(task_.corpus, task_.kernel->name);
-  if (CatchUp() && (finding.invalid ? CountRecurrence(*finding.invalid, verdict)
-                                    : CountIfSeen(Search(space_, {}, c, verdict,
-                                                         /*cautious=*/true)))) {
+void Investigator::Save(Finding finding, const Case& c,
+                        const Reproduced& failure, const Case* drawn,
+                        const Baseline* plan) {
+  const Verdict& verdict = failure.verdict;
+  const int64_t refused = tries_.TakeRefused();
+  finding.cut_short |= refused > 0;
+  finding.shrink_calls = std::max<int64_t>(finding.shrink_calls - refused, 0);
+  finding.intermittent = !failure.every_time;
+  if (finding.intermittent && !finding.invalid && plan == nullptr &&
+      CountAs(seen_.MatchUnsteady(c, verdict))) {
     return;
   }
-  finding.cut_short = calls_refused_ > 0;
-  finding.shrink_calls =
-      std::max<int64_t>(finding.shrink_calls - calls_refused_, 0);
-  finding.subject = space_.StandingAlone(c);
+  CaseFile file = {
+      space_.StandingAlone(c),
+      Found{task_.backend->name, task_.kernel->name, Name(verdict.property),
+            verdict.message.substr(0, verdict.message.find('\n')), std::nullopt,
+            finding.intermittent},
+      finding.known, finding.invalid, finding.before};
+  for (EarlierCase& one : file.before) {
+    file.keeps_nan_bits |= WithPlainNans(one.content) != one.content;
+    one.content = space_.StandingAlone(one.content);
+  }
+  std::optional<SavingLock> lock;
+  try {
+    if (const Case plain = WithPlainNans(c); plain != c) {
+      file.keeps_nan_bits |=
+          !tries_.Afresh(plain, finding.before).FailsLike(verdict);
+    }
+    if (!finding.invalid) {
+      const FailingCase fault = {c, verdict};
+      file.found->baseline =
+          TakeSample(
+              space_, finding.dtype,
+              plan ? *plan : PlanOfSample(c.InputElements(), MostSampled()),
+              Sampling(verdict.property), &fault)
+              .baseline;
+    }
+    if (task_.shares_corpus) lock.emplace(task_.corpus, task_.kernel->name);
+    if (CatchUp() && plan == nullptr &&
+        CountAs(finding.invalid ? seen_.MatchInvalid(*finding.invalid, verdict)
+                : IsSteady(finding) ? seen_.MatchShrunk(c, verdict)
+                                    : seen_.MatchUnsteady(c, verdict))) {
+      return;
+    }
+  } catch (const Interrupted&) {
+    finding.cut_short = true;  // What is known of it is still saved.
+  }
+  finding.subject = file.content;
   finding.verdict = verdict;
-  const Found found = {task_.backend, task_.kernel->name,
-                       Name(verdict.property),
-                       verdict.message.substr(0, verdict.message.find('\n'))};
+  if (finding.mark) finding.mark = MarkOf(space_.op(), file, c, verdict);
   try {
     finding.file =
-        SaveFinding(task_.corpus,
-                    absl::StrCat(Name(finding.dtype), "-", found.property),
-                    {finding.subject, found, finding.known, finding.invalid})
+        SaveFinding(
+            task_.corpus,
+            absl::StrCat(Name(finding.dtype), "-", file.found->property), file)
             .string();
   } catch (const std::exception& error) {
     result_.errors.emplace_back(error.what());
   }
   lock.reset();
+  const auto record = absl::MakeCleanup([&] { Record(std::move(finding), c); });
   Explain(finding, c, drawn);
-  Record(std::move(finding), c);
 }
 
 }  // namespace tc

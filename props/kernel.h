@@ -21,7 +21,7 @@ struct Restart {
 };
 
 struct Kernel {
-  std::string name;
+  std::string name;  // UTF-8, so that a case file can hold it.
   std::string op;
   // Throws if it is malformed, which matters only for a kernel that is run.
   std::function<Contract()> contract;
@@ -34,6 +34,9 @@ struct Kernel {
 struct Backend {
   std::string name;
   std::vector<Kernel> kernels;
+  // For a test, which checks a few of a program's kernels: whether one of the
+  // others has that name.
+  std::function<bool(const std::string&)> has_other = {};
 };
 
 // Lists a plug-in's kernels. Unless it defines ops, the library is only ever

@@ -58,7 +58,7 @@ class Merger {
     }
     for (Holding& twin : twins) {
       // A link may lead to a source.
-      if (twin.CanTakeMarkOf(one) && !fs::is_symlink(twin.path))
+      if (twin.CanTakeMarkOf(one) && !IsLinked(twin.path, corpus_))
         return Update(twin, one);
     }
     fs::path folder = FolderOf("", one.kernel());
@@ -90,7 +90,7 @@ class Merger {
   }
 
  private:
-  // What is written through a link to a folder would never be read again.
+  // A link may lead to a source, or to what others share.
   fs::path Inside(const fs::path& folder) const {
     fs::path path = corpus_;
     for (const fs::path& part : folder) {

@@ -12,6 +12,7 @@
 #include "props/wire.h"
 #include "tensor/contract.h"
 #include "tensor/errors.h"
+#include "tensor/utf8.h"
 
 namespace tc {
 namespace {
@@ -56,7 +57,7 @@ void List(Lister lister, Listing& listing) {
     if (!kernel->name || !kernel->op || !kernel->contract || !kernel->run) {
       Fail("kernel ", i, " lacks its name, op, contract or run");
     }
-    if (!seen.insert(kernel->name).second) {
+    if (!seen.insert(EscapedUtf8(kernel->name)).second) {
       Fail("it has two kernels named '", kernel->name, "'");
     }
     listing.names.emplace_back(kernel->name);
@@ -68,18 +69,20 @@ void List(Lister lister, Listing& listing) {
 
 Listing ListInChild(const std::string& path, bool kernels) {
   if (!std::filesystem::exists(path)) Fail("there is no such file");
-  Child child([&](const Channel& channel) {
-    Listing listing;
-    try {
-      const size_t known = UserOpCount();
-      Load(path);
-      listing.brings_ops = UserOpCount() > known;
-      if (kernels) List(OpenLibrary(path), listing);
-    } catch (const std::exception& error) {
-      listing.error = error.what();
-    }
-    channel.Send(Encode(listing));
-  });
+  Child child(
+      [&](const Channel& channel) {
+        Listing listing;
+        try {
+          const size_t known = UserOpCount();
+          Load(path);
+          listing.brings_ops = UserOpCount() > known;
+          if (kernels) List(OpenLibrary(path), listing);
+        } catch (const std::exception& error) {
+          listing.error = error.what();
+        }
+        channel.Send(Encode(listing));
+      },
+      Child::Group::kOwn);
   constexpr int kMostSeconds = 120;
   if (!child.channel().Ready(kMostSeconds)) {
     Fail("it did not list its kernels within ", kMostSeconds, " seconds");
@@ -127,7 +130,7 @@ std::vector<Kernel> Listed(const Listing& listing,
       Fail("the plug-in no longer lists it");
     };
     kernels.push_back(
-        {listing.names[i], listing.ops[i],
+        {EscapedUtf8(listing.names[i]), listing.ops[i],
          [json = listing.contracts[i]] { return ParseContract(json); }, open});
   }
   return kernels;

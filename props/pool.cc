@@ -6,6 +6,7 @@
 #include <atomic>
 #include <map>
 
+#include "props/interrupt.h"
 #include "props/wire.h"
 
 namespace tc {
@@ -61,6 +62,11 @@ void RunTasks(std::vector<Task> tasks, int jobs,
   std::map<size_t, KernelResult> finished;
   for (size_t started = 0; reported < tasks.size();) {
     for (; started < tasks.size() && std::ssize(running) < jobs; ++started) {
+      // It then ends at once, and needs no process.
+      if (IsInterrupted()) {
+        finished[started] = RunTask(tasks[started]);
+        continue;
+      }
       running.try_emplace(started, [&](const Channel& channel) {
         channel.Send(Encode(RunTask(tasks[started])));
       });

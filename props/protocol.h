@@ -23,6 +23,8 @@ struct Pulse {
   // Of calls that returned. A worker's first may include setting up.
   std::atomic<double> slowest_first_call = 0;
   std::atomic<double> slowest_later_call = 0;
+  // The kernel closed the channel, so the worker could not go on.
+  std::atomic<bool> lost_channel = false;
   Tally tally;
   alignas(64) std::array<std::byte, kNotesBytes> notes;
 };
@@ -39,8 +41,8 @@ struct Request {
   };
 
   auto fields() {
-    return std::tie(kind, stream, first, end, first_stop, subject, promises,
-                    certainty, device);
+    return std::tie(kind, stream, first, end, first_stop, before, subject,
+                    promises, certainty, device, timeout_seconds);
   }
 
   Kind kind = Kind::kHunt;
@@ -48,10 +50,12 @@ struct Request {
   int64_t first = 0;
   int64_t end = 0;
   int64_t first_stop = 0;
+  EarlierCases before = {};
   Case subject = {};
   std::optional<Promises> promises = {};
   Certainty certainty = Certainty::kFastTier;
   DeviceOptions device = {};
+  double timeout_seconds = 0;
 };
 
 struct Reply {

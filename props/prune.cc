@@ -19,12 +19,21 @@ using enum Upkeep::Action;
 struct Failure {
   bool Explains(const Failure& later) const {
     if (now->dtype != later.now->dtype) return false;
-    if (print && later.print) return print->Explains(*later.print);
+    // These are told apart by what came before them, which no print holds.
+    for (const Finding* one : {now, later.now}) {
+      if (!one->before.empty() || one->intermittent) return false;
+    }
+    if (print && later.print) {
+      return print->Explains(*later.print) &&
+             (!now->mark || !later.now->mark ||
+              now->mark->Covers(*space, *later.now->mark));
+    }
     return now->invalid && later.now->invalid &&
            RuleIn(*now->invalid) == RuleIn(*later.now->invalid) &&
            later.now->verdict.FailsLike(now->verdict);
   }
 
+  const CaseSpace* space;
   const Holding* saved;
   const Finding* now;
   std::optional<Fingerprint> print = {};  // Of a valid case.
@@ -36,12 +45,13 @@ class Pruner {
       : run_(run), options_(options), result_(result) {
     for (const fs::path& path : ListCaseFiles(run.corpus)) {
       std::error_code is_broken;
-      if (fs::is_symlink(path)) linked_.insert(fs::canonical(path, is_broken));
+      if (IsLinked(path, run.corpus))
+        linked_.insert(fs::canonical(path, is_broken));
     }
   }
 
   void PruneKernel(const std::string& name, std::vector<Holding> findings) {
-    // The best keeper first. A GoogleTest reads only its kernel's own folder.
+    // The best keeper first.
     const fs::path own = FolderOf(run_.corpus, name);
     std::ranges::stable_sort(findings, {}, [&](const Holding& one) {
       return std::tuple(one.file.content.InputElements(), !one.file.known,
@@ -123,17 +133,19 @@ class Pruner {
       const Finding* now = failing[one.path];
       // One that fails in a new way is still the test of its old fault.
       if (IsGone(one) || now == nullptr ||
-          one.property() != Name(now->verdict.property)) {
+          one.property() != Name(now->verdict.property) ||
+          now->known != one.file.known) {
         continue;
       }
-      Failure failure = {&one, now};
+      Failure failure = {&space, &one, now};
       if (Case c = one.file.content; !now->invalid && !space.Complete(c))
         failure.print.emplace(space, c, now->verdict);
       const auto keeper = std::ranges::find_if(kept, [&](const Failure& other) {
         // A mark also excuses all that its case explains, which need not be
         // what the keeper's does unless each explains the other.
         return other.Explains(failure) && other.saved->HasNotesOf(one) &&
-               (!one.file.known || failure.Explains(other));
+               (!one.file.known || !failure.print ||
+                failure.print->Explains(*other.print));
       });
       if (keeper != kept.end())
         Remove(one, keeper->saved, "the same fault as ");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "props/marks.h"
 #include "props/pictures.h"
 #include "props/verdict.h"
 #include "tensor/case.h"
@@ -16,8 +17,9 @@ namespace tc {
 struct Finding {
   auto fields() {
     return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
-                    shrunk_from, drawn_elements, shrink_calls, replays, known,
-                    recurrences, cut_short, passes, map);
+                    shrunk_from, drawn_elements, shrink_calls, before,
+                    intermittent, known, mark, beyond_mark, recurrences,
+                    cut_short, passes, map);
   }
 
   DType dtype = f32;
@@ -32,9 +34,12 @@ struct Finding {
   std::string shrunk_from = {};  // A file.
   int64_t drawn_elements = 0;
   int64_t shrink_calls = 0;
-  // False if it failed only after other calls, or only by chance.
-  bool replays = true;
+  EarlierCases before = {};   // It fails only after these.
+  bool intermittent = false;  // It does not fail every time.
   std::optional<std::string> known = {};
+  std::optional<Mark> mark = {};  // Of a known fault of a valid case.
+  // Why a mark that seems to be for it does not excuse it.
+  std::string beyond_mark = {};
   // How many more drawn cases were taken for this fault.
   int64_t recurrences = 0;
   bool cut_short = false;  // Shrinking ran out of time.
@@ -59,27 +64,37 @@ struct Exploration {
   std::vector<WorstError> worst = {};  // One for each dtype, at most.
 };
 
+enum class Status : uint8_t { kPassed, kFailed, kSkipped, kInconclusive };
+
+constexpr const char* Name(Status status) {
+  constexpr const char* kNames[] = {"passed", "failed", "skipped",
+                                    "inconclusive"};
+  return kNames[static_cast<int>(status)];
+}
+
 struct DTypeResult {
   DType dtype = f32;
+  bool was_to_draw = false;  // And not only to replay.
+  // Unless it has findings.
+  Status status = Status::kPassed;
   Tally tally = {};
   Survey survey = {};
 };
 
 // Of one kernel, or of one of its dtypes.
 struct KernelResult {
-  enum class Status : uint8_t { kPassed, kFailed, kSkipped };
-
   Status status() const {
     if (!findings.empty()) return Status::kFailed;
-    return tally.cases == 0 || mostly_declines() || !errors.empty()
-               ? Status::kSkipped
-               : Status::kPassed;
+    if (!doubts.empty() || !errors.empty()) return Status::kInconclusive;
+    return reason_to_skip.empty() ? Status::kPassed : Status::kSkipped;
   }
-  bool mostly_declines() const { return tally.unsupported > 9 * tally.cases; }
+
+  // Why it is skipped or inconclusive. Otherwise it is empty.
+  std::string reason() const;
 
   auto fields() {
     return std::tie(name, op, tally, seconds, findings, known, mended, warnings,
-                    errors, survey);
+                    doubts, errors, survey);
   }
 
   std::string name = {};
@@ -90,15 +105,22 @@ struct KernelResult {
   std::vector<Finding> known = {};
   std::vector<std::string> mended = {};  // Files.
   std::vector<std::string> warnings = {};
+  // Why too little was checked to say that it passed.
+  std::vector<std::string> doubts = {};
   std::vector<std::string> errors = {};
+  std::string reason_to_skip = {};
   std::optional<Exploration> exploration = {};
   Survey survey = {};                    // Of a task.
   std::vector<DTypeResult> dtypes = {};  // Of a whole kernel.
 };
 
 struct RunResult {
-  // 0 if nothing was found, 1 if something was, 2 if it was not as asked.
+  // 0 if nothing was found, 1 if something was, and 2 if the run was not as
+  // asked, or a kernel is inconclusive.
   int ExitStatus() const;
+  bool HasErrors() const;
+  // Whether all its kernels said that they cannot run on this machine.
+  bool CannotRunHere() const;
 
   std::optional<uint64_t> seed = {};
   std::vector<KernelResult> kernels = {};

@@ -8,7 +8,8 @@
 #include <random>
 #include <utility>
 
-#include "corpus/store.h"
+#include "props/conclusion.h"
+#include "props/interrupt.h"
 #include "props/select.h"
 #include "props/sweep.h"
 #include "tensor/text.h"
@@ -43,18 +44,21 @@ void AddTo(Exploration& part, std::optional<Exploration>& whole) {
   Append(whole->worst, part.worst);
 }
 
-void Merge(KernelResult part, DType dtype, KernelResult& whole) {
+void Merge(KernelResult part, const Task& task, KernelResult& whole) {
+  const DType dtype = task.stream.dtype;
   whole.tally.Add(part.tally);
   whole.seconds += part.seconds;
   AppendNew(whole.findings, part.findings, &Finding::file);
   AppendNew(whole.known, part.known, &Finding::file);
   AppendNew(whole.mended, part.mended, std::identity());
   AppendNew(whole.warnings, part.warnings, std::identity());
+  AppendNew(whole.doubts, part.doubts, std::identity());
   Append(whole.errors, part.errors);
   if (part.exploration) AddTo(*part.exploration, whole.exploration);
   if (whole.dtypes.empty() || whole.dtypes.back().dtype != dtype)
     whole.dtypes.push_back({.dtype = dtype, .survey = std::move(part.survey)});
   whole.dtypes.back().tally.Add(part.tally);
+  whole.dtypes.back().was_to_draw |= task.cases > 0;
 }
 
 bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
@@ -65,6 +69,11 @@ bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
 // Empty for a case that was written by hand.
 std::string FoundIn(const SavedCase& saved) {
   return saved.file.found ? saved.file.found->kernel : "";
+}
+
+void Skip(KernelResult& kernel, const std::string& reason) {
+  kernel.warnings.push_back("skipped: " + reason);
+  kernel.reason_to_skip = reason;
 }
 
 int64_t PiecesOf(int64_t parts_of_sweep) {
@@ -81,9 +90,12 @@ class Plan {
     KernelResult entry = {.name = kernel.name, .op = kernel.op};
     const Op* op = FindOp(kernel.op);
     if (op == nullptr) {
-      entry.warnings.push_back("skipped: " +
-                               UnknownName("op", kernel.op, OpNames()));
-      if (!options_.filters.dtypes.empty()) return;
+      const auto contract = [&] { return kernel.contract(); };
+      if (!options_.filters.dtypes.empty() &&
+          WantedOf(WithContext("the contract of " + kernel.name, contract))
+              .empty())
+        return;
+      entry.doubts.push_back(UnknownName("op", kernel.op, OpNames()));
     } else if (!WithContext("the contract of " + kernel.name, [&] {
                  return AddTasks(kernel, *op, saved, entry);
                })) {
@@ -105,8 +117,7 @@ class Plan {
     };
     finish_before(0);
     const auto merge = [&](size_t task, KernelResult part) {
-      Merge(std::move(part), tasks_[task].stream.dtype,
-            result_.kernels[owners_[task]]);
+      Merge(std::move(part), tasks_[task], result_.kernels[owners_[task]]);
       finish_before(task + 1);
     };
     const int jobs = uses_device_ && !device_problem_
@@ -114,18 +125,30 @@ class Plan {
                          : options_.jobs;
     options_.run_tasks(tasks_, jobs, merge, options_.on_progress);
     const auto checked = [](const KernelResult& kernel) {
-      return kernel.status() != KernelResult::Status::kSkipped;
+      return kernel.status() != Status::kSkipped;
     };
     // A shard's part of a sweep may hold no value that the contract allows.
-    const bool may_be_idle =
-        options_.exhaustive && options_.shard.count > 1 && places_given_ > 0;
-    if (std::ranges::none_of(result_.kernels, checked) && !may_be_idle) {
-      result_.errors.emplace_back(
-          "no case was checked, or too few to pass a kernel");
-    }
+    const bool may_be_idle = (is_shard_of_sweep() && places_given_ > 0) ||
+                             (options_.is_one_test && result_.CannotRunHere());
+    if (IsInterrupted()) result_.errors.emplace_back("the run was interrupted");
+    if (std::ranges::none_of(result_.kernels, checked) && !may_be_idle)
+      result_.errors.emplace_back("no case was checked");
   }
 
  private:
+  bool is_shard_of_sweep() const {
+    return options_.exhaustive && options_.shard.count > 1;
+  }
+
+  std::vector<DType> WantedOf(const Contract& contract) const {
+    std::vector<DType> dtypes = contract.dtypes;
+    const std::vector<DType>& wanted = options_.filters.dtypes;
+    std::erase_if(dtypes, [&](DType dtype) {
+      return !wanted.empty() && std::ranges::count(wanted, dtype) == 0;
+    });
+    return dtypes;
+  }
+
   // Shards take whole tasks in turn, and split a task's cases only if there are
   // more shards than tasks. A kernel with no task left is not this shard's.
   void KeepOwnShard() {
@@ -162,6 +185,8 @@ class Plan {
         Worker(kernel, space, {.device = options_.device}).RequireDevice();
     } catch (const Error& error) {
       device_problem_ = error.what();
+    } catch (const Interrupted&) {
+      return true;  // Its tasks will say so.
     }
     return !device_problem_;
   }
@@ -172,18 +197,14 @@ class Plan {
                 KernelResult& entry) {
     const CaseSpace& space = spaces_.emplace_back(op, kernel.contract());
     const Contract& contract = space.contract();
-    std::vector<DType> dtypes = contract.dtypes;
-    const std::vector<DType>& wanted = options_.filters.dtypes;
-    std::erase_if(dtypes, [&](DType dtype) {
-      return !wanted.empty() && std::ranges::count(wanted, dtype) == 0;
-    });
+    std::vector<DType> dtypes = WantedOf(contract);
     if (dtypes.empty()) return false;
     if (options_.exhaustive) KeepSweepable(space, dtypes, entry);
     if (dtypes.empty()) return true;
     if (contract.device == "cpu") {
       uses_cpu_ = true;
     } else if (!HasDevice(kernel, space)) {
-      entry.warnings.push_back("skipped: " + *device_problem_);
+      Skip(entry, *device_problem_);
       // Shards must agree on the split, whether or not each has a device.
       for (const DType dtype : dtypes)
         places_given_ +=
@@ -198,23 +219,25 @@ class Plan {
         drawing = &spaces_.emplace_back(op, smaller);
       }
     } catch (const Error&) {
-      entry.warnings.push_back(absl::StrCat("skipped: it takes no case within ",
-                                            WithCommas(options_.max_elements),
-                                            " elements"));
-      return true;
+      const std::string reason =
+          absl::StrCat("it takes no case within ",
+                       WithCommas(options_.max_elements), " elements");
+      Skip(entry, reason);
+      drawing = nullptr;
     }
     for (DType dtype : dtypes) {
       Task task = {.kernel = &kernel,
-                   .backend = backend_.name,
+                   .backend = &backend_,
                    .space = &space,
-                   .drawing_space = drawing,
-                   .stream = StreamFor(options_.seed, op, dtype,
-                                       drawing->contract().max_elements),
-                   .cases = options_.cases,
+                   .drawing_space = drawing ? drawing : &space,
+                   .stream = StreamFor(
+                       options_.seed, op, dtype,
+                       std::min(options_.max_elements, contract.max_elements)),
+                   .cases = drawing ? options_.cases : 0,
                    .corpus = options_.corpus,
                    .keeps_going = options_.keeps_going,
                    .shrinks_saved = options_.shrinks_saved,
-                   .sweeps = options_.exhaustive,
+                   .sweeps = drawing && options_.exhaustive,
                    .surveys = options_.surveys,
                    .worker = {.timeout_seconds = options_.timeout_seconds,
                               .device = options_.device}};
@@ -257,21 +280,14 @@ class Plan {
                             KernelResult& entry) {
     std::erase_if(dtypes, [&](DType dtype) {
       const std::optional<std::string> obstacle = Sweep::Obstacle(space, dtype);
-      if (obstacle &&
-          std::ranges::count(entry.warnings, "skipped: " + *obstacle) == 0)
-        entry.warnings.push_back("skipped: " + *obstacle);
+      if (obstacle && *obstacle != entry.reason_to_skip) Skip(entry, *obstacle);
       return obstacle.has_value();
     });
+    if (!dtypes.empty()) entry.reason_to_skip.clear();
   }
 
   void Finish(KernelResult& kernel) const {
-    const Tally& tally = kernel.tally;
-    if (kernel.findings.empty() && kernel.mostly_declines()) {
-      kernel.warnings.push_back(
-          absl::StrCat("skipped: it declined ", tally.unsupported, " of ",
-                       tally.unsupported + tally.cases,
-                       " cases; say in its contract what it takes"));
-    }
+    Conclude(kernel, is_shard_of_sweep());
     if (options_.on_kernel) options_.on_kernel(kernel);
   }
 
@@ -288,54 +304,42 @@ class Plan {
   int64_t places_given_ = 0;
 };
 
-std::vector<fs::path> CorpusPaths(const std::vector<const Kernel*>& kernels,
-                                  const RunOptions& options) {
-  if (fs::exists(options.corpus) && !fs::is_directory(options.corpus)) {
-    Fail("the corpus ", options.corpus.string(), " is not a directory");
+std::vector<SavedCase> ReadCorpora(const std::vector<const Kernel*>& kernels,
+                                   const RunOptions& options,
+                                   RunResult& result) {
+  std::vector<fs::path> paths = options.also_replay;
+  if (fs::exists(fs::symlink_status(options.corpus))) {
+    if (!fs::is_directory(options.corpus))
+      Fail("the corpus ", options.corpus.string(), " is not a directory");
+    paths.insert(paths.begin(), options.corpus);
   }
-  std::vector<fs::path> paths = {options.corpus};
-  if (options.own_folders_only) {
-    paths.clear();
-    for (const Kernel* kernel : kernels)
-      paths.push_back(FolderOf(options.corpus, kernel->name));
-  }
-  std::erase_if(paths, [](const fs::path& path) { return !fs::exists(path); });
-  for (const fs::path& other : options.also_replay) {
-    if (!options.own_folders_only || !fs::is_directory(other)) {
-      paths.push_back(other);
-      continue;
+  return ReadSavedCases(paths, result.errors, [&](const SavedCase& saved) {
+    if (!options.is_one_test) return true;
+    const std::string& name = saved.file.content.op;
+    const Op* op = FindOp(name);
+    if (op == nullptr && FoundIn(saved).empty()) {
+      result.warnings.push_back(absl::StrCat(
+          saved.path, " is skipped: ", UnknownName("op", name, OpNames())));
     }
-    for (const Kernel* kernel : kernels) {
-      if (const fs::path own = FolderOf(other, kernel->name); fs::exists(own))
-        paths.push_back(own);
-    }
-  }
-  return paths;
+    return std::ranges::any_of(kernels, [&](const Kernel* kernel) {
+      return op != nullptr && FindOp(kernel->op) == op;
+    });
+  });
 }
 
 }  // namespace
-
-int RunResult::ExitStatus() const {
-  const auto any = [&](auto member) {
-    return std::ranges::any_of(
-        kernels, [&](const KernelResult& k) { return !(k.*member).empty(); });
-  };
-  if (!errors.empty() || any(&KernelResult::errors)) return 2;
-  return any(&KernelResult::findings) ? 1 : 0;
-}
 
 RunResult Run(const Backend& backend, const RunOptions& options) {
   RunResult result = {.seed = options.seed};
   const std::vector<const Kernel*> kernels =
       SelectKernels(backend, options.filters);
-  const std::vector<SavedCase> saved =
-      ReadSavedCases(CorpusPaths(kernels, options), result.errors);
+  const std::vector<SavedCase> saved = ReadCorpora(kernels, options, result);
   Plan plan(backend, options, result);
   for (const Kernel* kernel : kernels) {
     std::vector<const SavedCase*> own;
     for (const SavedCase& one : saved) {
       if (IsOfOp(*kernel, one) &&
-          (FoundIn(one).empty() || FoundIn(one) == kernel->name)) {
+          RelationOf(one.file, backend, *kernel) != Relation::kSiblings) {
         own.push_back(&one);
       }
     }

@@ -50,8 +50,8 @@ struct RunOptions {
   std::filesystem::path corpus = kDefaultCorpus;
   // Corpora that are replayed too, and never written to.
   std::vector<std::filesystem::path> also_replay = {};
-  // Whether to read just the kernels' own folders of a corpus.
-  bool own_folders_only = false;
+  // It is one of many tests that share the corpus, and may not know their ops.
+  bool is_one_test = false;
 
   // Whether a replayed case that fails is shrunk, and saved in the corpus.
   bool shrinks_saved = false;

@@ -3,19 +3,16 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <set>
 
-#include "corpus/store.h"
-#include "ops/validate.h"
+#include "tensor/utf8.h"
 
 namespace tc {
 namespace {
 
-namespace fs = std::filesystem;
-
 // A name with brackets in it still matches itself.
 bool Matches(const std::string& glob, const std::string& name) {
-  return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+  return EscapedUtf8(glob) == name ||
+         fnmatch(glob.c_str(), name.c_str(), 0) == 0;
 }
 
 std::vector<std::string> NamesOf(const Op& op) {
@@ -83,38 +80,6 @@ std::vector<const Op*> SelectOps(const std::vector<std::string>& globs) {
     if (op != nullptr && std::ranges::count(ops, op) == 0) ops.push_back(op);
   }
   return ops;
-}
-
-std::vector<SavedCase> ReadSavedCases(const std::vector<fs::path>& paths,
-                                      std::vector<std::string>& errors) {
-  std::vector<SavedCase> saved;
-  std::set<fs::path> seen;
-  const auto noting_errors = [&](const fs::path& path, auto body) {
-    try {
-      body();
-    } catch (const IsAReport& error) {
-      const bool named = std::ranges::count(paths, path) > 0;
-      if (named)
-        errors.push_back(absl::StrCat(path.string(), ": ", error.what()));
-    } catch (const std::exception& error) {
-      errors.push_back(absl::StrCat(path.string(), ": ", error.what()));
-    }
-  };
-  for (const fs::path& path : paths) {
-    std::vector<fs::path> files;
-    noting_errors(path, [&] {
-      files = fs::is_directory(path) ? ListCaseFiles(path) : std::vector{path};
-    });
-    for (const fs::path& name : files) {
-      noting_errors(name, [&] {
-        if (!seen.insert(fs::absolute(name).lexically_normal()).second) return;
-        CaseFile file = ReadCaseFile(name);
-        file.invalid ? NormalizeInvalid(file.content) : Normalize(file.content);
-        saved.push_back({name.string(), std::move(file)});
-      });
-    }
-  }
-  return saved;
 }
 
 }  // namespace tc

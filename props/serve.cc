@@ -1,10 +1,12 @@
 // The worker's side.
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <bit>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +14,7 @@
 
 #include "props/protocol.h"
 #include "props/rig.h"
+#include "props/sensitivity.h"
 #include "props/sweep.h"
 #include "props/twins.h"
 #include "props/wire.h"
@@ -46,6 +49,7 @@ class Server {
 
   Verdict Answer(const Request& request) {
     const Case& subject = request.subject;
+    timeout_seconds_ = request.timeout_seconds;
     if (request.kind == Request::Kind::kJudgeOnly) {
       std::vector<Tensor> zeros;
       zeros.reserve(subject.outputs.size());
@@ -74,27 +78,49 @@ class Server {
       const Contract other = request.promises->Within(space_.contract());
       return checker.Check(subject, request.certainty, &other);
     }
-    if (request.kind == Request::Kind::kTry)
-      return checker.Check(subject, request.certainty);
+    if (request.kind == Request::Kind::kTry) {
+      for (const EarlierCase& one : request.before) {
+        for (int64_t i = 0; i < one.times; ++i, ++pulse_.case_index)
+          checker.Exercise(one.content);
+      }
+      return Check(subject, request.certainty);
+    }
     return request.kind == Request::Kind::kSweep ? RunSweep(request)
                                                  : Hunt(request);
   }
 
  private:
+  // A case is run more than once, and only the first call may have to set up.
+  Verdict Check(const Case& c, Certainty certainty) {
+    quickest_call_ = kInfinity;
+    const int64_t crossings = pulse_.crossings;
+    Verdict verdict = rig_->checker().Check(c, certainty);
+    const bool ran_twice = pulse_.crossings > crossings + 2;
+    if (verdict.failed() || !ran_twice || quickest_call_ <= timeout_seconds_)
+      return verdict;
+    return Verdict::Failure(Property::kHang,
+                            absl::StrCat("every call took longer than ",
+                                         timeout_seconds_, " seconds"));
+  }
+
   Verdict Hunt(const Request& request) {
+    Tally& tally = pulse_.tally;
     for (int64_t i = request.first; i < request.end; ++i) {
       pulse_.case_index = i;
       Choices choices = request.stream.ChoicesOf(i);
-      const Case c = space_.Draw(choices, request.stream.dtype);
-      Verdict verdict = rig_->checker().Check(c, request.certainty);
+      bool redrawn = false;
+      const Case c = space_.Draw(choices, request.stream.dtype, &redrawn);
+      tally.redrawn += redrawn;
+      Verdict verdict = Check(c, request.certainty);
       if (verdict.failed()) return verdict;
-      pulse_.tally.Add(verdict);
-      if (verdict.outcome != Verdict::Outcome::kPassed) continue;
+      tally.Add(verdict);
+      if (!verdict.passed()) continue;
+      TestSensitivity(space_, c, tally.sensitivity);
       const std::optional<Twin> twin = TwinOf(space_, request.stream, i, c);
       if (!twin) continue;
-      ++pulse_.tally.invalid_twins;
+      ++tally.invalid_twins;
       pulse_.in_twin = true;
-      verdict = rig_->checker().Check(twin->content, request.certainty);
+      verdict = Check(twin->content, request.certainty);
       if (verdict.failed()) return verdict;
       pulse_.in_twin = false;
     }
@@ -108,8 +134,12 @@ class Server {
       pulse_.case_index = i;
       const Sweep::Part part = sweep_->PartAt(i);
       if (part.values == 0) continue;
-      Verdict verdict = rig_->checker().Check(part.subject, request.certainty);
+      Verdict verdict = Check(part.subject, request.certainty);
       pulse_.tally.Add(TallyOf(part, verdict));
+      // Long stretches of values may give results that doubling leaves alone.
+      if (verdict.passed() &&
+          std::has_single_bit<uint64_t>(i - request.first + 1))
+        TestSensitivity(space_, part.subject, pulse_.tally.sensitivity);
       if (verdict.failed() && (i >= request.first_stop ||
                                verdict.property != Property::kAccuracy)) {
         return verdict;
@@ -125,7 +155,13 @@ class Server {
         now - std::exchange(crossed_, now);
     auto& slowest = ++pulse_.crossings == 2 ? pulse_.slowest_first_call
                                             : pulse_.slowest_later_call;
-    if (!inside && took.count() > slowest) slowest = took.count();
+    if (inside) return;
+    if (took.count() > slowest) slowest = took.count();
+    quickest_call_ = std::min(quickest_call_, took.count());
+    if (fcntl(channel_.descriptor(), F_GETFD) < 0) {
+      pulse_.lost_channel = true;
+      _exit(0);
+    }
   }
 
   [[noreturn]] void Drive(const DeviceOptions& device) {
@@ -150,6 +186,8 @@ class Server {
   std::optional<Sweep> sweep_;
   std::vector<std::vector<Appraisal>> appraisals_;  // For the next reply.
   std::chrono::steady_clock::time_point crossed_;
+  double timeout_seconds_ = 0;
+  double quickest_call_ = 0;  // Of the case in hand.
 };
 
 }  // namespace

@@ -131,7 +131,7 @@ Tally TallyOf(const Sweep::Part& part, Verdict verdict) {
   const Tensor& x = part.subject.inputs[0];
   const Closest& right = verdict.closest;
   tally.swept = {verdict.elements, 0, right.most_ulps, x[right.index_of_most]};
-  if (verdict.wrong > 0) {
+  if (verdict.wrong > 0 && verdict.property == Property::kAccuracy) {
     tally.swept.Add({0, std::min(verdict.wrong, part.values), verdict.ulps,
                      x[verdict.index_of_worst]});
   }

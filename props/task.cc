@@ -2,12 +2,25 @@
 
 #include <chrono>
 
+#include "props/interrupt.h"
 #include "props/investigator.h"
 #include "props/survey.h"
 #include "props/sweep.h"
 
 namespace tc {
 namespace {
+
+// Adds to a worker's history the cases that it has drawn and passed.
+void NoteDrawn(const Task& task, int64_t first, int64_t end, History& history) {
+  history.Add(end - first, [&task, first](int64_t step, EarlierCases& cases) {
+    const CaseSpace& space = *task.drawing_space;
+    Choices choices = task.stream.ChoicesOf(first + step);
+    cases.push_back({space.Draw(choices, task.stream.dtype)});
+    if (auto twin =
+            TwinOf(space, task.stream, first + step, cases.back().content))
+      cases.push_back({std::move(twin->content), 1, /*is_invalid=*/true});
+  });
+}
 
 // Returns the end of the cases that it ran.
 int64_t Hunt(const Task& task, Worker& worker, Investigator& investigator,
@@ -17,21 +30,26 @@ int64_t Hunt(const Task& task, Worker& worker, Investigator& investigator,
   int64_t next = task.first_case;
   while (next < end && (task.keeps_going || result.findings.empty())) {
     const Certainty certainty = investigator.certainty();
+    const std::optional<double> seconds = investigator.TimeLimit(worker);
     const auto [index, verdict, in_twin] =
-        worker.Hunt(task.stream, next, end, result.tally, certainty,
-                    investigator.TimeLimit(worker));
+        worker.Hunt(task.stream, next, end, result.tally, certainty, seconds);
+    NoteDrawn(task, next, index, worker.history());
     if (index == end) return end;
     Choices choices = task.stream.ChoicesOf(index);
     Lead lead = {.subject = space.Draw(choices, task.stream.dtype),
                  .choices = choices.record(),
                  .verdict = verdict,
                  .certainty = certainty,
+                 .had_whole_time_limit = !seconds,
                  .index = index};
     if (in_twin) {
       lead.twin = TwinOf(space, task.stream, index, lead.subject);
+      worker.history().Add(lead.subject);
     } else {
       result.tally.Add(verdict);
     }
+    lead.history = worker.history();
+    worker.history().Add(lead.failing());
     investigator.Investigate(lead);
     next = index + 1;
   }
@@ -51,10 +69,11 @@ void RunSweep(const Task& task, Worker& worker, Investigator& investigator,
         worker.RunSweep(task.stream.dtype, next, end,
                         wants_more ? first_stop : end, result.tally);
     if (index == end) return;
+    worker.history().AddForgotten(index - next);
     if (wants_more) {
       investigator.Investigate({.subject = sweep.PartAt(index).subject,
-                                .choices = {},
                                 .verdict = verdict,
+                                .history = worker.history(),
                                 .index = index});
     }
     first_stop = index + gap;
@@ -70,13 +89,14 @@ void RunSweep(const Task& task, Worker& worker, Investigator& investigator,
 void Check(const Task& task, KernelResult& result) {
   Worker worker(*task.kernel, *task.drawing_space, task.worker);
   Investigator investigator(task, worker, result);
-  for (const SavedCase* saved : task.saved) investigator.Replay(*saved);
+  investigator.Replay(task.saved);
   int64_t end = task.first_case;
   if (task.sweeps) {
     RunSweep(task, worker, investigator, result);
   } else {
     end = Hunt(task, worker, investigator, result);
   }
+  if (task.cases > 0) investigator.CheckHowOftenItFails();
   if (task.surveys) result.survey = SurveyOf(task, end, result, worker);
 }
 
@@ -87,6 +107,9 @@ KernelResult RunTask(const Task& task) {
   KernelResult result;
   try {
     Check(task, result);
+  } catch (const Interrupted&) {
+    result.doubts.emplace_back(
+        "the run was interrupted before it was checked in full");
   } catch (const std::exception& error) {
     result.errors.emplace_back(error.what());
   }

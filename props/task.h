@@ -9,24 +9,15 @@
 #include <string>
 #include <vector>
 
-#include "corpus/case_file.h"
 #include "props/results.h"
+#include "props/saved_cases.h"
 #include "props/worker.h"
 
 namespace tc {
 
-// A normalised case, and where it came from.
-struct SavedCase {
-  std::string path;
-  CaseFile file;
-  // Of one that was drawn from a fuzzer's bytes.
-  ChoiceSequence choices = {};
-  std::optional<uint64_t> twin_seed = {};
-};
-
 struct Task {
   const Kernel* kernel;
-  std::string backend;
+  const Backend* backend;
   // Saved cases need only meet the contract. Drawn ones obey the run's limit
   // too.
   const CaseSpace* space;

@@ -65,15 +65,51 @@ unsigned UnusualValues(const Case& c) {
   return traits;
 }
 
+int ValueReach(const Op& op, const Case& c) {
+  int reach = -1;
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (!op.operand(input, c.inputs.size()).is_data()) continue;
+    const Tensor& x = c.inputs[input];
+    for (int64_t i = 0, count = PartCount(x); i < count; ++i) {
+      const double size = std::abs(ReadPart(x, i));
+      if (size != 0 && size != 1 && std::isfinite(size))
+        reach = std::max(reach, std::abs(std::ilogb(size)));
+    }
+  }
+  return reach;
+}
+
+std::optional<Case> WithOrdinaryValues(const CaseSpace& space, Case c,
+                                       unsigned kinds, int most_reach) {
+  bool changed = false;
+  for (Tensor& x : c.inputs) {
+    const Format* format = Info(x.dtype()).format;
+    for (int64_t i = 0; format != nullptr && i < PartCount(x); ++i) {
+      const double value = ReadPart(x, i);
+      const bool has_digits = value != 0 && std::isfinite(value);
+      if ((TraitOf(value, *format) & kinds) == 0 &&
+          !(has_digits && std::abs(std::ilogb(value)) > most_reach)) {
+        continue;
+      }
+      WritePart(x, i, has_digits ? std::scalbn(value, -std::ilogb(value)) : 1);
+      changed = true;
+    }
+  }
+  if (!changed || space.Complete(c)) return std::nullopt;
+  return c;
+}
+
 Fingerprint::Fingerprint(const CaseSpace& space, const Case& shrunk,
                          const Verdict& verdict)
     : property(verdict.property),
       memory_fault(verdict.memory_fault),
       signal(verdict.signal),
       size(SizeOf(space.op(), shrunk)),
+      elements(shrunk.InputElements()),
       plain_layouts(IsPlain(space, shrunk)),
       symptom(verdict.symptom),
-      unusual_values(UnusualValues(shrunk)) {
+      unusual_values(UnusualValues(shrunk)),
+      reach(ValueReach(space.op(), shrunk)) {
   for (const AttrSpec& spec : space.op().attrs) {
     if (spec.kind == AttrKind::kFlag || spec.kind == AttrKind::kText) {
       absl::StrAppend(&settings, ToText(shrunk.attrs.at(spec.name)), " ");

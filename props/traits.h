@@ -4,6 +4,7 @@
 #define PROPS_TRAITS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "ops/space.h"
@@ -13,6 +14,15 @@ namespace tc {
 
 // Bits for the kinds of unusual value among a case's inputs.
 unsigned UnusualValues(const Case& c);
+
+// How far from 1 the values of a case's data are: the greatest size of an
+// exponent, or -1 if the finite ones are all 0, 1 or -1.
+int ValueReach(const Op& op, const Case& c);
+
+// A completed case without those kinds of value, and with no exponent of more
+// than that size. Nothing if it has none of them, or is not valid without.
+std::optional<Case> WithOrdinaryValues(const CaseSpace& space, Case c,
+                                       unsigned kinds, int most_reach);
 
 struct Fingerprint {
   enum class Size : uint8_t { kEmpty, kLeast, kFew, kMany };
@@ -29,10 +39,12 @@ struct Fingerprint {
   MemoryFault memory_fault;
   int signal;
   Size size;
+  int64_t elements;
   bool plain_layouts;
   std::string settings;  // The flags and the named modes.
   Symptom symptom;
   unsigned unusual_values;
+  int reach;
   bool has_many_digits = false;
 };
 

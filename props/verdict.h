@@ -2,6 +2,8 @@
 #ifndef PROPS_VERDICT_H_
 #define PROPS_VERDICT_H_
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -32,11 +34,12 @@ enum class MemoryFault : uint8_t {
   kStrayWrite,
   kChangedInput,
   kStaleOutput,
-  kStrayRead
+  kStrayRead,    // Its result shows it.
+  kStrayAccess,  // Only a trap does.
 };
 
 struct Verdict {
-  enum class Outcome : uint8_t { kPassed, kUnsupported, kFailed };
+  enum class Outcome : uint8_t { kPassed, kUnsupported, kUnavailable, kFailed };
 
   static Verdict Failure(Property property, std::string message,
                          MemoryFault fault = MemoryFault::kNone) {
@@ -46,6 +49,7 @@ struct Verdict {
             .message = std::move(message)};
   }
 
+  bool passed() const { return outcome == Outcome::kPassed; }
   bool failed() const { return outcome == Outcome::kFailed; }
   bool FailsLike(const Verdict& other) const {
     return failed() && property == other.property &&
@@ -54,7 +58,7 @@ struct Verdict {
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    gross, message, elements, unjudged, signal, closest);
+                    gross, message, elements, unjudged, signal, closest, wrong);
   }
 
   Outcome outcome = Outcome::kPassed;
@@ -69,12 +73,14 @@ struct Verdict {
   int64_t elements = 0;
   int64_t unjudged = 0;
   int signal = 0;  // Of a crash. An abort is another fault than a bad address.
-  // A crash that may be none of the kernel's doing.
-  bool blame_unsure = false;
+  // A crash outside the kernel's call, which may be the oracle's own.
+  bool after_return = false;
+  // By a signal that users and schedulers send.
+  bool killed_from_outside = false;
   Closest closest = {};
-  // These do not leave the worker.
+  // Elements. A failure of another property than accuracy may have some too.
   int64_t wrong = 0;
-  int64_t index_of_worst = 0;
+  int64_t index_of_worst = 0;  // It does not leave the worker.
 };
 
 // What a run over every value of a dtype saw.
@@ -95,9 +101,32 @@ struct Swept {
   double input = 0;
 };
 
+// Whether the check would have failed a kernel that is wrong in a gross way.
+struct Sensitivity {
+  // Each is more than the one before.
+  enum class Seen : uint8_t { kNoChange, kPassed, kCaught };
+
+  void Add(const Sensitivity& other) {
+    zeros = std::max(zeros, other.zeros);
+    doubled = std::max(doubled, other.doubled);
+  }
+
+  auto fields() { return std::tie(zeros, doubled); }
+
+  Seen zeros = Seen::kNoChange;
+  Seen doubled = Seen::kNoChange;
+};
+
+// It lives in shared memory, so it holds no pointer.
 struct Tally {
   void Add(const Verdict& verdict) {
-    ++(verdict.outcome == Verdict::Outcome::kUnsupported ? unsupported : cases);
+    using enum Verdict::Outcome;
+    const bool declined =
+        verdict.outcome == kUnsupported || verdict.outcome == kUnavailable;
+    ++(declined ? unsupported : cases);
+    unavailable += verdict.outcome == kUnavailable;
+    if (declined && reason[0] == '\0')
+      verdict.message.copy(reason.data(), reason.size() - 1);
     elements += verdict.elements;
     unjudged += verdict.unjudged;
     if (verdict.closest.share > closest.share) closest = verdict.closest;
@@ -105,27 +134,41 @@ struct Tally {
   void Add(const Tally& other) {
     cases += other.cases;
     unsupported += other.unsupported;
+    unavailable += other.unavailable;
+    if (reason[0] == '\0') reason = other.reason;
     outside_contract += other.outside_contract;
+    replayed += other.replayed;
     invalid_twins += other.invalid_twins;
+    redrawn += other.redrawn;
     elements += other.elements;
     unjudged += other.unjudged;
     if (other.closest.share > closest.share) closest = other.closest;
     swept.Add(other.swept);
+    sensitivity.Add(other.sensitivity);
   }
 
+  // A kernel may well return early for an empty tensor, on any machine.
+  bool cannot_run_here() const { return unavailable > 0 && elements == 0; }
+
   auto fields() {
-    return std::tie(cases, unsupported, outside_contract, invalid_twins,
-                    elements, unjudged, closest, swept);
+    return std::tie(cases, unsupported, unavailable, reason, outside_contract,
+                    replayed, invalid_twins, redrawn, elements, unjudged,
+                    closest, swept, sensitivity);
   }
 
   int64_t cases = 0;
   int64_t unsupported = 0;
+  int64_t unavailable = 0;            // These are among the unsupported.
+  std::array<char, 256> reason = {};  // The first that it gave for declining.
   int64_t outside_contract = 0;
+  int64_t replayed = 0;       // These are among the cases or the unsupported.
   int64_t invalid_twins = 0;  // They follow cases, and are not among them.
+  int64_t redrawn = 0;        // Since they could not have been judged.
   int64_t elements = 0;
   int64_t unjudged = 0;
   Closest closest = {};
   Swept swept = {};
+  Sensitivity sensitivity = {};
 };
 
 }  // namespace tc

@@ -3,6 +3,7 @@
 #ifndef PROPS_WIRE_H_
 #define PROPS_WIRE_H_
 
+#include <array>
 #include <cassert>
 #include <cstring>
 #include <optional>
@@ -42,6 +43,11 @@ class Wire {
   void Pass(std::vector<T>& items) {
     items.resize(Passed(items.size()));
     for (T& item : items) Pass(item);
+  }
+
+  template <size_t kSize>
+  void Pass(std::array<char, kSize>& text) {
+    PassBytes(text.data(), kSize);
   }
 
   template <typename T>

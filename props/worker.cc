@@ -1,6 +1,7 @@
 // The supervisor's side.
 #include "props/worker.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
@@ -12,6 +13,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "props/interrupt.h"
 #include "props/protocol.h"
 #include "props/wire.h"
 
@@ -56,7 +58,11 @@ Worker::Worker(const Kernel& kernel, const CaseSpace& space,
 
 void Worker::Start() {
   pulse().crossings = 0;
-  child_.emplace([this](const Channel& channel) {
+  pulse().lost_channel = false;
+  history_ = {};
+  last_tried_.reset();
+  const auto serve = [this](const Channel& channel) {
+    StopCatchingInterrupts();
     if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
     if (kernel_.restart) {
       Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor(),
@@ -64,34 +70,51 @@ void Worker::Start() {
     } else {
       Serve(kernel_, space_, channel, pulse());
     }
-  });
+  };
+  child_.emplace(serve, Child::Group::kOwn);
+}
+
+Verdict Worker::AskAndCount(Request request, std::optional<double> seconds,
+                            Tally& tally) {
+  pulse().case_index = request.first;
+  pulse().in_twin = false;
+  pulse().tally = {.sensitivity = tally.sensitivity};
+  const auto count = absl::MakeCleanup([&] { tally.Add(pulse().tally); });
+  return Ask(std::move(request), seconds);
 }
 
 Worker::Stop Worker::Hunt(const CaseStream& stream, int64_t first, int64_t end,
                           Tally& tally, Certainty certainty,
                           std::optional<double> seconds) {
-  pulse().case_index = first;
-  pulse().in_twin = false;
-  pulse().tally = {};
-  Verdict verdict = Ask(
+  Verdict verdict = AskAndCount(
       {.stream = stream, .first = first, .end = end, .certainty = certainty},
-      seconds);
-  tally.Add(pulse().tally);
+      seconds, tally);
   return {pulse().case_index, std::move(verdict), pulse().in_twin};
 }
 
 Worker::Stop Worker::RunSweep(DType dtype, int64_t first, int64_t end,
                               int64_t first_stop, Tally& tally) {
-  pulse().case_index = first;
-  pulse().tally = {};
-  Verdict verdict = Ask({.kind = Request::Kind::kSweep,
-                         .stream = {.dtype = dtype},
-                         .first = first,
-                         .end = end,
-                         .first_stop = first_stop,
+  Verdict verdict = AskAndCount({.kind = Request::Kind::kSweep,
+                                 .stream = {.dtype = dtype},
+                                 .first = first,
+                                 .end = end,
+                                 .first_stop = first_stop,
+                                 .certainty = Certainty::kConfirmed},
+                                {}, tally);
+  return {pulse().case_index, std::move(verdict), false};
+}
+
+Worker::Stop Worker::TryAfter(const EarlierCases& before, const Case& c,
+                              std::optional<double> seconds) {
+  Retire();
+  pulse().case_index = 0;
+  Verdict verdict = Ask({.kind = Request::Kind::kTry,
+                         .before = before,
+                         .subject = c,
                          .certainty = Certainty::kConfirmed},
-                        {});
-  tally.Add(pulse().tally);
+                        seconds);
+  // Or the next case would meet what those left, with no history to say so.
+  if (!before.empty()) Retire();
   return {pulse().case_index, std::move(verdict), false};
 }
 
@@ -129,17 +152,22 @@ void Worker::JudgeWithoutKernel(const Case& c) {
 
 void Worker::RequireDevice() { Ask({.kind = Request::Kind::kOpenDevice}, {}); }
 
+// A call that is past the time limit may only be compiling, or tuning itself.
+double Worker::MostSeconds() const {
+  constexpr double kSecondsToCompile = 60;
+  const double limit = options_.timeout_seconds;
+  return std::clamp(kSecondsToCompile, 3 * limit, 10 * limit);
+}
+
 double Worker::AmpleSeconds(double least) const {
-  return std::min(options_.timeout_seconds,
-                  least + 10 * pulse().slowest_later_call);
+  return std::min(MostSeconds(), least + 10 * pulse().slowest_later_call);
 }
 
 double Worker::CallLimit(std::optional<double> seconds) const {
-  const double limit = seconds.value_or(options_.timeout_seconds);
-  if (pulse().crossings > 1) return limit;
-  // A first call gets time to set up: what that took before, if we know.
-  const double setting_up = pulse().slowest_first_call;
-  return limit + (setting_up > 0 || seconds ? 3 * setting_up : 2 * limit);
+  if (!seconds) return MostSeconds();
+  // A first call gets the time that setting up took before.
+  return *seconds +
+         (pulse().crossings > 1 ? 0 : 3 * pulse().slowest_first_call);
 }
 
 Verdict Worker::Ask(Request request, std::optional<double> seconds) {
@@ -147,16 +175,25 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
 }
 
 Reply Worker::Exchange(Request request, std::optional<double> seconds) {
+  if (IsInterrupted()) throw Interrupted();
   request.device = options_.device;
+  request.timeout_seconds = options_.timeout_seconds;
   CheckSystemCall(ftruncate(stderr_.descriptor(), 0),
                   "clear a worker's output");
   if (!child_) Start();
   const Channel& channel = child_->channel();
   channel.Send(Encode(request));
+  if (last_tried_) history_.Add(*std::exchange(last_tried_, std::nullopt));
+  if (request.kind == Request::Kind::kTry)
+    last_tried_ = std::move(request.subject);
   // Time is counted in ticks, so that being suspended does not count.
   int64_t watched = -1;
   double waited = 0;
   while (!channel.Ready(kTickSeconds)) {
+    if (IsInterrupted()) {
+      Retire();
+      throw Interrupted();
+    }
     if (child_->HasEnded()) return {Crash()};
     if (options_.on_progress) options_.on_progress(pulse().case_index);
     const int64_t crossings = pulse().crossings;
@@ -171,8 +208,7 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
       return {Verdict::Failure(
           Property::kHang,
           absl::StrCat("it did not return within ",
-                       seconds.value_or(options_.timeout_seconds),
-                       " seconds"))};
+                       seconds.value_or(MostSeconds()), " seconds"))};
     }
   }
   const std::optional<std::string> message = channel.Receive();
@@ -208,10 +244,22 @@ std::string Worker::Said() const {
 }
 
 Verdict Worker::Crash() {
+  // A process closes its files a moment before it has ended.
+  constexpr int kMostWaits = 50'000;
+  for (int i = 0; i < kMostWaits && !child_->HasEnded(); ++i) usleep(100);
+  const bool lost_channel = pulse().lost_channel || !child_->HasEnded();
   const Ending ending = child_->Wait();
   Retire();
+  if (IsInterrupted()) throw Interrupted();
   const std::string said = Said();
-  if (pulse().crossings == 0 && ending.signal != SIGKILL) {
+  if (lost_channel) {
+    return Verdict::Failure(
+        Property::kCrash,
+        "it closed a file descriptor that it had not opened" + said);
+  }
+  const bool from_outside = ending.signal == SIGKILL ||
+                            ending.signal == SIGTERM || ending.signal == SIGINT;
+  if (pulse().crossings == 0 && !from_outside) {
     Fail("the worker ", ending.description, " before it called the kernel",
          said);
   }
@@ -220,8 +268,8 @@ Verdict Worker::Crash() {
       Property::kCrash, absl::StrCat("it ", ending.description,
                                      inside ? "" : " after it returned", said));
   verdict.signal = ending.signal == SIGBUS ? SIGSEGV : ending.signal;
-  // SIGKILL comes from a user, or from a machine that is out of memory.
-  verdict.blame_unsure = !inside || ending.signal == SIGKILL;
+  verdict.after_return = !inside;
+  verdict.killed_from_outside = from_outside;
   return verdict;
 }
 

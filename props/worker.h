@@ -12,6 +12,7 @@
 #include "ops/space.h"
 #include "props/child.h"
 #include "props/device.h"
+#include "props/history.h"
 #include "props/kernel.h"
 #include "props/verdict.h"
 
@@ -48,6 +49,7 @@ struct Pulse;
 struct Reply;
 struct Request;
 
+// Each request throws Interrupted if the run is.
 class Worker {
  public:
   Worker(const Kernel& kernel, const CaseSpace& space, WorkerOptions options);
@@ -72,6 +74,11 @@ class Worker {
   Verdict Try(const Case& c, Certainty certainty,
               std::optional<double> seconds = {});
 
+  // In a new process, after the earlier cases. If one of those crashes or
+  // hangs, the index says how many came before it.
+  Stop TryAfter(const EarlierCases& before, const Case& c,
+                std::optional<double> seconds = {});
+
   // By the fast tier, as if the kernel had that contract's Promises.
   Verdict TryUnder(const Contract& contract, const Case& c);
 
@@ -92,14 +99,21 @@ class Worker {
   // The next case gets a new process.
   void Retire() { child_.reset(); }
 
+  // What the latest process ran before the case that it ran last. Who has it
+  // choose its own cases adds those.
+  History& history() { return history_; }
+
   // A time limit that the calls so far have stayed well within.
   double AmpleSeconds(double least) const;
 
  private:
   Pulse& pulse() const { return *static_cast<Pulse*>(shared_.data()); }
   void Start();
+  Verdict AskAndCount(Request request, std::optional<double> seconds,
+                      Tally& tally);
   Verdict Ask(Request request, std::optional<double> seconds);
   Reply Exchange(Request request, std::optional<double> seconds);
+  double MostSeconds() const;
   double CallLimit(std::optional<double> seconds) const;
   Verdict Crash();
   std::string Said() const;
@@ -110,6 +124,8 @@ class Worker {
   MemoryFile shared_;
   MemoryFile stderr_;
   std::optional<Child> child_;
+  History history_;
+  std::optional<Case> last_tried_;
 };
 
 // In a process that the kernel's restart began, serves and never returns.

@@ -10,11 +10,10 @@
 
 #include "props/caller.h"
 #include "tensor/text.h"
+#include "tensor/utf8.h"
 
 namespace tc {
 namespace {
-
-using Status = KernelResult::Status;
 
 std::string Counted(int64_t count, const char* noun) {
   return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
@@ -52,6 +51,28 @@ std::string CaseLines(const Case& c) {
   if (c.in_place) settings.emplace_back("in place");
   if (!settings.empty()) lines.push_back(absl::StrJoin(settings, ", "));
   return Indented(absl::StrJoin(lines, "\n"));
+}
+
+std::string EarlierLines(const EarlierCases& before) {
+  constexpr size_t kMostShown = 4;
+  if (before.empty()) return "";
+  std::string text = absl::StrCat("  it fails only after ",
+                                  Counted(CountOf(before), "earlier case"),
+                                  " in the same process");
+  if (before.size() > kMostShown) return text + ", which its file holds\n";
+  text += ":\n";
+  for (const EarlierCase& one : before) {
+    std::string lines = CaseLines(one.content);
+    if (one.times > 1)
+      absl::StrAppend(&lines, "  ", Counted(one.times, "time"), "\n");
+    lines.pop_back();
+    text += Indented(lines);
+  }
+  return text;
+}
+
+std::string Excused(const Finding& finding) {
+  return "it excused " + Counted(finding.recurrences, "other case");
 }
 
 std::string Heading(const char* word, const KernelResult& kernel,
@@ -138,7 +159,8 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
     text += "  note that an invalid case comes with no outputs\n";
   }
   // Shrinking stops just past the bound, which can make a fault look slight.
-  if (finding.worst.excess > 2 * finding.verdict.excess) {
+  if (finding.verdict.property == Property::kAccuracy &&
+      finding.worst.excess > 2 * finding.verdict.excess) {
     absl::StrAppendFormat(
         &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
         finding.worst.ulps, finding.worst.excess);
@@ -149,11 +171,10 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
     text +=
         "  shrinking ran out of time; `tensorcheck shrink` goes on from this "
         "file\n";
-  if (!finding.replays) {
-    text +=
-        "  it passes in a new process, so it depends on earlier calls or on "
-        "chance\n";
-  }
+  text += EarlierLines(finding.before);
+  if (finding.intermittent) text += "  it does not fail every time\n";
+  if (!finding.beyond_mark.empty())
+    text += Indented("no mark excuses it: " + finding.beyond_mark);
   if (!finding.shrunk_from.empty() && finding.recurrences > 0)
     text += Indented(Counted(finding.recurrences, "other file") +
                      " showed this fault too");
@@ -177,7 +198,8 @@ std::string KernelReport(const KernelResult& kernel,
                 ? FindingReport(kernel, finding, style)
                 : absl::StrCat(Heading("KNOWN ", kernel, finding), ": ",
                                Printable(*finding.known), " (",
-                               Printable(finding.file), ")\n");
+                               Printable(finding.file), "); ", Excused(finding),
+                               "\n");
   }
   for (const Finding& finding : kernel.findings) {
     text +=
@@ -188,10 +210,12 @@ std::string KernelReport(const KernelResult& kernel,
             : FindingReport(kernel, finding, style);
   }
   if (kernel.status() != Status::kFailed) {
-    absl::StrAppend(
-        &text, kernel.status() == Status::kPassed ? "passed " : "skipped ",
-        name, " (", Printable(kernel.op), "): ", TallyText(kernel.tally),
-        kernel.known.empty() ? WorstOfAllDTypes(kernel) : "", "\n");
+    absl::StrAppend(&text, Name(kernel.status()), " ", name, " (",
+                    Printable(kernel.op), "): ", TallyText(kernel.tally),
+                    kernel.known.empty() && kernel.status() == Status::kPassed
+                        ? WorstOfAllDTypes(kernel)
+                        : "",
+                    "\n");
   }
   text += SweepLines(kernel);
   return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
@@ -204,6 +228,10 @@ std::string TallyText(const Tally& tally) {
   if (tally.unjudged > 0) {
     absl::StrAppendFormat(&text, ", %.2f%% unjudged",
                           100.0 * tally.unjudged / tally.elements);
+  }
+  if (tally.redrawn > 0) {
+    absl::StrAppend(&text, ", ", WithCommas(tally.redrawn),
+                    " drawn again to be judged");
   }
   if (tally.invalid_twins > 0) {
     absl::StrAppend(&text, ", ", Counted(tally.invalid_twins, "invalid twin"));
@@ -233,7 +261,12 @@ std::string SweepText(const DTypeResult& result) {
 }
 
 std::string KernelProblems(const KernelResult& kernel) {
-  return Problems(kernel.name + ": ", kernel.warnings, kernel.errors);
+  std::vector<std::string> warnings = kernel.warnings;
+  std::vector<std::string> errors = kernel.errors;
+  // A finding settles the matter, whatever else went unchecked.
+  for (const std::string& doubt : kernel.doubts)
+    (kernel.findings.empty() ? errors : warnings).push_back(doubt);
+  return Problems(kernel.name + ": ", warnings, errors);
 }
 
 std::string RunProblems(const RunResult& run) {
@@ -256,6 +289,8 @@ std::string Summary(const RunResult& run, double seconds) {
       absl::StrCat(Counted(std::ssize(run.kernels), "kernel"), ": ",
                    count(Status::kPassed), " passed, ", count(Status::kFailed),
                    " failed, ", count(Status::kSkipped), " skipped");
+  if (const auto doubtful = count(Status::kInconclusive); doubtful > 0)
+    absl::StrAppend(&text, ", ", doubtful, " inconclusive");
   if (known > 0) absl::StrAppend(&text, "; ", Counted(known, "known fault"));
   if (mended > 0) absl::StrAppend(&text, "; ", mended, " mended");
   absl::StrAppendFormat(&text, "\n%s, in %.1f s", TallyText(tally), seconds);
@@ -264,15 +299,9 @@ std::string Summary(const RunResult& run, double seconds) {
 }
 
 std::string Printable(const std::string& text) {
-  std::string shown;
-  for (unsigned char c : text) {
-    if (absl::ascii_iscntrl(c) && c != '\t') {
-      absl::StrAppendFormat(&shown, "\\x%02x", c);
-    } else {
-      shown += static_cast<char>(c);
-    }
-  }
-  return shown;
+  return EscapedUtf8(text, [](uint32_t code) {
+    return (code < ' ' && code != '\t') || (code >= 0x7f && code < 0xa0);
+  });
 }
 
 std::string ShellWord(const std::string& text) {
@@ -281,9 +310,14 @@ std::string ShellWord(const std::string& text) {
         return absl::ascii_isalnum(c) ||
                std::string_view("_-./+:,=@").find(c) != std::string_view::npos;
       });
-  return plain ? text
-               : absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}),
-                              "'");
+  if (plain) return text;
+  if (Printable(text) == text)
+    return absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}), "'");
+  // Only this form can spell any byte on one line.
+  return absl::StrCat(
+      "$'",
+      Printable(absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"'", "\\'"}})),
+      "'");
 }
 
 }  // namespace tc

@@ -35,7 +35,7 @@ std::string ErrorText(const Closest& closest);
 // "f16, exhaustively: 65,536 values, none wrong; ..."
 std::string SweepText(const DTypeResult& result);
 
-// Text from a user or a kernel, with no character that steers a terminal.
+// Text from a user or a kernel, as UTF-8 that cannot steer a terminal.
 std::string Printable(const std::string& text);
 // As one word of a shell command.
 std::string ShellWord(const std::string& text);

@@ -38,7 +38,7 @@ table { border-collapse: collapse; } caption { text-align: left; white-space: no
 #results :is(th, td) { border: 1px solid var(--line); padding: .2rem .6rem; text-align: left;
   overflow-wrap: normal; }
 #results td { white-space: nowrap; }
-.passed { background: var(--good); } .failed { background: var(--bad); font-weight: 600; }
+.passed { background: var(--good); } .failed, .inconclusive { background: var(--bad); font-weight: 600; }
 .known { background: var(--known); } .skipped { color: var(--dim); }
 article, details { border: 1px solid var(--line); border-radius: 6px; padding: .5rem .8rem; margin: .6rem 0; }
 summary { cursor: pointer; font-weight: 600; } figure { margin: .4rem 0; }
@@ -80,8 +80,9 @@ std::string Cell(const KernelResult& kernel, size_t number, DType dtype) {
     first += findings->size();
   }
   const Tally& tally = result->tally;
-  if (tally.cases == 0 || kernel.status() == KernelResult::Status::kSkipped)
-    return "<td class=\"skipped\">skipped</td>";
+  if (const char* word = Name(result->status);
+      result->status != Status::kPassed)
+    return StrCat("<td class=\"", word, "\">", word, "</td>");
   std::string cell = StrCat("<td class=\"passed\" title=\"",
                             WithCommas(tally.cases), " cases\">passed");
   if (tally.closest.share > 0) {
@@ -106,8 +107,9 @@ std::string ResultsTable(const RunResult& run) {
               Escaped(kernel.name), "</a></th><td>", Escaped(kernel.op),
               "</td>");
     if (kernel.dtypes.empty()) {
-      StrAppend(&html, R"(<td class="skipped" colspan=")",
-                std::max<size_t>(dtypes.size(), 1), "\">skipped</td>");
+      const char* word = Name(kernel.status());
+      StrAppend(&html, "<td class=\"", word, "\" colspan=\"",
+                std::max<size_t>(dtypes.size(), 1), "\">", word, "</td>");
       continue;
     }
     for (const DType dtype : dtypes) html += Cell(kernel, k, dtype);

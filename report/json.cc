@@ -20,7 +20,15 @@ Json FindingsJson(const std::vector<Finding>& findings) {
                                {"shrink_calls", finding.shrink_calls}});
     if (!finding.file.empty()) entry["file"] = finding.file;
     if (finding.invalid) entry["invalid"] = *finding.invalid;
-    if (finding.known) entry["reason"] = *finding.known;
+    if (finding.known) {
+      entry["reason"] = *finding.known;
+      entry["excused"] = finding.recurrences;
+    }
+    if (!finding.before.empty())
+      entry["earlier_cases"] = CountOf(finding.before);
+    if (finding.intermittent) entry["intermittent"] = true;
+    if (!finding.beyond_mark.empty())
+      entry["beyond_mark"] = finding.beyond_mark;
     entry["recurrences"] = finding.recurrences;
     entry["passes"] = finding.passes;
   }
@@ -46,7 +54,9 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
     return std::isfinite(x) ? Json(x) : Json(ToText(x, f64));
   };
   Json json = {{"worst_errors", Json::array()}};
-  for (const auto& [dtype, tally, survey] : dtypes) {
+  for (const DTypeResult& one : dtypes) {
+    const DType dtype = one.dtype;
+    const Tally& tally = one.tally;
     if (tally.closest.share > 0) {
       json["worst_errors"].push_back({{"dtype", Name(dtype)},
                                       {"share", tally.closest.share},
@@ -78,7 +88,6 @@ std::vector<std::string> NamesOf(const std::vector<Operand>& operands) {
 }  // namespace
 
 std::string JsonReport(const RunResult& run) {
-  constexpr const char* kStatuses[] = {"passed", "failed", "skipped"};
   Json report = Json::object();
   if (run.seed) report["seed"] = *run.seed;
   std::vector<std::string> errors = run.errors;
@@ -87,23 +96,34 @@ std::string JsonReport(const RunResult& run) {
     report["kernels"].push_back(
         {{"name", kernel.name},
          {"op", kernel.op},
-         {"status", kStatuses[static_cast<int>(kernel.status())]},
+         {"status", Name(kernel.status())},
          {"cases", kernel.tally.cases},
          {"unsupported", kernel.tally.unsupported},
          {"outside_contract", kernel.tally.outside_contract},
          {"invalid_twins", kernel.tally.invalid_twins},
+         {"redrawn", kernel.tally.redrawn},
          {"elements", kernel.tally.elements},
          {"unjudged", kernel.tally.unjudged},
          {"seconds", kernel.seconds},
          {"findings", FindingsJson(kernel.findings)},
          {"known", FindingsJson(kernel.known)},
-         {"mended", kernel.mended}});
-    report["kernels"].back().update(kernel.exploration
-                                        ? ExplorationJson(*kernel.exploration)
-                                        : ErrorsJson(kernel.dtypes));
+         {"mended", kernel.mended},
+         {"warnings", kernel.warnings}});
+    Json& entry = report["kernels"].back();
+    if (!kernel.reason().empty()) entry["reason"] = kernel.reason();
+    for (const std::string& doubt : kernel.doubts) {
+      if (kernel.findings.empty()) {
+        errors.push_back(kernel.name + ": " + doubt);
+      } else {
+        entry["warnings"].push_back(doubt);
+      }
+    }
+    entry.update(kernel.exploration ? ExplorationJson(*kernel.exploration)
+                                    : ErrorsJson(kernel.dtypes));
     for (const std::string& error : kernel.errors)
       errors.push_back(kernel.name + ": " + error);
   }
+  report["warnings"] = run.warnings;
   report["errors"] = errors;
   return Pretty(report);
 }

@@ -4,42 +4,18 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include <bit>
-
 #include "tensor/dtype.h"
+#include "tensor/utf8.h"
 
 namespace tc {
 namespace {
 
-// The length of the UTF-8 character that text starts with, or 0 if it is
-// malformed, a control character, or one that XML forbids even as a reference.
-size_t AllowedLength(std::string_view text) {
-  const uint8_t lead = text[0];
-  const size_t length = std::countl_one(lead);
-  if (length == 0)
-    return (lead >= ' ' && lead != 0x7f) || lead == '\n' || lead == '\t';
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  uint32_t code = lead & (0x7f >> length);
-  for (const uint8_t byte : text.substr(1, length - 1)) {
-    if (byte >> 6 != 2) return 0;
-    code = code << 6 | (byte & 0x3f);
-  }
-  constexpr uint32_t kLeast[] = {0xa0, 0x800, 0x10000};
-  const bool allowed = code >= kLeast[length - 2] && code <= 0x10ffff &&
-                       (code < 0xd800 || code > 0xdfff) && code != 0xfffe &&
-                       code != 0xffff;
-  return allowed ? length : 0;
-}
-
 std::string Escaped(std::string_view text) {
-  std::string allowed;
-  while (!text.empty()) {
-    const size_t length = AllowedLength(text);
-    if (length == 0)
-      absl::StrAppendFormat(&allowed, "\\x%02x", static_cast<uint8_t>(text[0]));
-    allowed += text.substr(0, length);
-    text.remove_prefix(length == 0 ? 1 : length);
-  }
+  // XML forbids these even as references.
+  const std::string allowed = EscapedUtf8(text, [](uint32_t code) {
+    return (code < ' ' && code != '\n' && code != '\t') ||
+           (code >= 0x7f && code < 0xa0) || code == 0xfffe || code == 0xffff;
+  });
   // Jenkins and GitLab take the last of these for an order to publish a file.
   return absl::StrReplaceAll(allowed, {{"&", "&amp;"},
                                        {"<", "&lt;"},
@@ -87,15 +63,12 @@ class Suite {
                                              ": ", first.verdict.message)) +
                             Attribute("type", property),
                         KernelReport(rest, style) + problems);
-    } else if (!kernel.errors.empty()) {
-      outcome = ErrorElement(kernel.errors[0], problems);
-    } else if (kernel.status() == KernelResult::Status::kSkipped) {
+    } else if (kernel.status() == Status::kInconclusive) {
+      outcome = ErrorElement(kernel.reason(), problems,
+                             kernel.errors.empty() ? "inconclusive" : "error");
+    } else if (kernel.status() == Status::kSkipped) {
       ++skipped_;
-      outcome =
-          Element("skipped",
-                  Message(kernel.warnings.empty() ? "no case was checked"
-                                                  : kernel.warnings.back()),
-                  "");
+      outcome = Element("skipped", Message(kernel.reason()), "");
     }
     AddCase(kernel.name, kernel.seconds,
             outcome + Element("system-out", "", KernelReport(kernel, style)) +
@@ -122,9 +95,10 @@ class Suite {
   }
 
  private:
-  std::string ErrorElement(const std::string& first, const std::string& all) {
+  std::string ErrorElement(const std::string& first, const std::string& all,
+                           const char* type = "error") {
     ++errors_;
-    return Element("error", Message(first) + Attribute("type", "error"), all);
+    return Element("error", Message(first) + Attribute("type", type), all);
   }
 
   void AddCase(const std::string& name, double seconds,

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tensor/shape.h"
@@ -37,6 +38,24 @@ struct Case {
     return count;
   }
 };
+
+// A case that is run before another, whose fault needs what it leaves behind.
+struct EarlierCase {
+  auto fields() { return std::tie(content, times, is_invalid); }
+
+  Case content = {};
+  int64_t times = 1;
+  bool is_invalid = false;
+
+  bool operator==(const EarlierCase&) const = default;
+};
+using EarlierCases = std::vector<EarlierCase>;
+
+inline int64_t CountOf(const EarlierCases& cases) {
+  int64_t count = 0;
+  for (const EarlierCase& one : cases) count += one.times;
+  return count;
+}
 
 // A case without its values and layouts.
 struct Form {

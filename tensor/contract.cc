@@ -91,11 +91,11 @@ void CheckDimLimits(const DimLimits& limits) {
 
 Contract ParseContract(const std::string& json) {
   const Json root = ParseJson(json);
-  RequireKeys(
-      root, {"dtypes", "tensors", "device", "rank", "attrs", "dims",
-             "broadcast", "empty", "max_elements", "layouts", "values", "ulps",
-             "accumulate", "multiply", "subnormals", "signed_zeros",
-             "deterministic", "validates", "algorithm"});
+  RequireKeys(root, {"dtypes",        "tensors",   "device",     "rank",
+                     "attrs",         "dims",      "broadcast",  "empty",
+                     "max_elements",  "layouts",   "values",     "ulps",
+                     "accumulate",    "multiply",  "subnormals", "signed_zeros",
+                     "deterministic", "validates", "algorithm",  "overread"});
   Contract contract;
   contract.dtypes = ReadKey(root, "dtypes", ListOf(AsDType));
   ReadKeyInto(contract.tensors, root, "tensors", MapOf(AsTensorLimits));
@@ -116,6 +116,7 @@ Contract ParseContract(const std::string& json) {
   ReadKeyInto(contract.deterministic, root, "deterministic", AsBool);
   ReadKeyInto(contract.validates, root, "validates", AsBool);
   ReadKeyInto(contract.algorithm, root, "algorithm", AsText);
+  ReadKeyInto(contract.overread, root, "overread", AsInt);
   if (contract.dtypes.empty()) Fail("dtypes: it lists no dtype");
   CheckContract(contract);
   return contract;
@@ -154,6 +155,9 @@ void CheckContract(const Contract& contract) {
   RequireKnown("'subnormals'", contract.subnormals, {"keep", "flush"});
   RequireKnown("algorithm", contract.algorithm,
                {"direct", "winograd2", "winograd", "fft"});
+  constexpr int64_t kMostOverread = 1 << 16;
+  if (contract.overread < 0 || contract.overread > kMostOverread)
+    Fail("overread: it must be from 0 to ", kMostOverread, " bytes");
 }
 
 unsigned AllowedLayouts(const Contract& contract) {

@@ -107,6 +107,7 @@ add_subdirectory(parsers)
 add_subdirectory(exports)
 add_subdirectory(report)
 add_subdirectory(teamwork)
+add_subdirectory(verdicts)
 
 add_subdirectory(device)
 add_python_test(cli.device cli

@@ -54,6 +54,7 @@ struct Contract {
   bool deterministic = true;
   bool validates = false;
   std::string algorithm = "direct";
+  int64_t overread = 0;
 };
 
 }  // namespace tc

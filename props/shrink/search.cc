@@ -7,6 +7,7 @@
 #include "props/shrink/edits.h"
 #include "props/traits.h"
 #include "props/wire.h"
+#include "tensor/contract.h"
 #include "tensor/layout.h"
 
 namespace tc {
@@ -41,10 +42,11 @@ bool Restore(const Op& op, Case& c) {
 }  // namespace
 
 Search::Search(const CaseSpace& space, TryCase try_case, Case failing,
-               Verdict verdict, bool cautious)
+               Verdict verdict, bool cautious, double least_excess)
     : space_(space),
       try_case_(std::move(try_case)),
       cautious_(cautious),
+      least_excess_(least_excess),
       best_(std::move(failing)),
       complexity_(ComplexityOf(space.op(), best_)),
       verdict_(std::move(verdict)) {
@@ -56,6 +58,18 @@ bool Search::exhausted() const {
 }
 
 bool Search::Consider(Case candidate) {
+  if (verdict_.memory_fault != MemoryFault::kStrayAccess ||
+      (AllowedLayouts(space_.contract()) & kUnaligned) == 0) {
+    return ConsiderAsItIs(std::move(candidate));
+  }
+  if (ConsiderAsItIs(candidate)) return true;
+  // A cut moves a tensor's end away from the trap that it had touched.
+  if (space_.Complete(candidate)) return false;
+  space_.EndAtPages(candidate);
+  return ConsiderAsItIs(std::move(candidate));
+}
+
+bool Search::ConsiderAsItIs(Case candidate) {
   if (exhausted()) return false;
   if (!op().rule.empty() && !Restore(op(), candidate)) return false;
   FitCotangents(op(), candidate);
@@ -81,6 +95,11 @@ bool Search::Consider(Case candidate) {
 bool Search::ConsiderDrawn(Case candidate) {
   if (exhausted()) return false;
   elements_handled_ += candidate.InputElements();
+  // New values that are harder than those in hand may bring another fault.
+  if (cautious_ && verdict_.gross &&
+      ValueReach(op(), candidate) > std::max(ValueReach(op(), best_), 3)) {
+    return false;
+  }
   return candidate.InputElements() <= best_.InputElements() &&
          tried_.insert(std::hash<std::string>()(Encode(candidate))).second &&
          Fails(candidate, ComplexityOf(op(), candidate));
@@ -94,7 +113,8 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
     elements_handled_ += ElementCount(output.shape);
   }
   Verdict verdict = try_case_(candidate);
-  if (!verdict.FailsLike(verdict_)) return false;
+  if (!verdict.FailsLike(verdict_) || verdict.excess <= least_excess_)
+    return false;
   if (cautious_ && (verdict.symptom != verdict_.symptom ||
                     (verdict_.gross && !verdict.gross))) {
     return false;

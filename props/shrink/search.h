@@ -19,9 +19,9 @@ class Search {
  public:
   // A cautious search keeps from sliding into another fault of the kernel: it
   // brings in no new kind of value, keeps the symptom, and keeps a gross error
-  // gross.
+  // gross. It also keeps the error above least_excess times its bound.
   Search(const CaseSpace& space, TryCase try_case, Case failing,
-         Verdict verdict, bool cautious);
+         Verdict verdict, bool cautious, double least_excess = -1);
 
   const CaseSpace& space() const { return space_; }
   const Op& op() const { return space_.op(); }
@@ -44,11 +44,13 @@ class Search {
   bool ConsiderDrawn(Case candidate);
 
  private:
+  bool ConsiderAsItIs(Case candidate);
   bool Fails(Case& candidate, const Complexity& complexity);
 
   const CaseSpace& space_;
   TryCase try_case_;
   bool cautious_;
+  double least_excess_;
   Case best_;
   Complexity complexity_;
   Verdict verdict_;

@@ -2,6 +2,8 @@
 // for a process in which no framework has started.
 #include <nanobind/stl/tuple.h>
 
+#include <algorithm>
+#include <cstdio>
 #include <span>
 
 #include "cli/commands.h"
@@ -39,7 +41,8 @@ Attrs AttrsOf(const Op& op, const tc_call& call) {
   return attrs;
 }
 
-// The function gives a status, or the message of a failure.
+// The function gives a status, the message of a failure, or a status with its
+// reason.
 KernelFunction Open(const Op& op, const nb::object& open) {
   nb::object function;
   try {
@@ -59,6 +62,11 @@ KernelFunction Open(const Op& op, const nb::object& open) {
     }
     if (nb::isinstance<nb::int_>(outcome))
       return static_cast<tc_status>(nb::cast<int>(outcome));
+    if (nb::isinstance<nb::tuple>(outcome)) {
+      std::snprintf(call.message, call.message_size, "%s",
+                    nb::cast<std::string>(outcome[1]).c_str());
+      return static_cast<tc_status>(nb::cast<int>(outcome[0]));
+    }
     throw CallFailure{
         call.output_count == 0 ? Property::kValidation : Property::kError,
         nb::cast<std::string>(outcome)};
@@ -85,8 +93,9 @@ nb::object ToText(const std::string& text) {
 nb::tuple RunKernels(const std::string& backend,
                      const std::vector<Entry>& entries,
                      const nb::object& settings,
-                     const std::string& replay_command) {
-  RunOptions options = {.own_folders_only = true};
+                     const std::string& replay_command,
+                     const std::vector<std::string>& neighbours) {
+  RunOptions options = {.is_one_test = true};
   const auto read = [&]<typename Value>(const char* name, Value& field) {
     if (const nb::object value = settings.attr(name); !value.is_none())
       field = nb::cast<Value>(value);
@@ -101,13 +110,21 @@ nb::tuple RunKernels(const std::string& backend,
   options.corpus = nb::cast<std::string>(settings.attr("corpus"));
   for (const nb::handle path : settings.attr("also_replay"))
     options.also_replay.emplace_back(nb::cast<std::string>(path));
-  const RunResult run = Run(BackendOf(backend, entries), options);
+  Backend own = BackendOf(backend, entries);
+  // A neighbour is a test, whose gradients are named after it, or a whole file.
+  own.has_other = [&](const std::string& name) {
+    return std::ranges::any_of(neighbours, [&](const std::string& other) {
+      return name == other || name.starts_with(other + ".");
+    });
+  };
+  const RunResult run = Run(own, options);
   const ConsoleStyle style = {
       [&](const std::string&, const std::string&) { return replay_command; }};
   std::string text;
   for (const KernelResult& kernel : run.kernels)
     text += KernelReport(kernel, style) + KernelProblems(kernel);
-  return nb::make_tuple(JsonReport(run), ToText(text + RunProblems(run)));
+  return nb::make_tuple(JsonReport(run), ToText(text + RunProblems(run)),
+                        run.HasErrors());
 }
 
 }  // namespace
@@ -116,6 +133,7 @@ void BindRuns(nb::module_& module) {
   ProgramsForkHooks() = {PyOS_BeforeFork, PyOS_AfterFork_Parent,
                          PyOS_AfterFork_Child};
   module.def("run", RunKernels);
+  module.def("void_reports", VoidReportsOf);
   module.def("command",
              [](const std::vector<std::string>& words,
                 const std::string& backend, const std::vector<Entry>& entries) {

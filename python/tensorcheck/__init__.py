@@ -5,7 +5,7 @@ from ._engine import Error, Expr, NoDevice
 from ._kernel import Kernel, kernel
 from ._ops import Frozen, Indices, Mask, Op, apply, op, positions
 from ._report import Finding, KernelReport, Report
-from ._worker import Unsupported
+from ._worker import Unavailable, Unsupported
 
 __all__ = [
     "Case",
@@ -20,6 +20,7 @@ __all__ = [
     "NoDevice",
     "Op",
     "Report",
+    "Unavailable",
     "Unsupported",
     "apply",
     "kernel",

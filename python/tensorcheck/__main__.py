@@ -63,6 +63,8 @@ def main() -> int:
             Path(__file__).with_name("bin") / "tensorcheck", ["tensorcheck", *words]
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    words.insert(0, "tensorcheck")
+    _engine.void_reports(words, "the run did not finish")
     for file in filter(None, [*libraries, backend]):
         sys.path.insert(0, os.path.dirname(os.path.abspath(file)))
     try:
@@ -73,8 +75,9 @@ def main() -> int:
         entries = [job.entry() for job in jobs]
     except (_engine.Error, RuntimeError) as error:
         print(f"error: {error}", file=sys.stderr)
+        _engine.void_reports(words, ascii(str(error))[1:-1])
         return 2
-    return _engine.command(["tensorcheck", *words], Path(backend or "").stem, entries)
+    return _engine.command(words, Path(backend or "").stem, entries)
 
 
 if __name__ == "__main__":

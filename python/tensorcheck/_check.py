@@ -26,6 +26,9 @@ LIMITS = {
 }
 
 
+_kernel_names: set[str] = set()
+
+
 def _check_settings(settings: Settings) -> None:
     for name, (least, most) in LIMITS.items():
         value = getattr(settings, name)
@@ -55,6 +58,8 @@ class Check:
         is_own_file = file and not file.endswith("__init__.py")
         self.backend = Path(file).stem if file and is_own_file else self.module
         self.name = name or f"{self.backend}.{self.callee.replace('<locals>.', '')}"
+        self.folder = Path(file).parent if file else None
+        _kernel_names.add(self.name)
 
         kinds, listed = _engine.attributes(op), contract.get("attrs", {})
         names = [name for name in kinds if kinds[name] != "opt-in" or name in listed]
@@ -98,6 +103,11 @@ class Check:
                 f"add that parameter, or give it one value, as attrs={{{name!r}: [...]}}"
             )
 
+    def _neighbours(self) -> list[str]:
+        """A saved finding of any other kernel may be this one's, by an old name."""
+        files = self.folder.glob("*.py") if self.folder else ()
+        return [*_kernel_names, *({file.stem for file in files} - {self.backend})]
+
     def jobs(
         self, bound: Sequence[Any], given: Mapping[str, Any], label: str
     ) -> list[Job]:
@@ -129,17 +139,25 @@ class Check:
         _check_settings(settings)
         jobs = self.jobs(bound, given, label)
         request = Request(
-            self.backend, jobs, pack_ops([self.op]), settings, replay_command
+            self.backend,
+            jobs,
+            pack_ops([self.op]),
+            settings,
+            replay_command,
+            self._neighbours(),
         )
-        report, errors = parse_report(*submit(request))
-        if errors:
-            raise Error(report.text.strip())
-        text = report.text
+        root, text, has_errors = submit(request)
+        if has_errors:
+            raise Error(text.strip())
+        report = parse_report(root, text)
         keywords = [f"{name}={value!r}" for name, value in given.items()]
         callee = self.callee.rpartition("<locals>.")[2]
         before = [f"{type(instance).__name__}()" for instance in bound]
         for job, kernel in zip(jobs, report.kernels):
             for finding in kernel.findings:
+                # One call would not show a fault that needs earlier ones.
+                if finding.earlier_cases:
+                    continue
                 if finding.file and os.path.exists(finding.file):
                     lines = lines_to_paste(job, finding.file, callee, before, keywords)
                     text += f"\n# {job.own_op}, {finding.dtype}: to paste\n"

@@ -121,6 +121,7 @@ def kernel(
     deterministic: bool | None = None,
     validates: bool | None = None,
     algorithm: Literal["direct", "winograd2", "winograd", "fft"] | None = None,
+    overread: int | None = None,
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Checks the decorated function against an op.
 

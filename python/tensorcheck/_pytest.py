@@ -18,7 +18,7 @@ NUMBERS = {
     "cases": (int, "cases for each dtype (default: the test's own, or 1000)"),
     "max_elements": (int, "draw no larger tensor (default: each contract's limit)"),
     "jobs": (int, "dtypes that are checked at once (default: 1)"),
-    "timeout": (float, "seconds after which a call is a hang (default: 10)"),
+    "timeout": (float, "seconds that a call may take once it has set up (default: 10)"),
 }
 
 
@@ -96,6 +96,8 @@ def _tensorcheck_runner(request: pytest.FixtureRequest) -> Callable[..., None]:
         command = _replay_command(node, settings)
         try:
             report = check.run(settings, bound, given, label, command)
+            if all(kernel.status == "skipped" for kernel in report.kernels):
+                pytest.skip(report.kernels[0].reason or "")
             passed, text = report.passed, report.text
         except NoDevice as reason:
             pytest.skip(str(reason))

@@ -18,7 +18,11 @@ class Finding:
     recurrences: int
     file: str | None = None
     invalid: str | None = None
+    earlier_cases: int = 0
+    intermittent: bool = False
     reason: str | None = None
+    excused: int = 0
+    beyond_mark: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,12 +34,15 @@ class KernelReport:
     unsupported: int
     outside_contract: int
     invalid_twins: int
+    redrawn: int
     elements: int
     unjudged: int
     seconds: float
     findings: list[Finding]
     known: list[Finding]
     mended: list[str]
+    warnings: list[str]
+    reason: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +59,8 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return not self.findings
+        statuses = {kernel.status for kernel in self.kernels}
+        return statuses - {"skipped"} == {"passed"}
 
     def __bool__(self) -> bool:
         return self.passed
@@ -66,11 +74,10 @@ def _record(kind: type[Record], entry: dict[str, Any]) -> Record:
     return kind(**{key: value for key, value in entry.items() if key in names})
 
 
-def parse_report(report: str, text: str) -> tuple[Report, list[str]]:
-    """Also returns the errors."""
+def parse_report(report: str, text: str) -> Report:
     root = json.loads(report)
     for entry in root["kernels"]:
         for key in ("findings", "known"):
             entry[key] = [_record(Finding, finding) for finding in entry[key]]
     kernels = [_record(KernelReport, entry) for entry in root["kernels"]]
-    return Report(seed=root["seed"], kernels=kernels, text=text), root["errors"]
+    return Report(seed=root["seed"], kernels=kernels, text=text)

@@ -50,6 +50,7 @@ class Request:
     ops: bytes
     settings: Settings
     replay_command: str
+    neighbours: list[str]  # The other tests and files that may have kernels.
 
 
 def _answer(request: Request, folder: str, path: list[str], argv: list[str]) -> object:
@@ -60,7 +61,11 @@ def _answer(request: Request, folder: str, path: list[str], argv: list[str]) -> 
         unpack_ops(request.ops)
         entries = [job.entry() for job in request.jobs]
         return _engine.run(
-            request.backend, entries, request.settings, request.replay_command
+            request.backend,
+            entries,
+            request.settings,
+            request.replay_command,
+            request.neighbours,
         )
     except _engine.Error as error:
         return error
@@ -145,8 +150,8 @@ def _stop_all() -> None:
         _servers.popitem()[1].stop()
 
 
-def submit(request: Request) -> tuple[str, str]:
-    """Returns the report as JSON, and as text."""
+def submit(request: Request) -> tuple[str, str, bool]:
+    """Returns the report as JSON and as text, and whether the check had errors."""
     framework = request.jobs[0].framework
     with _lock:
         if framework in _servers and not _servers[framework].is_usable():
@@ -156,7 +161,7 @@ def submit(request: Request) -> tuple[str, str]:
         connection = _servers[framework].connection
         try:
             connection.send((request, os.getcwd(), _path(), sys.argv))
-            answer: tuple[str, str] | _engine.Error = connection.recv()
+            answer: tuple[str, str, bool] | _engine.Error = connection.recv()
         except BaseException as error:
             _servers.pop(framework).stop()
             if isinstance(error, (EOFError, OSError)):

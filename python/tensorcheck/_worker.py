@@ -22,7 +22,7 @@ from ._frameworks import (
 from ._shipping import Parcel
 
 # The values of tc_status.
-OK, UNSUPPORTED, INVALID_ARGUMENT = range(3)
+OK, UNSUPPORTED, INVALID_ARGUMENT, UNAVAILABLE = 0, 1, 2, 4
 MOST_FRAMES = 4
 MOST_CHARACTERS = 2000
 
@@ -31,6 +31,12 @@ operands = functools.cache(_engine.operands)
 
 class Unsupported(Exception):
     """A kernel raises this to decline a valid case, which is then only counted."""
+
+    __module__ = "tensorcheck"
+
+
+class Unavailable(Exception):
+    """A kernel raises this, with the reason, if it cannot run on this machine."""
 
     __module__ = "tensorcheck"
 
@@ -125,10 +131,11 @@ class Caller:
 
     def call(
         self, inputs: list[Buffer], outputs: list[Buffer], attrs: dict[str, Any]
-    ) -> int | str:
-        """Returns a status, or how it failed. An invalid case has no outputs.
+    ) -> int | tuple[int, str] | str:
+        """Returns a status, perhaps with its reason, or else how it failed.
 
-        What this raises is our own trouble, and so no finding.
+        An invalid case has no outputs. What this raises is our own trouble,
+        and so no finding.
         """
         framework = self.framework
         with framework.scope(inputs + outputs):
@@ -141,8 +148,11 @@ class Caller:
                 result = self.function(*arrays, **keywords)
                 if outputs and not self.job.takes_out:
                     self.store(result, len(inputs), outputs)
-            except Unsupported:
-                return UNSUPPORTED if outputs else "it raised Unsupported, not an error"
+            except (Unsupported, Unavailable) as reason:
+                if not outputs:
+                    return f"it raised {type(reason).__name__}, not an error"
+                status = UNAVAILABLE if isinstance(reason, Unavailable) else UNSUPPORTED
+                return status, str(reason).encode(errors="replace").decode()
             except BadResult as error:
                 return str(error)
             except Exception as error:  # noqa: BLE001

@@ -1,0 +1,16 @@
+// Whether a kernel in which nothing was found has earned a pass.
+#ifndef PROPS_CONCLUSION_H_
+#define PROPS_CONCLUSION_H_
+
+#include "props/results.h"
+
+namespace tc {
+
+// Sets each dtype's status, and adds to the kernel's doubts or gives it a
+// reason to be skipped. A shard of a sweep may hold only values that say
+// little.
+void Conclude(KernelResult& kernel, bool is_shard_of_sweep);
+
+}  // namespace tc
+
+#endif  // PROPS_CONCLUSION_H_

@@ -1,0 +1,176 @@
+#include "props/marks.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "oracle/grade.h"
+#include "props/traits.h"
+
+namespace tc {
+namespace {
+
+// The same case gives much the same error, whatever computes it.
+constexpr double kMostGrowthInOwnCase = 4;
+// A baseline is a sample, and a run meets many more values than that.
+constexpr double kMostGrowthOverBaseline = 16;
+// A shrunk case alone understates its fault, since it stops just past the
+// bound. This is where an error begins to count as gross.
+constexpr double kMostGrowthOverShrunkCase = 1000;
+// Shrinking can end at other sizes for one fault, but not this far apart.
+constexpr int64_t kMostShrinkage = 4;
+
+// "1.5" or "1.5-2i"
+std::vector<Scalar> PartsIn(const std::string& text) {
+  std::vector<Scalar> parts;
+  for (const char* next = text.c_str(); parts.size() < 2;) {
+    char* end = nullptr;
+    const Scalar part = std::strtold(next, &end);
+    if (end == next || (!parts.empty() && *end != 'i')) break;
+    parts.push_back(part);
+    next = end;
+    if (*next != '+' && *next != '-') break;
+  }
+  return parts;
+}
+
+// Reads back "y[0] = 2, but the exact result is 1 (allowed: +/- 3 ulp)".
+std::optional<Mismatch> MismatchIn(const std::string& message, const Op& op,
+                                   const Case& c) {
+  const auto after = [&](const char* marker) -> std::string {
+    const std::pair<std::string, std::string> halves =
+        absl::StrSplit(message, absl::MaxSplits(marker, 1));
+    return halves.second;
+  };
+  const std::string name = message.substr(0, message.find_first_of("[ "));
+  size_t output = 0;
+  while (output < c.outputs.size() &&
+         op.OutputName(output, c.inputs.size()) != name) {
+    ++output;
+  }
+  const std::vector<Scalar> got = PartsIn(after(" = "));
+  const std::vector<Scalar> exact = PartsIn(after("the exact result is "));
+  if (output == c.outputs.size() || got.empty() || got.size() != exact.size())
+    return std::nullopt;
+  const DType dtype = *c.outputs[output].dtype;
+  const Format* format = Info(dtype).format;
+  const Scalar scale =
+      exact.size() == 2 ? std::hypot(exact[0], exact[1]) : exact[0];
+  const std::string allowed = after("(allowed: +/- ");
+  Scalar radius = std::strtold(allowed.c_str(), nullptr);
+  if (format != nullptr && absl::StrContains(allowed, " ulp)"))
+    radius *= format->Ulp(static_cast<double>(scale));
+  std::optional<Mismatch> worst;
+  for (size_t i = 0; i < got.size(); ++i) {
+    const bool is_right = (got[i] == exact[i] && got[i] != 0) ||
+                          (std::isnan(got[i]) && std::isnan(exact[i]));
+    if (is_right) continue;
+    const Mismatch one = Measure(dtype, exact[i], radius, got[i], scale);
+    if (!worst || one.excess > worst->excess) worst = one;
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::optional<int> Mark::OrdinaryReach(const Op& op) const {
+  constexpr int kLeastTelling = 4;
+  const int reach = ValueReach(op, needs);
+  if (UnusualValues(needs) != 0 || reach < 0) return std::nullopt;
+  return reach < kLeastTelling ? -1 : reach / 2 - 1;
+}
+
+double Mark::MostExcess(const Op& op, const Case& c) const {
+  if (!baseline) return kMostGrowthOverShrunkCase * accepted.excess;
+  // Rounding errors add up over the terms that meet.
+  const double terms = op.elementwise ? 1
+                                      : static_cast<double>(c.InputElements()) /
+                                            static_cast<double>(baseline->size);
+  return kMostGrowthOverBaseline * std::max(terms, 1.0) *
+         std::max(baseline->worst, accepted.excess);
+}
+
+bool Mark::IsExceededBy(const Op& op, const Case& c,
+                        const Verdict& verdict) const {
+  const bool was_gross = accepted.gross || (baseline && baseline->gross);
+  if (verdict.gross && !was_gross) return true;
+  return std::isfinite(verdict.excess) && verdict.excess > MostExcess(op, c);
+}
+
+bool Mark::Excuses(const CaseSpace& space, const Case& shrunk,
+                   const Verdict& verdict) const {
+  const Fingerprint own(space, needs, accepted);
+  const Fingerprint later(space, shrunk, verdict);
+  const std::optional<int> ordinary = OrdinaryReach(space.op());
+  const bool is_more_ordinary =
+      ordinary && later.unusual_values == 0 && later.reach <= *ordinary;
+  return own.Explains(later) && !is_more_ordinary &&
+         kMostShrinkage * later.elements >= own.elements &&
+         !IsExceededBy(space.op(), shrunk, verdict);
+}
+
+bool Mark::Covers(const CaseSpace& space, const Mark& other) const {
+  const Op& op = space.op();
+  if (baseline.has_value() != other.baseline.has_value()) return false;
+  const bool has_its_baseline =
+      !baseline || (baseline->share() >= other.baseline->share() &&
+                    baseline->gross >= other.baseline->gross &&
+                    baseline->worst >= other.baseline->worst);
+  return has_its_baseline && Excuses(space, other.needs, other.accepted) &&
+         OrdinaryReach(op) <= other.OrdinaryReach(op);
+}
+
+bool Mark::MayApplyTo(const CaseSpace& space, const Case& drawn) const {
+  const Fingerprint own(space, needs, accepted);
+  const Fingerprint other(space, drawn, accepted);
+  const std::optional<int> ordinary = OrdinaryReach(space.op());
+  const auto is_empty = [](const Fingerprint& print) {
+    return print.size == Fingerprint::Size::kEmpty;
+  };
+  return (own.unusual_values & ~other.unusual_values) == 0 &&
+         (!ordinary || other.reach > *ordinary) &&
+         is_empty(own) == is_empty(other) &&
+         kMostShrinkage * other.elements >= own.elements &&
+         (own.plain_layouts || !other.plain_layouts);
+}
+
+std::optional<Mark> MarkOf(const Op& op, const CaseFile& file, const Case& c,
+                           const Verdict& now) {
+  const Found found = file.found.value_or(Found());
+  if (!found.property.empty() && found.property != Name(now.property))
+    return std::nullopt;
+  Mark mark = {c, now, found.baseline};
+  if (now.property != Property::kAccuracy) {
+    if (!found.baseline) return mark;
+    // Only the baseline says how wrong its results were.
+    mark.accepted.excess = 0;
+    mark.accepted.gross = false;
+    if (mark.IsExceededBy(op, c, now)) return std::nullopt;
+    return mark;
+  }
+  if (found.message.empty() ||
+      found.message == now.message.substr(0, now.message.find('\n'))) {
+    // Zeros are what a kernel gives that has stopped working altogether.
+    mark.may_be_everywhere = !found.baseline && UnusualValues(c) == 0 &&
+                             ValueReach(op, c) < 0 &&
+                             !absl::StrContains(now.message, " = 0, but");
+    return mark;
+  }
+  const std::optional<Mismatch> then = MismatchIn(found.message, op, c);
+  const std::optional<Mismatch> again = MismatchIn(now.message, op, c);
+  if (!then || !again) return mark;
+  const bool is_worse =
+      std::isfinite(again->excess)
+          ? again->excess > kMostGrowthInOwnCase * std::max(then->excess, 1.0)
+          : !then->gross;
+  // What comes of chance differs from one call to the next.
+  if (is_worse && !found.intermittent) return std::nullopt;
+  mark.accepted.symptom = then->symptom;
+  mark.accepted.excess = then->excess;
+  mark.accepted.gross = then->gross;
+  return mark;
+}
+
+}  // namespace tc

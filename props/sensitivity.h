@@ -1,0 +1,17 @@
+// Finds out, as a kernel is checked, whether the check could have failed it.
+#ifndef PROPS_SENSITIVITY_H_
+#define PROPS_SENSITIVITY_H_
+
+#include "ops/space.h"
+#include "props/verdict.h"
+
+namespace tc {
+
+// Judges zeros, and the right results doubled, on a case that passed. It costs
+// nothing once both have been caught.
+void TestSensitivity(const CaseSpace& space, const Case& c,
+                     Sensitivity& sensitivity);
+
+}  // namespace tc
+
+#endif  // PROPS_SENSITIVITY_H_

@@ -1,0 +1,115 @@
+"""A known fault excuses only itself."""
+
+import json
+import unittest
+
+from harness import negative
+from one_kernel import CORPUS, OneKernelTest
+
+
+class MarksTest(OneKernelTest):
+    def accept_faults(self, *flags, **kernel):
+        self.finding(*flags, **kernel)
+        self.accept()
+
+    def assert_excuses_only_itself(self, change, *flags, **kernel):
+        """Returns the finding of the changed kernel."""
+        self.accept_faults(*flags, **kernel)
+        for seed in (2, 3):
+            (known,) = self.check(0, *flags, seed=seed, **kernel)["known"]
+            self.assertGreater(known["excused"], 0)
+            self.assertIn(f"it excused {known['excused']} other", self.output.stdout)
+        return self.finding(*flags, seed=2, THEN=change, **kernel)
+
+    def values_of(self, finding):
+        return self.read(finding["file"])["inputs"][0]["values"]
+
+    def test_zeros_in_place_of_an_overflow(self):
+        self.assert_excuses_only_itself("zeros", KERNEL="overflows")
+
+    def test_zeros_beside_an_overflow(self):
+        found = self.assert_excuses_only_itself("zeros elsewhere", KERNEL="overflows")
+        self.assertEqual(self.values_of(found), [1])
+
+    def test_the_same_error_on_more_ordinary_values(self):
+        found = self.assert_excuses_only_itself("small values", KERNEL="overflows")
+        self.assertEqual(self.values_of(found), [2])
+
+    def test_a_much_smaller_size(self):
+        found = self.assert_excuses_only_itself("shorter", KERNEL="long_tail")
+        self.assertEqual(found["elements"], 300)
+
+    def test_a_much_larger_error(self):
+        found = self.assert_excuses_only_itself("worse", KERNEL="imprecise")
+        self.assertIn("is for a lesser failure", found["beyond_mark"])
+
+    def test_replay_fails_for_a_much_larger_error(self):
+        self.accept_faults(KERNEL="imprecise")
+        self.replay(0, KERNEL="imprecise")
+        self.replay(1, KERNEL="imprecise", THEN="worse")
+
+    def test_the_worse_fault_can_be_accepted_in_turn(self):
+        self.accept_faults(KERNEL="imprecise")
+        self.accept_faults(KERNEL="imprecise", THEN="worse")
+        self.check(0, seed=2, KERNEL="imprecise", THEN="worse")
+        self.replay(0, KERNEL="imprecise", THEN="worse")
+
+    def test_another_property_can_be_accepted_in_turn(self):
+        self.accept_faults(KERNEL="loses_nan")
+        self.accept_faults(KERNEL="loses_nan", THEN="abort")
+        self.check(0, cases=40, KERNEL="loses_nan", THEN="abort")
+
+    def test_a_fault_that_needs_an_earlier_call(self):
+        found = self.assert_excuses_only_itself("stale plan", KERNEL="loses_nan")
+        self.assertEqual(found["earlier_cases"], 1)
+
+    def test_wrong_results_behind_a_fault_of_memory(self):
+        self.assert_excuses_only_itself("zeros", KERNEL="spoils_input")
+
+    def test_a_hang_on_other_values(self):
+        flags = ("--timeout", "0.05")
+        self.accept_faults(*flags, KERNEL="hangs_on_nan")
+        self.check(0, *flags, cases=30, KERNEL="hangs_on_nan")
+        found = self.finding(*flags, KERNEL="hangs_on_nan", THEN="on three")
+        self.assertEqual(self.values_of(found), [3])
+
+    def test_a_campaign_holds_to_marks_too(self):
+        self.accept_faults(KERNEL="overflows")
+        flags = ("--time=1", "--jobs=1", "--max-elements=4096")
+        self.entry(1, "fuzz", *flags, KERNEL="overflows", THEN="zeros elsewhere")
+
+    def test_a_mark_on_a_case_written_by_hand(self):
+        self.write(f"{CORPUS}/own.json", negative(5000.5, known="for now"))
+        self.check(0, KERNEL="overflows")
+        self.check(1, KERNEL="overflows", THEN="small values")
+
+
+class BaselineTest(OneKernelTest):
+    def test_a_far_greater_share_of_cases(self):
+        self.finding(KERNEL="rare_tail")
+        self.accept()
+        self.check(0, seed=2, KERNEL="rare_tail")
+        found = self.finding(seed=2, KERNEL="rare_tail", THEN="often")
+        self.assertRegex(found["beyond_mark"], r"it fails \d+ of 100 sampled cases")
+        self.accept()
+        self.check(0, seed=3, KERNEL="rare_tail", THEN="often")
+
+    def test_a_much_larger_error_on_other_values(self):
+        self.finding(KERNEL="imprecise")
+        self.accept()
+        self.finding(seed=2, KERNEL="imprecise", THEN="worse in part")
+
+
+class MarksWithoutBaselineTest(MarksTest):
+    """Files of release 0.1 have none."""
+
+    def accept(self):
+        super().accept()
+        for path in self.files():
+            content = json.loads(path.read_text())
+            content["found"].pop("tensorcheck_baseline", None)
+            path.write_text(json.dumps(content))
+
+
+if __name__ == "__main__":
+    unittest.main()
