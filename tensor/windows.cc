@@ -15,16 +15,18 @@ int64_t WindowAxis::output() const {
 
 bool WindowAxis::EveryWindowHoldsInput() const {
   const int64_t count = output();
-  for (int64_t position = 0; position < count; ++position) {
+  // After this many, the windows' taps fall on the same places again.
+  const int64_t distinct = std::min(count, dilation);
+  for (int64_t position = 0; position < distinct; ++position) {
     const int64_t start = Source(position, 0);
-    // Later windows start inside too, unless the last starts past the end.
-    if (start >= 0) return Source(count - 1, 0) < input;
+    if (start >= 0) break;
     const int64_t first_tap = (dilation - 1 - start) / dilation;
     if (first_tap >= window || Source(position, first_tap) >= input) {
       return false;
     }
   }
-  return true;
+  // Later windows hold input too, unless the last starts past the end.
+  return Source(count - 1, 0) < input;
 }
 
 void WindowAxis::FillPads(const std::string& padding) {
