@@ -39,9 +39,13 @@ struct Complex {
 
 // Runs call(result, a, b) on MPC's numbers.
 template <typename Real, typename Call>
-Complex<Real> ThroughMpc(const Complex<Real>& a, const Complex<Real>& b,
+Complex<Real> ThroughMpc(Fn fn, const Complex<Real>& a, const Complex<Real>& b,
                          Call call) {
   Complex<Real> y;
+  int64_t exponent = 0;
+  for (const Real* part : {&a.re, &a.im, &b.re, &b.im})
+    exponent = std::max(exponent, std::abs(ExponentOf(*part)));
+  Spend(ComplexFunctionSteps(fn, BitsOf(y.re), exponent));
   mpc_t numbers[3];
   for (mpc_t& number : numbers) {
     mpc_init2(number, mpfr_get_prec(Real().backend().data()));
@@ -64,7 +68,7 @@ Complex<Real> ComplexLibrary(Fn fn, const Complex<Real>& z) {
     const std::complex<Real> y = Info(fn).In<Real>().complex({z.re, z.im});
     return {y.real(), y.imag()};
   } else {
-    return ThroughMpc(z, z, [&](mpc_ptr y, mpc_srcptr x, mpc_srcptr) {
+    return ThroughMpc(fn, z, z, [&](mpc_ptr y, mpc_srcptr x, mpc_srcptr) {
       Info(fn).mpc_unary(y, x, MPC_RNDNN);
     });
   }
@@ -75,9 +79,10 @@ Complex<Real> ComplexPow(const Complex<Real>& a, const Complex<Real>& b) {
   if constexpr (std::is_floating_point_v<Real>) {
     return ComplexLibrary(Fn::kExp, b * ComplexLibrary(Fn::kLog, a));
   } else {
-    return ThroughMpc(a, b, [](mpc_ptr y, mpc_srcptr base, mpc_srcptr power) {
-      mpc_pow(y, base, power, MPC_RNDNN);
-    });
+    return ThroughMpc(Fn::kPow, a, b,
+                      [](mpc_ptr y, mpc_srcptr base, mpc_srcptr power) {
+                        mpc_pow(y, base, power, MPC_RNDNN);
+                      });
   }
 }
 

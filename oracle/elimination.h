@@ -103,6 +103,7 @@ class Elimination {
     for (const Real& x : a) before = std::max<Real>(before, abs(x));
     Real after = before;
     for (int64_t k = 0; k < n_; ++k) {
+      SpendOnOperations(kEliminationOperations * n_ * (2 * n_ - k), before);
       int64_t best = k;
       for (int64_t i = k + 1; i < n_; ++i) {
         if (abs(a[i * n_ + k]) > abs(a[best * n_ + k])) best = i;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -18,6 +19,7 @@
 
 #include "oracle/indices.h"
 #include "oracle/lanes.h"
+#include "oracle/library.h"
 #include "oracle/node.h"
 #include "oracle/scratch.h"
 
@@ -36,6 +38,25 @@ template <typename Arithmetic>
 struct TermsOf<Arithmetic> {
   using Type = typename Arithmetic::Terms;
 };
+
+// A row's statistic is computed once, not for each element that it meets.
+inline bool IsReadInPages(const Node& view) {
+  const Node& arg = *view.args[0];
+  return arg.kind == NodeKind::kMap && !arg.joins_sums &&
+         4 * arg.size <= view.size;
+}
+
+template <typename Value>
+Precision PrecisionOf(const Value& x) {
+  using enum Precision::Numbers;
+  if constexpr (!std::is_class_v<Value>) {
+    return {kIntegers, 64};
+  } else if constexpr (requires { x.low; }) {
+    return {kReal, BitsOf(x.low)};
+  } else {
+    return {kComplex, BitsOf(x.radius)};
+  }
+}
 
 template <typename Arithmetic>
 class Evaluator {
@@ -69,6 +90,8 @@ class Evaluator {
     std::vector<T> last;
     // Results that take a whole line to compute are kept, in pages.
     std::vector<std::vector<T>> pages;
+    // For few elements, a list of all pages could be larger than any tensor.
+    std::unordered_map<int64_t, std::vector<T>> few_pages;
     int64_t packed_batch = -1;
     Panel packed;
   };
@@ -79,6 +102,11 @@ class Evaluator {
   template <typename T>
   State<T>& StateOf(const Node& node) {
     return std::get<States<T>>(states_)[&node];
+  }
+
+  void SpendOn(const Node& node, int64_t count) const {
+    if (meter_ == nullptr) return;
+    meter_->Spend(static_cast<double>(count) * ElementSteps(node, precision_));
   }
 
   void Evaluate(const Node& node, const Indices& indices, uint64_t request,
@@ -93,8 +121,10 @@ class Evaluator {
       }
     }
     if (node.kind == NodeKind::kTensor) {
+      SpendOn(node, indices.count);
       arithmetic_.Load(node, indices, out);
     } else if (node.kind == NodeKind::kConstant) {
+      SpendOn(node, indices.count);
       std::fill_n(out, indices.count, arithmetic_.Constant(node));
     } else if (node.kind == NodeKind::kMap && !node.kept) {
       EvaluateMap(node, indices, request, out);
@@ -115,6 +145,7 @@ class Evaluator {
   void EvaluateSum(const Node& node, const Indices& indices, uint64_t request,
                    Terms* out) {
     if (node.kind != NodeKind::kMap) return EvaluateOther(node, indices, out);
+    SpendOn(node, indices.count);
     EvaluateShared(node.args.back(), indices, request, out);
     const bool negates = node.fn == Fn::kSubtract || node.fn == Fn::kNegative;
     for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
@@ -144,6 +175,7 @@ class Evaluator {
   void EvaluateMap(const Node& node, const Indices& indices, uint64_t request,
                    Value* out) {
     const int64_t count = indices.count;
+    SpendOn(node, count);
     const Scratch<Value> scratch(count * std::ssize(node.args));
     std::array<const Value*, 3> args = {};
     for (size_t i = 0; i < node.args.size(); ++i) {
@@ -187,9 +219,8 @@ class Evaluator {
     std::array<int64_t, kBlock> sources;
     const int64_t count = indices.count;
     const Node& arg = *node.args[0];
-    // A row's statistic is computed once, not for each element that it meets.
-    const bool in_pages = kValues && arg.kind == NodeKind::kMap &&
-                          !arg.joins_sums && 4 * arg.size <= node.size;
+    SpendOn(node, count);
+    const bool in_pages = kValues && IsReadInPages(node);
     const auto evaluate = [&](const Indices& wanted) {
       if (in_pages) return EvaluateByPages(arg, wanted, out);
       Evaluate(arg, wanted, ++requests_, out);
@@ -213,6 +244,7 @@ class Evaluator {
   template <typename T>
   void EvaluateJoin(const Node& node, const Indices& indices, T* out) {
     std::array<int64_t, kBlock> sources;
+    SpendOn(node, indices.count);
     int64_t least = node.size;
     int64_t most = -1;
     for (int64_t i = 0; i < indices.count; ++i) {
@@ -244,7 +276,9 @@ class Evaluator {
           demand_ == Demand::kFewElements ? 1 : 16 * kBlock / node.length + 1;
       return blocks * node.size / (node.args[0]->size / node.length);
     }
-    if (demand_ == Demand::kFewElements) return 1;
+    // A scan of a scan would take quadratic time, element by element.
+    if (demand_ == Demand::kFewElements)
+      return node.kind == NodeKind::kScan ? node.length : 1;
     if (node.kind == NodeKind::kMap) return node.kept ? kBlock : kBlock / 8;
     const int64_t lines =
         std::max<int64_t>(kBlock / std::max<int64_t>(node.length, 1), 1);
@@ -259,9 +293,12 @@ class Evaluator {
   void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
     State<T>& state = StateOf<T>(node);
     const int64_t page_size = PageSize(node);
-    state.pages.resize((node.size + page_size - 1) / page_size);
+    const bool few = demand_ == Demand::kFewElements;
+    if (!few) state.pages.resize((node.size + page_size - 1) / page_size);
     for (int64_t i = 0; i < indices.count;) {
-      std::vector<T>& page = state.pages[indices[i] / page_size];
+      const int64_t number = indices[i] / page_size;
+      std::vector<T>& page =
+          few ? state.few_pages[number] : state.pages[number];
       const int64_t begin = indices[i] - indices[i] % page_size;
       const int64_t end = std::min(begin + page_size, node.size);
       if (page.empty()) {
@@ -284,6 +321,7 @@ class Evaluator {
   void FillPage(const Node& node, State<T>& state, int64_t begin,
                 std::vector<T>& page) {
     if (node.kind == NodeKind::kDots) return FillDots(node, state, begin, page);
+    if (node.kind != NodeKind::kMap) SpendOn(node, std::ssize(page));
     if constexpr (std::is_same_v<T, Terms>) {
       FillReduction(node, Terms(), begin, page);
     } else if (node.kind == NodeKind::kMap) {
@@ -371,15 +409,15 @@ class Evaluator {
   void FillScan(const Node& node, const Accumulator& fresh, int64_t begin,
                 std::vector<Value>& page) {
     auto sum = fresh;
-    int64_t line_start = begin - begin % node.length;
-    Stream(*node.args[0], line_start, begin + std::ssize(page),
+    int64_t line_start = begin;
+    Stream(*node.args[0], begin, begin + std::ssize(page),
            [&](int64_t at, const Value& value) {
              if (at == line_start + node.length) {
                sum = fresh;
                line_start = at;
              }
              if (!node.exclusive) sum.Add(value);
-             if (at >= begin) page[at - begin] = sum.Result();
+             page[at - begin] = sum.Result();
              if (node.exclusive) sum.Add(value);
            });
   }
@@ -440,6 +478,7 @@ class Evaluator {
     const int64_t m = node.a_rows;
     const int64_t n = node.b_rows;
     if (demand_ == Demand::kFewElements) {
+      SpendOn(node, 1);
       Pack(node, 0, begin / n, 1, a);
       Pack(node, 1, begin / n / m * n + begin % n, 1, state.packed);
       page[0] = dot(0, 0);
@@ -458,6 +497,7 @@ class Evaluator {
         state.packed_batch = row / m;
         Pack(node, 1, row / m * n, n, state.packed);
       }
+      SpendOn(node, n);
       for (int64_t j = 0; j < n; ++j) {
         page[i * n + j] = dot(i % most_rows, j);
       }
@@ -467,6 +507,8 @@ class Evaluator {
   Arithmetic arithmetic_;
   const Node& root_;
   Demand demand_;
+  WorkMeter* meter_ = WorkMeter::Active();
+  Precision precision_ = PrecisionOf(Value());
   uint64_t requests_ = 0;
   std::tuple<States<Value>, States<Terms>> states_;
 };

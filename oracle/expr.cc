@@ -5,7 +5,9 @@
 #include <cassert>
 #include <span>
 
+#include "oracle/costs.h"
 #include "oracle/node.h"
+#include "oracle/work_meter.h"
 #include "tensor/elements.h"
 #include "tensor/errors.h"
 #include "tensor/text.h"
@@ -124,6 +126,10 @@ Expr InRegime(Regime regime, const Expr& y) {
 
 Expr Finish(Node node, Shape shape) {
   assert(node.size == ElementCount(shape));
+  int64_t entries = std::ssize(node.cuts) + std::ssize(node.args);
+  for (const ViewAxis& axis : node.view) entries += std::ssize(axis.offsets);
+  Spend(kNodeCost);
+  Spend(TableCost(entries));
   for (const auto& arg : node.args) {
     node.rounds |= arg->rounds;
     node.only_moves &= arg->only_moves;
@@ -163,6 +169,7 @@ Expr Input(const Tensor& tensor, int index) {
 }
 
 Expr Literal(Tensor tensor) {
+  Spend(TableCost(tensor.size()));
   const auto owned = std::make_shared<const Tensor>(std::move(tensor));
   return Finish({.kind = NodeKind::kTensor,
                  .size = owned->size(),

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cassert>
 
+#include "oracle/costs.h"
 #include "oracle/node.h"
+#include "oracle/work_meter.h"
 #include "tensor/errors.h"
 #include "tensor/text.h"
 
@@ -38,6 +40,8 @@ Expr MakeView(const Expr& x, std::vector<ViewAxis> axes, Shape shape,
 }
 
 ViewAxis Listing(const Ints& sources, int64_t extent, int64_t stride) {
+  // For the caller's table, before it is copied.
+  Spend(TableCost(std::ssize(sources)));
   ViewAxis axis = {std::ssize(sources), stride, sources, extent};
   if (std::ssize(sources) == extent && sources == Iota(extent)) {
     axis.offsets.clear();

@@ -2,6 +2,7 @@
 #ifndef ORACLE_FOURIER_H_
 #define ORACLE_FOURIER_H_
 
+#include <algorithm>
 #include <bit>
 #include <span>
 #include <vector>
@@ -62,6 +63,7 @@ class FourierPlan {
       if (i < mirror) std::swap(x[i], x[mirror]);
     }
     for (size_t half = 1; half < n; half *= 2) {
+      SpendOnOperations(kButterflyOperations / 2 * n, x[0].re);
       const size_t step = n / (2 * half);
       for (size_t start = 0; start < n; start += 2 * half) {
         for (size_t k = 0; k < half; ++k) {
@@ -98,6 +100,13 @@ class Fourier {
   // the sum of the errors that the old ones had.
   Real Apply(std::vector<Complex<Real>>& block, const Real& carried) const {
     Real error = Error(block) + carried;
+    if constexpr (std::is_same_v<Real, long double>) {
+      // None of the block is judged, and the x87 is very slow on such values.
+      if (!std::ranges::all_of(block, &Complex<Real>::finite)) {
+        std::ranges::fill(block, Complex<Real>{kNan, kNan});
+        return error;
+      }
+    }
     const auto size = std::ssize(block);
     const auto conjugate = [&] {
       if (node_.transform != Transform::kInverseFourier) return;

@@ -2,8 +2,10 @@
 
 #include <cassert>
 
+#include "oracle/estimate.h"
 #include "oracle/integer.h"
 #include "oracle/tier.h"
+#include "oracle/work_meter.h"
 
 namespace tc {
 
@@ -19,6 +21,21 @@ bool FastTierIsExact(const Model& model) {
   return model.numbers == kSigned || model.copies_bits;
 }
 
+// The fast tier's own error is at most about 2^-11 of a bound. So where MPFR
+// would take too long, an error of twice the bound stands without it.
+std::optional<Mismatch> Confirm(const Model& model, const Tensor& output,
+                                const Ints& suspects) {
+  std::optional<Mismatch> mismatch;
+  try {
+    Metered("confirming an error of less than twice its bound",
+            [&] { mismatch = ExaminePrecisely(model, output, suspects); });
+  } catch (const Error&) {
+    mismatch = FastTier(model).examine(model, output, suspects);
+    if (mismatch && mismatch->excess < 2) throw;
+  }
+  return mismatch;
+}
+
 }  // namespace
 
 Judgement Judge(const Expr& reference, const Contract& contract,
@@ -31,9 +48,8 @@ Judgement Judge(const Expr& reference, const Contract& contract,
                          .closest = screening.closest};
   if (screening.suspects.empty()) return judgement;
   const auto examine =
-      FastTierIsExact(model) || certainty == Certainty::kFastTier
-          ? tier.examine
-          : ExaminePrecisely;
+      FastTierIsExact(model) || certainty == Certainty::kFastTier ? tier.examine
+                                                                  : Confirm;
   judgement.worst = examine(model, output, screening.suspects);
   if (judgement.worst) judgement.wrong = std::ssize(screening.suspects);
   return judgement;
@@ -53,6 +69,7 @@ Tensor ExactResult(const Expr& reference, DType dtype) {
 
 Tensor QuickResult(const Expr& reference, DType dtype) {
   const Model model(reference, dtype, Contract());
+  ExpectFastTier(reference, dtype);
   Tensor result(dtype, reference.shape());
   FastTier(model).compute(model, result);
   return result;

@@ -8,9 +8,12 @@
 
 #include <array>
 #include <complex>
+#include <limits>
 #include <type_traits>
 
+#include "oracle/costs.h"
 #include "oracle/function.h"
+#include "oracle/work_meter.h"
 
 namespace tc {
 
@@ -57,11 +60,35 @@ inline const FunctionInfo& Info(Fn fn) {
 }
 
 template <typename Real>
+int BitsOf(const Real& x) {
+  if constexpr (std::is_floating_point_v<Real>) {
+    return std::numeric_limits<Real>::digits;
+  } else {
+    return static_cast<int>(mpfr_get_prec(x.backend().data()));
+  }
+}
+
+// Of one of MPFR's numbers. It is 0 for one that has none.
+template <typename Real>
+int64_t ExponentOf(const Real& x) {
+  mpfr_srcptr number = x.backend().data();
+  return mpfr_regular_p(number) ? mpfr_get_exp(number) : 0;
+}
+
+// Counts that many operations on numbers like x.
+template <typename Real>
+void SpendOnOperations(double count, const Real& x) {
+  if (WorkMeter* meter = WorkMeter::Active())
+    meter->Spend(count * OperationSteps(BitsOf(x)));
+}
+
+template <typename Real>
 Real Library(Fn fn, const Real& x) {
   if constexpr (std::is_floating_point_v<Real>) {
     return Info(fn).In<Real>().unary(x);
   } else {
     Real result;
+    Spend(FunctionSteps(fn, BitsOf(result), ExponentOf(x)));
     Info(fn).mpfr_unary(result.backend().data(), x.backend().data(), MPFR_RNDN);
     return result;
   }
@@ -73,6 +100,7 @@ Real Library(Fn fn, const Real& a, const Real& b) {
     return Info(fn).In<Real>().binary(a, b);
   } else {
     Real result;
+    Spend(FunctionSteps(fn, BitsOf(result), ExponentOf(a)));
     Info(fn).mpfr_binary(result.backend().data(), a.backend().data(),
                          b.backend().data(), MPFR_RNDN);
     return result;

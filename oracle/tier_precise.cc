@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "oracle/complex.h"
+#include "oracle/estimate.h"
 #include "oracle/precise.h"
 #include "oracle/real.h"
 #include "oracle/tier.h"
@@ -73,9 +74,13 @@ void EvaluateInto(const Model& model, Tensor& result) {
   bool cancels = false;
   for (int extra : {0, kCancellingBits}) {
     UseBits(bits + extra);
+    const Precision precision = PrecisionOf(typename Arithmetic::Value());
+    ExpectEveryElement(*model.root, precision);
+    const double storing = OutputSteps(precision);
     Evaluator evaluator(Arithmetic(model, {}), *model.root,
                         Demand::kEveryElement);
     ForEachValue(evaluator, result.size(), [&](int64_t i, auto value) {
+      Spend(storing);
       cancels |= !model.one_step && Cancels(value);
       DropNoise(value);
       evaluator.arithmetic().Store(value, result, i);
@@ -90,9 +95,11 @@ std::optional<Mismatch> ExaminePrecisely(const Model& model,
                                          const Tensor& output,
                                          const Ints& suspects) {
   UseBits(kVerdictBits);
-  return model.numbers == kComplex
-             ? Examine<ComplexArithmetic<Precise>>(model, output, suspects)
-             : Examine<RealArithmetic<Precise>>(model, output, suspects);
+  const bool complex = model.numbers == kComplex;
+  ExpectOneElement(*model.root, complex ? PrecisionOf(Disc<Precise>())
+                                        : PrecisionOf(Interval<Precise>()));
+  return complex ? Examine<ComplexArithmetic<Precise>>(model, output, suspects)
+                 : Examine<RealArithmetic<Precise>>(model, output, suspects);
 }
 
 Tensor EvaluatePrecisely(const Model& model, const Shape& shape) {

@@ -21,6 +21,7 @@ Real BesselI(int order, bool scaled, const Real& x, int bits) {
   if (x < 0.36 * bits + 2) {
     Real term = order == 0 ? Real(1) : Real(x / 2);
     for (int k = 1; term > tolerance * sum; ++k) {
+      SpendOnOperations(6, sum);
       sum += term;
       term *= x * x / (4.0 * k * (k + order));
     }
@@ -28,6 +29,7 @@ Real BesselI(int order, bool scaled, const Real& x, int bits) {
   }
   Real term = 1;
   for (int k = 1; abs(term) > tolerance; ++k) {
+    SpendOnOperations(6, sum);
     sum += term;
     term *= ((2.0 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
   }

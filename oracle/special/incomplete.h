@@ -28,6 +28,7 @@ Real IntegralOf(const std::array<Real, 3>& p, const std::array<Real, 2>& q,
   Real term = 1;
   Real sum = 0;
   for (int k = 0; abs(term) + abs(before) > tolerance; ++k) {
+    SpendOnOperations(16, sum);
     sum += term / (k + 1);
     const Real next =
         ((q[0] - p[1] * k) * term + (q[1] - p[2] * (k - 1)) * h * before) * h /

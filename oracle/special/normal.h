@@ -15,6 +15,7 @@ Real Erfcx(const Real& x, int bits) {
   Real sum = 0;
   Real term = 1;
   for (int k = 1; abs(term) > tolerance; k += 2) {
+    SpendOnOperations(6, sum);
     sum += term;
     term *= -k / (2 * x * x);
   }
@@ -27,6 +28,7 @@ template <typename Real, typename Step>
 Real Root(Real x, int bits, Step step_at) {
   const Real tolerance = Tolerance<Real>(bits / 2 + 2);
   for (;;) {
+    SpendOnTerm(x);
     const Real step = step_at(x);
     x += step;
     if (!(abs(step) > tolerance * abs(x))) return x;

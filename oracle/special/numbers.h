@@ -49,6 +49,12 @@ Real Tolerance(int bits) {
   return ldexp(Real(1), -bits);
 }
 
+// Counts a term that calls a function or two. MPFR's count themselves.
+template <typename Real>
+void SpendOnTerm(const Real& x) {
+  SpendOnOperations(std::is_floating_point_v<Real> ? 60 : 8, x);
+}
+
 // Sets number to B(2k) / (2k)!, where B are Bernoulli's.
 void SetBernoulliRatio(mpfr_ptr number, int k);
 
@@ -85,6 +91,7 @@ Real ContinuedFraction(const Real& first, int bits, Term term) {
   Real lower = 0;
   // Odd and even steps differ much in size, so both must have died down.
   for (int n = 1, calm = 0; calm < 2; ++n) {
+    SpendOnOperations(20, value);
     const auto [a, b] = term(n);
     upper = nonzero(b + a / upper);
     lower = 1 / nonzero(b + a * lower);

@@ -21,6 +21,7 @@ Real PowerSum(const Real& s, const Real& q, const Real& unit, int bits) {
   Real sum = 0;
   Real w = q;
   for (int k = 1; w < start; w = q + k++) {
+    SpendOnTerm(sum);
     const Real term = power(w);
     sum += term;
     if (s > 1 && !(term * (1 + w / (s - 1)) > tolerance * sum)) return sum;
@@ -29,6 +30,7 @@ Real PowerSum(const Real& s, const Real& q, const Real& unit, int bits) {
   sum += term / 2 + (s == 1 ? Real(-Log(w)) : Real(term * w / (s - 1)));
   Real factor = term * s / w;
   for (int k = 1; k <= corrections; ++k) {
+    SpendOnOperations(8, sum);
     sum += BernoulliRatios<Real>()[k - 1] * factor;
     factor *= (s + (2 * k - 1)) / w * (s + 2 * k) / w;
   }
