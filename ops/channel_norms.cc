@@ -3,6 +3,7 @@
 
 #include "ops/layers.h"
 #include "oracle/compounds.h"
+#include "oracle/estimate.h"
 
 namespace tc {
 namespace {
@@ -150,7 +151,9 @@ Expr NearbySums(const Expr& x, const Attrs& attrs) {
   const int axis = static_cast<int>(attrs.Int("axis"));
   const int64_t n = x.dim(axis);
   const int64_t radius = std::min(attrs.Int("radius"), n);
+  ExpectTable(n * (2 * radius + 1));
   Ints sources;
+  sources.reserve(n * (2 * radius + 1));
   for (int64_t i = 0; i < n; ++i) {
     for (int64_t j = i - radius; j <= i + radius; ++j)
       sources.push_back(j >= 0 && j < n ? j : kOutside);

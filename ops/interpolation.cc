@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "oracle/estimate.h"
+
 namespace tc {
 namespace {
 
@@ -16,6 +18,8 @@ struct Taps {
 
 Taps TapsAt(const Expr& coordinates, int64_t extent) {
   const int64_t count = coordinates.dim(0);
+  // The taps' places, as numbers and as indices.
+  ExpectTable(2 * count * kTaps);
   const Expr place = Kept(Reshape(
       Clamped(coordinates, Count(-2), Counted(extent + 1)), {count, 1}));
   const Tensor values = QuickResult(place, f64);
@@ -55,6 +59,8 @@ Expr Bilinear(const Expr& x, const Ints& images, const Expr& rows,
               const Expr& columns) {
   const int64_t c = x.dim(1), h = x.dim(2), w = x.dim(3);
   const int64_t count = std::ssize(images);
+  // Nine taps for each point, and the tables of both axes.
+  ExpectTable(count * kTaps * (kTaps + 4));
   const Taps down = TapsAt(rows, h);
   const Taps across = TapsAt(columns, w);
   Ints sources;

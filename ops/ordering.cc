@@ -8,6 +8,8 @@
 #include "ops/families.h"
 #include "ops/lines.h"
 #include "oracle/compounds.h"
+#include "oracle/estimate.h"
+#include "oracle/work_meter.h"
 #include "tensor/errors.h"
 #include "tensor/text.h"
 
@@ -71,6 +73,10 @@ Tensor SortedPlaces(const Tensor& x, int64_t axis, int64_t count,
   if (places.size() == 0) return places;
   const Lines from(x.shape(), axis);
   const Lines to(places.shape(), axis);
+  constexpr double kStepsToCompare = 6;
+  Spend(kStepsToCompare * (static_cast<double>(x.size()) +
+                           static_cast<double>(places.size()) *
+                               std::log2(static_cast<double>(count))));
   std::vector<std::pair<uint64_t, int64_t>> keys(from.length);
   for (int64_t line = 0; line < from.count; ++line) {
     const int64_t start = from.Start(line);
@@ -101,6 +107,8 @@ Ints Sources(const Tensor& x, int64_t axis, const Tensor& places) {
 
 Expr Sorted(const Expr& input, int64_t axis, bool descending) {
   const Tensor& x = Given(input);
+  // The order and the ties, and the keys that are sorted.
+  ExpectTable(3 * x.size());
   const Ints order =
       Sources(x, axis, SortedPlaces(x, axis, x.shape()[axis], descending));
   // A kernel that flushes takes the subnormals for equal.

@@ -4,6 +4,7 @@
 
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
+#include "oracle/estimate.h"
 #include "tensor/errors.h"
 #include "tensor/text.h"
 
@@ -134,6 +135,7 @@ Expr Patches(const Expr& x, const Windows& windows, double padding) {
     const WindowAxis& axis = windows[i];
     const int64_t positions = axis.output();
     Ints& along = sources.emplace_back();
+    ExpectTable(positions * axis.window);
     along.reserve(positions * axis.window);
     for (int64_t position = 0; position < positions; ++position) {
       for (int64_t tap = 0; tap < axis.window; ++tap) {

@@ -37,7 +37,7 @@ Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
 std::vector<Tensor> Evaluate(const std::string& op, std::vector<Tensor> inputs,
                              const Attrs& attrs) {
   Case c = {op, attrs, std::move(inputs)};
-  return ExactOutputs(Normalize(c), c);
+  return ExactOutputs(NormalizeUnjudged(c), c);
 }
 
 OpBuilder::OpBuilder(const std::string& name)

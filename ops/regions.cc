@@ -6,6 +6,7 @@
 
 #include "ops/interpolation.h"
 #include "ops/sampling.h"
+#include "oracle/estimate.h"
 
 namespace tc {
 namespace {
@@ -31,6 +32,7 @@ struct Bin {
   bool in_doubt = false;
 };
 using Bins = std::vector<Bin>;
+constexpr int64_t kEntriesInBin = sizeof(Bin) / sizeof(int64_t);
 
 template <typename T>
 bool EdgeMoves(int64_t i, int64_t length, int64_t bins, bool is_end) {
@@ -48,6 +50,7 @@ Bins WholeBins(const Side& side, int64_t count, int64_t extent,
   const auto ties = [&](double corner) {
     return side.IsNear(corner - std::floor(corner), 0.5);
   };
+  ExpectTable(count * kEntriesInBin);
   Bins bins(count);
   for (int64_t i = 0; i < count; ++i) {
     Bin& bin = bins[i];
@@ -81,6 +84,8 @@ Bins SampledBins(const Side& side, int64_t count, int64_t extent,
     samples = static_cast<int64_t>(std::ceil(each));
   }
   const auto end = static_cast<double>(extent);
+  ExpectTable(SaturatingProduct(count, samples + kEntriesInBin));
+  Spend(TableCost(count * samples).steps);
   Bins bins(count, {{}, samples, in_doubt});
   for (int64_t i = 0; i < count * samples; ++i) {
     const double place = side.low + (static_cast<double>(i) + 0.5) * length /
@@ -115,6 +120,9 @@ Members MembersOf(const Inputs& in, const Attrs& attrs, BinsOf bins_of) {
     const Bins columns = along(1);
     for (const Bin& row : along(0)) {
       for (const Bin& column : columns) {
+        // Members has six tables of members, and two of bins.
+        Spend(TableCost(
+            6 * std::ssize(row.members) * std::ssize(column.members) + 2));
         for (const int64_t i : row.members) {
           all.places[0].insert(all.places[0].end(), column.members.size(), i);
           all.places[1].insert(all.places[1].end(), column.members.begin(),

@@ -169,6 +169,7 @@ Op StridedSliceGrad() {
         draft, PlainAxes(DrawRank(draft.choices, Iota(kMaxRank + 1))));
     if (!whole) return std::nullopt;
     const Shape shape = DrawInts(draft, "shape", *whole);
+    if (Volume(shape) > draft.contract.max_elements) return std::nullopt;
     try {
       if (!DrawStridedSlice(draft, Limited(shape))) return std::nullopt;
       return std::vector{FrameOf(PicksOf(shape, draft.form.attrs).shape)};
@@ -260,24 +261,33 @@ bool DrawMultiples(Draft& draft, const Shape& shape) {
   return multiples.has_value();
 }
 
+Shape RepeatedShape(const Shape& x, const Attrs& attrs) {
+  const int64_t axis = attrs.Int("axis");
+  const Ints& times = attrs.List("repeats");
+  if (times.size() == 1)
+    return Replacing(x, axis, {SaturatingProduct(x[axis], times[0])});
+  if (std::ssize(times) != x[axis])
+    Fail("repeats must have 1 entry or ", x[axis], ", not ", times.size());
+  return Replacing(x, axis, {std::reduce(times.begin(), times.end())});
+}
+
 Expr Repeated(const Inputs& in, const Attrs& attrs) {
   const int axis = static_cast<int>(attrs.Int("axis"));
-  const int64_t extent = in[0].dim(axis);
-  Ints times = attrs.List("repeats");
-  if (times.size() == 1) times.assign(extent, int64_t{times[0]});
-  if (std::ssize(times) != extent)
-    Fail("repeats must have 1 entry or ", extent, ", not ", times.size());
-  Limited(Replacing(in[0].shape(), axis,
-                    {std::reduce(times.begin(), times.end())}));
+  const Ints& times = attrs.List("repeats");
   Ints sources;
-  for (int64_t i = 0; i < extent; ++i)
-    sources.insert(sources.end(), times[i], i);
+  sources.reserve(RepeatedShape(in[0].shape(), attrs)[axis]);
+  for (int64_t i = 0; i < in[0].dim(axis); ++i)
+    sources.insert(sources.end(), times[times.size() == 1 ? 0 : i], i);
   return Take(in[0], axis, sources);
 }
 
 Op Repeat() {
   Op op = Moving("repeat", {AxisAttr(), ListAttr("repeats")}, Repeated,
                  {1, kMaxRank});
+  // Its reference has an index for each slice, too many to list in each try.
+  op.output_shapes = [](const Form& form) {
+    return std::vector<Shape>{RepeatedShape(form.shapes[0], form.attrs)};
+  };
   op.adapt = [](Form& form, int64_t) {
     Ints times = form.attrs.List("repeats");
     if (times.size() > 1)

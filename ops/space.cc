@@ -6,6 +6,7 @@
 #include "gen/layouts.h"
 #include "ops/families.h"
 #include "oracle/bundle.h"
+#include "oracle/work_meter.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 
@@ -40,6 +41,7 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   }
   std::ranges::sort(sample);
   int64_t unjudged = 0;
+  const Temporaries temporaries;
   for (const Bundle& bundle : Bundled(ReferencesOf(op, c), dtypes)) {
     const int64_t size = ElementCount(bundle.joined.shape());
     const auto end = std::ranges::lower_bound(sample, size);
@@ -59,9 +61,11 @@ CaseSpace::CaseSpace(const Op& op, Contract contract)
   for (DType dtype : contract_.dtypes) {
     Choices choices(0, 1);
     std::string obstacle;
+    const WorkMeter meter("finding a case that meets the contract");
     try {
       choices.Until([&] { return DrawSkeleton(choices, dtype, &obstacle); });
     } catch (const Error& error) {
+      meter.ThrowIfRefused();
       Fail(error.what(), " for ", Name(dtype), ": ",
            obstacle.empty() ? "its rank, attrs, dims, empty and max_elements "
                               "leave no shape"

@@ -7,6 +7,8 @@
 
 #include "gen/attrs.h"
 #include "oracle/bundle.h"
+#include "oracle/estimate.h"
+#include "oracle/work_meter.h"
 #include "tensor/errors.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
@@ -189,6 +191,49 @@ Attr Typed(AttrSpec spec, const Attr& attr, int rank) {
   return Fitted(spec, typed, rank).value_or(typed);
 }
 
+void NormalizeCase(const Op& op, Case& c) {
+  Form form = FormOf(c);
+  NormalizeForm(op, form);
+  const Attrs given = std::exchange(c.attrs, form.attrs);
+  if (op.derive) {
+    BindDims(op.signature(form), form.shapes);
+    for (const auto& [name, attr] : op.derive(c)) {
+      if (!given.contains(name)) form.attrs[name] = attr;
+    }
+    NormalizeForm(op, form);
+    c.attrs = form.attrs;
+  }
+  NormalizeOutputs(op, form, c);
+  CheckValues(op, form, c);
+}
+
+std::vector<DType> DTypesOfOutputs(const Op& op, const Case& c) {
+  const Form form = FormOf(c);
+  std::vector<DType> dtypes = OutputDTypes(op, form, FirstDataType(op, form));
+  for (size_t i = 0; i < dtypes.size(); ++i)
+    dtypes[i] = c.outputs[i].dtype.value_or(dtypes[i]);
+  return dtypes;
+}
+
+double OutputElements(const Case& c) {
+  double total = 0;
+  for (const Output& y : c.outputs)
+    total += static_cast<double>(ElementCount(y.shape));
+  return total;
+}
+
+// What a wrong kernel adds to this is limited when its time comes, in Judge.
+void ExpectToJudge(const Op& op, const Case& c) {
+  // An output is allocated, poisoned and compared for each of several calls.
+  constexpr double kStepsForOutput = 20;
+  Spend(kStepsForOutput * OutputElements(c));
+  for (const Bundle& bundle :
+       Bundled(ReferencesOf(op, c), DTypesOfOutputs(op, c))) {
+    ExpectFastTier(bundle.joined, bundle.dtype);
+    WorkMeter::Active()->SpendExpected();
+  }
+}
+
 }  // namespace
 
 void CheckInputs(const Op& op, const Form& form) {
@@ -210,23 +255,25 @@ void NormalizeForm(const Op& op, Form& form) {
   NormalizeAttrs(op, form);
 }
 
+double MostStepsToJudge(const Op& op) {
+  // Above all that the default contracts draw, though an estimate may be 3
+  // times too high. A gradient has many more steps for each element.
+  return op.primal == nullptr ? 16e9 : 64e9;
+}
+
 const Op& Normalize(Case& c) {
+  const Op& op = NormalizeUnjudged(c);
+  WithContext(op.name, [&] {
+    Metered("judging it", [&] { ExpectToJudge(op, c); }, MostStepsToJudge(op));
+  });
+  return op;
+}
+
+const Op& NormalizeUnjudged(Case& c) {
   const Op& op = RequireOp(c.op);
   c.op = op.name;
   WithContext(op.name, [&] {
-    Form form = FormOf(c);
-    NormalizeForm(op, form);
-    const Attrs given = std::exchange(c.attrs, form.attrs);
-    if (op.derive) {
-      BindDims(op.signature(form), form.shapes);
-      for (const auto& [name, attr] : op.derive(c)) {
-        if (!given.contains(name)) form.attrs[name] = attr;
-      }
-      NormalizeForm(op, form);
-      c.attrs = form.attrs;
-    }
-    NormalizeOutputs(op, form, c);
-    CheckValues(op, form, c);
+    Metered("working out its shapes", [&] { NormalizeCase(op, c); });
   });
   return op;
 }
@@ -268,7 +315,7 @@ std::optional<std::string> BrokenRule(const Op& op, Case& c) {
 
 bool IsValid(Case c) {
   try {
-    Normalize(c);
+    NormalizeUnjudged(c);
     return true;
   } catch (const Error&) {
     return false;
@@ -413,17 +460,20 @@ std::optional<Attr> Fitted(const AttrSpec& spec, const Attr& attr, int rank) {
 }
 
 std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {
-  // A number in multiple precision takes hundreds of bytes.
+  // Each is written out as text.
   constexpr int64_t kMostElements = int64_t{1} << 22;
   if (std::max(c.InputElements(), Volume(c.outputs[0].shape)) > kMostElements) {
     Fail("it is past the limit of ", kMostElements,
          " elements for an exact result");
   }
-  const Form form = FormOf(c);
-  std::vector<DType> dtypes = OutputDTypes(op, form, FirstDataType(op, form));
-  for (size_t i = 0; i < dtypes.size(); ++i)
-    dtypes[i] = c.outputs[i].dtype.value_or(dtypes[i]);
-  return ResultsOf(ReferencesOf(op, c), dtypes, ExactResult);
+  std::vector<Tensor> outputs;
+  Metered(absl::StrCat("computing the exact result of ", op.name), [&] {
+    constexpr double kStepsToWrite = 300;
+    Spend(kStepsToWrite * OutputElements(c));
+    outputs =
+        ResultsOf(ReferencesOf(op, c), DTypesOfOutputs(op, c), ExactResult);
+  });
+  return outputs;
 }
 
 }  // namespace tc

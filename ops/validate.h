@@ -10,10 +10,15 @@
 
 namespace tc {
 
+// The limit of a WorkMeter for the fast tier's work on one case.
+double MostStepsToJudge(const Op& op);
+
 // Brings a case from a file into its one form: the op's own name, every
 // attribute, axes from the front, and an entry with a shape for each output.
-// Throws if it is not a valid case.
+// Throws if it is not a valid case, or would take too much work to judge.
 const Op& Normalize(Case& c);
+// The same for a case that is not to be judged.
+const Op& NormalizeUnjudged(Case& c);
 
 // Its first steps: the inputs' number, dtypes and ranks, and then the
 // attributes.
@@ -51,7 +56,8 @@ Attr Coerced(const AttrSpec& spec, const Attr& attr);
 // Its one form for a first input of that rank, unless it is out of range.
 std::optional<Attr> Fitted(const AttrSpec& spec, const Attr& attr, int rank);
 
-// The exact results of a normalised case, each rounded once.
+// The exact results of a normalised case, each rounded once. Throws if they
+// would take too much work.
 std::vector<Tensor> ExactOutputs(const Op& op, const Case& c);
 
 }  // namespace tc

@@ -99,7 +99,7 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
                             const std::string& language) {
   RequireKnown("language", language, {"cpp", "numpy", "torch"});
   Case& c = file.content;
-  const Op& op = file.invalid ? NormalizeInvalid(c) : Normalize(c);
+  const Op& op = file.invalid ? NormalizeInvalid(c) : NormalizeUnjudged(c);
   Program program = {op, c, file.invalid.has_value(), Origin(file, source)};
   Identifiers names(op);
   const size_t count = c.inputs.size();
