@@ -5,7 +5,9 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/work_progress.h"
 #include "ops/validate.h"
+#include "oracle/work_meter.h"
 #include "report/json.h"
 #include "tensor/contract.h"
 
@@ -13,6 +15,7 @@ namespace tc {
 
 int EvalCommand(const Flags& flags) {
   const std::string& path = flags.paths[0];
+  WorkProgress progress("eval");
   const std::vector<Tensor> outputs = WithContext(path, [&] {
     CaseFile file = ReadCaseFile(path);
     Case& c = file.content;
@@ -20,7 +23,7 @@ int EvalCommand(const Flags& flags) {
       NormalizeInvalid(c);
       Fail("an invalid case has no result: ", *file.invalid);
     }
-    const Op& op = Normalize(c);
+    const Op& op = NormalizeUnjudged(c);
     return ExactOutputs(op, c);
   });
   std::cout << FormatOutputs(outputs) << "\n";
@@ -39,6 +42,7 @@ int SampleCommand(const Flags& flags) {
   if (!flags.dtypes.empty()) contract.dtypes.clear();
   for (const std::string& name : flags.dtypes)
     contract.dtypes.push_back(ParseDType(name));
+  WorkProgress progress("sample");
   const CaseSpace space =
       WithContext(op.name, [&] { return CaseSpace(op, contract); });
   const uint64_t seed = flags.seed ? *flags.seed : FreshSeed();
@@ -48,8 +52,13 @@ int SampleCommand(const Flags& flags) {
     const DType dtype = dtypes[i % dtypes.size()];
     Choices choices =
         StreamFor(seed, op, dtype, contract.max_elements).ChoicesOf(i);
-    std::cout << FormatCaseLine(space.StandingAlone(space.Draw(choices, dtype)))
-              << "\n";
+    Case c;
+    Metered(
+        "drawing a case of " + op.name,
+        [&] { c = space.StandingAlone(space.Draw(choices, dtype)); },
+        MostStepsToJudge(op));
+    std::cout << FormatCaseLine(c) << "\n";
+    progress.Show(absl::StrCat(i + 1, " of ", flags.run.cases, " cases"));
   }
   return 0;
 }
