@@ -60,7 +60,7 @@ function(add_python_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "${ARGN}")
 endfunction()
 
-foreach(name bad_input commands replay)
+foreach(name bad_input commands replay work_limits)
   add_python_test(cli.${name} cli
     TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
     TEST_PLUGIN=$<TARGET_FILE:test_plugin>
