@@ -106,9 +106,11 @@ bool Mark::Excuses(const CaseSpace& space, const Case& shrunk,
   const std::optional<int> ordinary = OrdinaryReach(space.op());
   // Among many values, which ones leave a slight error is a matter of luck.
   constexpr int64_t kMostTellingElements = 32;
-  const bool values_tell = verdict.gross || own.elements <= kMostTellingElements;
+  const bool values_tell =
+      verdict.gross || own.elements <= kMostTellingElements;
   const bool is_more_ordinary = values_tell && ordinary &&
-      later.unusual_values == 0 && later.reach <= *ordinary;
+                                later.unusual_values == 0 &&
+                                later.reach <= *ordinary;
   return own.Explains(later) && !is_more_ordinary &&
          kMostShrinkage * later.elements >= own.elements &&
          !IsExceededBy(space.op(), shrunk, verdict);

@@ -57,6 +57,10 @@ std::string Origin(const CaseFile& file, const std::string& source) {
   add("Message:  ", found.message);
   add("Known:    ", file.known.value_or(""));
   add("Invalid:  ", file.invalid.value_or(""));
+  if (!file.before.empty()) {
+    add("Needs:    ", absl::StrCat(CountOf(file.before),
+                                   " earlier cases, which only its file has"));
+  }
   return text + "\n";
 }
 

@@ -43,6 +43,22 @@ class AdapterTest(unittest.TestCase):
         self.assertIn(str(saved), text)
         self.assertEqual(list(self.corpus.rglob("*.json")), [saved])
 
+    def test_case_written_by_hand_is_replayed(self):
+        tensor = '{"dtype": "f32", "shape": [5], "fill": 3}'
+        (self.corpus / "mine.json").write_text(
+            f'{{"format": 1, "op": "negative", "inputs": [{tensor}]}}'
+        )
+        text = self.output(1, "*.StopsEarly", "seed=1 max_success=1")
+        self.assertIn("y[4] = 0, but the exact result is -3", text)
+
+    def test_inconclusive_check_fails(self):
+        self.assertIn("zeros would have passed", self.output(1, "*.TooLoosely"))
+
+    def test_kernel_that_cannot_run_here_is_skipped(self):
+        text = self.output(0, "*.Elsewhere")
+        self.assertIn("it needs AVX-1024", text)
+        self.assertIn("[  SKIPPED ] 1 test", text)
+
     def test_saved_case_of_a_users_op_is_replayed(self):
         self.output(1, "*.OfItsOwnOp")
         text = self.output(1, "*.OfItsOwnOp", "seed=2 max_success=1")

@@ -1,4 +1,4 @@
-// Tests for gtest_test.py to run. All but Right and Rightly must fail.
+// Tests for gtest_test.py to run. All but Right, Rightly and Elsewhere fail.
 #include <tensorcheck/gtest.h>
 #include <tensorcheck/op.h>
 
@@ -35,6 +35,15 @@ TENSORCHECK_OP(negated_double)
 
 TENSORCHECK_TEST(Negate, OfItsOwnOp, "negated_double", {.dtypes = {tc::f32}}) {
   Negate(call, INT64_MAX);
+}
+
+TENSORCHECK_TEST(Negate, TooLoosely, "sin",
+                 {.dtypes = {tc::f32}, .values = "finite", .ulps = 1e9}) {
+  Negate(call, 0);
+}
+
+TENSORCHECK_TEST(Negate, Elsewhere, "negative", {.dtypes = {tc::f32}}) {
+  throw tc::Unavailable("it needs AVX-1024");
 }
 
 TENSORCHECK_TEST(Negate, Misspelt, "negtaive", {.dtypes = {tc::f32}}) {}
