@@ -42,7 +42,7 @@ template <typename Real, typename Call>
 Complex<Real> ThroughMpc(Fn fn, const Complex<Real>& a, const Complex<Real>& b,
                          Call call) {
   Complex<Real> y;
-  int64_t exponent = 0;
+  double exponent = 0;
   for (const Real* part : {&a.re, &a.im, &b.re, &b.im})
     exponent = std::max(exponent, std::abs(ExponentOf(*part)));
   Spend(ComplexFunctionSteps(fn, BitsOf(y.re), exponent));

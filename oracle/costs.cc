@@ -119,18 +119,18 @@ double OperationSteps(int bits) {
   return 90 + 4.5 * std::pow(Limbs(bits), 1.4);
 }
 
-double FunctionSteps(Fn fn, int bits, int64_t exponent) {
+double FunctionSteps(Fn fn, int bits, double exponent) {
   const double exp = ExpSteps(bits);
   // The series of erf and erfc grow with x^2, until their tails vanish.
-  const double square = std::exp2(2 * static_cast<double>(exponent));
-  const double terms = square < 3.0 * bits ? std::min(square, 0.7 * bits) : 0;
+  const double square = std::exp2(2 * exponent);
+  const double terms = square < 1.5 * bits ? square : 0;
   switch (fn) {
     using enum Fn;
     case kSin:
     case kCos:
     case kTan:
       // Reducing the argument takes as many bits of pi as it has.
-      return ExpSteps(bits + std::max(static_cast<double>(exponent), 0.0));
+      return ExpSteps(bits + std::max(exponent, 0.0));
     case kAsin:
     case kAcos:
     case kAtan:
@@ -138,9 +138,9 @@ double FunctionSteps(Fn fn, int bits, int64_t exponent) {
     case kPow:
       return 3 * exp;
     case kErf:
-      return (6 + terms / 3) * exp;
+      return (6 + terms / 2) * exp;
     case kErfc:
-      return (8 + 2 * terms) * exp;
+      return (8 + 0.8 * terms) * exp;
     case kLgamma:
       return 22 * exp;
     case kSqrt:
@@ -154,12 +154,11 @@ double FunctionSteps(Fn fn, int bits, int64_t exponent) {
   }
 }
 
-double ComplexFunctionSteps(Fn fn, int bits, int64_t exponent) {
+double ComplexFunctionSteps(Fn fn, int bits, double exponent) {
   if (fn == Fn::kSqrt) return 12 * OperationSteps(bits);
   // MPC rounds each part correctly, which takes more bits the further the parts
   // are from 1.
-  const auto distance = static_cast<double>(exponent);
-  return ExpSteps(bits) * (fn == Fn::kExp ? 4 + distance / 32 : 8 + distance);
+  return ExpSteps(bits) * (fn == Fn::kExp ? 4 + exponent / 32 : 8 + exponent);
 }
 
 double ElementSteps(const Node& node, const Precision& precision) {

@@ -27,9 +27,9 @@ struct Precision {
 // A sum, a product or a quotient of real numbers.
 double OperationSteps(int bits);
 // A function of MPFR, at about 2^exponent.
-double FunctionSteps(Fn fn, int bits, int64_t exponent);
+double FunctionSteps(Fn fn, int bits, double exponent);
 // A function of MPC, whose arguments' parts are from 2^-exponent to 2^exponent.
-double ComplexFunctionSteps(Fn fn, int bits, int64_t exponent);
+double ComplexFunctionSteps(Fn fn, int bits, double exponent);
 
 // One element of a node, from its arguments' values. That leaves out the steps
 // that are spent where they happen: those of MPFR's and MPC's functions, of

@@ -68,11 +68,15 @@ int BitsOf(const Real& x) {
   }
 }
 
-// Of one of MPFR's numbers. It is 0 for one that has none.
+// About log2 |x| of one of MPFR's numbers, or 0 where that is not finite.
 template <typename Real>
-int64_t ExponentOf(const Real& x) {
+double ExponentOf(const Real& x) {
   mpfr_srcptr number = x.backend().data();
-  return mpfr_regular_p(number) ? mpfr_get_exp(number) : 0;
+  if (!mpfr_regular_p(number)) return 0;
+  long exponent = 0;
+  const double fraction = mpfr_get_d_2exp(&exponent, number, MPFR_RNDN);
+  // A chord of the logarithm, which is the same on every machine.
+  return static_cast<double>(exponent) + 2 * (std::abs(fraction) - 1);
 }
 
 // Counts that many operations on numbers like x.
