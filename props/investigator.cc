@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 #include <map>
 
@@ -343,12 +344,17 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   if (finding.invalid || !finding.before.empty() || is_loud) return;
   if (task_.surveys && property <= Property::kMemory)
     finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
+  const auto start = std::chrono::steady_clock::now();
   // If the case passes as it is, any change would seem to explain it.
   if (finding.known ||
       (finding.intermittent && property != Property::kDeterminism) ||
       (property < Property::kCrash && !tries_.RecursHere(c, finding.verdict))) {
     return;
   }
+  // This takes dozens of tries, and one who replays a case expects few.
+  constexpr std::chrono::milliseconds kMostTimeOfOneTry(300);
+  if (drawn == nullptr && std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
+    return;
   const Failure failure = {*task_.space, c, finding.verdict, drawn};
   finding.passes = PromisesThatPass(
       failure, [&](const Contract& contract, const Case& subject) {
