@@ -353,7 +353,8 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   }
   // This takes dozens of tries, and one who replays a case expects few.
   constexpr std::chrono::milliseconds kMostTimeOfOneTry(300);
-  if (drawn == nullptr && std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
+  if (drawn == nullptr &&
+      std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
     return;
   const Failure failure = {*task_.space, c, finding.verdict, drawn};
   finding.passes = PromisesThatPass(

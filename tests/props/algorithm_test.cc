@@ -102,7 +102,7 @@ class Algorithms : public KernelTest {
  protected:
   void ExpectOnlyItsErrorAdmitted(Correlate correlate, const char* algorithm) {
     const KernelResult right = Check(Conv(correlate, algorithm));
-    EXPECT_EQ(right.status(), KernelResult::Status::kPassed);
+    EXPECT_EQ(right.status(), Status::kPassed);
     EXPECT_EQ(right.tally.unjudged, 0);
     EXPECT_EQ(OnlyFinding(Conv(correlate, "direct")).verdict.property,
               Property::kAccuracy);

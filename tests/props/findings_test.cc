@@ -10,8 +10,6 @@
 namespace tc {
 namespace {
 
-using Status = KernelResult::Status;
-
 float LosesNan(float x) { return std::isnan(x) ? 0 : -x; }
 
 class Findings : public KernelTest {

@@ -14,8 +14,6 @@
 namespace tc {
 namespace {
 
-using Status = KernelResult::Status;
-
 float* Y(const Call& call) { return call.Output<float>(0).data(); }
 int64_t Size(const Call& call) { return call.Input<float>(0).size(); }
 
@@ -29,7 +27,7 @@ class Properties : public KernelTest {
     EXPECT_STREQ(Name(finding.verdict.property), Name(property))
         << finding.verdict.message;
     EXPECT_EQ(finding.subject.inputs[0].shape(), Shape{5});
-    EXPECT_TRUE(finding.replays);
+    EXPECT_TRUE(finding.before.empty() && !finding.intermittent);
     return finding.verdict;
   }
 };

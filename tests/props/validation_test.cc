@@ -12,9 +12,6 @@
 namespace tc {
 namespace {
 
-using Status = KernelResult::Status;
-using Names = std::set<std::string>;
-
 // The checks that a call fails, written from the op table and not from the
 // engine's rules.
 Names FailedChecks(const std::string& op, const Call& call) {
@@ -254,7 +251,7 @@ TEST_F(Validation, EveryOtherAnswerIsAFinding) {
     EXPECT_EQ(finding.verdict.property, property) << message;
     EXPECT_TRUE(Contains(finding.verdict.message, message));
     EXPECT_EQ(finding.subject.InputElements(), 1) << message;
-    EXPECT_TRUE(finding.invalid && finding.replays) << message;
+    EXPECT_TRUE(finding.invalid && !finding.intermittent) << message;
   };
   finds([](auto&) { return TC_UNSUPPORTED; }, Property::kValidation,
         "but it returned TC_UNSUPPORTED");
