@@ -12,16 +12,32 @@ std::string ReasonIn(const Tally& tally) {
                                  : absl::StrCat(" (", tally.reason.data(), ")");
 }
 
-std::optional<std::string> DoubtOfChecks(const DTypeResult& result) {
-  const Tally& tally = result.tally;
-  if (2 * tally.unjudged > tally.elements) {
-    return absl::StrCat(WithCommas(tally.unjudged), " of ",
-                        WithCommas(tally.elements),
-                        " elements could not be judged");
-  }
-  if (!result.was_to_draw) return std::nullopt;
+std::string UnjudgedIn(const Tally& tally) {
+  return absl::StrCat(WithCommas(tally.unjudged), " of ",
+                      WithCommas(tally.elements),
+                      " elements could not be judged");
+}
+
+// A saved case may be there for one element, whatever becomes of the rest.
+std::optional<std::string> DoubtOfReplays(const Tally& tally) {
+  if (tally.unjudged == 0 || tally.unjudged < tally.elements)
+    return std::nullopt;
+  return UnjudgedIn(tally);
+}
+
+std::optional<std::string> DoubtOfDeclines(const Tally& tally) {
+  if (tally.unsupported <= tally.cases) return std::nullopt;
+  return absl::StrCat("it declined ", WithCommas(tally.unsupported), " of ",
+                      WithCommas(tally.unsupported + tally.cases), " cases",
+                      ReasonIn(tally), "; say in its contract what it takes");
+}
+
+}  // namespace
+
+std::optional<std::string> DoubtOfChecks(const Tally& tally) {
   if (tally.cases + tally.unsupported == tally.replayed)
     return "there was no time to draw a case";
+  if (2 * tally.unjudged > tally.elements) return UnjudgedIn(tally);
   if (tally.elements == 0) return "no case gave an element to judge";
   for (const auto& [seen, what] :
        {std::pair(tally.sensitivity.zeros, "zeros"),
@@ -33,15 +49,6 @@ std::optional<std::string> DoubtOfChecks(const DTypeResult& result) {
   }
   return std::nullopt;
 }
-
-std::optional<std::string> DoubtOfDeclines(const Tally& tally) {
-  if (tally.unsupported <= tally.cases) return std::nullopt;
-  return absl::StrCat("it declined ", WithCommas(tally.unsupported), " of ",
-                      WithCommas(tally.unsupported + tally.cases), " cases",
-                      ReasonIn(tally), "; say in its contract what it takes");
-}
-
-}  // namespace
 
 void Conclude(KernelResult& kernel, bool is_shard_of_sweep) {
   // A check that was cut short has that as its cause, and needs no other.
@@ -59,7 +66,9 @@ void Conclude(KernelResult& kernel, bool is_shard_of_sweep) {
     } else if (std::ranges::count(kernel.findings, one.dtype,
                                   &Finding::dtype) == 0) {
       std::optional<std::string> doubt = DoubtOfDeclines(one.tally);
-      if (!doubt && !is_shard_of_sweep) doubt = DoubtOfChecks(one);
+      if (!doubt && !is_shard_of_sweep)
+        doubt = one.was_to_draw ? DoubtOfChecks(one.tally)
+                                : DoubtOfReplays(one.tally);
       if (doubt) kernel.doubts.push_back(prefix + *doubt);
       one.status = doubt                  ? Status::kInconclusive
                    : one.tally.cases == 0 ? Status::kSkipped

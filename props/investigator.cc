@@ -68,6 +68,8 @@ bool Investigator::CountAs(Finding* seen) {
 
 bool Investigator::CountIfSeen(const Search& search, const Lead& lead) {
   Finding* seen = seen_.MatchShrunk(search.best(), search.verdict());
+  if (seen == nullptr)
+    seen = seen_.MatchGrown(search, tries_.Quickly(lead.verdict.property));
   if (!CountAs(seen)) return false;
   if (seen->mark) LookPastMark(*seen->mark, lead);
   return true;

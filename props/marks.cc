@@ -73,6 +73,38 @@ std::optional<Mismatch> MismatchIn(const std::string& message, const Op& op,
   return worst;
 }
 
+bool NeedsAsMuch(const Mark& mark, const CaseSpace& space, const Case& shrunk,
+                 const Verdict& verdict) {
+  const Fingerprint own(space, mark.needs, mark.accepted);
+  const Fingerprint later(space, shrunk, verdict);
+  const std::optional<int> ordinary = mark.OrdinaryReach(space.op());
+  // Among many values, which ones leave a slight error is a matter of luck.
+  constexpr int64_t kMostTellingElements = 32;
+  const bool values_tell =
+      verdict.gross || own.elements <= kMostTellingElements;
+  const bool is_more_ordinary = values_tell && ordinary &&
+                                later.unusual_values == 0 &&
+                                later.reach <= *ordinary;
+  return own.Explains(later) && !is_more_ordinary &&
+         kMostShrinkage * later.elements >= own.elements;
+}
+
+// `to`, with floats that are that share of the way from those of `from`.
+Case Between(const Case& from, Case to, double share) {
+  for (size_t input = 0; input < to.inputs.size(); ++input) {
+    Tensor& x = to.inputs[input];
+    for (int64_t i = 0; Is(x.dtype(), kInexact) && i < PartCount(x); ++i) {
+      const Scalar a = ReadPart(from.inputs[input], i);
+      const Scalar b = ReadPart(x, i);
+      if (a == b || !std::isfinite(a) || !std::isfinite(b)) continue;
+      const Scalar value =
+          a * b > 0 ? a * std::pow(b / a, Scalar{share}) : a + share * (b - a);
+      WritePart(x, i, static_cast<double>(value));
+    }
+  }
+  return to;
+}
+
 }  // namespace
 
 std::optional<int> Mark::OrdinaryReach(const Op& op) const {
@@ -101,19 +133,32 @@ bool Mark::IsExceededBy(const Op& op, const Case& c,
 
 bool Mark::Excuses(const CaseSpace& space, const Case& shrunk,
                    const Verdict& verdict) const {
-  const Fingerprint own(space, needs, accepted);
-  const Fingerprint later(space, shrunk, verdict);
-  const std::optional<int> ordinary = OrdinaryReach(space.op());
-  // Among many values, which ones leave a slight error is a matter of luck.
-  constexpr int64_t kMostTellingElements = 32;
-  const bool values_tell =
-      verdict.gross || own.elements <= kMostTellingElements;
-  const bool is_more_ordinary = values_tell && ordinary &&
-                                later.unusual_values == 0 &&
-                                later.reach <= *ordinary;
-  return own.Explains(later) && !is_more_ordinary &&
-         kMostShrinkage * later.elements >= own.elements &&
+  return NeedsAsMuch(*this, space, shrunk, verdict) &&
          !IsExceededBy(space.op(), shrunk, verdict);
+}
+
+bool Mark::ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
+                          const Verdict& verdict,
+                          const TryCase& try_case) const {
+  // Over these steps a cancellation can lose all of f64's digits, at no more
+  // than twice the error of the step before. Rounding makes that noisy.
+  constexpr int kSteps = 64;
+  constexpr double kMostGrowthInAStep = 16;
+  const auto size_of = [](const Tensor& x) { return PartCount(x); };
+  if (baseline || !std::isfinite(verdict.excess) ||
+      !std::ranges::equal(needs.inputs, shrunk.inputs, {}, size_of, size_of) ||
+      !NeedsAsMuch(*this, space, shrunk, verdict)) {
+    return false;
+  }
+  double most = std::max(accepted.excess, 1.0);
+  for (int step = 1; step < kSteps; ++step) {
+    Case c = Between(needs, shrunk, static_cast<double>(step) / kSteps);
+    if (space.Complete(c)) continue;
+    const double excess = try_case(c).excess;
+    if (excess > kMostGrowthInAStep * most) return false;
+    most = std::max(most, excess);
+  }
+  return verdict.excess <= kMostGrowthInAStep * most;
 }
 
 bool Mark::Covers(const CaseSpace& space, const Mark& other) const {

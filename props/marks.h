@@ -7,6 +7,7 @@
 
 #include "corpus/case_file.h"
 #include "ops/space.h"
+#include "props/shrink/search.h"
 #include "props/verdict.h"
 
 namespace tc {
@@ -15,6 +16,10 @@ struct Mark {
   // Whether a later failure, once it is shrunk, is this fault and no worse.
   bool Excuses(const CaseSpace& space, const Case& shrunk,
                const Verdict& verdict) const;
+  // A mark with no baseline does not know how large its fault's error gets. So
+  // it also excuses one that grows, with no jump, from its own case to that.
+  bool ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
+                      const Verdict& verdict, const TryCase& try_case) const;
   // Whether other allows no error, and no share of failures, that this does
   // not.
   bool Covers(const CaseSpace& space, const Mark& other) const;

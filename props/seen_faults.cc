@@ -59,6 +59,14 @@ Finding* SeenFaults::MatchShrunk(const Case& shrunk, const Verdict& verdict) {
   });
 }
 
+Finding* SeenFaults::MatchGrown(const Search& search, const TryCase& try_case) {
+  return Find([&](const Fingerprint&, const Finding& finding) {
+    return finding.mark && finding.before.empty() &&
+           finding.mark->ExcusesAsGrown(space_, search.best(), search.verdict(),
+                                        try_case);
+  });
+}
+
 // A tail that is skipped also loses a NaN, and that is no second fault. So if
 // a seen fault has this form, see whether its kind of values fail here too.
 Finding* SeenFaults::MatchInOtherValues(const Search& search,

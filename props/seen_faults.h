@@ -32,6 +32,7 @@ class SeenFaults {
   double LeastExcess(const Case& c, const Verdict& verdict) const;
 
   Finding* MatchShrunk(const Case& shrunk, const Verdict& verdict);
+  Finding* MatchGrown(const Search& search, const TryCase& try_case);
   Finding* MatchInOtherValues(const Search& search, const TryCase& try_case);
   // Each look at a hang costs a time limit, so it is matched as it was drawn.
   Finding* MatchHang(const Case& drawn);

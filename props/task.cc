@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "props/conclusion.h"
 #include "props/interrupt.h"
 #include "props/investigator.h"
 #include "props/survey.h"
@@ -23,11 +24,9 @@ void NoteDrawn(const Task& task, int64_t first, int64_t end, History& history) {
 }
 
 // Returns the end of the cases that it ran.
-int64_t Hunt(const Task& task, Worker& worker, Investigator& investigator,
-             KernelResult& result) {
+int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
+             Investigator& investigator, KernelResult& result) {
   const CaseSpace& space = *task.drawing_space;
-  const int64_t end = task.first_case + task.cases;
-  int64_t next = task.first_case;
   while (next < end && (task.keeps_going || result.findings.empty())) {
     const Certainty certainty = investigator.certainty();
     const std::optional<double> seconds = investigator.TimeLimit(worker);
@@ -94,7 +93,13 @@ void Check(const Task& task, KernelResult& result) {
   if (task.sweeps) {
     RunSweep(task, worker, investigator, result);
   } else {
-    end = Hunt(task, worker, investigator, result);
+    end = Hunt(task, end, end + task.cases, worker, investigator, result);
+    // A few cases may all be empty, and that is no reason to doubt a kernel.
+    constexpr int64_t kCasesToEarnAPass = 20;
+    while (task.cases > 0 && end - task.first_case < kCasesToEarnAPass &&
+           result.findings.empty() && DoubtOfChecks(result.tally)) {
+      end = Hunt(task, end, end + 1, worker, investigator, result);
+    }
   }
   if (task.cases > 0) investigator.CheckHowOftenItFails();
   if (task.surveys) result.survey = SurveyOf(task, end, result, worker);

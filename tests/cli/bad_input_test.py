@@ -75,7 +75,7 @@ class BadInputTest(CommandTest):
         self.refused("matches both", *RUN, "--kernel", "right", "--op", "abs")
 
     def test_run_that_checks_no_case(self):
-        self.refused("no case was checked", *RUN, "--kernel", "declines")
+        self.refused("it declined 100 of 100", *RUN, "--kernel", "declines")
         self.refused("no case was checked", *REPLAY, ".")
 
     def test_malformed_case_file(self):
@@ -91,7 +91,7 @@ class BadInputTest(CommandTest):
         self.refused_file("not valid JSON", json.dumps(negative(1)).encode()[:-9])
 
     def test_newer_case_file(self):
-        self.refused_file("its format, 2, is newer", negative(1, format=2))
+        self.refused_file("its format, 3, is newer", negative(1, format=3))
 
     def test_oversized_case_file(self):
         def case(op, *shapes):

@@ -45,10 +45,10 @@ class RunTest(CommandTest):
         self.assertIsInstance(kernels["right"]["seconds"], float)
 
     def test_report_of_findings(self):
-        kernels = self.kernels(1, *RUN, "--corpus", "found")
+        kernels = self.kernels(2, *RUN, "--corpus", "found")
         self.assertEqual(
             [kernel["status"] for kernel in kernels.values()],
-            ["passed", "failed", "failed", "skipped", "skipped"],
+            ["passed", "failed", "failed", "inconclusive", "inconclusive"],
         )
         self.assertEqual(kernels["declines"]["unsupported"], 100)
         for name, fault, size in (("aborts", "crash", 3), ("loses_nan", "accuracy", 1)):
@@ -58,10 +58,10 @@ class RunTest(CommandTest):
             found = self.read(finding["file"])["found"]
             self.assertEqual((found["kernel"], found["property"]), (name, fault))
 
-    def test_skipped_kernels_get_a_warning(self):
-        warnings = self.call(1, *RUN).stderr
-        self.assertIn("warning: novel: skipped: unknown op 'no_such_op'", warnings)
-        self.assertIn("warning: declines: skipped: it declined 100 of 100", warnings)
+    def test_inconclusive_kernels_are_errors(self):
+        errors = self.call(2, *RUN).stderr
+        self.assertIn("error: novel: unknown op 'no_such_op'", errors)
+        self.assertIn("error: declines: f32: it declined 100 of 100", errors)
 
     def test_failure_shows_the_case_and_a_command_that_replays_it(self):
         text = self.call(
@@ -86,7 +86,7 @@ class RunTest(CommandTest):
         self.call(0, *RUN, "--kernel", "aborts", "--max-elements", "2")
 
     def test_output_in_a_pipe_is_plain(self):
-        result = self.call(1, *RUN)
+        result = self.call(2, *RUN)
         self.assertNotIn("\x1b", result.stdout + result.stderr)
 
     def test_terminal_gets_a_progress_line(self):

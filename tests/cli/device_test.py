@@ -25,7 +25,7 @@ class DeviceTest(CommandTest):
             "reads_its_workspace": ("accuracy", 5, "depends on memory outside"),
             "writes_far_away": ("crash", 5, "CUDA_ERROR_ILLEGAL_ADDRESS"),
             "asserts": ("crash", 5, "(CUDA_ERROR_ASSERT)\nblock [0,0,0]: Assertion"),
-            "never_ends": ("hang", 5, "did not return within 0.5 seconds"),
+            "never_ends": ("hang", 5, "did not return within 5 seconds"),
             "races": ("determinism", 5, "and then 77"),
             "fails_to_launch": ("error", 5, "invalid configuration"),
             "runs_on_the_host": ("crash", 1, "was killed by SIG"),

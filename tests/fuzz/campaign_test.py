@@ -62,7 +62,7 @@ class Findings(CampaignTest):
         self.hunt(NEEDLES, "bug.integer_marker")
         self.hunt(NEEDLES, "bug.float_sentinel")
         fuzz = ("fuzz", "--backend", NEEDLES, "--time=0.05", "--jobs=1", "--seed=1")
-        kernels = self.kernels(1, *fuzz)
+        kernels = self.kernels(2, *fuzz)
         for name in ("bug.integer_marker", "bug.float_sentinel"):
             self.assertEqual(kernels[name]["status"], "failed")
 

@@ -12,6 +12,8 @@
 namespace tc {
 namespace {
 
+using Names = std::set<std::string>;
+
 // The checks that a call fails, written from the op table and not from the
 // engine's rules.
 Names FailedChecks(const std::string& op, const Call& call) {

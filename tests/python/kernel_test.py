@@ -106,15 +106,15 @@ def test_out_is_written_in_place():
     assert check(lambda x, *, out: np.negative(x, out=out), layouts=layouts)
 
 
-def test_declining_is_counted_and_declining_all_is_an_error():
+def test_declining_is_counted_and_declining_all_is_inconclusive():
     def declines(x, most=4):
         if x.size > most:
             raise tensorcheck.Unsupported
         return -x
 
     assert check(declines).kernels[0].unsupported > 0
-    with pytest.raises(tensorcheck.Error, match="declined"):
-        check(lambda x: declines(x, -1))
+    report = check(lambda x: declines(x, -1))
+    assert (report.passed, report.kernels[0].status) == (False, "inconclusive")
 
 
 def test_an_invalid_case_must_raise():

@@ -35,15 +35,15 @@ class JUnit(CommandTest):
         return {case.get("name"): case for case in cases}
 
     def test_has_each_kernels_outcome(self):
-        cases = self.cases(1, *RUN, "--json", "r.json")
+        cases = self.cases(2, *RUN, "--json", "r.json")
         self.assertEqual(
             {name: case[0].tag for name, case in cases.items()},
             {
                 "right": "system-out",
                 "aborts": "failure",
                 "loses_nan": "failure",
-                "declines": "skipped",
-                "novel": "skipped",
+                "declines": "error",
+                "novel": "error",
             },
         )
         failure = cases["loses_nan"][0]

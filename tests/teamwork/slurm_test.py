@@ -132,6 +132,17 @@ class Campaign(CommandTest):
         self.report(2)
         self.assertEqual(self.merge(0)["errors"], [])
 
+    def test_a_pass_in_one_shard_does_not_hide_a_doubt_in_another(self):
+        self.submit(0)
+        self.report(1)
+        self.report(2)
+        part = self.read(self.results / "shard-1.json")
+        part["kernels"][0].update(status="inconclusive", reason="f16: no time")
+        self.write(self.results / "shard-1.json", part)
+        (kernel,) = self.merge(2)["kernels"]
+        self.assertEqual(kernel["status"], "inconclusive")
+        self.assertEqual(self.xml.find(".//error").text, "f16: no time")
+
     def test_says_what_it_cannot_do(self):
         self.assertIn("--shard=1/2 cannot", self.submit(2, "--", "--shard=1/2"))
         self.assertIn("--array=1 cannot", self.submit(2, "--sbatch=--array=1"))

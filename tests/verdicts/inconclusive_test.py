@@ -67,6 +67,12 @@ class InconclusiveTest(OneKernelTest):
             self.assertIn("no time", kernel["reason"])
 
 
+class FewCasesTest(OneKernelTest):
+    def test_a_right_kernel_passes_even_if_its_one_case_is_empty(self):
+        counts = {self.check(0, seed=seed, cases=1)["cases"] for seed in range(30)}
+        self.assertGreater(max(counts), 1)
+
+
 class SkippedTest(OneKernelTest):
     def test_a_kernel_that_cannot_run_here(self):
         entry = self.check(2, "--junit=junit.xml", KERNEL="unavailable")

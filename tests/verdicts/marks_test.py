@@ -43,6 +43,14 @@ class MarksTest(OneKernelTest):
         found = self.assert_excuses_only_itself("worse", KERNEL="imprecise")
         self.assertIn("is for a lesser failure", found["beyond_mark"])
 
+    def test_a_much_larger_error_on_other_values(self):
+        self.assert_excuses_only_itself("worse in part", KERNEL="imprecise")
+
+    def test_an_error_that_the_fault_always_had_is_excused(self):
+        self.accept_faults(KERNEL="cancels")
+        for seed in (2, 3):
+            self.check(0, seed=seed, KERNEL="cancels")
+
     def test_replay_fails_for_a_much_larger_error(self):
         self.accept_faults(KERNEL="imprecise")
         self.replay(0, KERNEL="imprecise")
@@ -93,11 +101,6 @@ class BaselineTest(OneKernelTest):
         self.assertRegex(found["beyond_mark"], r"it fails \d+ of 100 sampled cases")
         self.accept()
         self.check(0, seed=3, KERNEL="rare_tail", THEN="often")
-
-    def test_a_much_larger_error_on_other_values(self):
-        self.finding(KERNEL="imprecise")
-        self.accept()
-        self.finding(seed=2, KERNEL="imprecise", THEN="worse in part")
 
 
 class MarksWithoutBaselineTest(MarksTest):

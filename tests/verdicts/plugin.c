@@ -85,6 +85,16 @@ static tc_status Imprecise(Call c) {
   return TC_OK;
 }
 
+/* Its error grows as x falls. */
+static tc_status Cancels(Call c) {
+  for (int64_t i = 0; i < c.n; ++i) {
+    const float size = fabsf(c.x[i]);
+    const volatile float sum = 1 + size;
+    if (size >= 1e-6F && size < 1) c.y[i] = copysignf(sum - 1, c.y[i]);
+  }
+  return TC_OK;
+}
+
 static tc_status LongTail(Call c) {
   if (c.n >= (Then("shorter") ? 300 : 2000)) c.y[c.n - 1] = 7;
   return TC_OK;
@@ -250,6 +260,7 @@ static const struct {
               {"from_three", FromThree},
               {"overflows", Overflows},
               {"imprecise", Imprecise},
+              {"cancels", Cancels},
               {"long_tail", LongTail},
               {"rare_tail", RareTail},
               {"loses_nan", LosesNan},
