@@ -187,7 +187,7 @@ bool Investigator::InvestigateValid(const Lead& lead, Finding& finding) {
   enum class End : uint8_t { kSeen, kSaved, kStopped, kMisled };
   const auto shrink_by = [&](const TryCase& try_case, const Verdict& verdict) {
     Search search(space_, NotingOtherFailures(try_case, lead), drawn, verdict,
-                  cautious, seen_.LeastExcess(drawn, verdict));
+                  cautious, seen_.LeastExcess(verdict));
     const auto keep_best = absl::MakeCleanup([&] {
       finding.subject = search.best();
       finding.verdict = search.verdict();

@@ -18,7 +18,7 @@ constexpr double kMostGrowthInOwnCase = 4;
 constexpr double kMostGrowthOverBaseline = 16;
 // A shrunk case alone understates its fault, since it stops just past the
 // bound. This is where an error begins to count as gross.
-constexpr double kMostGrowthOverShrunkCase = 1000;
+constexpr double kMostGrowth = 1000;
 // Shrinking can end at other sizes for one fault, but not this far apart.
 constexpr int64_t kMostShrinkage = 4;
 
@@ -114,21 +114,25 @@ std::optional<int> Mark::OrdinaryReach(const Op& op) const {
   return reach < kLeastTelling ? -1 : reach / 2 - 1;
 }
 
-double Mark::MostExcess(const Op& op, const Case& c) const {
-  if (!baseline) return kMostGrowthOverShrunkCase * accepted.excess;
-  // Rounding errors add up over the terms that meet.
-  const double terms = op.elementwise ? 1
-                                      : static_cast<double>(c.InputElements()) /
-                                            static_cast<double>(baseline->size);
-  return kMostGrowthOverBaseline * std::max(terms, 1.0) *
-         std::max(baseline->worst, accepted.excess);
+double Mark::MostExcess(const Op& op) const {
+  // Where terms meet they may cancel, so no sample comes near the worst error.
+  const double growth =
+      baseline && op.elementwise ? kMostGrowthOverBaseline : kMostGrowth;
+  return growth * std::max(baseline ? baseline->worst : 0, accepted.excess);
 }
 
 bool Mark::IsExceededBy(const Op& op, const Case& c,
                         const Verdict& verdict) const {
+  // At the end of the range, one ulp too many or too few is an infinity.
+  if ((verdict.symptom == Symptom::kLostInfinity ||
+       verdict.symptom == Symptom::kSpuriousInfinity) &&
+      verdict.property == Property::kAccuracy && UnusualValues(needs) == 0 &&
+      UnusualValues(c) != 0) {
+    return false;
+  }
   const bool was_gross = accepted.gross || (baseline && baseline->gross);
   if (verdict.gross && !was_gross) return true;
-  return std::isfinite(verdict.excess) && verdict.excess > MostExcess(op, c);
+  return std::isfinite(verdict.excess) && verdict.excess > MostExcess(op);
 }
 
 bool Mark::Excuses(const CaseSpace& space, const Case& shrunk,
@@ -145,7 +149,9 @@ bool Mark::ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
   constexpr int kSteps = 64;
   constexpr double kMostGrowthInAStep = 16;
   const auto size_of = [](const Tensor& x) { return PartCount(x); };
-  if (baseline || !std::isfinite(verdict.excess) ||
+  constexpr int64_t kLeastTellingFailures = 10;
+  if ((baseline && baseline->failed >= kLeastTellingFailures) ||
+      !std::isfinite(verdict.excess) ||
       !std::ranges::equal(needs.inputs, shrunk.inputs, {}, size_of, size_of) ||
       !NeedsAsMuch(*this, space, shrunk, verdict)) {
     return false;

@@ -16,8 +16,9 @@ struct Mark {
   // Whether a later failure, once it is shrunk, is this fault and no worse.
   bool Excuses(const CaseSpace& space, const Case& shrunk,
                const Verdict& verdict) const;
-  // A mark with no baseline does not know how large its fault's error gets. So
-  // it also excuses one that grows, with no jump, from its own case to that.
+  // Without many failures in a baseline, it is not known how large the fault's
+  // error gets. So it also excuses one that grows, with no jump, from its own
+  // case to that.
   bool ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
                       const Verdict& verdict, const TryCase& try_case) const;
   // Whether other allows no error, and no share of failures, that this does
@@ -26,8 +27,8 @@ struct Mark {
   // Whether a case, as it was drawn, has all that the fault needs.
   bool MayApplyTo(const CaseSpace& space, const Case& drawn) const;
 
-  // The greatest error that it excuses in a case, as a multiple of the bound.
-  double MostExcess(const Op& op, const Case& c) const;
+  // The greatest error that it excuses, as a multiple of the bound.
+  double MostExcess(const Op& op) const;
   bool IsExceededBy(const Op& op, const Case& c, const Verdict& verdict) const;
 
   // The greatest size of an exponent among values that are far more ordinary

@@ -41,11 +41,11 @@ bool SeenFaults::HasKindOf(const Verdict& verdict) const {
          }) != nullptr;
 }
 
-double SeenFaults::LeastExcess(const Case& c, const Verdict& verdict) const {
+double SeenFaults::LeastExcess(const Verdict& verdict) const {
   double least = -1;
   for (const Finding& finding : result_.known) {
     if (!finding.mark || !verdict.FailsLike(finding.verdict)) continue;
-    const double most = finding.mark->MostExcess(space_.op(), c);
+    const double most = finding.mark->MostExcess(space_.op());
     if (most < verdict.excess) least = std::max(least, most);
   }
   return least;
@@ -96,7 +96,10 @@ Finding* SeenFaults::MatchInOtherValues(const Search& search,
       continue;
     Search other(space_, try_case, std::move(c), verdict, /*cautious=*/true);
     ShrinkCase(other);
-    if (MatchShrunk(other.best(), other.verdict()) == alike) return alike;
+    if (MatchShrunk(other.best(), other.verdict()) == alike ||
+        MatchGrown(other, try_case) == alike) {
+      return alike;
+    }
   }
   return nullptr;
 }

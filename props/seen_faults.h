@@ -29,7 +29,7 @@ class SeenFaults {
 
   // While a failure is shrunk, its error must stay above this multiple of the
   // bound, or a mark that it exceeds would excuse it.
-  double LeastExcess(const Case& c, const Verdict& verdict) const;
+  double LeastExcess(const Verdict& verdict) const;
 
   Finding* MatchShrunk(const Case& shrunk, const Verdict& verdict);
   Finding* MatchGrown(const Search& search, const TryCase& try_case);
