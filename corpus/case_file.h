@@ -11,22 +11,35 @@
 
 namespace tc {
 
-// How a kernel did on a fixed sample of cases when a finding was saved.
-struct Baseline {
+// How a kernel did on some fixed cases.
+struct SampleCounts {
   double share() const {
     return cases == 0
                ? 0
                : static_cast<double>(failed) / static_cast<double>(cases);
   }
 
-  auto fields() { return std::tie(size, cases, failed, worst, gross); }
+  auto fields() { return std::tie(size, cases, failed, wrong); }
 
   int64_t size = 0;  // That the cases aim at.
   int64_t cases = 0;
   int64_t failed = 0;
-  // The fault's greatest finite error, as a multiple of its bound.
+  double wrong = 0;  // The sum of each case's share of wrong elements.
+
+  bool operator==(const SampleCounts&) const = default;
+};
+
+// How a kernel did when a finding was saved.
+struct Baseline {
+  auto fields() { return std::tie(small, large, worst, worst_anywhere, gross); }
+
+  SampleCounts small = {};
+  SampleCounts large = {};
+  // The fault's greatest finite error, as a multiple of its bound: on values
+  // like the finding's, and on any of their kinds.
   double worst = 0;
-  bool gross = false;  // As in Mismatch, for any of its errors.
+  double worst_anywhere = 0;
+  bool gross = false;  // As in Mismatch, for any error of the first sort.
 
   bool operator==(const Baseline&) const = default;
 };
@@ -57,9 +70,12 @@ struct CaseFile {
   bool keeps_nan_bits = false;
 };
 
-// Counting each earlier case as often as it is run.
+// Counting each earlier case as often as it is run, and by its Footprint.
 inline constexpr int64_t kMostEarlierCases = int64_t{1} << 20;
-inline constexpr int64_t kMostEarlierElements = kElementLimit;
+inline constexpr int64_t kMostEarlierElements = int64_t{1} << 29;
+
+// The elements that a case's tensors reach over, outputs and gaps included.
+int64_t Footprint(const Case& c);
 
 // What `--json` writes, which people do keep beside their cases.
 class IsAReport : public Error {

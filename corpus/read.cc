@@ -234,16 +234,24 @@ Output AsOutput(const Json& json) {
   return output;
 }
 
-Baseline AsBaseline(const Json& json) {
-  const Baseline baseline = {
+SampleCounts AsSampleCounts(const Json& json) {
+  const SampleCounts sample = {
       ReadKey(AsObject(json), "size", AsInt), ReadKey(json, "cases", AsInt),
-      ReadKey(json, "failed", AsInt), ReadKey(json, "worst", AsNumber),
-      ReadKey(json, "gross", AsBool)};
-  if (baseline.size < 1 || baseline.failed < 0 ||
-      baseline.failed > baseline.cases || !(baseline.worst >= 0)) {
+      ReadKey(json, "failed", AsInt), ReadKey(json, "wrong", AsNumber)};
+  if (sample.size < 1 || sample.failed < 0 || sample.failed > sample.cases ||
+      !(sample.wrong >= 0 &&
+        sample.wrong <= static_cast<double>(sample.failed))) {
     Fail("its numbers do not agree");
   }
-  return baseline;
+  return sample;
+}
+
+Baseline AsBaseline(const Json& json) {
+  return {ReadKey(AsObject(json), "small", AsSampleCounts),
+          ReadKey(json, "large", AsSampleCounts),
+          ReadKey(json, "worst", AsNumber),
+          ReadKey(json, "worst_anywhere", AsNumber),
+          ReadKey(json, "gross", AsBool)};
 }
 
 // Other tools may note more here, so unknown keys pass.
@@ -299,14 +307,25 @@ void ReadEarlierCases(const Json& json, CaseFile& file) {
       ReadKeyInto(one.is_invalid, entry, "invalid", AsBool);
       ReadCall(entry, {}, one.content);
       file.keeps_nan_bits |= AnyInputHas(entry, "nan_bits");
-      elements += one.times * one.content.InputElements();
-      if (elements > kMostEarlierElements)
-        Fail("they are past the limit of ", kMostEarlierElements, " elements");
+      elements += one.content.InputElements();
+      if (elements > kElementLimit)
+        Fail("they are past the limit of ", kElementLimit, " input elements");
     });
   }
 }
 
 }  // namespace
+
+int64_t Footprint(const Case& c) {
+  int64_t elements = 0;
+  const auto add = [&](const Shape& shape, const Layout& layout) {
+    const Reach reach = ReachOf(shape, StridesOf(shape, layout, {}));
+    elements += std::max(reach.end - reach.begin, ElementCount(shape));
+  };
+  for (const Tensor& x : c.inputs) add(x.shape(), x.layout());
+  for (const Output& y : c.outputs) add(y.shape, y.layout);
+  return elements;
+}
 
 CaseFile ParseCaseFile(const std::string& text, const fs::path& folder) {
   const Json root = ParseJson(text);

@@ -149,13 +149,14 @@ bool IsPlainFile(const fs::path& path) {
 
 std::vector<fs::path> ListCaseFiles(const fs::path& directory) {
   const auto is_case_file = [](const fs::path& path, const std::string& name) {
-    if (name.starts_with('.') ||
-        absl::AsciiStrToLower(path.extension().string()) != ".json") {
-      return false;
-    }
+    if (name.starts_with('.')) return false;
     std::error_code shows_when_read;
     const fs::file_status status = fs::status(path, shows_when_read);
-    return !fs::is_directory(status) && !fs::is_other(status);
+    // A broken link may have led to a folder of cases.
+    if (!fs::exists(status) && fs::is_symlink(path, shows_when_read))
+      return true;
+    return absl::AsciiStrToLower(path.extension().string()) == ".json" &&
+           !fs::is_directory(status) && !fs::is_other(status);
   };
   return Walk(directory, "", Links::kFollow, is_case_file);
 }

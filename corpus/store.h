@@ -12,7 +12,7 @@
 namespace tc {
 
 // The .json files under a directory and the folders linked there, sorted.
-// Hidden ones are left out.
+// Hidden ones are left out, and broken links are listed.
 std::vector<std::filesystem::path> ListCaseFiles(
     const std::filesystem::path& directory);
 

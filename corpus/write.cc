@@ -129,17 +129,28 @@ Json CaseJson(const Case& content, TensorJson tensor_json) {
   return json;
 }
 
+// More digits would only be noise to a reader.
+double RoundedUp(double value) { return std::ceil(value * 8) / 8; }
+
+Json SampleJson(const SampleCounts& sample) {
+  return {{"size", sample.size},
+          {"cases", sample.cases},
+          {"failed", sample.failed},
+          {"wrong", RoundedUp(sample.wrong)}};
+}
+
 Json FoundJson(const Found& found) {
   Json json = {{"backend", found.backend},
                {"kernel", found.kernel},
                {"property", found.property},
                {"message", found.message}};
   if (const auto& baseline = found.baseline) {
-    json[kBaselineKey] = {{"size", baseline->size},
-                          {"cases", baseline->cases},
-                          {"failed", baseline->failed},
-                          {"worst", baseline->worst},
-                          {"gross", baseline->gross}};
+    json[kBaselineKey] = {
+        {"small", SampleJson(baseline->small)},
+        {"large", SampleJson(baseline->large)},
+        {"worst", RoundedUp(baseline->worst)},
+        {"worst_anywhere", RoundedUp(baseline->worst_anywhere)},
+        {"gross", baseline->gross}};
   }
   if (found.intermittent) json[kIntermittentKey] = true;
   return json;

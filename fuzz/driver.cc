@@ -79,6 +79,10 @@ class WorkerTarget : public FuzzTarget {
     Explorer::Outcome outcome =
         explorer_.Run(bytes, stage_.checker, notes_.certainty);
     notes_.instrumented |= !outcome.traced.hashes().empty();
+    if (outcome.verdict.elements > 0) {
+      TestSensitivity(stage_.space, explorer_.subject(),
+                      notes_.tally.sensitivity);
+    }
     // The supervisor counts those that it is told of, as it must a crash.
     if (outcome.verdict.failed() && IsWorthShrinking(outcome))
       return outcome.verdict;
@@ -90,8 +94,6 @@ class WorkerTarget : public FuzzTarget {
       notes_.worst_input.Set(bytes);
     }
     if (outcome.verdict.passed()) {
-      TestSensitivity(stage_.space, explorer_.subject(),
-                      notes_.tally.sensitivity);
       notes_.in_twin = true;
       if (const auto twin =
               explorer_.RunTwin(stage_.checker, notes_.certainty)) {

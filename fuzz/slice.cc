@@ -5,6 +5,7 @@
 #include "corpus/campaign_files.h"
 #include "fuzz/input.h"
 #include "fuzz/notes.h"
+#include "props/conclusion.h"
 #include "props/interrupt.h"
 #include "props/investigator.h"
 
@@ -44,6 +45,7 @@ class SliceRun {
     for (const std::string& input : stored.inputs)
       notes_.journal.Add(input.substr(0, kMostInputBytes), State::kUntried);
     Fuzz();
+    if (slice_.earlier == nullptr) CheckDeclines();
     const std::vector<std::string> inputs = InputsToKeep();
     kept_ = std::ssize(inputs);
     if (inputs != stored.inputs || stored.files.size() > 1)
@@ -127,6 +129,22 @@ class SliceRun {
       LookInto(verdict, /*had_whole_time_limit=*/!seconds);
       seconds_shrinking_ += Now() - start;
     }
+  }
+
+  // The search drifts to cases that the kernel takes, so its own counts would
+  // hide how many it declines.
+  void CheckDeclines() {
+    if (notes_.tally.unsupported == 0 || notes_.tally.cannot_run_here()) return;
+    // One period of a run's sizes, but for the largest.
+    constexpr int64_t kFirst = 59;
+    constexpr int64_t kEnd = 117;
+    const Tally before = std::exchange(result_.tally, {});
+    Hunt(task_, kFirst, kEnd, trying_, investigator_, result_);
+    if (const auto doubt = DoubtOfDeclines(result_.tally)) {
+      result_.doubts.push_back(
+          absl::StrCat(Name(task_.stream.dtype), ": ", *doubt));
+    }
+    result_.tally.Add(before);
   }
 
   // What the fuzzing worker ran before the input in hand.

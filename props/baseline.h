@@ -1,13 +1,15 @@
-// How often a kernel fails, on a sample of cases that no seed changes. It is
+// How often a kernel fails, on samples of cases that no seed changes. It is
 // saved with a finding, so that a mark can tell when things have got worse.
 #ifndef PROPS_BASELINE_H_
 #define PROPS_BASELINE_H_
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "corpus/case_file.h"
-#include "props/shrink/search.h"
+#include "props/marks.h"
 
 namespace tc {
 
@@ -16,24 +18,38 @@ struct FailingCase {
   Verdict verdict;
 };
 
-struct SampleOfCases {
-  Baseline baseline = {};
-  // Those in which most elements were grossly wrong.
-  int64_t ruined = 0;
-  // The failure that is the least likely to be a rare fault.
-  std::optional<FailingCase> plainest = {};
+// A kernel that fails far more often than its marks allow.
+struct Worsening {
+  FailingCase plainest;  // The least likely to show a rare fault.
+  std::string evidence;
+  Baseline plan;  // A baseline of these sizes would allow it.
 };
 
-// For a fault that needs a case of that many elements.
-Baseline PlanOfSample(int64_t elements, int64_t most_cases);
+class Sampler {
+ public:
+  // No sample has more than most_cases.
+  Sampler(const CaseSpace& space, DType dtype, TryCase try_case,
+          int64_t most_cases)
+      : space_(space),
+        dtype_(dtype),
+        try_case_(std::move(try_case)),
+        most_cases_(most_cases) {}
 
-// Runs up to plan's cases, at its size. The errors that it notes are those of
-// failures like fault, if that is given.
-SampleOfCases TakeSample(const CaseSpace& space, DType dtype,
-                         const Baseline& plan, const TryCase& try_case,
-                         const FailingCase* fault = nullptr);
+  // Of the sizes that suit the fault, or else of plan's.
+  Baseline Measure(const FailingCase& fault, const Baseline* plan) const;
 
-bool FailsFarMoreOften(const Baseline& now, const Baseline& then);
+  std::optional<Worsening> Compare(const std::vector<Mark>& marks) const;
+
+ private:
+  // Calls visit with each failure.
+  template <typename Visit>
+  SampleCounts Take(const SampleCounts& plan, Visit visit) const;
+
+  const CaseSpace& space_;
+  DType dtype_;
+  TryCase try_case_;
+  int64_t most_cases_;
+};
 
 }  // namespace tc
 

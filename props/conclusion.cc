@@ -25,13 +25,6 @@ std::optional<std::string> DoubtOfReplays(const Tally& tally) {
   return UnjudgedIn(tally);
 }
 
-std::optional<std::string> DoubtOfDeclines(const Tally& tally) {
-  if (tally.unsupported <= tally.cases) return std::nullopt;
-  return absl::StrCat("it declined ", WithCommas(tally.unsupported), " of ",
-                      WithCommas(tally.unsupported + tally.cases), " cases",
-                      ReasonIn(tally), "; say in its contract what it takes");
-}
-
 }  // namespace
 
 std::optional<std::string> DoubtOfChecks(const Tally& tally) {
@@ -48,6 +41,13 @@ std::optional<std::string> DoubtOfChecks(const Tally& tally) {
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> DoubtOfDeclines(const Tally& tally) {
+  if (tally.unsupported <= tally.cases) return std::nullopt;
+  return absl::StrCat("it declined ", WithCommas(tally.unsupported), " of ",
+                      WithCommas(tally.unsupported + tally.cases), " cases",
+                      ReasonIn(tally), "; say in its contract what it takes");
 }
 
 void Conclude(KernelResult& kernel, bool is_shard_of_sweep) {

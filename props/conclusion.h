@@ -12,6 +12,8 @@ namespace tc {
 // Why the drawn cases that a kernel took say too little, if they do.
 std::optional<std::string> DoubtOfChecks(const Tally& tally);
 
+std::optional<std::string> DoubtOfDeclines(const Tally& tally);
+
 // Sets each dtype's status, and adds to the kernel's doubts or gives it a
 // reason to be skipped. A shard of a sweep may hold only values that say
 // little.

@@ -44,8 +44,8 @@ EarlierCases History::Latest() const {
       EarlierCases cases;
       stretch.redraw(step, cases);
       for (; !cases.empty(); cases.pop_back()) {
-        elements += cases.back().content.InputElements();
-        if (elements > kMostEarlierElements || latest.size() == kMostRedrawn)
+        elements += Footprint(cases.back().content);
+        if (elements > kElementLimit || latest.size() == kMostRedrawn)
           return false;
         latest.push_back(std::move(cases.back()));
       }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <climits>
-#include <map>
 
 #include "corpus/campaign_files.h"
 #include "corpus/store.h"
@@ -15,15 +14,8 @@
 #include "props/survey.h"
 
 namespace tc {
-namespace {
 
 namespace fs = std::filesystem;
-
-bool IsSteady(const Finding& finding) {
-  return finding.before.empty() && !finding.intermittent;
-}
-
-}  // namespace
 
 Investigator::Investigator(const Task& task, Worker& worker,
                            KernelResult& result)
@@ -284,58 +276,37 @@ void Investigator::InvestigateUnsteady(const Lead& lead, Finding& finding) {
   if (!WasNoFailure(lead)) Save(finding, c, {first, /*every_time=*/false});
 }
 
-TryCase Investigator::Sampling(Property property) {
-  return [this, quickly = tries_.Quickly(seen_.Has(Property::kHang)
-                                             ? Property::kHang
-                                             : property)](const Case& c) {
+Sampler Investigator::SamplerFor(Property property) {
+  const TryCase quickly =
+      tries_.Quickly(seen_.Has(Property::kHang) ? Property::kHang : property);
+  const auto try_case = [this, quickly](const Case& c) {
     // A sample that is cut short would count what it did not try as passed.
     if (tries_.stopped()) throw Interrupted();
     return quickly(c);
   };
-}
-
-// One who asks for few cases has a kernel that is slow.
-int64_t Investigator::MostSampled() const {
-  return task_.cases > 0 && !task_.sweeps ? task_.cases : INT64_MAX;
+  // One who asks for few cases has a kernel that is slow.
+  return {space_, task_.stream.dtype, try_case,
+          task_.cases > 0 && !task_.sweeps ? task_.cases : INT64_MAX};
 }
 
 void Investigator::CheckHowOftenItFails() {
-  // A baseline counts the failures of all faults, so the worst speaks for all.
-  std::optional<Baseline> accepted;
-  std::map<int64_t, int64_t> cases_by_size;
-  bool may_be_everywhere = false;
+  if (!result_.findings.empty()) return;
+  std::vector<Mark> marks;
   for (const Finding& finding : result_.known) {
-    if (!finding.mark) continue;
-    const std::optional<Baseline>& own = finding.mark->baseline;
-    if (own && (!accepted || own->share() > accepted->share())) accepted = own;
-    const Baseline plan = own.value_or(PlanOfSample(0, INT64_MAX));
-    cases_by_size[plan.size] = std::max(cases_by_size[plan.size], plan.cases);
-    may_be_everywhere |= finding.mark->may_be_everywhere;
+    if (finding.mark) marks.push_back(*finding.mark);
   }
-  for (const auto& [size, cases] : cases_by_size) {
-    if (!result_.findings.empty() || (may_be_everywhere && !accepted)) return;
-    const Baseline plan = {size, std::min(cases, MostSampled())};
-    const SampleOfCases sample = TakeSample(space_, task_.stream.dtype, plan,
-                                            Sampling(Property::kAccuracy));
-    const Baseline& now = sample.baseline;
-    if (accepted ? !FailsFarMoreOften(now, *accepted)
-                 : 2 * sample.ruined <= now.cases + 4) {
-      continue;
-    }
-    const auto& [c, verdict] = *sample.plainest;
-    Search search(space_, tries_.Quickly(verdict.property), c, verdict,
-                  /*cautious=*/true);
-    ShrinkCase(search);
-    const auto failure = tries_.Reproduce(search.best(), verdict);
-    Finding finding = {.dtype = task_.stream.dtype};
-    finding.beyond_mark = absl::StrCat(
-        "it fails ", now.failed, " of ", now.cases, " sampled cases, ",
-        accepted ? absl::StrCat("and was accepted when it failed ",
-                                accepted->failed, " of ", accepted->cases)
-                 : "and its marks are of rarer faults");
-    Save(std::move(finding), failure ? search.best() : c,
-         failure.value_or(Reproduced{verdict, false}), &c, &plan);
-  }
+  const auto worsening = SamplerFor(Property::kAccuracy).Compare(marks);
+  if (!worsening) return;
+  const auto& [c, verdict] = worsening->plainest;
+  Search search(space_, tries_.Quickly(verdict.property), c, verdict,
+                /*cautious=*/true);
+  ShrinkCase(search);
+  const auto failure = tries_.Reproduce(search.best(), verdict);
+  Save({.dtype = task_.stream.dtype,
+        .is_sampled = true,
+        .beyond_mark = worsening->evidence},
+       failure ? search.best() : c,
+       failure.value_or(Reproduced{verdict, false}), &c, &worsening->plan);
 }
 
 void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
@@ -397,19 +368,14 @@ void Investigator::Save(Finding finding, const Case& c,
           !tries_.Afresh(plain, finding.before).FailsLike(verdict);
     }
     if (!finding.invalid) {
-      const FailingCase fault = {c, verdict};
       file.found->baseline =
-          TakeSample(
-              space_, finding.dtype,
-              plan ? *plan : PlanOfSample(c.InputElements(), MostSampled()),
-              Sampling(verdict.property), &fault)
-              .baseline;
+          SamplerFor(verdict.property).Measure({c, verdict}, plan);
     }
     if (task_.shares_corpus) lock.emplace(task_.corpus, task_.kernel->name);
     if (CatchUp() && plan == nullptr &&
         CountAs(finding.invalid ? seen_.MatchInvalid(*finding.invalid, verdict)
-                : IsSteady(finding) ? seen_.MatchShrunk(c, verdict)
-                                    : seen_.MatchUnsteady(c, verdict))) {
+                : finding.is_steady() ? seen_.MatchShrunk(c, verdict)
+                                      : seen_.MatchUnsteady(c, verdict))) {
       return;
     }
   } catch (const Interrupted&) {

@@ -79,8 +79,7 @@ class Investigator {
   void InvestigateUnsteady(const Lead& lead, Finding& finding);
   bool WasNoFailure(const Lead& lead);
 
-  TryCase Sampling(Property property);
-  int64_t MostSampled() const;
+  Sampler SamplerFor(Property property);
   void Explain(Finding& finding, const Case& c, const Case* drawn);
   void Save(Finding finding, const Case& c, const Reproduced& failure,
             const Case* drawn = nullptr, const Baseline* plan = nullptr);

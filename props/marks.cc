@@ -22,6 +22,11 @@ constexpr double kMostGrowth = 1000;
 // Shrinking can end at other sizes for one fault, but not this far apart.
 constexpr int64_t kMostShrinkage = 4;
 
+// Where terms meet they may cancel, so no sample comes near the worst error.
+double GrowthOf(const Op& op) {
+  return op.elementwise ? kMostGrowthOverBaseline : kMostGrowth;
+}
+
 // "1.5" or "1.5-2i"
 std::vector<Scalar> PartsIn(const std::string& text) {
   std::vector<Scalar> parts;
@@ -115,10 +120,8 @@ std::optional<int> Mark::OrdinaryReach(const Op& op) const {
 }
 
 double Mark::MostExcess(const Op& op) const {
-  // Where terms meet they may cancel, so no sample comes near the worst error.
-  const double growth =
-      baseline && op.elementwise ? kMostGrowthOverBaseline : kMostGrowth;
-  return growth * std::max(baseline ? baseline->worst : 0, accepted.excess);
+  if (!baseline) return kMostGrowth * accepted.excess;
+  return GrowthOf(op) * std::max(baseline->worst, accepted.excess);
 }
 
 bool Mark::IsExceededBy(const Op& op, const Case& c,
@@ -150,8 +153,10 @@ bool Mark::ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
   constexpr double kMostGrowthInAStep = 16;
   const auto size_of = [](const Tensor& x) { return PartCount(x); };
   constexpr int64_t kLeastTellingFailures = 10;
-  if ((baseline && baseline->failed >= kLeastTellingFailures) ||
-      !std::isfinite(verdict.excess) ||
+  const bool is_past_baseline =
+      baseline && baseline->small.failed >= kLeastTellingFailures &&
+      verdict.excess > GrowthOf(space.op()) * baseline->worst_anywhere;
+  if (is_past_baseline || !std::isfinite(verdict.excess) ||
       !std::ranges::equal(needs.inputs, shrunk.inputs, {}, size_of, size_of) ||
       !NeedsAsMuch(*this, space, shrunk, verdict)) {
     return false;
@@ -170,8 +175,12 @@ bool Mark::ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
 bool Mark::Covers(const CaseSpace& space, const Mark& other) const {
   const Op& op = space.op();
   if (baseline.has_value() != other.baseline.has_value()) return false;
+  const auto covers = [](const SampleCounts& own, const SampleCounts& theirs) {
+    return own.share() >= theirs.share() && own.wrong >= theirs.wrong;
+  };
   const bool has_its_baseline =
-      !baseline || (baseline->share() >= other.baseline->share() &&
+      !baseline || (covers(baseline->small, other.baseline->small) &&
+                    covers(baseline->large, other.baseline->large) &&
                     baseline->gross >= other.baseline->gross &&
                     baseline->worst >= other.baseline->worst);
   return has_its_baseline && Excuses(space, other.needs, other.accepted) &&

@@ -16,9 +16,8 @@ struct Mark {
   // Whether a later failure, once it is shrunk, is this fault and no worse.
   bool Excuses(const CaseSpace& space, const Case& shrunk,
                const Verdict& verdict) const;
-  // Without many failures in a baseline, it is not known how large the fault's
-  // error gets. So it also excuses one that grows, with no jump, from its own
-  // case to that.
+  // A fault's error may be far larger on other values, as a cancellation's is.
+  // So it also excuses one that grows, with no jump, from its own case to that.
   bool ExcusesAsGrown(const CaseSpace& space, const Case& shrunk,
                       const Verdict& verdict, const TryCase& try_case) const;
   // Whether other allows no error, and no share of failures, that this does

@@ -20,9 +20,7 @@ struct Failure {
   bool Explains(const Failure& later) const {
     if (now->dtype != later.now->dtype) return false;
     // These are told apart by what came before them, which no print holds.
-    for (const Finding* one : {now, later.now}) {
-      if (!one->before.empty() || one->intermittent) return false;
-    }
+    if (!now->is_steady() || !later.now->is_steady()) return false;
     if (print && later.print) {
       return print->Explains(*later.print) &&
              (!now->mark || !later.now->mark ||

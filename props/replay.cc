@@ -10,14 +10,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// How often a finding is run again before it is taken to pass, and for how
-// many seconds at most.
+// How often a finding is run again before it is taken to pass.
 struct Repeats {
-  int times;
-  double seconds;
+  int in_one_process;
+  int in_new_processes;
+  double seconds;  // For each of the two.
 };
-constexpr Repeats kRepeats = {20, 0.5};
-constexpr Repeats kRepeatsOfIntermittent = {5000, 5};
+constexpr Repeats kRepeats = {100, 20, 0.2};
+constexpr Repeats kRepeatsOfChance = {5000, 200, 3};
 
 bool IsIntermittent(const CaseFile& file) {
   return file.found && file.found->intermittent;
@@ -53,16 +53,19 @@ Verdict Investigator::RunSaved(const CaseFile& file, bool is_finding) {
   }
   Verdict verdict = tries_.Afresh(file.content, file.before, seconds);
   if (!is_finding || !verdict.passed()) return verdict;
-  const Repeats repeats =
-      IsIntermittent(file) ? kRepeatsOfIntermittent : kRepeats;
-  const auto deadline = std::chrono::steady_clock::now() +
-                        std::chrono::duration<double>(repeats.seconds);
-  for (int i = 0;
-       i < repeats.times && std::chrono::steady_clock::now() < deadline; ++i) {
-    Verdict again = file.before.empty()
-                        ? worker_.Try(file.content, Certainty::kConfirmed)
-                        : tries_.Afresh(file.content, file.before);
-    if (again.failed() && !again.killed_from_outside) return again;
+  const bool needs_luck = IsIntermittent(file) ||
+                          file.found->property == Name(Property::kDeterminism);
+  const Repeats repeats = needs_luck ? kRepeatsOfChance : kRepeats;
+  for (const bool afresh : {false, true}) {
+    if (!afresh && !file.before.empty()) continue;
+    const auto deadline = std::chrono::steady_clock::now() +
+                          std::chrono::duration<double>(repeats.seconds);
+    for (int left = afresh ? repeats.in_new_processes : repeats.in_one_process;
+         left > 0 && std::chrono::steady_clock::now() < deadline; --left) {
+      Verdict again = afresh ? tries_.Afresh(file.content, file.before)
+                             : worker_.Try(file.content, Certainty::kConfirmed);
+      if (again.failed() && !again.killed_from_outside) return again;
+    }
   }
   return verdict;
 }

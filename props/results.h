@@ -15,10 +15,13 @@
 namespace tc {
 
 struct Finding {
+  // Whether its case fails every time, by itself.
+  bool is_steady() const { return before.empty() && !intermittent; }
+
   auto fields() {
     return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
-                    shrunk_from, drawn_elements, shrink_calls, before,
-                    intermittent, known, mark, beyond_mark, recurrences,
+                    shrunk_from, is_sampled, drawn_elements, shrink_calls,
+                    before, intermittent, known, mark, beyond_mark, recurrences,
                     cut_short, passes, map);
   }
 
@@ -32,6 +35,7 @@ struct Finding {
   // Not set for a case that came from a file.
   std::optional<int64_t> case_index = {};
   std::string shrunk_from = {};  // A file.
+  bool is_sampled = false;       // For a baseline, and not drawn by the run.
   int64_t drawn_elements = 0;
   int64_t shrink_calls = 0;
   EarlierCases before = {};   // It fails only after these.

@@ -23,11 +23,19 @@ std::string_view WithoutBackend(std::string_view kernel,
 
 void NormalizeCases(CaseFile& file) {
   file.invalid ? NormalizeInvalid(file.content) : Normalize(file.content);
+  int64_t elements = 0;
   for (size_t i = 0; i < file.before.size(); ++i) {
     EarlierCase& one = file.before[i];
     WithContext(absl::StrCat("before: case ", i), [&] {
       one.is_invalid ? NormalizeInvalid(one.content) : Normalize(one.content);
     });
+    elements += one.times * Footprint(one.content);
+    if (elements > kMostEarlierElements) {
+      Fail(
+          "before: with their outputs, gaps and repeats they are past the "
+          "limit of ",
+          kMostEarlierElements, " elements");
+    }
   }
 }
 

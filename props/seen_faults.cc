@@ -54,14 +54,15 @@ double SeenFaults::LeastExcess(const Verdict& verdict) const {
 Finding* SeenFaults::MatchShrunk(const Case& shrunk, const Verdict& verdict) {
   const Fingerprint print(space_, shrunk, verdict);
   return Find([&](const Fingerprint& seen, const Finding& finding) {
-    return finding.before.empty() && seen.Explains(print) &&
+    return !(finding.known && finding.intermittent) && finding.before.empty() &&
+           seen.Explains(print) &&
            (!finding.mark || finding.mark->Excuses(space_, shrunk, verdict));
   });
 }
 
 Finding* SeenFaults::MatchGrown(const Search& search, const TryCase& try_case) {
   return Find([&](const Fingerprint&, const Finding& finding) {
-    return finding.mark && finding.before.empty() &&
+    return finding.mark && finding.is_steady() &&
            finding.mark->ExcusesAsGrown(space_, search.best(), search.verdict(),
                                         try_case);
   });
@@ -78,13 +79,14 @@ Finding* SeenFaults::MatchInOtherValues(const Search& search,
     return nullptr;
   }
   unsigned its_values = 0;
-  Finding* alike = Find([&](const Fingerprint& seen, const Finding& finding) {
-    its_values = seen.unusual_values;
-    if (!finding.before.empty() || !seen.HasFormOf(print)) return false;
-    // Other values could show the known fault beside any new one. So they
-    // must be plainer than those in hand.
-    return !finding.mark || (its_values == 0 && print.unusual_values != 0);
-  });
+  const Finding* alike =
+      Find([&](const Fingerprint& seen, const Finding& finding) {
+        its_values = seen.unusual_values;
+        if (!finding.is_steady() || !seen.HasFormOf(print)) return false;
+        // Other values could show the known fault beside any new one. So they
+        // must be plainer than those in hand.
+        return !finding.mark || (its_values == 0 && print.unusual_values != 0);
+      });
   for (int i = 0; alike != nullptr && i < kTries; ++i) {
     Case c = search.best();
     Choices choices(i, 1);
@@ -96,10 +98,10 @@ Finding* SeenFaults::MatchInOtherValues(const Search& search,
       continue;
     Search other(space_, try_case, std::move(c), verdict, /*cautious=*/true);
     ShrinkCase(other);
-    if (MatchShrunk(other.best(), other.verdict()) == alike ||
-        MatchGrown(other, try_case) == alike) {
-      return alike;
-    }
+    if (!Fingerprint(space_, other.best(), other.verdict()).HasFormOf(print))
+      continue;
+    if (Finding* seen = MatchShrunk(other.best(), other.verdict())) return seen;
+    if (Finding* seen = MatchGrown(other, try_case)) return seen;
   }
   return nullptr;
 }
@@ -108,14 +110,13 @@ Finding* SeenFaults::MatchHang(const Case& drawn) {
   return Find([&](const Fingerprint& seen, const Finding& finding) {
     if (seen.property != Property::kHang) return false;
     return !finding.mark ||
-           (finding.before.empty() && finding.mark->MayApplyTo(space_, drawn));
+           (finding.is_steady() && finding.mark->MayApplyTo(space_, drawn));
   });
 }
 
 Finding* SeenFaults::MatchUnsteady(const Case& c, const Verdict& verdict) {
   return Find([&](const Fingerprint& seen, const Finding& finding) {
-    return (finding.intermittent || !finding.before.empty()) &&
-           seen.property == verdict.property &&
+    return !finding.is_steady() && seen.property == verdict.property &&
            !(finding.mark &&
              finding.mark->IsExceededBy(space_.op(), c, verdict));
   });

@@ -7,8 +7,8 @@
 
 namespace tc {
 
-// Judges zeros, and the right results doubled, on a case that passed. It costs
-// nothing once both have been caught.
+// Judges zeros, and the right results doubled, on a case that was judged. It
+// costs nothing once both have been caught.
 void TestSensitivity(const CaseSpace& space, const Case& c,
                      Sensitivity& sensitivity);
 

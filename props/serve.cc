@@ -112,10 +112,10 @@ class Server {
       const Case c = space_.Draw(choices, request.stream.dtype, &redrawn);
       tally.redrawn += redrawn;
       Verdict verdict = Check(c, request.certainty);
+      if (verdict.elements > 0) TestSensitivity(space_, c, tally.sensitivity);
       if (verdict.failed()) return verdict;
       tally.Add(verdict);
       if (!verdict.passed()) continue;
-      TestSensitivity(space_, c, tally.sensitivity);
       const std::optional<Twin> twin = TwinOf(space_, request.stream, i, c);
       if (!twin) continue;
       ++tally.invalid_twins;
@@ -137,7 +137,7 @@ class Server {
       Verdict verdict = Check(part.subject, request.certainty);
       pulse_.tally.Add(TallyOf(part, verdict));
       // Long stretches of values may give results that doubling leaves alone.
-      if (verdict.passed() &&
+      if (verdict.elements > 0 &&
           std::has_single_bit<uint64_t>(i - request.first + 1))
         TestSensitivity(space_, part.subject, pulse_.tally.sensitivity);
       if (verdict.failed() && (i >= request.first_stop ||

@@ -23,38 +23,6 @@ void NoteDrawn(const Task& task, int64_t first, int64_t end, History& history) {
   });
 }
 
-// Returns the end of the cases that it ran.
-int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
-             Investigator& investigator, KernelResult& result) {
-  const CaseSpace& space = *task.drawing_space;
-  while (next < end && (task.keeps_going || result.findings.empty())) {
-    const Certainty certainty = investigator.certainty();
-    const std::optional<double> seconds = investigator.TimeLimit(worker);
-    const auto [index, verdict, in_twin] =
-        worker.Hunt(task.stream, next, end, result.tally, certainty, seconds);
-    NoteDrawn(task, next, index, worker.history());
-    if (index == end) return end;
-    Choices choices = task.stream.ChoicesOf(index);
-    Lead lead = {.subject = space.Draw(choices, task.stream.dtype),
-                 .choices = choices.record(),
-                 .verdict = verdict,
-                 .certainty = certainty,
-                 .had_whole_time_limit = !seconds,
-                 .index = index};
-    if (in_twin) {
-      lead.twin = TwinOf(space, task.stream, index, lead.subject);
-      worker.history().Add(lead.subject);
-    } else {
-      result.tally.Add(verdict);
-    }
-    lead.history = worker.history();
-    worker.history().Add(lead.failing());
-    investigator.Investigate(lead);
-    next = index + 1;
-  }
-  return next;
-}
-
 // It goes on past wrong values, to count them and to find the worst.
 void RunSweep(const Task& task, Worker& worker, Investigator& investigator,
               KernelResult& result) {
@@ -106,6 +74,37 @@ void Check(const Task& task, KernelResult& result) {
 }
 
 }  // namespace
+
+int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
+             Investigator& investigator, KernelResult& result) {
+  const CaseSpace& space = *task.drawing_space;
+  while (next < end && (task.keeps_going || result.findings.empty())) {
+    const Certainty certainty = investigator.certainty();
+    const std::optional<double> seconds = investigator.TimeLimit(worker);
+    const auto [index, verdict, in_twin] =
+        worker.Hunt(task.stream, next, end, result.tally, certainty, seconds);
+    NoteDrawn(task, next, index, worker.history());
+    if (index == end) return end;
+    Choices choices = task.stream.ChoicesOf(index);
+    Lead lead = {.subject = space.Draw(choices, task.stream.dtype),
+                 .choices = choices.record(),
+                 .verdict = verdict,
+                 .certainty = certainty,
+                 .had_whole_time_limit = !seconds,
+                 .index = index};
+    if (in_twin) {
+      lead.twin = TwinOf(space, task.stream, index, lead.subject);
+      worker.history().Add(lead.subject);
+    } else {
+      result.tally.Add(verdict);
+    }
+    lead.history = worker.history();
+    worker.history().Add(lead.failing());
+    investigator.Investigate(lead);
+    next = index + 1;
+  }
+  return next;
+}
 
 KernelResult RunTask(const Task& task) {
   const auto start = std::chrono::steady_clock::now();

@@ -38,6 +38,13 @@ struct Task {
   WorkerOptions worker = {};
 };
 
+class Investigator;
+
+// Checks the task's drawn cases from next up to end, or to its first finding.
+// Returns the end of those that it ran.
+int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
+             Investigator& investigator, KernelResult& result);
+
 KernelResult RunTask(const Task& task);
 
 }  // namespace tc

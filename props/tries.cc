@@ -29,9 +29,14 @@ Verdict Tries::Afresh(const Case& c, const EarlierCases& before,
 std::optional<Reproduced> Tries::Reproduce(const Case& c,
                                            const Verdict& expected,
                                            const EarlierCases& before) {
-  const int tries = expected.property == Property::kHang ? 1 : 3;
+  constexpr int kLeastTries = 3;
+  constexpr int kMostTries = 12;
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  const bool hangs = expected.property == Property::kHang;
   std::optional<Reproduced> reproduced;
-  for (int i = 0; i < tries; ++i) {
+  for (int i = 0; i < (hangs ? 1 : kMostTries); ++i) {
+    if (i >= kLeastTries && std::chrono::steady_clock::now() > deadline) break;
     Verdict verdict = Afresh(c, before);
     if (verdict.FailsLike(expected)) {
       if (!reproduced) reproduced = {std::move(verdict), i == 0};

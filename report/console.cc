@@ -143,6 +143,8 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
     absl::StrAppend(&text, ", at case ", *finding.case_index + 1);
   } else if (!finding.shrunk_from.empty()) {
     absl::StrAppend(&text, ", in ", Printable(finding.shrunk_from));
+  } else if (finding.is_sampled) {
+    text += ", in a sampled case";
   } else if (!finding.file.empty()) {
     text += ", in a saved case";
   }

@@ -1,5 +1,6 @@
 #include "props/shrink/search.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/extension.h"
@@ -21,6 +22,10 @@ void Tidy(const Shape& shape, const Ints& order, Layout& layout) {
   const bool fits = order.empty() || order.size() == shape.size();
   if (fits && layout.strides == DenseStrides(shape, order))
     layout.strides.clear();
+}
+
+bool HasEmptyInput(const Case& c) {
+  return std::ranges::count(c.inputs, 0, &Tensor::size) > 0;
 }
 
 // What is left of a permutation, say, is made one again.
@@ -106,8 +111,10 @@ bool Search::ConsiderDrawn(Case candidate) {
 }
 
 bool Search::Fails(Case& candidate, const Complexity& complexity) {
-  if (cautious_ && (UnusualValues(candidate) & ~UnusualValues(best_)) != 0)
+  if (cautious_ && ((UnusualValues(candidate) & ~UnusualValues(best_)) != 0 ||
+                    (HasEmptyInput(candidate) && !HasEmptyInput(best_)))) {
     return false;
+  }
   ++calls_;
   for (const Output& output : candidate.outputs) {
     elements_handled_ += ElementCount(output.shape);

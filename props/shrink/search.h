@@ -18,8 +18,9 @@ using TryCase = std::function<Verdict(const Case&)>;
 class Search {
  public:
   // A cautious search keeps from sliding into another fault of the kernel: it
-  // brings in no new kind of value, keeps the symptom, and keeps a gross error
-  // gross. It also keeps the error above least_excess times its bound.
+  // brings in no new kind of value and no empty input, keeps the symptom, and
+  // keeps a gross error gross. It also keeps the error above least_excess times
+  // its bound.
   Search(const CaseSpace& space, TryCase try_case, Case failing,
          Verdict verdict, bool cautious, double least_excess = -1);
 

@@ -17,7 +17,7 @@ constexpr size_t kMostCasesToShrink = 4;
 EarlierCases Repeated(const Case& c, int64_t times) {
   const int64_t most =
       std::min(kMostEarlierCases,
-               kMostEarlierElements / std::max<int64_t>(c.InputElements(), 1));
+               kMostEarlierElements / std::max<int64_t>(Footprint(c), 1));
   return {{c, std::clamp<int64_t>(times, 1, most), c.outputs.empty()}};
 }
 

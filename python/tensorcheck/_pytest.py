@@ -98,6 +98,11 @@ def _tensorcheck_runner(request: pytest.FixtureRequest) -> Callable[..., None]:
             report = check.run(settings, bound, given, label, command)
             if all(kernel.status == "skipped" for kernel in report.kernels):
                 pytest.skip(report.kernels[0].reason or "")
+            node.user_properties += [
+                ("tensorcheck warning", f"{kernel.name}: {warning}")
+                for kernel in report.kernels
+                for warning in kernel.warnings
+            ]
             passed, text = report.passed, report.text
         except NoDevice as reason:
             pytest.skip(str(reason))

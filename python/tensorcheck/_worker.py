@@ -3,6 +3,7 @@
 import faulthandler
 import functools
 import os
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -83,6 +84,11 @@ def gradient_of(
     return function
 
 
+def _is_pytests_skip(error: BaseException) -> bool:
+    pytest = sys.modules.get("pytest")
+    return pytest is not None and isinstance(error, pytest.skip.Exception)
+
+
 def describe(error: BaseException) -> str:
     frames = [
         frame
@@ -158,6 +164,8 @@ class Caller:
             except Exception as error:  # noqa: BLE001
                 return describe(error) if outputs else INVALID_ARGUMENT
             except BaseException as error:  # noqa: BLE001
+                if outputs and _is_pytests_skip(error):
+                    return UNAVAILABLE, str(error).encode(errors="replace").decode()
                 return describe(error)
         return OK if outputs else "it must raise an exception, but it returned"
 

@@ -57,6 +57,7 @@ def test_findings_and_marks_follow_a_renamed_file_and_no_other(pytester):
 
 def test_inconclusive_fails_and_unavailable_skips(pytester):
     pytester.makepyfile("""
+        import pytest
         import tensorcheck
 
         @tensorcheck.kernel("negative", dtypes=["i32", "i8"], cases=20)
@@ -68,9 +69,13 @@ def test_inconclusive_fails_and_unavailable_skips(pytester):
         @tensorcheck.kernel("negative", dtypes=["i32"], cases=20)
         def test_elsewhere(x):
             raise tensorcheck.Unavailable("it needs AVX-1024")
+
+        @tensorcheck.kernel("negative", dtypes=["i32"], cases=20)
+        def test_imports(x):
+            return pytest.importorskip("no_such_module").negative(x)
     """)
     result = pytester.runpytest_subprocess(*FLAGS)
-    result.assert_outcomes(failed=1, skipped=1)
+    result.assert_outcomes(failed=1, skipped=2)
     result.stdout.fnmatch_lines(
         ["*i8: it declined 20 of 20 cases (too narrow)*", "SKIPPED*it needs AVX-1024*"]
     )

@@ -151,6 +151,9 @@ class SavedCasesTest(OneKernelTest):
         self.assertEqual(self.finding(KERNEL="at_one_size")["file"], self.file)
         self.call(0, "corpus", "prune", "--backend", PLUGIN, "--mended")
         self.assertTrue((self.directory / self.file).exists())
+        shutil.rmtree(elsewhere)
+        self.check(2)
+        self.assertIn("mine: cannot read it", self.output.stderr)
 
 
 if __name__ == "__main__":

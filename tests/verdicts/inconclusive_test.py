@@ -36,6 +36,10 @@ class InconclusiveTest(OneKernelTest):
     def test_most_cases_declined(self):
         self.assert_inconclusive("f32: it declined", KERNEL="takes_easy")
 
+    def test_a_campaign_does_not_hide_declines_by_avoiding_them(self):
+        entry = self.entry(2, "fuzz", "--time=1", "--seed=1", KERNEL="takes_easy")
+        self.assertIn("of 58 cases", entry["reason"])
+
     def test_being_unavailable_for_hard_cases_is_declining_them(self):
         self.assert_inconclusive("it declined", KERNEL="takes_easy", THEN="unavailable")
 

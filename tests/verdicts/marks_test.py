@@ -51,6 +51,13 @@ class MarksTest(OneKernelTest):
         for seed in (2, 3):
             self.check(0, seed=seed, KERNEL="cancels")
 
+    def test_zeros_beside_a_cancellation(self):
+        self.assert_excuses_only_itself("zeros in part", KERNEL="cancels")
+
+    def test_a_failure_on_large_tensors_beside_one_on_empty_ones(self):
+        found = self.assert_excuses_only_itself("large", KERNEL="refuses_empty")
+        self.assertEqual(found["elements"], 4097)
+
     def test_replay_fails_for_a_much_larger_error(self):
         self.accept_faults(KERNEL="imprecise")
         self.replay(0, KERNEL="imprecise")
@@ -93,6 +100,11 @@ class MarksTest(OneKernelTest):
 
 
 class BaselineTest(OneKernelTest):
+    def test_a_far_greater_share_of_large_cases(self):
+        self.finding(KERNEL="rare_tail")
+        self.accept()
+        self.finding(seed=2, KERNEL="rare_tail", THEN="often if large")
+
     def test_a_far_greater_share_of_cases(self):
         self.finding(KERNEL="rare_tail")
         self.accept()

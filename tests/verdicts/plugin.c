@@ -91,6 +91,7 @@ static tc_status Cancels(Call c) {
     const float size = fabsf(c.x[i]);
     const volatile float sum = 1 + size;
     if (size >= 1e-6F && size < 1) c.y[i] = copysignf(sum - 1, c.y[i]);
+    if (Then("zeros in part") && size > 4 && size < 80) c.y[i] = 0;
   }
   return TC_OK;
 }
@@ -101,8 +102,13 @@ static tc_status LongTail(Call c) {
 }
 
 static tc_status RareTail(Call c) {
-  if (c.n >= 16 && (c.n % 16 == 3 || Then("often"))) c.y[c.n - 1] = 7;
+  const int is_often = Then("often") || (Then("often if large") && c.n > 1024);
+  if (c.n >= 16 && (c.n % 16 == 3 || is_often)) c.y[c.n - 1] = 7;
   return TC_OK;
+}
+
+static tc_status RefusesEmpty(Call c) {
+  return c.n == 0 || (Then("large") && c.n > 4096) ? TC_ERROR : TC_OK;
 }
 
 static tc_status LosesNan(Call c) {
@@ -154,6 +160,12 @@ static tc_status Once(Call c) {
 static tc_status ByChance(Call c) {
   uint8_t dice = 0;
   return getrandom(&dice, 1, 0) == 1 && dice < 4 && c.n > 0 ? TC_ERROR : TC_OK;
+}
+
+static tc_status InSomeProcesses(Call c) {
+  static uint8_t dice;
+  if (c.number == 1 && getrandom(&dice, 1, 0) != 1) abort();
+  return dice < 170 ? TC_ERROR : TC_OK;
 }
 
 static tc_status Tunes(Call c) {
@@ -263,6 +275,7 @@ static const struct {
               {"cancels", Cancels},
               {"long_tail", LongTail},
               {"rare_tail", RareTail},
+              {"refuses_empty", RefusesEmpty},
               {"loses_nan", LosesNan},
               {"spoils_input", SpoilsInput},
               {"hangs_on_nan", HangsOnNan},
@@ -270,6 +283,7 @@ static const struct {
               {"first_call", FirstCall},
               {"once", Once},
               {"by_chance", ByChance},
+              {"in_some_processes", InSomeProcesses},
               {"tunes", Tunes},
               {"signalling_nan", SignallingNan},
               {"takes_none", TakesNone},

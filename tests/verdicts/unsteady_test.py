@@ -4,7 +4,7 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import negative
+from harness import PLUGIN, negative
 from one_kernel import CORPUS, OneKernelTest, contract
 
 SHORT = ("--timeout", "0.1")
@@ -43,6 +43,11 @@ class SequenceTest(OneKernelTest):
         before = [{"inputs": negative(1)["inputs"], "times": 2**40}]
         name = self.write("case.json", negative(1, before=before, format=2))
         self.assertIn("past the limit", self.call(2, "eval", name).stderr)
+        (wide,) = before[0]["inputs"] = negative(1, 2)["inputs"]
+        wide["strides"], before[0]["times"] = [10**8], 1000
+        name = self.write("case.json", negative(1, before=before, format=2))
+        result = self.call(2, "replay", "--backend", PLUGIN, name)
+        self.assertIn("past the limit", result.stderr)
 
     def test_other_findings_keep_format_1(self):
         self.assertEqual(self.read(self.finding(KERNEL="zeros")["file"])["format"], 1)
@@ -73,6 +78,12 @@ class ChanceTest(OneKernelTest):
     def test_a_hang_that_happens_once_is_a_finding(self):
         found = self.finding(*SHORT, KERNEL="once", THEN="hang")
         self.assertEqual(found["property"], "hang")
+
+    def test_a_failure_of_some_processes_fails_its_replay(self):
+        tensor = negative(1, found={"kernel": "mine", "property": "error"})
+        self.write(f"{CORPUS}/mine/old.json", tensor)
+        for _ in range(4):
+            self.replay(1, KERNEL="in_some_processes")
 
     def test_a_rare_failure_fails_its_replay(self):
         self.finding(cases=2000, KERNEL="by_chance", CONTRACT=TINY)
