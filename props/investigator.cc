@@ -3,15 +3,10 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
-#include <chrono>
 #include <climits>
 
-#include "corpus/campaign_files.h"
-#include "corpus/store.h"
-#include "props/explain.h"
 #include "props/interrupt.h"
 #include "props/shrink/passes.h"
-#include "props/survey.h"
 
 namespace tc {
 
@@ -108,9 +103,12 @@ TryCase Investigator::NotingOtherFailures(TryCase try_case, const Lead& lead) {
 
 bool Investigator::Investigate(const Lead& lead) {
   bool is_settled = InvestigateOne(lead);
+  // Each may lead to another, and that must end.
+  constexpr int kMostWaiting = 32;
   // One finding fails the kernel, and the cases that follow can show more.
-  while (!waiting_.empty() && result_.findings.empty() &&
-         !task_.shrinks_saved) {
+  for (int i = 0; i < kMostWaiting && !waiting_.empty() &&
+                  result_.findings.empty() && !task_.shrinks_saved;
+       ++i) {
     const Lead next = std::move(waiting_.front());
     waiting_.pop_front();
     is_settled &= InvestigateOne(next);
@@ -227,38 +225,26 @@ void Investigator::InvestigateTwin(const Lead& lead, Finding& finding) {
   InvestigateUnsteady(lead, finding);
 }
 
-// For a failure that no new process shows: whether it was of our own making.
-bool Investigator::WasNoFailure(const Lead& lead) {
-  const Verdict& first = lead.verdict;
-  if (first.killed_from_outside) {
-    result_.warnings.push_back(absl::StrCat(
-        "a worker was stopped from outside, so its case was run again: ",
-        first.message));
-    return true;
-  }
-  return first.property == Property::kHang && !lead.had_whole_time_limit;
-}
-
 void Investigator::InvestigateUnsteady(const Lead& lead, Finding& finding) {
   const Case& c = lead.failing();
   const Verdict& first = lead.verdict;
-  const bool may_be_our_own = first.killed_from_outside ||
-                              !lead.had_whole_time_limit ||
-                              lead.certainty == Certainty::kFastTier;
-  if (may_be_our_own) {
-    Verdict alone = tries_.Afresh(c);
-    if (alone.failed() && !alone.FailsLike(first)) {
+  // Its call was cut short, so the kernel is to blame only if that recurs.
+  const bool was_cut_off =
+      first.killed_from_outside ||
+      (first.property == Property::kHang && !lead.had_whole_time_limit);
+  if (was_cut_off) {
+    if (Verdict alone = tries_.Afresh(c); alone.failed()) {
       Lead& other = waiting_.emplace_back(lead);
       other.verdict = std::move(alone);
       other.certainty = Certainty::kConfirmed;
       other.had_whole_time_limit = true;
       return;
     }
+  } else if (first.property == Property::kAccuracy &&
+             lead.certainty == Certainty::kFastTier) {
     // The fast tier can fail what is right.
-    if (first.property == Property::kAccuracy && alone.passed()) {
-      worker_.Retire();
-      if (worker_.Try(c, Certainty::kFastTier).FailsLike(first)) return;
-    }
+    worker_.Retire();
+    if (worker_.Try(c, Certainty::kFastTier).FailsLike(first)) return;
   }
   if (!first.killed_from_outside && CountAs(seen_.MatchUnsteady(c, first)))
     return;
@@ -273,129 +259,12 @@ void Investigator::InvestigateUnsteady(const Lead& lead, Finding& finding) {
       return Save(finding, last, *failure);
     }
   }
-  if (!WasNoFailure(lead)) Save(finding, c, {first, /*every_time=*/false});
-}
-
-Sampler Investigator::SamplerFor(Property property) {
-  const TryCase quickly =
-      tries_.Quickly(seen_.Has(Property::kHang) ? Property::kHang : property);
-  const auto try_case = [this, quickly](const Case& c) {
-    // A sample that is cut short would count what it did not try as passed.
-    if (tries_.stopped()) throw Interrupted();
-    return quickly(c);
-  };
-  // One who asks for few cases has a kernel that is slow.
-  return {space_, task_.stream.dtype, try_case,
-          task_.cases > 0 && !task_.sweeps ? task_.cases : INT64_MAX};
-}
-
-void Investigator::CheckHowOftenItFails() {
-  if (!result_.findings.empty()) return;
-  std::vector<Mark> marks;
-  for (const Finding& finding : result_.known) {
-    if (finding.mark) marks.push_back(*finding.mark);
+  if (!was_cut_off) return Save(finding, c, {first, /*every_time=*/false});
+  if (first.killed_from_outside) {
+    result_.warnings.push_back(
+        "a worker was stopped from outside, so its case was run again: " +
+        first.message);
   }
-  const auto worsening = SamplerFor(Property::kAccuracy).Compare(marks);
-  if (!worsening) return;
-  const auto& [c, verdict] = worsening->plainest;
-  Search search(space_, tries_.Quickly(verdict.property), c, verdict,
-                /*cautious=*/true);
-  ShrinkCase(search);
-  const auto failure = tries_.Reproduce(search.best(), verdict);
-  Save({.dtype = task_.stream.dtype,
-        .is_sampled = true,
-        .beyond_mark = worsening->evidence},
-       failure ? search.best() : c,
-       failure.value_or(Reproduced{verdict, false}), &c, &worsening->plan);
-}
-
-void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
-  const Property property = finding.verdict.property;
-  // One who replays a crash wants to see it once.
-  const bool is_loud =
-      task_.worker.shows_stderr && property >= Property::kCrash;
-  if (finding.invalid || !finding.before.empty() || is_loud) return;
-  if (task_.surveys && property <= Property::kMemory)
-    finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
-  const auto start = std::chrono::steady_clock::now();
-  // If the case passes as it is, any change would seem to explain it.
-  if (finding.known ||
-      (finding.intermittent && property != Property::kDeterminism) ||
-      (property < Property::kCrash && !tries_.RecursHere(c, finding.verdict))) {
-    return;
-  }
-  // This takes dozens of tries, and one who replays a case expects few.
-  constexpr std::chrono::milliseconds kMostTimeOfOneTry(300);
-  if (drawn == nullptr &&
-      std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
-    return;
-  const Failure failure = {*task_.space, c, finding.verdict, drawn};
-  finding.passes = PromisesThatPass(
-      failure, [&](const Contract& contract, const Case& subject) {
-        return worker_.TryUnder(contract, subject);
-      });
-  if (property == Property::kDeterminism) return;
-  for (std::string& edit : EditsThatPass(failure, tries_.Quickly(property)))
-    finding.passes.push_back(std::move(edit));
-}
-
-void Investigator::Save(Finding finding, const Case& c,
-                        const Reproduced& failure, const Case* drawn,
-                        const Baseline* plan) {
-  const Verdict& verdict = failure.verdict;
-  const int64_t refused = tries_.TakeRefused();
-  finding.cut_short |= refused > 0;
-  finding.shrink_calls = std::max<int64_t>(finding.shrink_calls - refused, 0);
-  finding.intermittent = !failure.every_time;
-  if (finding.intermittent && !finding.invalid && plan == nullptr &&
-      CountAs(seen_.MatchUnsteady(c, verdict))) {
-    return;
-  }
-  CaseFile file = {
-      space_.StandingAlone(c),
-      Found{task_.backend->name, task_.kernel->name, Name(verdict.property),
-            verdict.message.substr(0, verdict.message.find('\n')), std::nullopt,
-            finding.intermittent},
-      finding.known, finding.invalid, finding.before};
-  for (EarlierCase& one : file.before) {
-    file.keeps_nan_bits |= WithPlainNans(one.content) != one.content;
-    one.content = space_.StandingAlone(one.content);
-  }
-  std::optional<SavingLock> lock;
-  try {
-    if (const Case plain = WithPlainNans(c); plain != c) {
-      file.keeps_nan_bits |=
-          !tries_.Afresh(plain, finding.before).FailsLike(verdict);
-    }
-    if (!finding.invalid) {
-      file.found->baseline =
-          SamplerFor(verdict.property).Measure({c, verdict}, plan);
-    }
-    if (task_.shares_corpus) lock.emplace(task_.corpus, task_.kernel->name);
-    if (CatchUp() && plan == nullptr &&
-        CountAs(finding.invalid ? seen_.MatchInvalid(*finding.invalid, verdict)
-                : finding.is_steady() ? seen_.MatchShrunk(c, verdict)
-                                      : seen_.MatchUnsteady(c, verdict))) {
-      return;
-    }
-  } catch (const Interrupted&) {
-    finding.cut_short = true;  // What is known of it is still saved.
-  }
-  finding.subject = file.content;
-  finding.verdict = verdict;
-  if (finding.mark) finding.mark = MarkOf(space_.op(), file, c, verdict);
-  try {
-    finding.file =
-        SaveFinding(
-            task_.corpus,
-            absl::StrCat(Name(finding.dtype), "-", file.found->property), file)
-            .string();
-  } catch (const std::exception& error) {
-    result_.errors.emplace_back(error.what());
-  }
-  lock.reset();
-  const auto record = absl::MakeCleanup([&] { Record(std::move(finding), c); });
-  Explain(finding, c, drawn);
 }
 
 }  // namespace tc

@@ -1,5 +1,5 @@
 // From a case that failed to a finding: shrink it, tell whether its fault is a
-// new one, confirm it and save it. replay.cc has the half for saved cases.
+// new one, confirm it and save it. replay.cc and saving.cc have parts of it.
 #ifndef PROPS_INVESTIGATOR_H_
 #define PROPS_INVESTIGATOR_H_
 
@@ -77,8 +77,8 @@ class Investigator {
   bool InvestigateValid(const Lead& lead, Finding& finding);
   void InvestigateTwin(const Lead& lead, Finding& finding);
   void InvestigateUnsteady(const Lead& lead, Finding& finding);
-  bool WasNoFailure(const Lead& lead);
 
+  // In saving.cc.
   Sampler SamplerFor(Property property);
   void Explain(Finding& finding, const Case& c, const Case* drawn);
   void Save(Finding finding, const Case& c, const Reproduced& failure,

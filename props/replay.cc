@@ -1,4 +1,4 @@
-// The half of Investigator that runs saved cases.
+// The part of Investigator that runs saved cases.
 #include <algorithm>
 #include <chrono>
 

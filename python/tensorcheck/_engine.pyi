@@ -3,7 +3,9 @@ from typing import Any, TypeAlias
 
 _Attrs: TypeAlias = dict[str, Any]
 _Operands: TypeAlias = list[tuple[str, bool]]
-_Function: TypeAlias = Callable[[list[Buffer], list[Buffer], _Attrs], int | str]
+_Function: TypeAlias = Callable[
+    [list[Buffer], list[Buffer], _Attrs], int | tuple[int, str] | str
+]
 _Entry: TypeAlias = tuple[str, str, str, Callable[[], _Function]]
 
 class Error(Exception): ...
