@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "adapters/guest_note.h"
-#include "cli/guest.h"
-#include "fuzz/libfuzzer.h"
+#include "adapters/handover_note.h"
+#include "cli/handover.h"
+#include "fuzz/search/libfuzzer.h"
 #include "fuzz/standalone.h"
 #include "report/console.h"
 

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <set>
 
-#include "props/run.h"
+#include "run/run.h"
 #include "report/console.h"
 
 namespace tc::internal {

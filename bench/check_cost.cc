@@ -16,7 +16,7 @@
 #include <string>
 
 #include "props/checker.h"
-#include "props/protocol.h"
+#include "worker/protocol.h"
 
 namespace tc {
 namespace {

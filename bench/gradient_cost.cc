@@ -11,7 +11,7 @@
 
 #include "props/checker.h"
 #include "props/mutants.h"
-#include "props/select.h"
+#include "run/select.h"
 
 namespace tc {
 namespace {

@@ -9,7 +9,7 @@
 #include <random>
 #include <vector>
 
-#include "props/run.h"
+#include "run/run.h"
 
 namespace {
 

@@ -9,8 +9,8 @@
 #include "cli/report_files.h"
 #include "fuzz/campaign.h"
 #include "fuzz/crash_files.h"
-#include "fuzz/libfuzzer.h"
-#include "props/interrupt.h"
+#include "fuzz/search/libfuzzer.h"
+#include "base/interrupt.h"
 #include "report/console.h"
 
 namespace tc {

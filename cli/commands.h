@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "props/run.h"
+#include "run/run.h"
 
 namespace tc {
 

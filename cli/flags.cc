@@ -8,7 +8,7 @@
 #include <list>
 
 #include "cli/commands.h"
-#include "cli/guest.h"
+#include "cli/handover.h"
 #include "cli/report_files.h"
 #include "props/audit.h"
 #include "report/console.h"

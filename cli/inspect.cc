@@ -6,8 +6,8 @@
 
 #include "cli/commands.h"
 #include "cli/work_progress.h"
-#include "ops/validate.h"
-#include "oracle/work_meter.h"
+#include "ops/core/validate.h"
+#include "base/work_meter.h"
 #include "report/json.h"
 #include "tensor/contract.h"
 

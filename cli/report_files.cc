@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "corpus/store.h"
-#include "fuzz/input.h"
+#include "fuzz/search/input.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"

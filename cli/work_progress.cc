@@ -6,7 +6,7 @@
 #include <iostream>
 #include <utility>
 
-#include "oracle/work_meter.h"
+#include "base/work_meter.h"
 
 namespace tc {
 namespace {

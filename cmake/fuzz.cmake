@@ -24,7 +24,7 @@ if(TENSORCHECK_FUZZ)
   endif()
 endif()
 
-# Has the compiler's calls go to fuzz/trace.cc. libFuzzer and the sanitizers
+# Has the compiler's calls go to fuzz/search/trace.cc. libFuzzer and the sanitizers
 # define the same names, and --defsym is what overrides them without a clash.
 function(_tensorcheck_take_hooks target)
   foreach(hook ${ARGN})

@@ -10,7 +10,7 @@
 #include <unordered_set>
 
 #include "corpus/store.h"
-#include "tensor/errors.h"
+#include "base/errors.h"
 
 namespace tc {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "tensor/json.h"
+#include "base/json.h"
 
 namespace tc {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "tensor/elements.h"
-#include "tensor/errors.h"
+#include "base/errors.h"
 #include "tensor/shape.h"
 #include "tensor/text.h"
 

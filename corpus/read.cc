@@ -9,7 +9,7 @@
 #include "corpus/case_file.h"
 #include "corpus/npy.h"
 #include "tensor/elements.h"
-#include "tensor/json.h"
+#include "base/json.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 

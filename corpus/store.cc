@@ -14,7 +14,7 @@
 #include <random>
 #include <set>
 
-#include "tensor/errors.h"
+#include "base/errors.h"
 
 namespace tc {
 namespace {

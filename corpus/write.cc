@@ -4,7 +4,7 @@
 
 #include "corpus/case_file.h"
 #include "tensor/elements.h"
-#include "tensor/json.h"
+#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

@@ -6,10 +6,10 @@
 #include <list>
 #include <map>
 
-#include "fuzz/lane.h"
+#include "fuzz/target_state.h"
 #include "fuzz/notes.h"
 #include "fuzz/schedule.h"
-#include "props/wire.h"
+#include "base/wire.h"
 
 namespace tc {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "props/run.h"
+#include "run/run.h"
 
 namespace tc {
 

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "fuzz/input.h"
+#include "fuzz/search/input.h"
 #include "fuzz/targets.h"
 
 namespace tc {

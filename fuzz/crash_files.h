@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "props/run.h"
+#include "run/run.h"
 
 namespace tc {
 

@@ -4,10 +4,10 @@
 #include <bit>
 #include <tuple>
 
-#include "fuzz/explorer.h"
+#include "fuzz/search/explorer.h"
 #include "fuzz/notes.h"
 #include "props/sensitivity.h"
-#include "props/traits.h"
+#include "props/fingerprint.h"
 
 namespace tc {
 namespace {

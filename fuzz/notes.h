@@ -10,9 +10,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "fuzz/libfuzzer.h"
-#include "props/driver.h"
-#include "props/verdict.h"
+#include "fuzz/search/libfuzzer.h"
+#include "worker/driver.h"
+#include "kernel/verdict.h"
 
 namespace tc {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "corpus/campaign_files.h"
-#include "fuzz/input.h"
+#include "fuzz/search/input.h"
 #include "fuzz/notes.h"
-#include "props/conclusion.h"
-#include "props/interrupt.h"
-#include "props/investigator.h"
+#include "run/results/conclusion.h"
+#include "base/interrupt.h"
+#include "run/findings/investigator.h"
 
 namespace tc {
 namespace {

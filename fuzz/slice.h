@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-#include "props/task.h"
+#include "run/task.h"
 
 namespace tc {
 

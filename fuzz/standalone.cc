@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "fuzz/explorer.h"
-#include "fuzz/libfuzzer.h"
+#include "fuzz/search/explorer.h"
+#include "fuzz/search/libfuzzer.h"
 #include "fuzz/targets.h"
-#include "props/rig.h"
-#include "props/twins.h"
+#include "props/open_kernel.h"
+#include "shrink/invalid_cases.h"
 
 namespace tc {
 namespace {

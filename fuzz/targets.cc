@@ -1,7 +1,7 @@
 #include "fuzz/targets.h"
 
-#include "fuzz/input.h"
-#include "props/select.h"
+#include "fuzz/search/input.h"
+#include "run/select.h"
 
 namespace tc {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "props/run.h"
+#include "run/run.h"
 
 namespace tc {
 

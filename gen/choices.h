@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "gen/random.h"
-#include "tensor/errors.h"
+#include "base/errors.h"
 #include "tensor/shape.h"
 
 namespace tc {

@@ -4,7 +4,7 @@
 
 #include "gen/random.h"
 #include "tensor/contract.h"
-#include "tensor/lanes.h"
+#include "tensor/simd.h"
 
 namespace tc {
 namespace {

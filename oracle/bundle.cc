@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "oracle/node.h"
+#include "oracle/expr/node.h"
 
 namespace tc {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <cassert>
 
-#include "oracle/estimate.h"
-#include "oracle/integer.h"
-#include "oracle/tier.h"
-#include "oracle/work_meter.h"
+#include "oracle/eval/estimate.h"
+#include "oracle/eval/integer.h"
+#include "oracle/eval/tier.h"
+#include "base/work_meter.h"
 
 namespace tc {
 

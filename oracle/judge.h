@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include "oracle/expr.h"
+#include "oracle/expr/expr.h"
 
 namespace tc {
 

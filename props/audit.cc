@@ -8,8 +8,8 @@
 #include "corpus/case_file.h"
 #include "props/checker.h"
 #include "props/mutants.h"
-#include "props/select.h"
-#include "props/wire.h"
+#include "run/select.h"
+#include "base/wire.h"
 #include "tensor/elements.h"
 
 namespace tc {

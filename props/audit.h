@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-#include "props/verdict.h"
+#include "kernel/verdict.h"
 
 namespace tc {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/algorithms.h"
-#include "ops/gradients.h"
+#include "ops/core/algorithms.h"
+#include "ops/core/gradients.h"
 #include "oracle/bundle.h"
 #include "tensor/text.h"
 

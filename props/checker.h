@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "props/caller.h"
+#include "kernel/caller.h"
 
 namespace tc {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/space.h"
+#include "ops/space/space.h"
 
 namespace tc {
 

@@ -2,8 +2,8 @@
 #ifndef PROPS_SENSITIVITY_H_
 #define PROPS_SENSITIVITY_H_
 
-#include "ops/space.h"
-#include "props/verdict.h"
+#include "ops/space/space.h"
+#include "kernel/verdict.h"
 
 namespace tc {
 

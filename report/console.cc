@@ -8,9 +8,9 @@
 
 #include <algorithm>
 
-#include "props/caller.h"
+#include "kernel/caller.h"
 #include "tensor/text.h"
-#include "tensor/utf8.h"
+#include "base/utf8.h"
 
 namespace tc {
 namespace {

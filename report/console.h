@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "props/results.h"
+#include "run/results/results.h"
 
 namespace tc {
 

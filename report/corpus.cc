@@ -8,7 +8,7 @@
 
 #include "report/console.h"
 #include "tensor/dtype.h"
-#include "tensor/json.h"
+#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

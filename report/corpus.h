@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "props/holdings.h"
-#include "props/upkeep.h"
+#include "run/corpus/corpus_entries.h"
+#include "run/corpus/corpus_commands.h"
 
 namespace tc {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "props/pictures.h"
+#include "run/results/plot_data.h"
 
 namespace tc {
 

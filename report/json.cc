@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "ops/op.h"
-#include "tensor/json.h"
+#include "ops/core/op.h"
+#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "props/audit.h"
-#include "props/results.h"
+#include "run/results/results.h"
 
 namespace tc {
 

@@ -5,7 +5,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "tensor/dtype.h"
-#include "tensor/utf8.h"
+#include "base/utf8.h"
 
 namespace tc {
 namespace {

@@ -21,7 +21,7 @@ MOST_FILES = 24
 # Joined to others, these define a macro or a template twice, or meet the
 # overloads of Eigen's Tensor module.
 LONERS = (
-    "oracle/tier_precise.cc",
+    "oracle/eval/tier_precise.cc",
     "oracle/special/precise.cc",
     "backends/eigen/special.cc",
 )

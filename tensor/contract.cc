@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "tensor/dtype.h"
-#include "tensor/json.h"
+#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

@@ -1,6 +1,6 @@
 #include "tensor/dtype.h"
 
-#include "tensor/errors.h"
+#include "base/errors.h"
 
 namespace tc {
 

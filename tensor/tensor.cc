@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "tensor/elements.h"
-#include "tensor/errors.h"
+#include "base/errors.h"
 #include "tensor/shape.h"
 #include "tensor/text.h"
 

@@ -92,6 +92,7 @@ find_program(NUMPY_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE)
 add_test(NAME cli.npy COMMAND ${NUMPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/npy_test.py)
 set_tests_properties(cli.npy PROPERTIES LABELS cli TIMEOUT 300 ENVIRONMENT "${cli_environment}")
 
+add_subdirectory(algebra)
 add_subdirectory(fuzz)
 if(TARGET tensorcheck_python)
   add_subdirectory(python)

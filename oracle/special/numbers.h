@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include "oracle/interval.h"
+#include "oracle/numbers/interval.h"
 
 namespace tc::special {
 

@@ -1,5 +1,5 @@
 // The special functions in MPFR.
-#include "oracle/precise.h"
+#include "oracle/numbers/precise.h"
 
 #include "oracle/special/dispatch.h"
 

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "oracle/function.h"
+#include "oracle/expr/function.h"
 
 namespace tc {
 

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "corpus/case_file.h"
-#include "ops/validate.h"
-#include "props/guarded.h"
+#include "ops/core/validate.h"
+#include "kernel/guarded.h"
 #include "python/engine/bindings.h"
 #include "tensor/layout.h"
 

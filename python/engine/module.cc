@@ -1,6 +1,6 @@
 #include "python/engine/bindings.h"
 
-#include "props/run.h"
+#include "run/run.h"
 
 NB_MODULE(_engine, module) {
   namespace nb = nanobind;

@@ -2,11 +2,11 @@
 #include <nanobind/operators.h>
 #include <nanobind/stl/tuple.h>
 
-#include "ops/definition.h"
-#include "ops/space.h"
+#include "ops/core/definition.h"
+#include "ops/space/space.h"
 #include "python/engine/bindings.h"
 #include "tensor/contract.h"
-#include "tensor/json.h"
+#include "base/json.h"
 
 namespace tc::python {
 namespace {

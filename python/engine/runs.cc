@@ -7,8 +7,8 @@
 #include <span>
 
 #include "cli/commands.h"
-#include "props/caller.h"
-#include "props/child.h"
+#include "kernel/caller.h"
+#include "base/process.h"
 #include "python/engine/bindings.h"
 #include "report/console.h"
 #include "report/json.h"

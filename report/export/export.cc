@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "report/export/program.h"
-#include "tensor/errors.h"
+#include "base/errors.h"
 #include "tensor/layout.h"
 
 namespace tc {

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "tensor/elements.h"
 
 namespace tc {

@@ -1,5 +1,5 @@
 // A fuzzer's bytes, and the changes that are made to them.
-#include "fuzz/input.h"
+#include "fuzz/search/input.h"
 
 #include <gtest/gtest.h>
 
@@ -7,8 +7,8 @@
 #include <array>
 #include <bit>
 
-#include "fuzz/constants.h"
-#include "fuzz/explorer.h"
+#include "fuzz/search/constants.h"
+#include "fuzz/search/explorer.h"
 #include "tensor/contract.h"
 
 namespace tc {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "props/checker.h"
 #include "tensor/elements.h"
 #include "tests/support/kernels.h"

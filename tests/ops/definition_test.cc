@@ -1,13 +1,13 @@
 // Ops that users define: their cases, their bounds, and their mistakes.
-#include "ops/definition.h"
+#include "ops/core/definition.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-#include "ops/gradients.h"
-#include "ops/validate.h"
-#include "oracle/gradient.h"
+#include "ops/core/gradients.h"
+#include "ops/core/validate.h"
+#include "oracle/grad/gradient.h"
 #include "props/checker.h"
 #include "props/mutants.h"
 #include "tests/support/support.h"

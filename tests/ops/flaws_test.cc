@@ -1,5 +1,5 @@
 // The invalid cases that are made from valid ones.
-#include "ops/flaws.h"
+#include "ops/space/invalid_cases.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <set>
 
 #include "corpus/case_file.h"
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "tests/support/support.h"
 
 namespace tc {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "corpus/case_file.h"
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "props/checker.h"
 #include "tests/support/support.h"
 

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "corpus/case_file.h"
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "tensor/elements.h"
-#include "tensor/json.h"
+#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

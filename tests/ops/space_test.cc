@@ -1,5 +1,5 @@
 // The cases that are drawn for each op, and the check that judges them.
-#include "ops/space.h"
+#include "ops/space/space.h"
 
 #include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
@@ -9,10 +9,10 @@
 #include <cmath>
 
 #include "corpus/case_file.h"
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "props/checker.h"
 #include "props/mutants.h"
-#include "props/shrink/passes.h"
+#include "shrink/passes.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ostream>
 
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "props/checker.h"
 #include "tests/support/support.h"
 

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "gen/random.h"
-#include "ops/space.h"
-#include "oracle/real.h"
-#include "oracle/tier.h"
+#include "ops/space/space.h"
+#include "oracle/eval/real.h"
+#include "oracle/eval/tier.h"
 #include "props/mutants.h"
 
 namespace tc {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "corpus/case_file.h"
-#include "ops/validate.h"
+#include "ops/core/validate.h"
 #include "tests/parsers/mutate.h"
 #include "tests/parsers/require.h"
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "fuzz/mutations.h"
+#include "fuzz/search/mutations.h"
 #include "tensor/contract.h"
 #include "tests/parsers/require.h"
 

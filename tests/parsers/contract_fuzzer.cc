@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "ops/families.h"
-#include "ops/space.h"
+#include "ops/core/parts.h"
+#include "ops/space/space.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 #include "tests/parsers/mutate.h"

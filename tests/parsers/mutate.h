@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gen/random.h"
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
 

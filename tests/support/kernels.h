@@ -8,7 +8,7 @@
 #include <functional>
 #include <string>
 
-#include "props/run.h"
+#include "run/run.h"
 #include "tests/support/support.h"
 
 namespace tc {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 namespace tc {
 

@@ -1,0 +1,102 @@
+// Values as bytes, between processes of one program. A struct takes part by
+// listing its members in fields().
+#ifndef BASE_WIRE_H_
+#define BASE_WIRE_H_
+
+#include <array>
+#include <cassert>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "tensor/case.h"
+
+namespace tc {
+
+// Writes or reads, so that one description of a type serves for both.
+class Wire {
+ public:
+  Wire() = default;
+  explicit Wire(std::string_view input) : reading_(true), input_(input) {}
+
+  std::string& output() { return output_; }
+
+  template <typename T>
+    requires std::is_arithmetic_v<T> || std::is_enum_v<T>
+  void Pass(T& value) {
+    PassBytes(&value, sizeof(value));
+  }
+
+  template <typename T>
+    requires requires(T& value) { value.fields(); }
+  void Pass(T& value) {
+    std::apply([this](auto&... fields) { this->PassAll(fields...); },
+               value.fields());
+  }
+
+  template <typename T>
+  void Pass(std::vector<T>& items) {
+    items.resize(Passed(items.size()));
+    for (T& item : items) Pass(item);
+  }
+
+  template <size_t kSize>
+  void Pass(std::array<char, kSize>& text) {
+    PassBytes(text.data(), kSize);
+  }
+
+  template <typename T>
+  void Pass(std::optional<T>& value) {
+    if (!Passed(value.has_value())) return;
+    if (reading_) value.emplace();
+    Pass(*value);
+  }
+
+  void Pass(std::string& text);
+  void Pass(Layout& layout);
+  void Pass(Tensor& tensor);
+  void Pass(Attr& attr);
+  void Pass(Output& output);
+  void Pass(Case& c);
+
+ private:
+  template <typename... Ts>
+  void PassAll(Ts&... values) {
+    (Pass(values), ...);
+  }
+
+  template <typename T>
+  T Passed(T value) {
+    Pass(value);
+    return value;
+  }
+
+  void PassBytes(void* data, size_t size);
+
+  bool reading_ = false;
+  std::string_view input_;
+  std::string output_;
+};
+
+template <typename T>
+std::string Encode(const T& value) {
+  Wire wire;
+  wire.Pass(const_cast<T&>(value));  // Writing changes nothing.
+  return std::move(wire.output());
+}
+
+template <typename T>
+T Decode(std::string_view bytes) {
+  T value = {};
+  Wire(bytes).Pass(value);
+  return value;
+}
+
+}  // namespace tc
+
+#endif  // BASE_WIRE_H_

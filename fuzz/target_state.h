@@ -1,0 +1,40 @@
+// All that a campaign has learnt of one kernel in one dtype.
+#ifndef FUZZ_TARGET_STATE_H_
+#define FUZZ_TARGET_STATE_H_
+
+#include <string>
+
+#include "fuzz/slice.h"
+
+namespace tc {
+
+class Lane {
+ public:
+  // shard goes into the name of the file with the worst error.
+  Lane(Task task, std::string shard)
+      : task_(std::move(task)), shard_(std::move(shard)) {}
+
+  const Task& task() const { return task_; }
+  // Null until a slice has ended.
+  const Bulletin* earlier() const { return sum_.is_last ? &sum_ : nullptr; }
+  const Bulletin& sum() const { return sum_; }
+
+  // Leaves out the tally, which each bulletin of a slice repeats.
+  void Absorb(const Bulletin& bulletin,
+              const std::function<void(const Finding&)>& on_finding);
+  void Count(const Tally& tally) { sum_.result.tally.Add(tally); }
+
+  KernelResult Result() const;
+
+ private:
+  void SaveWorst();
+
+  Task task_;
+  std::string shard_;
+  Bulletin sum_;
+  std::string worst_file_;
+};
+
+}  // namespace tc
+
+#endif  // FUZZ_TARGET_STATE_H_

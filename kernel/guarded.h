@@ -1,0 +1,97 @@
+// Memory that shows what a kernel did outside a tensor's elements.
+#ifndef KERNEL_GUARDED_H_
+#define KERNEL_GUARDED_H_
+
+#include <tensorcheck/tensor.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "kernel/device.h"
+#include "tensor/shape.h"
+
+namespace tc {
+
+enum class Placement : uint8_t {
+  kBetweenBands,
+  // As near to the trap as its alignment allows, with a band on the other side.
+  kAtStart,
+  kAtEnd,
+};
+
+// A tensor lies between two bands of poison, with poison in its gaps, and past
+// the bands lie pages that trap. The memory is reused for the next tensor.
+// For a device, all of that but the traps is copied there and back.
+class GuardedBuffer {
+ public:
+  // device is null for the CPU.
+  explicit GuardedBuffer(Device* device) : device_(device) {}
+  GuardedBuffer(const GuardedBuffer&) = delete;
+  ~GuardedBuffer();
+
+  // Makes room for a tensor, and fills all of it with poison. At least
+  // spare_bytes past its end can be read.
+  void Prepare(DType dtype, const Shape& shape, Ints strides, int64_t offset,
+               std::byte poison, Placement placement = Placement::kBetweenBands,
+               int64_t spare_bytes = 0);
+
+  // As the kernel is to have it, once it is sent.
+  std::byte* data() const {
+    return device_ ? on_device_ + (data_ - sent_begin_) : data_;
+  }
+  const Shape& shape() const { return shape_; }
+  const Ints& strides() const { return strides_; }
+
+  void Write(const Tensor& values);
+  void Read(Tensor& values) const;
+  bool Holds(const Tensor& values) const;
+
+  // These do nothing for the CPU.
+  void Send();
+  void SendPoison();  // Quicker, if nothing was written.
+  void Fetch();
+  void FetchBands();  // Quicker, for packed elements that will not be read.
+
+  // Where the poison has changed, in elements from element (0, ..., 0). It
+  // leaves the tensor's own elements undefined.
+  std::optional<int64_t> FindStrayWrite();
+
+  // For a signal handler. If the address is in the part of a trap that stands
+  // in a band's place, it is noted and let through.
+  bool AdmitAccess(const void* address);
+  // Where such an access first was, counted as above. It closes the traps
+  // again.
+  std::optional<int64_t> TakeAccess();
+
+ private:
+  void Reserve(size_t bytes);
+  void ReserveOnDevice();
+  // The first page of the trap before the tensor, or after it, that may open.
+  std::byte* NearTrap(bool after) const;
+
+  Device* device_;
+  std::byte* on_device_ = nullptr;
+  size_t device_capacity_ = 0;
+  // The part of the host's copy that the device has.
+  std::byte* sent_begin_ = nullptr;
+  std::byte* sent_end_ = nullptr;
+
+  std::byte* mapping_ = nullptr;
+  size_t capacity_ = 0;
+
+  DType dtype_ = f32;
+  Shape shape_;
+  Ints strides_;
+  bool packed_ = false;
+  std::byte poison_ = {};
+  std::byte* begin_ = nullptr;
+  std::byte* data_ = nullptr;
+  std::byte* end_ = nullptr;
+  std::atomic<const std::byte*> accessed_ = nullptr;
+};
+
+}  // namespace tc
+
+#endif  // KERNEL_GUARDED_H_

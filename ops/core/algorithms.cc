@@ -1,0 +1,115 @@
+// A transform mixes a whole plane, so an element's error is relative to the
+// 2-norms of the planes that make it, and not to its own terms.
+#include "ops/core/algorithms.h"
+
+#include <cmath>
+#include <span>
+
+#include "tensor/contract.h"
+#include "tensor/elements.h"
+
+namespace tc {
+namespace {
+
+int64_t PlaneSize(const Shape& shape) {
+  return ElementCount(std::span(shape).subspan(2));
+}
+
+// Each output for a case in which a plane is one element: of_plane(its norm).
+template <typename OfPlane>
+std::vector<Tensor> OfCollapsed(const Op& op, const Case& c, OfPlane of_plane) {
+  Case collapsed = {c.op, c.attrs};
+  for (auto& [name, attr] : collapsed.attrs) {
+    if (name == "padding") attr = "explicit";
+    if (Ints* list = std::get_if<Ints>(&attr.value))
+      std::ranges::fill(*list, name.find("pad") == std::string::npos);
+  }
+  for (const Tensor& x : c.inputs) {
+    Shape shape = x.shape();
+    std::fill(shape.begin() + 2, shape.end(), 1);
+    Tensor& norms = collapsed.inputs.emplace_back(f64, shape);
+    const int64_t parts = PlaneSize(x.shape()) * PartCount(x.dtype());
+    for (int64_t plane = 0; plane < norms.size(); ++plane) {
+      Scalar squares = 0;
+      for (int64_t i = 0; i < parts; ++i)
+        squares += std::pow(ReadScalar(x, plane * parts + i), 2);
+      WritePart(norms, plane,
+                of_plane(static_cast<double>(std::sqrt(squares))));
+    }
+  }
+  std::vector<Tensor> outputs;
+  for (const Expr& y : ReferencesOf(op, collapsed))
+    outputs.push_back(QuickResult(y, f64));
+  return outputs;
+}
+
+// Along one axis, the most that the absolute values of Winograd's three
+// matrices magnify: 4 for F(2, 3), 30 for F(4, 3) and 40 for F(6, 3). An FFT's
+// error is about 16 log2(n) epsilon instead (Percival, Rapid multiplication
+// modulo the sum and difference of highly composite numbers).
+struct Growth {
+  double magnified = 1;
+  double roundings = 8;
+};
+
+Growth GrowthOf(const std::string& algorithm, const Case& c) {
+  Growth growth;
+  for (int axis = 2; axis < c.inputs[0].rank(); ++axis) {
+    int64_t longest = c.outputs[0].shape[axis];
+    for (const Tensor& x : c.inputs)
+      longest = std::max(longest, x.shape()[axis]);
+    if (algorithm == "fft") {
+      growth.roundings += 16 * std::log2(4.0 * static_cast<double>(longest));
+    } else {
+      growth.magnified *= algorithm == "winograd2" ? 4 : 40;
+    }
+  }
+  return growth;
+}
+
+}  // namespace
+
+std::vector<Expr> UnderAlgorithm(const Op& op, const Case& c,
+                                 const Contract& contract,
+                                 std::vector<Expr> references) {
+  if (contract.algorithm == "direct") return references;
+  const Format& accumulate = AccumulateFormat(contract, FormOf(c).dtypes);
+  const Format* stored = Info(c.inputs[0].dtype()).format;
+  if (stored == nullptr) return references;
+  const Format& multiply =
+      contract.multiply.empty() ? *stored : ParseFormat(contract.multiply);
+  const double epsilon = accumulate.epsilon();
+  const double cut = multiply.Holds(accumulate) ? 0 : multiply.epsilon();
+  // Underflow in a transform costs what rounding a value of this size does.
+  const double floor =
+      std::max(accumulate.min_normal(), multiply.min_normal()) /
+      std::max(epsilon, contract.subnormals == "flush" ? 0 : cut);
+  std::vector<Tensor> sizes =
+      OfCollapsed(op, c, [&](double norm) { return norm + floor; });
+  const std::vector<Tensor> channels =
+      OfCollapsed(op, c, [](double) { return 1.0; });
+  int64_t least = kElementLimit;
+  int64_t most = 1;
+  for (const Tensor& x : c.inputs) {
+    least = std::min(least, PlaneSize(x.shape()));
+    most = std::max(most, PlaneSize(x.shape()));
+  }
+  const Growth growth = GrowthOf(contract.algorithm, c);
+  for (size_t k = 0; k < references.size(); ++k) {
+    // A filter's gradient adds up tiles too.
+    const int64_t tiles =
+        std::max<int64_t>(most / PlaneSize(c.outputs[k].shape), 1);
+    for (int64_t i = 0; i < sizes[k].size(); ++i) {
+      const double terms = channels[k][i];
+      const double transformed =
+          growth.magnified *
+          (terms * tiles + growth.roundings + 3 * cut / epsilon);
+      // A kernel may fall back on plain sums.
+      WritePart(sizes[k], i, sizes[k][i] * (transformed + terms * least));
+    }
+    references[k] = Bounded(references[k], Literal(std::move(sizes[k])));
+  }
+  return references;
+}
+
+}  // namespace tc

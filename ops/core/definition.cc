@@ -1,0 +1,123 @@
+#include "ops/core/definition.h"
+
+#include <algorithm>
+#include <set>
+
+#include "ops/core/dims.h"
+#include "ops/core/validate.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+thread_local std::vector<std::string> being_defined;
+
+struct Defining {
+  explicit Defining(const std::string& name) { being_defined.push_back(name); }
+  Defining(const Defining&) = delete;
+  ~Defining() { being_defined.pop_back(); }
+};
+
+AttrSpec SpecOf(const std::string& name, const std::vector<Attr>& values) {
+  const auto any = [&]<typename T>(const T&) {
+    return std::ranges::any_of(values, [](const Attr& attr) {
+      return std::holds_alternative<T>(attr.value);
+    });
+  };
+  if (values.empty() || any(Ints())) {
+    Fail("the attribute '", name,
+         "' needs one or more flags, numbers or texts");
+  }
+  const AttrKind kind = any(std::string()) ? AttrKind::kText
+                        : any(0.0)         ? AttrKind::kReal
+                        : any(int64_t{0})  ? AttrKind::kInt
+                                           : AttrKind::kFlag;
+  AttrSpec spec = {name, kind, {}, values, INT64_MIN, INT64_MAX};
+  for (Attr& sample : spec.samples) {
+    sample = WithContext(name, [&] { return Coerced(spec, sample); });
+  }
+  spec.fallback = spec.samples[0];
+  return spec;
+}
+
+void CheckNames(const Op& op) {
+  std::set<std::string> seen;
+  const auto check = [&](const std::string& name) {
+    if (!IsName(name))
+      Fail("'", name, "' is no name; use letters, digits and underscores");
+    if (!seen.insert(name).second) Fail("it uses the name '", name, "' twice");
+  };
+  for (const Operand& operand : op.operands) check(operand.name);
+  for (const Operand& output : op.outputs) check(output.name);
+  for (const AttrSpec& spec : op.attrs) check(spec.name);
+  if (!IsName(op.name)) Fail("use letters, digits and underscores in its name");
+}
+
+Op Build(const OpDefinition& definition) {
+  if (!definition.reference) Fail("it has no Reference");
+  Op op = ShapesOf(definition);
+  if (std::ranges::none_of(op.operands, &Operand::is_data))
+    Fail("it needs an Input");
+  for (const auto& [name, values] : definition.attrs)
+    op.attrs.push_back(SpecOf(name, values));
+  CheckNames(op);
+  op.reference = definition.reference;
+  return op;
+}
+
+}  // namespace
+
+bool SameShape(const OpDefinition& a, const OpDefinition& b) {
+  return a.like == b.like && a.inputs == b.inputs && a.outputs == b.outputs &&
+         a.attrs == b.attrs;
+}
+
+bool IsBeingDefined(const std::string& name) {
+  return std::ranges::count(being_defined, name) > 0;
+}
+
+Op BuiltIn(const OpBuilder& builder, unsigned kinds) {
+  Op op = Build(builder.definition());
+  op.kinds = kinds;
+  op.elementwise = op.dim_names.empty();
+  return op;
+}
+
+Op BuildUserOp(const OpDefinition& definition) {
+  const Defining defining(definition.name);
+  Op op = Build(definition);
+  // Nothing says that it is of one step, or what it does with large values.
+  op.elementwise = false;
+  op.probed = true;
+  op.is_users = true;
+  op.more_kinds = kIntegers;
+  op.output_dtypes = [count = op.outputs.size()](const Form&, DType data) {
+    return std::vector(count, Is(data, kFloat) ? data : f32);
+  };
+  op.reference = [own = std::make_shared<const Op>(op)](const Inputs& in,
+                                                        const Attrs& attrs) {
+    const bool empty = std::ranges::any_of(
+        in, [](const Expr& x) { return ElementCount(x.shape()) == 0; });
+    const char* hint =
+        empty ? ", for an empty input (a dim written n+ is never 0)" : "";
+    return WithContext("the reference of " + own->name + hint, [&] {
+      const Defining inside(own->name);
+      std::vector<Expr> results = own->reference(in, attrs);
+      const std::vector<Shape> shapes = OutputShapes(*own, FormOf(in, attrs));
+      if (results.size() != shapes.size()) {
+        Fail("it gave ", results.size(), " results for ", shapes.size(),
+             " outputs");
+      }
+      for (size_t i = 0; i < shapes.size(); ++i) {
+        if (results[i].shape() == shapes[i]) continue;
+        Fail("it gave the shape ", ToText(results[i].shape()), " for ",
+             own->outputs[i].name, ", whose dims call for ", ToText(shapes[i]));
+      }
+      for (Expr& result : results) result = Rearrangeable(result);
+      return results;
+    });
+  };
+  return op;
+}
+
+}  // namespace tc

@@ -1,0 +1,49 @@
+// What an OpBuilder was told, and the op that it makes.
+#ifndef OPS_CORE_DEFINITION_H_
+#define OPS_CORE_DEFINITION_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ops/core/op.h"
+
+namespace tc {
+
+struct OpDefinition {
+  struct Entry {
+    std::string name;
+    std::string dims;
+    Role role = Role::kData;
+    std::string into = {};  // The dim that indices point into.
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  std::string name;
+  std::string like = {};
+  std::vector<Entry> inputs = {};
+  std::vector<Entry> outputs = {};
+  std::vector<std::pair<std::string, std::vector<Attr>>> attrs = {};
+  decltype(Op::reference) reference = {};
+};
+
+// Whether all but their references are equal.
+bool SameShape(const OpDefinition& a, const OpDefinition& b);
+
+// These throw if the definition has a mistake.
+Op ShapesOf(const OpDefinition& definition);  // With no reference yet.
+Op BuiltIn(const OpBuilder& builder, unsigned kinds);
+Op BuildUserOp(const OpDefinition& definition);
+
+// Inside a user's op, its own name stands for the built-in op that it hides.
+bool IsBeingDefined(const std::string& name);
+
+size_t UserOpCount();
+
+// Registers an op in place of any user's op of its name, as a notebook must.
+void Redefine(const OpBuilder& op);
+
+}  // namespace tc
+
+#endif  // OPS_CORE_DEFINITION_H_

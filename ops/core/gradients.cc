@@ -1,0 +1,230 @@
+#include "ops/core/gradients.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/core/extension.h"
+#include "ops/core/validate.h"
+#include "oracle/grad/gradient.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+std::vector<Operand> GradientsOf(const std::vector<Operand>& operands) {
+  std::vector<Operand> gradients;
+  for (const Operand& operand : operands) {
+    if (operand.has_gradient())
+      gradients.push_back({.name = "d" + operand.name,
+                           .beside = true,
+                           .repeats = operand.repeats});
+  }
+  return gradients;
+}
+
+// Of one item for each input or each output of op, those that have gradients.
+template <typename T>
+std::vector<T> OfVaryingInputs(const Op& op, const std::vector<T>& items) {
+  std::vector<T> kept;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (op.operand(i, items.size()).has_gradient()) kept.push_back(items[i]);
+  }
+  return kept;
+}
+
+template <typename T>
+std::vector<T> OfDataOutputs(const Op& op, size_t inputs,
+                             const std::vector<T>& items) {
+  std::vector<T> kept;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (op.output(i, inputs).has_gradient()) kept.push_back(items[i]);
+  }
+  return kept;
+}
+
+std::vector<Shape> CotangentShapes(const Op& primal, const Form& form) {
+  return OfDataOutputs(primal, form.shapes.size(), OutputShapes(primal, form));
+}
+
+std::vector<Axes> CotangentAxes(const Op& primal, const Form& form,
+                                const Signature& signature) {
+  std::vector<Axes> all =
+      OfDataOutputs(primal, form.shapes.size(), signature.outputs);
+  for (Axes& axes : all) {
+    for (Axis& axis : axes) axis.follows = true;
+  }
+  return all;
+}
+
+bool IsFinite(const Expr& input) {
+  const Tensor* tensor = TensorOf(input);
+  return tensor == nullptr || AllFinite(*tensor);
+}
+
+// The product of the greatest magnitudes of cotangents, which come from `first`
+// on. In an elementwise op they meet their own factors in one product.
+double CotangentReach(const Op& primal, const Inputs& in, size_t first) {
+  const size_t repeats = primal.Repeats(first);
+  if (primal.primal != nullptr) first = primal.primal->InputCount(repeats);
+  double reach = 1;
+  for (size_t input = first; !primal.elementwise && input < in.size();
+       ++input) {
+    const Tensor* g = TensorOf(in[input]);
+    double greatest = 1;
+    for (int64_t i = 0; g != nullptr && i < g->size(); ++i) {
+      greatest = std::max(greatest, std::abs(ReadPart(*g, i)));
+    }
+    reach *= greatest;
+  }
+  return reach;
+}
+
+std::vector<Expr> Differentiated(const Op& primal, size_t count,
+                                 const Inputs& in, const Attrs& attrs) {
+  Inputs own;
+  for (size_t i = 0; i < count; ++i) own.push_back(Distinct(in[i]));
+  std::vector<Expr> gradients =
+      Gradients(OfDataOutputs(primal, count, primal.reference(own, attrs)),
+                {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
+                OfVaryingInputs<Expr>(primal, own));
+  const double reach = CotangentReach(primal, in, count);
+  for (Expr& gradient : gradients) {
+    gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.elementwise),
+                          primal.elementwise, reach);
+  }
+  return gradients;
+}
+
+Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
+                    const Form& form, const Format& accumulate) {
+  hints.safe_specials = 0;
+  hints.masked_by_minus_infinity = false;
+  if (!of_cotangent) return hints;
+  if (!primal.elementwise) hints.safe_magnitude = std::pow(accumulate.max, 0.2);
+  int64_t longest = 1;
+  for (const Shape& shape : form.shapes) {
+    for (int64_t extent : shape) longest = std::max(longest, extent);
+  }
+  hints.in_long_sums = std::pow(longest, 2) * accumulate.epsilon() > 1;
+  return hints;
+}
+
+}  // namespace
+
+Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
+                         bool elementwise) {
+  if (std::ranges::all_of(in, IsFinite)) return gradient;
+  Expr spoilt = elementwise ? 0 : 1;
+  for (size_t i = 0; elementwise && i < in.size(); ++i) {
+    spoilt = Map(Fn::kMaximum,
+                 {spoilt, Map(Fn::kEqual, {Map(Fn::kIsFinite, {in[i]}), 0})});
+  }
+  const int added = spoilt.rank() - gradient.rank();
+  Ints repeated;
+  for (int axis = 0; elementwise && axis < spoilt.rank(); ++axis) {
+    if (axis < added || gradient.dim(axis - added) == 1)
+      repeated.push_back(axis);
+  }
+  if (elementwise) {
+    spoilt = Reshape(
+        Map(Fn::kMaximum, {Reduce(Reduction::kMax, spoilt, repeated), 0}),
+        gradient.shape());
+  }
+  return Map(Fn::kUnjudgedWhere, {gradient, spoilt});
+}
+
+bool IsDifferentiable(const Op& op) {
+  return (op.kinds & kFloat) != 0 &&
+         std::ranges::any_of(op.outputs, &Operand::has_gradient) &&
+         std::ranges::any_of(op.operands, &Operand::has_gradient);
+}
+
+Op GradientOf(const Op& primal) {
+  Op op = Extended(
+      primal, GradientsOf(primal.outputs),
+      [&](const Form& form, const Signature& signature) {
+        return CotangentAxes(primal, form, signature);
+      },
+      [&](const Form& form) { return CotangentShapes(primal, form); });
+  op.name += ".vjp";
+  for (const std::string& alias : primal.aliases)
+    op.aliases.push_back(alias + ".vjp");
+  op.outputs = GradientsOf(primal.operands);
+  op.primal = &primal;
+  op.refused = primal.refused;
+  if (primal.primal != nullptr && op.refused.empty())
+    op.refused = primal.primal->refused_in_second_order;
+  op.cost = std::max(primal.cost, primal.cost_of_gradients);
+  op.family = primal.family;
+  op.formula = "the gradient of `" + primal.name + "`";
+  op.named_dtype = primal.named_dtype;
+  op.convolves = primal.convolves;
+  const auto shell = std::make_shared<const Op>(op);
+  const auto count_in = [shell](size_t inputs) {
+    return shell->primal->InputCount(shell->Repeats(inputs));
+  };
+  op.signature = [shell, count_in](const Form& form) {
+    Signature signature = shell->signature(form);
+    std::vector<Axes> own = signature.inputs;
+    own.resize(count_in(own.size()));
+    signature.outputs = OfVaryingInputs(*shell->primal, own);
+    return signature;
+  };
+  op.output_shapes = [shell, &primal](const Form& form) {
+    const Form own = BaseForm(*shell, primal, form);
+    size_t input = own.shapes.size();
+    const std::vector<Shape> cotangents = CotangentShapes(primal, own);
+    if (input + cotangents.size() != form.shapes.size()) {
+      Fail("it takes ", cotangents.size(), " cotangents, but got ",
+           form.shapes.size() - input);
+    }
+    for (const Shape& shape : cotangents) {
+      if (form.shapes[input] != shape) {
+        Fail(shell->InputName(input, form.shapes.size()), " has the shape ",
+             ToText(form.shapes[input]), ", but must have its output's, ",
+             ToText(shape));
+      }
+      ++input;
+    }
+    return OfVaryingInputs(primal, own.shapes);
+  };
+  op.output_dtypes = [shell, &primal](const Form& form, DType) {
+    if (primal.named_dtype) {
+      const DType wanted = primal.named_dtype(form.attrs);
+      if (!Is(wanted, kFloat))
+        Fail("an output of ", Name(wanted), " has no cotangent");
+      if (form.dtypes[1] != wanted)
+        Fail(shell->operands[1].name, " must be ", Name(wanted));
+    }
+    return OfVaryingInputs(primal, BaseForm(*shell, primal, form).dtypes);
+  };
+  op.reference = [count_in, &primal](const Inputs& in, const Attrs& attrs) {
+    return Differentiated(primal, count_in(in.size()), in, attrs);
+  };
+  op.hints = [shell, count_in](const Form& form, size_t input,
+                               const Format& accumulate) {
+    // A cotangent is one more factor, which the primal's must leave room for.
+    Format narrower = accumulate;
+    narrower.max = std::pow(accumulate.max, 0.65);
+    return GradientHints(*shell->primal, shell->hints(form, input, narrower),
+                         input >= count_in(form.shapes.size()), form,
+                         accumulate);
+  };
+  return op;
+}
+
+void FitCotangentShapes(const Op& op, Form& form) {
+  if (op.primal == nullptr) {
+    CheckInputs(op, form);
+    if (op.fit) op.fit(form);
+    return;
+  }
+  Form own = BaseForm(op, *op.primal, form);
+  FitCotangentShapes(*op.primal, own);
+  const std::vector<Shape> cotangents = CotangentShapes(*op.primal, own);
+  form.shapes = std::move(own.shapes);
+  form.shapes.insert(form.shapes.end(), cotangents.begin(), cotangents.end());
+  form.dtypes.resize(form.shapes.size(), form.dtypes.back());
+}
+
+}  // namespace tc

@@ -1,0 +1,96 @@
+#include "ops/core/op.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+namespace tc {
+namespace {
+
+struct Place {
+  const Operand& operand;
+  size_t number;  // Among its repeats.
+
+  std::string Name() const {
+    return operand.repeats ? operand.name + std::to_string(number)
+                           : operand.name;
+  }
+};
+
+Place PlaceAmong(const std::vector<Operand>& operands, size_t index,
+                 size_t repeats) {
+  for (const Operand& operand : operands) {
+    const size_t count = operand.repeats ? repeats : 1;
+    if (index < count) return {operand, index};
+    index -= count;
+  }
+  return {operands.back(), index};
+}
+
+}  // namespace
+
+Op Op::Means(std::string text, std::string_view names) && {
+  formula = std::move(text);
+  aliases = absl::StrSplit(std::string(names), ' ', absl::SkipEmpty());
+  return std::move(*this);
+}
+
+size_t Op::Repeats(size_t inputs) const {
+  if (!variadic()) return 1;
+  const size_t repeating = std::ranges::count_if(operands, &Operand::repeats);
+  return (inputs + repeating - operands.size()) / repeating;
+}
+
+size_t Op::InputCount(size_t repeats) const {
+  return operands.size() +
+         (repeats - 1) * std::ranges::count_if(operands, &Operand::repeats);
+}
+
+const Operand& Op::operand(size_t input, size_t inputs) const {
+  return PlaceAmong(operands, input, Repeats(inputs)).operand;
+}
+
+const Operand& Op::output(size_t output, size_t inputs) const {
+  return PlaceAmong(outputs, output, splits() ? SIZE_MAX : Repeats(inputs))
+      .operand;
+}
+
+std::string Op::InputName(size_t input, size_t inputs) const {
+  return PlaceAmong(operands, input, Repeats(inputs)).Name();
+}
+
+std::string Op::OutputName(size_t output, size_t inputs) const {
+  return PlaceAmong(outputs, output, splits() ? SIZE_MAX : Repeats(inputs))
+      .Name();
+}
+
+std::string OutputKey(size_t output) { return "out" + std::to_string(output); }
+
+void Derive(const Op& op, Case& c) {
+  if (!op.derive) return;
+  for (const auto& [name, attr] : op.derive(c)) c.attrs[name] = attr;
+}
+
+Inputs InputsOf(const Case& c) {
+  Inputs inputs;
+  inputs.reserve(c.inputs.size());
+  for (const Tensor& x : c.inputs) {
+    inputs.push_back(Input(x, static_cast<int>(inputs.size())));
+  }
+  return inputs;
+}
+
+std::vector<Expr> ReferencesOf(const Op& op, const Case& c) {
+  return op.reference(InputsOf(c), c.attrs);
+}
+
+Form FormOf(const std::vector<Expr>& inputs, const Attrs& attrs) {
+  Form form = {attrs};
+  for (const Expr& x : inputs) {
+    form.shapes.push_back(x.shape());
+    form.dtypes.push_back(TensorOf(x) != nullptr ? TensorOf(x)->dtype() : f32);
+  }
+  return form;
+}
+
+}  // namespace tc

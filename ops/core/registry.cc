@@ -1,0 +1,214 @@
+// Finding an op by its name, among users' and the built-in ones.
+#include <algorithm>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <unordered_map>
+
+#include "ops/core/parts.h"
+#include "ops/core/gradients.h"
+#include "base/errors.h"
+
+namespace tc {
+namespace {
+
+constexpr std::pair<const char*, std::vector<Op> (*)()> kFamilies[] = {
+    {"unary", UnaryOps},
+    {"binary", BinaryOps},
+    {"activation", ActivationOps},
+    {"special", SpecialOps},
+    {"composite", CompositeOps},
+    {"backward", BackwardOps},
+    {"quantization", QuantizationOps},
+    {"reduction", ReductionOps},
+    {"scan", ScanOps},
+    {"segment", SegmentOps},
+    {"counting", CountingOps},
+    {"ordering", OrderingOps},
+    {"normalization", NormalizationOps},
+    {"contraction", ContractionOps},
+    {"contraction", EinsumOps},
+    {"matrix", MatrixOps},
+    {"fourier", FourierOps},
+    {"transformer", AttentionOps},
+    {"transformer", TransformerOps},
+    {"normalization", ChannelNormOps},
+    {"convolution", ConvolutionOps},
+    {"convolution", LocalConvolutionOps},
+    {"pool", PoolOps},
+    {"sampling", SamplingOps},
+    {"region", RegionOps},
+    {"loss", LossOps},
+    {"loss", ClassLossOps},
+    {"loss", PathOps},
+    {"metric", MetricOps},
+    {"recurrent", RecurrentOps},
+    {"noise", NoiseOps},
+    {"movement", MovementOps},
+    {"reshaping", ReshapingOps},
+    {"joining", JoiningOps},
+    {"slicing", SlicingOps},
+    {"block", BlockOps},
+    {"diagonal", DiagonalOps},
+    {"indexing", IndexingOps},
+    {"creation", CreationOps},
+    {"shape", ShapeOps}};
+
+// An op, and then its gradients if it has any.
+using Lineage = std::deque<Op>;
+
+void Start(Lineage& lineage, Op op) {
+  lineage.push_back(std::move(op));
+  for (int order = 1; order <= 2 && IsDifferentiable(lineage[0]); ++order) {
+    lineage.push_back(GradientOf(lineage.back()));
+  }
+}
+
+const std::deque<Lineage>& BuiltInOps() {
+  static const std::deque<Lineage> lineages = [] {
+    std::vector<Op> ops;
+    for (const auto& [family, members] : kFamilies) {
+      for (Op& op : members()) {
+        op.family = family;
+        ops.push_back(std::move(op));
+      }
+    }
+    std::ranges::sort(ops, {}, &Op::name);
+    std::deque<Lineage> all;
+    for (Op& op : ops) Start(all.emplace_back(), std::move(op));
+    return all;
+  }();
+  return lineages;
+}
+
+const Op* FindBuiltIn(const std::string& name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string, const Op*> all;
+    for (const Lineage& lineage : BuiltInOps()) {
+      for (const Op& op : lineage) {
+        all.emplace(op.name, &op);
+        for (const std::string& alias : op.aliases) all.emplace(alias, &op);
+      }
+    }
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+// Ops are registered before main, where an error could not be told, and in no
+// set order. So each is built when it is first asked for.
+struct UserOp {
+  OpDefinition definition;
+  Lineage lineage = {};
+};
+
+struct Registry {
+  std::recursive_mutex mutex;
+  std::list<UserOp> ops;
+  std::list<UserOp> replaced;  // Other ops may still point to them.
+};
+
+Registry& UserOps() {
+  static Registry registry;
+  return registry;
+}
+
+const Lineage& Built(UserOp& user) {
+  if (!user.lineage.empty()) return user.lineage;
+  const std::string& name = user.definition.name;
+  WithContext("the definition of the op " + name, [&] {
+    for (const UserOp& other : UserOps().ops) {
+      // A header's definition is registered by each file that includes it.
+      if (other.definition.name == name &&
+          !SameShape(other.definition, user.definition)) {
+        Fail("another op has that name");
+      }
+    }
+    Start(user.lineage, BuildUserOp(user.definition));
+  });
+  return user.lineage;
+}
+
+const Op* FindIn(const Lineage& lineage, const std::string& name) {
+  const auto found = std::ranges::find(lineage, name, &Op::name);
+  return found == lineage.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+OpRegistration::OpRegistration(const OpBuilder& op) {
+  const std::lock_guard lock(UserOps().mutex);
+  UserOps().ops.push_back({op.definition()});
+}
+
+void Redefine(const OpBuilder& op) {
+  const std::lock_guard lock(UserOps().mutex);
+  std::list<UserOp>& ops = UserOps().ops;
+  const auto old = std::ranges::find(
+      ops, op.definition().name,
+      [](const UserOp& user) { return user.definition.name; });
+  if (old != ops.end())
+    UserOps().replaced.splice(UserOps().replaced.end(), ops, old);
+  ops.push_back({op.definition()});
+}
+
+size_t UserOpCount() {
+  const std::lock_guard lock(UserOps().mutex);
+  return UserOps().ops.size();
+}
+
+std::vector<const Op*> Catalogue() {
+  const std::lock_guard lock(UserOps().mutex);
+  std::vector<const Op*> ops;
+  const auto add = [&](const Lineage& lineage) {
+    if (std::ranges::count(ops, lineage[0].name, &Op::name) > 0) return;
+    for (const Op& op : lineage) ops.push_back(&op);
+  };
+  for (UserOp& user : UserOps().ops) add(Built(user));
+  for (const Lineage& lineage : BuiltInOps()) add(lineage);
+  return ops;
+}
+
+const Op* FindOp(const std::string& name) {
+  const std::lock_guard lock(UserOps().mutex);
+  if (name.find(':') != std::string::npos) return FindBuiltIn(name);
+  const std::string stem = name.substr(0, name.find('.'));
+  for (UserOp& user : UserOps().ops) {
+    if (user.definition.name == stem && !IsBeingDefined(stem)) {
+      return FindIn(Built(user), name);
+    }
+  }
+  return FindBuiltIn(name);
+}
+
+const Op& RequireOp(const std::string& name) {
+  const Op* op = FindOp(name);
+  if (op == nullptr && IsBeingDefined(name))
+    Fail(name, " is defined in terms of itself");
+  if (op == nullptr && name.ends_with(".vjp")) {
+    const Op* primal = FindOp(name.substr(0, name.rfind('.')));
+    if (primal != nullptr) Fail(primal->name, " has no .vjp");
+  }
+  if (op == nullptr) Fail(UnknownName("op", name, OpNames()));
+  return *op;
+}
+
+std::vector<std::string> OpNames() {
+  const std::lock_guard lock(UserOps().mutex);
+  std::vector<std::string> names;
+  for (const UserOp& user : UserOps().ops) {
+    for (const char* order : {"", ".vjp", ".vjp.vjp"}) {
+      names.push_back(user.definition.name + order);
+    }
+  }
+  for (const Lineage& lineage : BuiltInOps()) {
+    for (const Op& op : lineage) {
+      names.push_back(op.name);
+      names.insert(names.end(), op.aliases.begin(), op.aliases.end());
+    }
+  }
+  return names;
+}
+
+}  // namespace tc

@@ -1,0 +1,83 @@
+// The arithmetic that a contract lets a kernel use for one expression.
+#ifndef ORACLE_BOUNDS_MODEL_H_
+#define ORACLE_BOUNDS_MODEL_H_
+
+#include <tensorcheck/contract.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "oracle/expr/expr.h"
+#include "tensor/dtype.h"
+
+namespace tc {
+
+// One way to take the inputs of an op of one step. A result is right if it is
+// right under any of them, which an interval could not say: the logarithm of a
+// subnormal that may be flushed is finite or -inf, and nothing between.
+struct Reading {
+  uint32_t flushed_inputs = 0;
+  bool flushes_to_plus_zero = false;
+  bool crosses_branch_cut = false;
+  // What integers are converted to, on their way into a function of floats.
+  std::optional<Format> integers_as = {};
+  // The result at a pole that has no one limit.
+  std::optional<double> at_pole = {};
+};
+
+struct Model {
+  Model(const Expr& expr, DType output_dtype, const Contract& contract);
+
+  double Ulps(Fn fn) const;
+
+  // A partial product is an intermediate result, and a factor of the next.
+  struct ProductUnderflow {
+    double below;
+    double lost;
+  };
+  ProductUnderflow Underflow() const;
+
+  // A transform or a factorisation is a library's function, and works in
+  // `accumulate` unless the contract names a `multiply`.
+  double BlockEpsilon() const;
+  double BlockLoss() const;
+
+  const Node* root;
+  DType output;
+  // kFloat, kComplex, or kSigned for any integers.
+  Kind numbers;
+  // Whether double has too few bits to spare for the fast tier.
+  bool needs_long_double;
+  // Elementwise, and nothing is rounded but the result.
+  bool one_step;
+  // Or a special function. Its steps may flush a subnormal result.
+  bool is_activation;
+  // Data only moves, within one dtype, so the fast tier is exact.
+  bool copies_bits;
+
+  // Where its exact value is NaN it is not defined, and a zero has no sign.
+  bool is_gradient;
+
+  Format accumulate;
+  // An elementwise step or a sum that can pass these is unjudged.
+  double largest_step;
+  double largest_sum;
+  // What a result may lose to underflow, beyond what its own steps do.
+  double further_loss = 0;
+  Format narrowest_input;
+  Format multiply;
+  bool multiply_narrows_inputs;
+  // What a one-step result is rounded to: the output's format, or accumulate
+  // where a kernel may compute in that and then widen.
+  Format last_step;
+  std::optional<double> ulps;
+  bool flush;
+  bool signed_zeros;
+  // The first is the inputs as they are.
+  std::vector<Reading> readings;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_BOUNDS_MODEL_H_

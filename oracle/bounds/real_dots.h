@@ -1,0 +1,191 @@
+// Dot products of rows of real values.
+#ifndef ORACLE_BOUNDS_REAL_DOTS_H_
+#define ORACLE_BOUNDS_REAL_DOTS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "oracle/bounds/real_lines.h"
+
+namespace tc {
+
+// Rows of factors, laid out for a tight loop, with what each row adds up to.
+template <typename Real>
+struct RealPanel {
+  struct Row {
+    Quantum quantum;
+    int64_t terms = 0;
+    bool finite = true;
+    bool exact = true;
+    bool unjudged = false;
+  };
+
+  void Reset(int64_t row_count, int64_t row_length) {
+    length = row_length;
+    rows.assign(row_count, Row());
+    values.resize(row_count * length);
+    radii.clear();
+    ends.clear();
+  }
+
+  // A radius is as good as both ends, and quicker, unless it nears the value.
+  void KeepEnds(int64_t i, int64_t column, const Interval<Real>& x) {
+    ends.resize(values.size());
+    ends[i * length + column] = x;
+  }
+
+  void Set(int64_t i, int64_t column, const Interval<Real>& x) {
+    Row& row = rows[i];
+    values[i * length + column] = x.value;
+    if (x.unjudged() || !isfinite(x.value)) {
+      row.unjudged |= x.unjudged();
+      row.finite = false;
+    } else if (x.low == x.high) {
+      row.quantum.Add(x.value);
+      row.terms += x.value != 0;
+    } else {
+      radii.resize(values.size(), 0);
+      radii[i * length + column] = x.radius();
+      row.quantum.Forget();
+      row.exact = false;
+      ++row.terms;
+    }
+  }
+
+  // Their number is a multiple of lanes::kWidth. Sets none unless all are
+  // finite.
+  bool SetAll(int64_t i, int64_t column,
+              std::span<const Interval<Real>> factors) {
+    if constexpr (std::is_same_v<Real, double>) {
+      const lanes::Totals totals = lanes::TotalsOf(factors);
+      if (!totals.finite) return false;
+      const int64_t first = i * length + column;
+      for (size_t k = 0; k < factors.size(); ++k)
+        values[first + k] = factors[k].value;
+      rows[i].quantum.Join(totals.quantum);
+      rows[i].terms += totals.terms;
+      if (totals.exact) return true;
+      rows[i].exact = false;
+      radii.resize(values.size(), 0);
+      for (size_t k = 0; k < factors.size(); ++k)
+        radii[first + k] = factors[k].radius();
+      return true;
+    }
+    return false;
+  }
+
+  Real Radius(int64_t at) const { return radii.empty() ? Real(0) : radii[at]; }
+
+  int64_t length = 0;
+  std::vector<Row> rows;
+  std::vector<Real> values;
+  std::vector<Real> radii;  // Empty while all are 0.
+  std::vector<Interval<Real>> ends;
+};
+
+template <typename Real>
+struct DotTotals {
+  Real value = 0;
+  Real magnitude = 0;
+  Real carried = 0;  // The error that the factors bring.
+  bool infinity_by_zero = false;
+};
+
+template <typename Real>
+DotTotals<Real> ExactFactorTotals(const Real* a, const Real* b,
+                                  int64_t length) {
+  DotTotals<Real> totals;
+  for (int64_t k = 0; k < length; ++k) {
+    const Real product = a[k] * b[k];
+    totals.value += product;
+    totals.magnitude += abs(product);
+  }
+  return totals;
+}
+
+template <typename Real>
+DotTotals<Real> AnyFactorTotals(const RealPanel<Real>& a, int64_t a_start,
+                                const RealPanel<Real>& b, int64_t b_start) {
+  DotTotals<Real> totals;
+  for (int64_t k = 0; k < a.length; ++k) {
+    const Real& x = a.values[a_start + k];
+    const Real& y = b.values[b_start + k];
+    const Real x_radius = a.Radius(a_start + k);
+    const Real y_radius = b.Radius(b_start + k);
+    const Real product = x * y;
+    totals.value += product;
+    if (isfinite(product)) {
+      totals.magnitude += abs(product);
+      totals.carried += x_radius * (abs(y) + y_radius) + abs(x) * y_radius;
+    } else {
+      totals.infinity_by_zero |=
+          (isinf(x) && abs(y) <= y_radius) || (isinf(y) && abs(x) <= x_radius);
+    }
+  }
+  totals.magnitude += totals.carried;
+  return totals;
+}
+
+template <typename Real>
+TC_INLINE inline DotTotals<Real> TotalsOfRows(const RealPanel<Real>& a,
+                                              int64_t i,
+                                              const RealPanel<Real>& b,
+                                              int64_t j) {
+  const int64_t length = a.length;
+  const bool finite = a.rows[i].finite && b.rows[j].finite;
+  if constexpr (std::is_same_v<Real, double>) {
+    if (finite && InLanes<Real>(length)) {
+      const auto side = [&](const RealPanel<Real>& panel, int64_t row) {
+        return lanes::Factors{
+            &panel.values[row * length],
+            panel.rows[row].exact ? nullptr : &panel.radii[row * length]};
+      };
+      const auto [value, magnitude, carried] =
+          lanes::ProductsOf(side(a, i), side(b, j), length);
+      if (isfinite(magnitude)) return {value, magnitude, carried};
+    }
+  }
+  return finite && a.rows[i].exact && b.rows[j].exact
+             ? ExactFactorTotals(a.values.data() + i * length,
+                                 b.values.data() + j * length, length)
+             : AnyFactorTotals(a, i * length, b, j * length);
+}
+
+// Of finite factors whose ends are kept.
+template <typename Real>
+Interval<Real> TotalOfEnds(const Interval<Real>* a, const Interval<Real>* b,
+                           int64_t length) {
+  auto total = Interval<Real>::Exactly(0);
+  for (int64_t k = 0; k < length; ++k) {
+    total = Steps<Real>::Add(total, Steps<Real>::Multiply(a[k], b[k]));
+  }
+  return total;
+}
+
+template <typename Real>
+TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
+                                       const RealPanel<Real>& b, int64_t j) {
+  using Value = Interval<Real>;
+  const auto& a_row = a.rows[i];
+  const auto& b_row = b.rows[j];
+  const int64_t length = a.length;
+  const DotTotals<Real> totals = TotalsOfRows(a, i, b, j);
+  const bool unjudged =
+      a_row.unjudged || b_row.unjudged || totals.infinity_by_zero;
+  const auto terms = static_cast<double>(std::min(a_row.terms, b_row.terms));
+  // Past the largest double, any power of two that divides it will do.
+  const double quantum =
+      terms == 0
+          ? kInfinity
+          : std::min(a_row.quantum.value() * b_row.quantum.value(), 0x1p1023);
+  Value total = unjudged ? Value::Unjudged(totals.value)
+                         : Value::Around(totals.value, totals.carried);
+  if (!a.ends.empty() && totals.carried > 0 && a_row.finite && b_row.finite) {
+    total = TotalOfEnds(&a.ends[i * length], &b.ends[j * length], length);
+  }
+  return {total, totals.magnitude, quantum, terms};
+}
+
+}  // namespace tc
+
+#endif  // ORACLE_BOUNDS_REAL_DOTS_H_

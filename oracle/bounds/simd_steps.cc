@@ -1,0 +1,273 @@
+// Elementwise steps, four at a time.
+#include "oracle/bounds/simd_intervals.h"
+#include "oracle/bounds/real_factors.h"
+
+namespace tc::lanes {
+namespace {
+
+// What Steps::Factor does to all of a node's values.
+enum class AsFactor : uint8_t { kSame, kCut, kVaries };
+
+AsFactor FactorOf(const Model& model, const Node& source, const Value& first) {
+  const AsFactor computed =
+      model.multiply.Holds(model.accumulate) ? AsFactor::kSame : AsFactor::kCut;
+  if (source.rounds) return computed;
+  if (model.multiply_narrows_inputs) return AsFactor::kVaries;
+  if (source.inputs != 0 || computed == AsFactor::kSame) return AsFactor::kSame;
+  if (source.kind != NodeKind::kConstant) return AsFactor::kVaries;
+  return first.exact() && model.multiply.Round(first.value) == first.value
+             ? AsFactor::kSame
+             : AsFactor::kCut;
+}
+
+TC_BEGIN_LANES
+
+// Each member clears `done` in the lanes that it cannot vouch for.
+class FourSteps {
+ public:
+  TC_LANES explicit FourSteps(const Model& model)
+      : epsilon_(model.accumulate.epsilon()),
+        tiny_(model.accumulate.min_normal()),
+        max_(std::min(model.largest_step, kF64.max)),
+        cut_(model.multiply.epsilon()),
+        least_cut_(model.multiply.min_subnormal()),
+        flushed_(model.flush ? model.multiply.min_normal() : 0),
+        most_factor_(model.multiply_narrows_inputs ? model.multiply.max
+                                                   : kF64.max),
+        divide_ulps_(model.Ulps(Fn::kDivide)),
+        exp_ulps_(model.Ulps(Fn::kExp)) {}
+
+  TC_LANES static Intervals Read(const Value* from, Mask& done) {
+    const Intervals x = LoadIntervals(from);
+    done &= x.ordinary();
+    return x;
+  }
+
+  TC_LANES Intervals Rounded(const Intervals& x, Reals ulps, Mask& done) const {
+    const Reals relative = ulps * epsilon_;
+    Intervals y = {x.value, x.low - Abs(x.low) * relative,
+                   x.high + Abs(x.high) * relative};
+    done &= (y.magnitude() <= max_) & (y.low <= y.high) & (relative < 1);
+    const Mask underflows = Max(y.low, -y.high) < tiny_;
+    if (Flags(underflows) == 0) return y;
+    const Mask zero = (x.low == 0) & (x.high == 0);
+    const Reals low =
+        zero ? All(-0.0) : Where(y.low < 0, Min(y.low, All(-tiny_)));
+    y.high = underflows ? Where(y.high > 0, Max(y.high, All(tiny_))) : y.high;
+    y.low = underflows ? low : y.low;
+    return y;
+  }
+
+  TC_LANES Intervals Factor(const Intervals& x, AsFactor how,
+                            Mask& done) const {
+    if (how == AsFactor::kSame) return x;
+    done &= x.magnitude() <= most_factor_;
+    return {x.value, x.low - CutFrom(Abs(x.low)),
+            x.high + CutFrom(Abs(x.high))};
+  }
+
+  TC_LANES static Intervals Multiply(const Intervals& a, const Intervals& b) {
+    const Reals p = a.low * b.low;
+    const Reals q = a.low * b.high;
+    const Reals r = a.high * b.low;
+    const Reals s = a.high * b.high;
+    return {a.value * b.value, Min(Min(p, q), Min(r, s)),
+            Max(Max(p, q), Max(r, s))};
+  }
+
+  TC_LANES Intervals Reciprocal(const Intervals& x, Mask& done) const {
+    done &= (x.low > 0) | (x.high < 0);
+    return Rounded({1 / x.value, 1 / x.high, 1 / x.low}, All(divide_ulps_),
+                   done);
+  }
+
+  TC_LANES Intervals Exponential(const Intervals& t, Mask& done) const {
+    const Reals value = Exp(t.value);
+    const Reals above = t.high - t.value;
+    Intervals y = {value, value * (1 - (t.value - t.low)),
+                   value * (1 + above + above * above)};
+    if (const Mask narrow = t.high - t.low < 0.01; !Every(narrow | ~done)) {
+      y.low = narrow ? y.low : Exp(t.low);
+      y.high = narrow ? y.high : Exp(t.high);
+    }
+    y.high = Max(y.high, All(tiny_ / 2));
+    return Rounded(
+        y, exp_ulps_ + 2 * Min(t.magnitude(), All(kFarthestExponent)), done);
+  }
+
+ private:
+  TC_LANES Reals CutFrom(Reals size) const {
+    return size < flushed_ ? size
+                           : Min(size, Max(size * cut_, All(least_cut_)));
+  }
+
+  double epsilon_;
+  double tiny_;
+  double max_;
+  double cut_;
+  double least_cut_;
+  double flushed_;
+  double most_factor_;
+  double divide_ulps_;
+  double exp_ulps_;
+};
+
+template <Fn kFn>
+void EachStep(const Model& model, std::array<AsFactor, 2> how, const Value* as,
+              const Value* bs, int64_t count, Value* out, Leftovers& rest) {
+  using enum Fn;
+  const FourSteps steps(model);
+  for (int64_t i = 0; i < count; i += kWidth) {
+    Mask done = ~Mask();
+    const Intervals a = FourSteps::Read(as + i, done);
+    const Intervals b = FourSteps::Read(bs + i, done);
+    Intervals y;
+    if constexpr (kFn == kAdd) {
+      y = {a.value + b.value, a.low + b.low, a.high + b.high};
+    } else if constexpr (kFn == kSubtract) {
+      y = {a.value - b.value, a.low - b.high, a.high - b.low};
+    } else if constexpr (kFn == kExp) {
+      y = steps.Exponential(a, done);
+    } else if constexpr (kFn == kReciprocal) {
+      y = steps.Reciprocal(a, done);
+    } else {
+      const Intervals second = kFn == kDivide ? steps.Reciprocal(b, done) : b;
+      y = FourSteps::Multiply(steps.Factor(a, how[0], done),
+                              steps.Factor(second, how[1], done));
+      if (kFn == kSquare) y.low = Max(y.low, All(0));
+      if (kFn == kDivide) y.value = a.value / b.value;
+    }
+    if (kFn != kExp && kFn != kReciprocal) y = steps.Rounded(y, All(1), done);
+    StoreIntervals(out + i, y);
+    LeaveOthers(done, i, rest);
+  }
+}
+
+void EachProduct(const Model& model, const ProductLimits<double>& limits,
+                 std::span<const AsFactor> how, const Value* args,
+                 int64_t stride, Value* out, Leftovers& rest) {
+  const FourSteps steps(model);
+  const auto roundings = static_cast<int>(how.size()) - 1;
+  const double lost = limits.underflow.lost;
+  for (int64_t i = 0; i + kWidth <= stride; i += kWidth) {
+    Mask done = ~Mask();
+    Mask zero = {};
+    Intervals y = {All(1), All(1), All(1)};
+    Reals large = All(1);
+    Reals small = All(1);
+    for (size_t k = 0; k < how.size(); ++k) {
+      const Intervals x = steps.Factor(
+          FourSteps::Read(args + k * stride + i, done), how[k], done);
+      y = FourSteps::Multiply(y, x);
+      zero |= x.magnitude() == 0;
+      large *= Max(x.magnitude(), All(1));
+      small *= Min(Max(Max(x.low, -x.high), All(0)), All(1));
+    }
+    done &= large * limits.growth <= std::min(limits.max, kF64.max);
+    const Reals loss =
+        Where((small * limits.decay < limits.underflow.below) & ~zero,
+              limits.growth *
+                  Min(large * lost * roundings,
+                      y.magnitude() * (PowerOfTwo(roundings) - 1) + lost));
+    const Mask vanished = zero | ((y.low == 0) & (y.high == 0));
+    const Reals low = y.low < 0 ? y.low * limits.growth - loss
+                                : Max(y.low * limits.decay - loss, All(0));
+    const Reals high = y.high > 0 ? y.high * limits.growth + loss
+                                  : -Max(-y.high * limits.decay - loss, All(0));
+    StoreIntervals(out + i,
+                   {y.value, vanished ? -loss : low, vanished ? loss : high});
+    LeaveOthers(done, i, rest);
+  }
+}
+
+// count is a multiple of kWidth.
+void EachOnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
+                  int64_t count, Value* out) {
+  const double ulps = model.Ulps(fn);
+  const Grid last(model.last_step);
+  const Grid before(model.accumulate);
+  const bool rounds_twice =
+      model.accumulate.precision > model.last_step.precision;
+  const double tiny = model.accumulate.min_normal();
+  const double flushed = model.flush && Info(fn).ulps > 0.5 ? tiny : 0;
+  std::array<double, kBlock> values;
+  const bool in_lanes = fn == Fn::kExp || fn <= Fn::kDivide;
+  for (int64_t i = 0; !in_lanes && i < count; ++i)
+    values[i] = ValueOf(fn, a[i].value, b[i].value);
+  for (int64_t i = 0; i < count; i += kWidth) {
+    const Reals p = LoadIntervals(a + i).value;
+    const Reals q = LoadIntervals(b + i).value;
+    const Reals y = !in_lanes             ? Load(&values[i])
+                    : fn == Fn::kExp      ? Exp(p)
+                    : fn == Fn::kAdd      ? p + q
+                    : fn == Fn::kSubtract ? p - q
+                    : fn == Fn::kDivide   ? p / q
+                                          : p * q;
+    const Reals ulp = rounds_twice ? last.Ulp(y) + before.Ulp(y) : last.Ulp(y);
+    const Reals error = ulps * ulp + Where(Abs(y) >= tiny, All(flushed));
+    StoreIntervals(out + i, {y, y - error, y + error});
+  }
+}
+
+TC_END_LANES
+
+}  // namespace
+
+void Step(const Model& model, const Node& node, const Value* args,
+          int64_t count, Value* out, Leftovers& rest) {
+  using enum Fn;
+  std::array<AsFactor, 16> how = {};
+  const size_t arity = node.args.size();
+  if (arity > how.size()) return rest.AddRange(0, count);
+  for (size_t k = 0; k < arity; ++k)
+    how[k] = FactorOf(model, *node.args[k], args[k * count]);
+  if (node.fn == kSquare) how[1] = how[0];
+  if (node.fn == kDivide || node.fn == kDivideByCount) {
+    how[1] = model.multiply.Holds(model.accumulate) ? AsFactor::kSame
+                                                    : AsFactor::kCut;
+    if (node.fn == kDivideByCount &&
+        node.args[0]->reduction == Reduction::kRunningSum)
+      how = {};
+  }
+  const bool multiplies = node.fn >= kMultiply && node.fn <= kDivideByCount;
+  if (multiplies && std::ranges::count(how, AsFactor::kVaries) > 0)
+    return rest.AddRange(0, count);
+  const int64_t whole = count - count % kWidth;
+  const auto run = [&](auto each) {
+    each(model, {how[0], how[1]}, args, args + (arity - 1) * count, whole, out,
+         rest);
+    rest.AddRange(whole, count);
+  };
+  if (arity > 2) {
+    EachProduct(model, {model, node}, std::span(how).first(arity), args, count,
+                out, rest);
+    return rest.AddRange(whole, count);
+  }
+  switch (node.fn) {
+      // clang-format off
+    case kAdd:        return run(EachStep<kAdd>);
+    case kSubtract:   return run(EachStep<kSubtract>);
+    case kMultiply:   return run(EachStep<kMultiply>);
+    case kSquare:     return run(EachStep<kSquare>);
+    case kDivideByCount:
+    case kDivide:     return run(EachStep<kDivide>);
+    case kReciprocal: return run(EachStep<kReciprocal>);
+    case kExp:        return run(EachStep<kExp>);
+    default:          return rest.AddRange(0, count);
+      // clang-format on
+  }
+}
+
+void OnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
+              int64_t count, Value* out, Leftovers& rest) {
+  using enum Fn;
+  const bool has_inner_steps =
+      IsActivation(fn) || fn == kLogAddExp || fn == kFloorDivide ||
+      fn == kTruncateDivide || fn == kRemainder ||
+      (model.multiply_narrows_inputs && (fn == kMultiply || fn == kSquare));
+  const int64_t whole = has_inner_steps ? 0 : count - count % kWidth;
+  EachOnlyStep(model, fn, a, b, whole, out);
+  rest.AddRange(whole, count);
+}
+
+}  // namespace tc::lanes

@@ -1,0 +1,150 @@
+// The error of sums and products in any order, from a few totals of their
+// terms. Real and complex arithmetic share these.
+#ifndef ORACLE_BOUNDS_SUM_BOUNDS_H_
+#define ORACLE_BOUNDS_SUM_BOUNDS_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "oracle/numbers/interval.h"
+#include "oracle/bounds/model.h"
+#include "oracle/expr/node.h"
+
+namespace tc {
+
+// The greatest power of two that divides all of some finite values.
+class Quantum {
+ public:
+  template <typename Real>
+  void Add(const Real& x) {
+    if (value_ == 0 || x == 0) return;
+    const auto narrow = static_cast<double>(x);
+    value_ = narrow == x ? std::min(value_, LowestBit(narrow)) : 0;
+  }
+  void Join(double other) { value_ = std::min(value_, other); }
+  void Forget() { value_ = 0; }
+
+  // Infinite if all were 0, and 0 if it is unknown.
+  double value() const { return value_; }
+
+ private:
+  double value_ = kInfinity;
+};
+
+template <typename Real>
+class SumBound {
+ public:
+  explicit SumBound(const Model& model)
+      : epsilon_(model.accumulate.epsilon()),
+        tiny_(model.accumulate.min_normal()),
+        max_(model.largest_sum) {}
+
+  // For terms whose magnitudes add up to `magnitude`. If they are multiples of
+  // quantum, and few enough bits hold them all, no order of adding rounds.
+  // Otherwise each rounding truncates at most one ulp of the whole, and each of
+  // `losses` intermediate results may vanish below the smallest normal number.
+  Real Error(const Real& magnitude, const Real& quantum, double roundings,
+             double losses) const {
+    if (magnitude == 0) return 0;
+    if (magnitude * epsilon_ <= 2 * quantum && quantum >= tiny_) return 0;
+    // Terms that are all multiples of a normal number leave nothing subnormal.
+    const double lost = quantum >= tiny_ ? 0 : losses * tiny_;
+    return roundings * epsilon_ * magnitude + lost;
+  }
+
+  bool Overflows(const Real& magnitude) const { return !(magnitude <= max_); }
+
+ private:
+  double epsilon_;
+  double tiny_;
+  double max_;
+};
+
+// Counts the roundings of a sum. Adding 0 is exact, so zeros do not count.
+struct SumSteps {
+  SumSteps(const Node& node, int64_t terms) {
+    const auto all = static_cast<double>(node.length);
+    const auto some = static_cast<double>(terms);
+    if (node.reduction == Reduction::kSum) {
+      roundings = std::max(some - 1, 0.0);
+      losses = 2 * some;
+      return;
+    }
+    // A term that is divided first is rounded twice more, and what it then
+    // loses to underflow counts `all` times in the sum.
+    const double steps = node.reduction == Reduction::kRunningSum ? all : some;
+    roundings = steps + 1;
+    losses = 2 * steps * all;
+  }
+
+  double roundings;
+  double losses;
+};
+
+// Of finite factors other than 0, by their magnitudes.
+template <typename Real>
+class ProductBound {
+ public:
+  // ulps_per_step is the error of one multiplication.
+  ProductBound(const Model& model, double ulps_per_step)
+      : max_(model.largest_sum) {
+    const Format& accumulate = model.accumulate;
+    step_ = ulps_per_step * accumulate.epsilon();
+    tiny_ = model.Underflow().below;
+    lost_ = model.Underflow().lost;
+    // Each partial product is a computed factor of the next.
+    if (!model.multiply.Holds(accumulate)) {
+      step_ += model.multiply.epsilon();
+      if (model.multiply_narrows_inputs) {
+        max_ = std::min(max_, model.multiply.max);
+      }
+    }
+  }
+
+  // relative_error is the factor's own. Scaling by a power of two is exact.
+  void Add(const Real& magnitude, const Real& relative_error, bool scales) {
+    // A product past every format's range need not be followed further.
+    if (magnitude > 1 && large_ <= kF64.max) large_ *= magnitude;
+    if (magnitude < 1 && small_ >= tiny_ / 2) small_ *= magnitude;
+    if (relative_error > 0) growth_ *= 1 + relative_error;
+    if (!scales) ++inexact_;
+    if (magnitude != 1) ++shrinking_steps_;
+  }
+
+  // The most that the magnitude can be multiplied by.
+  Real Growth() const {
+    if (inexact_ < 2) return growth_;
+    return growth_ * Library<Real>(Fn::kExp, Real(step_) * (inexact_ - 1));
+  }
+  bool Overflows() const { return !(large_ * Growth() <= max_); }
+  bool Underflows() const { return small_ < Growth() * tiny_; }
+
+  // What one underflow costs, once multiplied by the large factors.
+  Real Loss() const { return large_ * lost_ * Growth(); }
+
+  Real Error(const Real& magnitude) const {
+    const Real lost = Underflows() ? Real(Loss() * shrinking_steps_) : Real(0);
+    return magnitude * (Growth() - 1) + lost;
+  }
+
+ private:
+  double step_;
+  double tiny_;  // Below this a partial product underflows,
+  double lost_;  // and loses up to this.
+  double max_;
+  Real large_ = 1;
+  Real small_ = 1;
+  Real growth_ = 1;
+  int64_t inexact_ = 0;
+  int64_t shrinking_steps_ = 0;
+};
+
+template <typename Real>
+bool IsPowerOfTwo(const Real& magnitude) {
+  const auto narrow = static_cast<double>(magnitude);
+  return narrow == magnitude && narrow > 0 && LowestBit(narrow) == narrow;
+}
+
+}  // namespace tc
+
+#endif  // ORACLE_BOUNDS_SUM_BOUNDS_H_

@@ -1,0 +1,21 @@
+// What it would cost to evaluate an expression, without evaluating it.
+#ifndef ORACLE_EVAL_ESTIMATE_H_
+#define ORACLE_EVAL_ESTIMATE_H_
+
+#include "oracle/expr/costs.h"
+#include "oracle/expr/node.h"
+#include "base/work_meter.h"
+
+namespace tc {
+
+// These tell the active meter, if there is one, and so may throw.
+void ExpectEveryElement(const Node& root, const Precision& precision);
+void ExpectOneElement(const Node& root, const Precision& precision);
+// Every element, in the tier that first judges an output of that dtype.
+void ExpectFastTier(const Expr& reference, DType dtype);
+// A table of indices that is about to be made for Gather or Take.
+void ExpectTable(int64_t entries);
+
+}  // namespace tc
+
+#endif  // ORACLE_EVAL_ESTIMATE_H_

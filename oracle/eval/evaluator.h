@@ -1,0 +1,518 @@
+// Evaluates an expression in blocks, and only the elements that are asked for.
+// So memory does not grow with the depth of an expression, and the slow tier
+// can look at one element of a large result.
+//
+// Arithmetic says what a value is, and how each primitive acts on it. See
+// IntegerArithmetic for the least example.
+#ifndef ORACLE_EVAL_EVALUATOR_H_
+#define ORACLE_EVAL_EVALUATOR_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+#include <variant>
+#include <vector>
+
+#include "oracle/expr/indices.h"
+#include "oracle/bounds/simd.h"
+#include "oracle/numbers/library.h"
+#include "oracle/expr/node.h"
+#include "oracle/eval/scratch.h"
+
+namespace tc {
+
+// Whether to work ahead on an element's neighbours.
+enum class Demand { kEveryElement, kFewElements };
+
+// An arithmetic with Terms bounds a sum of sums as one sum.
+template <typename Arithmetic>
+struct TermsOf {
+  using Type = std::monostate;
+};
+template <typename Arithmetic>
+  requires requires { typename Arithmetic::Terms; }
+struct TermsOf<Arithmetic> {
+  using Type = typename Arithmetic::Terms;
+};
+
+// A row's statistic is computed once, not for each element that it meets.
+inline bool IsReadInPages(const Node& view) {
+  const Node& arg = *view.args[0];
+  return arg.kind == NodeKind::kMap && !arg.joins_sums &&
+         4 * arg.size <= view.size;
+}
+
+template <typename Value>
+Precision PrecisionOf(const Value& x) {
+  using enum Precision::Numbers;
+  if constexpr (!std::is_class_v<Value>) {
+    return {kIntegers, 64};
+  } else if constexpr (requires { x.low; }) {
+    return {kReal, BitsOf(x.low)};
+  } else {
+    return {kComplex, BitsOf(x.radius)};
+  }
+}
+
+template <typename Arithmetic>
+class Evaluator {
+ public:
+  using Value = typename Arithmetic::Value;
+
+  Evaluator(Arithmetic arithmetic, const Node& root, Demand demand)
+      : arithmetic_(std::move(arithmetic)), root_(root), demand_(demand) {}
+
+  const Arithmetic& arithmetic() const { return arithmetic_; }
+
+  // At most kBlock elements.
+  void Evaluate(const Indices& indices, Value* out) {
+    if (requests_ == 0 && root_.stages > 0) {
+      std::unordered_set<const Node*> seen;
+      ComputeStages(root_, seen);
+    }
+    Evaluate(root_, indices, ++requests_, out);
+  }
+
+ private:
+  using Panel = typename Arithmetic::Panel;
+  using Terms = typename TermsOf<Arithmetic>::Type;
+  static constexpr bool kJoinsSums = !std::is_same_v<Terms, std::monostate>;
+
+  // T is Value or Terms, here and below.
+  template <typename T>
+  struct State {
+    // A node with several users is computed once for each request.
+    uint64_t request = 0;
+    std::vector<T> last;
+    // Results that take a whole line to compute are kept, in pages.
+    std::vector<std::vector<T>> pages;
+    // For few elements, a list of all pages could be larger than any tensor.
+    std::unordered_map<int64_t, std::vector<T>> few_pages;
+    int64_t packed_batch = -1;
+    Panel packed;
+  };
+
+  template <typename T>
+  using States = std::unordered_map<const Node*, State<T>>;
+
+  template <typename T>
+  State<T>& StateOf(const Node& node) {
+    return std::get<States<T>>(states_)[&node];
+  }
+
+  void SpendOn(const Node& node, int64_t count) const {
+    if (meter_ == nullptr) return;
+    meter_->Spend(static_cast<double>(count) * ElementSteps(node, precision_));
+  }
+
+  void Evaluate(const Node& node, const Indices& indices, uint64_t request,
+                Value* out) {
+    if constexpr (kJoinsSums) {
+      if (node.joins_sums) {
+        const Scratch<Terms> sums(indices.count);
+        EvaluateSum(node, indices, request, sums.data);
+        for (int64_t i = 0; i < indices.count; ++i)
+          out[i] = arithmetic_.Close(node, sums.data[i]);
+        return;
+      }
+    }
+    if (node.kind == NodeKind::kTensor) {
+      SpendOn(node, indices.count);
+      arithmetic_.Load(node, indices, out);
+    } else if (node.kind == NodeKind::kConstant) {
+      SpendOn(node, indices.count);
+      std::fill_n(out, indices.count, arithmetic_.Constant(node));
+    } else if (node.kind == NodeKind::kMap && !node.kept) {
+      EvaluateMap(node, indices, request, out);
+    } else {
+      EvaluateOther(node, indices, out);
+    }
+  }
+
+  void Evaluate(const Node& node, const Indices& indices, uint64_t request,
+                Terms* out) {
+    if (node.open_sum) return EvaluateSum(node, indices, request, out);
+    const Scratch<Value> values(indices.count);
+    Evaluate(node, indices, request, values.data);
+    for (int64_t i = 0; i < indices.count; ++i)
+      out[i] = Terms::Of(values.data[i]);
+  }
+
+  void EvaluateSum(const Node& node, const Indices& indices, uint64_t request,
+                   Terms* out) {
+    if (node.kind != NodeKind::kMap) return EvaluateOther(node, indices, out);
+    SpendOn(node, indices.count);
+    EvaluateShared(node.args.back(), indices, request, out);
+    const bool negates = node.fn == Fn::kSubtract || node.fn == Fn::kNegative;
+    for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
+    if (node.args.size() == 1) return;
+    const Scratch<Terms> first(indices.count);
+    EvaluateShared(node.args[0], indices, request, first.data);
+    for (int64_t i = 0; i < indices.count; ++i) out[i].Add(first.data[i]);
+  }
+
+  template <typename T>
+  void EvaluateShared(const std::shared_ptr<const Node>& node,
+                      const Indices& indices, uint64_t request, T* out) {
+    if (node->args.empty() || node.use_count() == 1) {
+      return Evaluate(*node, indices, request, out);
+    }
+    State<T>& state = StateOf<T>(*node);
+    if (state.request == request) {
+      std::copy_n(state.last.begin(), indices.count, out);
+    } else {
+      Evaluate(*node, indices, request, out);
+      state.request = request;
+      state.last.assign(out, out + indices.count);
+    }
+  }
+
+  // The arguments' values lie one block after the other.
+  void EvaluateMap(const Node& node, const Indices& indices, uint64_t request,
+                   Value* out) {
+    const int64_t count = indices.count;
+    SpendOn(node, count);
+    const Scratch<Value> scratch(count * std::ssize(node.args));
+    std::array<const Value*, 3> args = {};
+    for (size_t i = 0; i < node.args.size(); ++i) {
+      Value* values = scratch.data + i * count;
+      if (i < args.size()) args[i] = values;
+      EvaluateShared(node.args[i], indices, request, values);
+    }
+    arithmetic_.Apply(node, args, count, out);
+  }
+
+  template <typename T>
+  void EvaluateOther(const Node& node, const Indices& indices, T* out) {
+    if (node.kind == NodeKind::kView) return EvaluateView(node, indices, out);
+    if (node.kind == NodeKind::kJoin) return EvaluateJoin(node, indices, out);
+    EvaluateByPages(node, indices, out);
+  }
+
+  // Evaluates node at those sources that are below its size and not negative.
+  template <typename T>
+  void EvaluateSome(const Node& node, const int64_t* sources, int64_t shift,
+                    int64_t count, T* out) {
+    std::array<int64_t, kBlock> inside;
+    std::array<int16_t, kBlock> places;
+    int64_t found = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t source = sources[i] - shift;
+      if (source < 0 || source >= node.size) continue;
+      inside[found] = source;
+      places[found++] = static_cast<int16_t>(i);
+    }
+    if (found == 0) return;
+    const Scratch<T> values(found);
+    Evaluate(node, Indices::Listed(inside.data(), found), ++requests_,
+             values.data);
+    for (int64_t i = 0; i < found; ++i) out[places[i]] = values.data[i];
+  }
+
+  template <typename T>
+  void EvaluateView(const Node& node, const Indices& indices, T* out) {
+    constexpr bool kValues = std::is_same_v<T, Value>;
+    std::array<int64_t, kBlock> sources;
+    const int64_t count = indices.count;
+    const Node& arg = *node.args[0];
+    SpendOn(node, count);
+    const bool in_pages = kValues && IsReadInPages(node);
+    const auto evaluate = [&](const Indices& wanted) {
+      if (in_pages) return EvaluateByPages(arg, wanted, out);
+      Evaluate(arg, wanted, ++requests_, out);
+    };
+    if (const std::optional<Indices> run = RunThroughView(node.view, indices)) {
+      evaluate(*run);
+      std::fill(out + run->count, out + count, T(out[0]));
+      return;
+    }
+    if (!MapThroughView(node.view, indices, sources.data())) {
+      if constexpr (kValues) {
+        std::fill_n(out, count, arithmetic_.Constant(node));
+      } else {
+        std::fill_n(out, count, Terms::Of(arithmetic_.Constant(node)));
+      }
+      return EvaluateSome(arg, sources.data(), 0, count, out);
+    }
+    evaluate(Indices::Listed(sources.data(), count));
+  }
+
+  template <typename T>
+  void EvaluateJoin(const Node& node, const Indices& indices, T* out) {
+    std::array<int64_t, kBlock> sources;
+    SpendOn(node, indices.count);
+    int64_t least = node.size;
+    int64_t most = -1;
+    for (int64_t i = 0; i < indices.count; ++i) {
+      sources[i] = indices[i];
+      least = std::min(least, sources[i]);
+      most = std::max(most, sources[i]);
+    }
+    int64_t start = 0;
+    for (const auto& arg : node.args) {
+      if (indices.list == nullptr && least >= start && most < start + arg->size)
+        return Evaluate(*arg, Indices::Range(least - start, indices.count),
+                        ++requests_, out);
+      if (most >= start && least < start + arg->size)
+        EvaluateSome(*arg, sources.data(), start, indices.count, out);
+      start += arg->size;
+    }
+  }
+
+  void ComputeStages(const Node& node, std::unordered_set<const Node*>& seen) {
+    if (node.stages == 0 || !seen.insert(&node).second) return;
+    for (const auto& arg : node.args) ComputeStages(*arg, seen);
+    if (node.staged) Stream(node, 0, node.size, [](int64_t, const Value&) {});
+  }
+
+  int64_t PageSize(const Node& node) const {
+    if (node.kind == NodeKind::kTransform) {
+      // Enough blocks to pay for a plan.
+      const int64_t blocks =
+          demand_ == Demand::kFewElements ? 1 : 16 * kBlock / node.length + 1;
+      return blocks * node.size / (node.args[0]->size / node.length);
+    }
+    // A scan of a scan would take quadratic time, element by element.
+    if (demand_ == Demand::kFewElements)
+      return node.kind == NodeKind::kScan ? node.length : 1;
+    if (node.kind == NodeKind::kMap) return node.kept ? kBlock : kBlock / 8;
+    const int64_t lines =
+        std::max<int64_t>(kBlock / std::max<int64_t>(node.length, 1), 1);
+    if (node.kind == NodeKind::kScan) return lines * node.length;
+    if (node.kind == NodeKind::kReduce)
+      return node.cuts.size() > 2 ? kBlock : lines;
+    // Enough rows to pay for packing the other side again.
+    return node.b_rows * std::max<int64_t>(kBlock / node.b_rows, 32);
+  }
+
+  template <typename T>
+  void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
+    State<T>& state = StateOf<T>(node);
+    const int64_t page_size = PageSize(node);
+    const bool few = demand_ == Demand::kFewElements;
+    if (!few) state.pages.resize((node.size + page_size - 1) / page_size);
+    for (int64_t i = 0; i < indices.count;) {
+      const int64_t number = indices[i] / page_size;
+      std::vector<T>& page =
+          few ? state.few_pages[number] : state.pages[number];
+      const int64_t begin = indices[i] - indices[i] % page_size;
+      const int64_t end = std::min(begin + page_size, node.size);
+      if (page.empty()) {
+        page.resize(end - begin);
+        FillPage(node, state, begin, page);
+      }
+      const T* values = page.data();
+      if (const int64_t* list = indices.list) {
+        for (; i < indices.count && list[i] >= begin && list[i] < end; ++i)
+          out[i] = values[list[i] - begin];
+      } else {
+        const int64_t count = std::min(end - indices[i], indices.count - i);
+        std::copy_n(values + (indices[i] - begin), count, out + i);
+        i += count;
+      }
+    }
+  }
+
+  template <typename T>
+  void FillPage(const Node& node, State<T>& state, int64_t begin,
+                std::vector<T>& page) {
+    if (node.kind == NodeKind::kDots) return FillDots(node, state, begin, page);
+    if (node.kind != NodeKind::kMap) SpendOn(node, std::ssize(page));
+    if constexpr (std::is_same_v<T, Terms>) {
+      FillReduction(node, Terms(), begin, page);
+    } else if (node.kind == NodeKind::kMap) {
+      EvaluateMap(node, Indices::Range(begin, std::ssize(page)), ++requests_,
+                  page.data());
+    } else if (node.kind == NodeKind::kTransform) {
+      FillBlocks(node, begin, page);
+    } else {
+      arithmetic_.WithAccumulator(node, [&](const auto& fresh) {
+        if (node.kind == NodeKind::kScan)
+          return FillScan(node, fresh, begin, page);
+        FillReduction(node, fresh, begin, page);
+      });
+    }
+  }
+
+  // Calls visit(first index, values) for each block.
+  template <typename T = Value, typename Visit>
+  void StreamBlocks(const Node& node, int64_t begin, int64_t end, Visit visit) {
+    const Scratch<T> values(std::min(end - begin, kBlock));
+    for (int64_t at = begin; at < end; at += kBlock) {
+      const int64_t count = std::min(end - at, kBlock);
+      Evaluate(node, Indices::Range(at, count), ++requests_, values.data);
+      visit(at, std::span<const T>(values.data, count));
+    }
+  }
+
+  template <typename Visit>
+  void Stream(const Node& node, int64_t begin, int64_t end, Visit visit) {
+    StreamBlocks(node, begin, end,
+                 [&](int64_t at, std::span<const Value> values) {
+                   for (const Value& value : values) visit(at++, value);
+                 });
+  }
+
+  // Those of a line's values that are worth taking all at once.
+  template <typename T>
+  static std::span<const T> Bulk(std::span<const T> values) {
+    const bool pays = values.size() >= 4 * lanes::kWidth && HasLanes();
+    return values.first(pays ? values.size() / lanes::kWidth * lanes::kWidth
+                             : 0);
+  }
+
+  template <typename Accumulator, typename T>
+  static void AddEach(std::span<const T> values, Accumulator& accumulator) {
+    if constexpr (requires { accumulator.AddAll(values); }) {
+      const std::span<const T> bulk = Bulk(values);
+      if (!bulk.empty() && accumulator.AddAll(bulk))
+        values = values.subspan(bulk.size());
+    }
+    for (const T& value : values) accumulator.Add(value);
+  }
+
+  template <typename Accumulator, typename T>
+  void FillReduction(const Node& node, const Accumulator& fresh, int64_t begin,
+                     std::vector<T>& page) {
+    const int64_t segments = std::ssize(node.cuts) - 1;
+    const auto start = [&](int64_t i) {
+      if (segments == 1) return (begin + i) * node.length;
+      return (begin + i) / segments * node.length +
+             node.cuts[(begin + i) % segments];
+    };
+    Accumulator accumulator = fresh;
+    int64_t current = 0;
+    int64_t end = start(1);
+    const auto finish = [&] {
+      page[current++] = accumulator.Result();
+      accumulator = fresh;
+    };
+    StreamBlocks<T>(*node.args[0], start(0), start(std::ssize(page)),
+                    [&](int64_t at, std::span<const T> values) {
+                      while (!values.empty()) {
+                        for (; at >= end; end = start(current + 1)) finish();
+                        const int64_t count =
+                            std::min(end - at, std::ssize(values));
+                        AddEach(values.first(count), accumulator);
+                        values = values.subspan(count);
+                        at += count;
+                      }
+                    });
+    for (int64_t left = std::ssize(page) - current; left > 0; --left) finish();
+  }
+
+  template <typename Accumulator>
+  void FillScan(const Node& node, const Accumulator& fresh, int64_t begin,
+                std::vector<Value>& page) {
+    auto sum = fresh;
+    int64_t line_start = begin;
+    Stream(*node.args[0], begin, begin + std::ssize(page),
+           [&](int64_t at, const Value& value) {
+             if (at == line_start + node.length) {
+               sum = fresh;
+               line_start = at;
+             }
+             if (!node.exclusive) sum.Add(value);
+             page[at - begin] = sum.Result();
+             if (node.exclusive) sum.Add(value);
+           });
+  }
+
+  void FillBlocks(const Node& node, int64_t begin, std::vector<Value>& page) {
+    const int64_t ratio = node.args[0]->size / node.size;
+    std::vector<Value> blocks;
+    Stream(*node.args[0], begin * ratio, (begin + std::ssize(page)) * ratio,
+           [&](int64_t, const Value& value) { blocks.push_back(value); });
+    // Integers have no transforms.
+    if constexpr (std::is_class_v<Value>) {
+      arithmetic_.ApplyToBlocks(node, blocks, page.data());
+    }
+  }
+
+  void Pack(const Node& node, int side, int64_t first_row, int64_t rows,
+            Panel& panel) {
+    const Node& arg = *node.args[side];
+    const int64_t length = node.length;
+    panel.Reset(rows, length);
+    int64_t row = 0;
+    int64_t column = 0;
+    const auto pack = [&](std::span<const Value> values) {
+      if constexpr (requires { &Arithmetic::PackAll; }) {
+        const std::span<const Value> bulk = Bulk(values);
+        if (!bulk.empty() &&
+            arithmetic_.PackAll(arg, bulk, row, column, panel)) {
+          column += std::ssize(bulk);
+          values = values.subspan(bulk.size());
+        }
+      }
+      for (const Value& value : values)
+        arithmetic_.Pack(arg, value, row, column++, panel);
+      if (column == length) column = 0, ++row;
+    };
+    StreamBlocks(arg, first_row * length, (first_row + rows) * length,
+                 [&](int64_t, std::span<const Value> values) {
+                   while (!values.empty()) {
+                     const int64_t count =
+                         std::min(length - column, std::ssize(values));
+                     pack(values.first(count));
+                     values = values.subspan(count);
+                   }
+                 });
+  }
+
+  template <typename T>
+  void FillDots(const Node& node, State<T>& state, int64_t begin,
+                std::vector<T>& page) {
+    Panel a;
+    const auto dot = [&](int64_t i, int64_t j) {
+      if constexpr (std::is_same_v<T, Terms>) {
+        return arithmetic_.OpenDot(a, i, state.packed, j);
+      } else {
+        return arithmetic_.Dot(a, i, state.packed, j);
+      }
+    };
+    const int64_t m = node.a_rows;
+    const int64_t n = node.b_rows;
+    if (demand_ == Demand::kFewElements) {
+      SpendOn(node, 1);
+      Pack(node, 0, begin / n, 1, a);
+      Pack(node, 1, begin / n / m * n + begin % n, 1, state.packed);
+      page[0] = dot(0, 0);
+      return;
+    }
+    // A broadcast side can be far larger than any tensor, so pack a little.
+    const int64_t most_rows =
+        std::max<int64_t>(64 * kBlock / std::max<int64_t>(node.length, 1), 1);
+    const int64_t rows = std::ssize(page) / n;
+    for (int64_t i = 0; i < rows; ++i) {
+      const int64_t row = begin / n + i;
+      if (i % most_rows == 0) {
+        Pack(node, 0, row, std::min(most_rows, rows - i), a);
+      }
+      if (state.packed_batch != row / m) {
+        state.packed_batch = row / m;
+        Pack(node, 1, row / m * n, n, state.packed);
+      }
+      SpendOn(node, n);
+      for (int64_t j = 0; j < n; ++j) {
+        page[i * n + j] = dot(i % most_rows, j);
+      }
+    }
+  }
+
+  Arithmetic arithmetic_;
+  const Node& root_;
+  Demand demand_;
+  WorkMeter* meter_ = WorkMeter::Active();
+  Precision precision_ = PrecisionOf(Value());
+  uint64_t requests_ = 0;
+  std::tuple<States<Value>, States<Terms>> states_;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_EVAL_EVALUATOR_H_

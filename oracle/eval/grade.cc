@@ -1,0 +1,64 @@
+#include "oracle/eval/grade.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <array>
+#include <cstdio>
+
+namespace tc {
+namespace {
+
+double UlpAt(DType dtype, Scalar scale) {
+  if (!Is(dtype, kInexact)) return 1;
+  return Info(dtype).format->Ulp(static_cast<double>(scale));
+}
+
+}  // namespace
+
+Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
+                 Scalar scale) {
+  const Scalar rounded =
+      Is(dtype, kInexact) ? RoundTo(*Info(dtype).format, exact) : exact;
+  Mismatch mismatch = {.ulps = kInfinity, .excess = kInfinity};
+  if (std::isnan(exact)) {
+    mismatch.symptom = Symptom::kLostNan;
+  } else if (std::isnan(got)) {
+    mismatch.symptom = Symptom::kSpuriousNan;
+  } else if (std::isinf(rounded)) {
+    mismatch.symptom = Symptom::kLostInfinity;
+  } else if (std::isinf(got)) {
+    mismatch.symptom = Symptom::kSpuriousInfinity;
+  } else if (got == 0 && rounded == 0) {
+    mismatch = {.symptom = Symptom::kSignOfZero, .gross = false};
+  } else {
+    const Scalar error = std::abs(got - exact);
+    const Scalar size = std::max(std::abs(scale), std::abs(got));
+    const Scalar ulp = UlpAt(dtype, size);
+    mismatch.ulps = static_cast<double>(error / ulp);
+    mismatch.excess = static_cast<double>(error / std::max(radius, ulp / 2));
+    mismatch.allowed_ulps = std::max(static_cast<double>(radius / ulp), 0.5);
+    mismatch.gross =
+        mismatch.excess > 1000 || (mismatch.excess > 8 && error > size / 8);
+  }
+  return mismatch;
+}
+
+std::string Expectation(DType dtype, const std::string& exact, Scalar radius,
+                        Scalar scale) {
+  std::string text = absl::StrCat("the exact result is ", exact);
+  if (!Is(dtype, kInexact) || !(radius > 0) ||
+      !(std::abs(scale) <= Info(dtype).format->max))
+    return text;
+  // Ulps say little of a bound that is as large as the value.
+  const auto ulps =
+      std::max(0.5, static_cast<double>(radius / UlpAt(dtype, scale)));
+  const bool in_ulps = ulps < 1000 || radius < std::abs(scale) / 1000;
+  const char* pattern = !in_ulps    ? "%.3Lg"
+                        : ulps < 10 ? "%.2Lg ulp"
+                                    : "%.0Lf ulp";
+  std::array<char, 32> amount;
+  std::snprintf(amount.data(), amount.size(), pattern, in_ulps ? ulps : radius);
+  return absl::StrCat(text, " (allowed: +/- ", amount.data(), ")");
+}
+
+}  // namespace tc

@@ -1,0 +1,136 @@
+// Whether a kernel's value for one real number lies within its interval.
+#ifndef ORACLE_EVAL_GRADE_H_
+#define ORACLE_EVAL_GRADE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "oracle/numbers/interval.h"
+#include "oracle/judge.h"
+#include "oracle/bounds/model.h"
+#include "oracle/expr/node.h"
+#include "tensor/elements.h"
+
+namespace tc {
+
+template <typename Real>
+Real ReadAs(const Tensor& tensor, int64_t part) {
+  if (std::is_same_v<Real, double> || Is(tensor.dtype(), kInexact)) {
+    return ReadPart(tensor, part);
+  }
+  return ReadScalar(tensor, part);
+}
+
+// An input's part under a reading.
+template <typename Real>
+Real ReadUnder(const Reading& reading, const Node& node, int64_t part) {
+  Real value = ReadAs<Real>(*node.tensor, part);
+  const Format* format = Info(node.tensor->dtype()).format;
+  if (node.input_index < 0) return value;
+  if (format == nullptr)
+    return reading.integers_as ? RoundTo(*reading.integers_as, value) : value;
+  if ((reading.flushed_inputs >> node.input_index & 1) != 0 && value != 0 &&
+      abs(value) < format->min_normal()) {
+    return value < 0 && !reading.flushes_to_plus_zero ? -0.0 : 0.0;
+  }
+  return value;
+}
+
+template <typename Real>
+bool AcceptsZero(const Model& model, const Interval<Real>& allowed,
+                 bool negative, bool checks_sign) {
+  if (!checks_sign) return true;
+  if (allowed.low == 0 && allowed.high == 0) {
+    return negative == (signbit(allowed.low) != 0) ||
+           negative == (signbit(allowed.high) != 0);
+  }
+  // With several steps, or once flushed, the sign depends on the formula.
+  if (!model.one_step || model.is_activation ||
+      (model.flush && allowed.value != 0)) {
+    return true;
+  }
+  return negative == (signbit(allowed.value) != 0);
+}
+
+// got is known to lie outside the interval, or to be 0.
+template <typename Real>
+bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
+                     const Real& got, bool checks_sign) {
+  if (isnan(allowed.value)) {
+    return isnan(got) &&
+           (!model.copies_bits || signbit(got) == signbit(allowed.value));
+  }
+  if (!Is(model.output, kInexact))
+    return got >= allowed.low && got <= allowed.high;
+  const Format& format = *Info(model.output).format;
+  // After several steps in a wider format, the result is rounded once more.
+  const bool rounds_ends = !model.one_step && !format.Holds(model.accumulate);
+  Real low = std::min(
+      allowed.low, RoundTo(format, rounds_ends ? allowed.low : allowed.value));
+  Real high =
+      std::max(allowed.high,
+               RoundTo(format, rounds_ends ? allowed.high : allowed.value));
+  if (!allowed.exact()) {
+    if (high > model.last_step.max) high = kInfinity;
+    if (low < -model.last_step.max) low = -kInfinity;
+  }
+  if (isnan(got)) return !format.has_infinity && (isinf(low) || isinf(high));
+  if (got != 0 && got >= low && got <= high) return true;
+  // Hardware that compares a subnormal as 0 still copies its bits.
+  if (got != 0 && !(model.flush && abs(got) < format.min_normal()))
+    return false;
+  const bool may_flush = model.flush || model.is_activation;
+  const double tiny =
+      std::max(format.min_normal(), model.last_step.min_normal());
+  const bool reaches_zero =
+      (low <= 0 && high >= 0) || (may_flush && low < tiny && high > -tiny);
+  return reaches_zero && AcceptsZero(model, allowed, signbit(got) != 0,
+                                     checks_sign && got == 0);
+}
+
+template <typename Real>
+Grade GradePart(const Model& model, const Interval<Real>& allowed,
+                const Real& got, bool checks_sign) {
+  if (got >= allowed.low && got <= allowed.high && (!checks_sign || got != 0)) {
+    return Grade::kRight;
+  }
+  if (allowed.unjudged()) return Grade::kUnjudged;
+  return AcceptsAfterAll(model, allowed, got, checks_sign) ? Grade::kRight
+                                                           : Grade::kWrong;
+}
+
+// Makes element i the closest if it is. Its part `got` is right, and may lie
+// `room` from the exact value on its side, before it is rounded to the output.
+template <typename Real>
+void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
+                   Real scale, int64_t i, Closest& closest) {
+  const Format* format = Info(model.output).format;
+  const Real error = abs(got - exact);
+  if (format == nullptr) return;
+  const Real ulp = format->Ulp(static_cast<double>(scale));
+  if (!(error > closest.share * room || error > closest.most_ulps * ulp))
+    return;
+  const bool rounds_ends = !model.one_step && !format->Holds(model.accumulate);
+  const Real bound = rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
+  const auto share = static_cast<double>(error / bound);
+  const auto ulps = static_cast<double>(error / ulp);
+  // Past 1 it is right for another reason, as a flushed result is.
+  if (!(share <= 1)) return;
+  if (share > closest.share)
+    std::tie(closest.share, closest.ulps, closest.index) =
+        std::tie(share, ulps, i);
+  if (ulps > closest.most_ulps)
+    std::tie(closest.most_ulps, closest.index_of_most) = std::tie(ulps, i);
+}
+
+// The symptom and size of a wrong value. It has no index or expectation yet.
+Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
+                 Scalar scale);
+
+// "the exact result is 1 (allowed: +/- 6 ulp)"
+std::string Expectation(DType dtype, const std::string& exact, Scalar radius,
+                        Scalar scale);
+
+}  // namespace tc
+
+#endif  // ORACLE_EVAL_GRADE_H_

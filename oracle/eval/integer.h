@@ -1,0 +1,127 @@
+// Integer and boolean arithmetic for the Evaluator. It is exact modulo 2^64,
+// and a result wraps to the output's dtype.
+#ifndef ORACLE_EVAL_INTEGER_H_
+#define ORACLE_EVAL_INTEGER_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "oracle/eval/grade.h"
+#include "oracle/expr/indices.h"
+#include "tensor/text.h"
+
+namespace tc {
+
+// For a function of one argument, b is ignored.
+Int128 IntegerValueOf(Fn fn, Int128 a, Int128 b);
+
+class IntegerArithmetic {
+ public:
+  using Value = Int128;
+
+  struct Panel {
+    void Reset(int64_t rows, int64_t row_length) {
+      length = row_length;
+      values.resize(rows * length);
+    }
+
+    int64_t length = 0;
+    std::vector<uint64_t> values;
+  };
+
+  struct Accumulator {
+    void Add(Value x) {
+      total = fn == Fn::kAdd ? total + x : IntegerValueOf(fn, total, x);
+    }
+    Value Result() const { return total; }
+
+    Fn fn;
+    Value total;
+  };
+
+  IntegerArithmetic(const Model& model, const Reading& /*reading*/)
+      : output_(model.output) {}
+
+  void Load(const Node& node, const Indices& indices, Value* out) const {
+    for (int64_t i = 0; i < indices.count; ++i) {
+      out[i] = ReadInteger(*node.tensor, indices[i]);
+    }
+  }
+
+  Value Constant(const Node& node) const {
+    return static_cast<Value>(
+        std::clamp<double>(node.constant, -kPastAll, kPastAll));
+  }
+
+  void Apply(const Node& node, const std::array<const Value*, 3>& args,
+             int64_t count, Value* out) const {
+    const Value* a = args[0];
+    const Value* b = args[1] != nullptr ? args[1] : a;
+    for (int64_t i = 0; i < count; ++i) {
+      out[i] = node.fn != Fn::kSelect ? IntegerValueOf(node.fn, a[i], b[i])
+               : a[i] != 0            ? b[i]
+                                      : args[2][i];
+    }
+    for (size_t k = 2; node.fn == Fn::kMultiply && k < node.args.size(); ++k) {
+      for (int64_t i = 0; i < count; ++i)
+        out[i] = IntegerValueOf(node.fn, out[i], a[k * count + i]);
+    }
+  }
+
+  template <typename Use>
+  void WithAccumulator(const Node& node, Use use) const {
+    const Reduction kind = node.reduction;
+    use(kind == Reduction::kProduct ? Accumulator{Fn::kMultiply, 1}
+        : kind == Reduction::kMax   ? Accumulator{Fn::kMaximum, -kPastAll}
+        : kind == Reduction::kMin   ? Accumulator{Fn::kMinimum, kPastAll}
+                                    : Accumulator{Fn::kAdd, 0});
+  }
+
+  void Pack(const Node& /*source*/, Value x, int64_t row, int64_t column,
+            Panel& panel) const {
+    panel.values[row * panel.length + column] = static_cast<uint64_t>(x);
+  }
+
+  Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
+    uint64_t total = 0;
+    for (int64_t k = 0; k < a.length; ++k) {
+      total += a.values[i * a.length + k] * b.values[j * a.length + k];
+    }
+    return total;
+  }
+
+  bool IsUnjudged(Value /*exact*/) const { return false; }
+
+  Grade GradeOf(Value exact, const Tensor& output, int64_t i) const {
+    return Wrap(exact, output_) == ReadInteger(output, i) ? Grade::kRight
+                                                          : Grade::kWrong;
+  }
+
+  // What is right is exact.
+  void Approach(Value, const Tensor&, int64_t, Closest&) const {}
+
+  Mismatch MeasureOf(Value exact, const Tensor& output, int64_t i) const {
+    return Measure(output_, static_cast<Scalar>(Wrap(exact, output_)), 0,
+                   ReadScalar(output, i), 1);
+  }
+
+  std::string ExpectationOf(Value exact) const {
+    const auto wrapped = static_cast<Scalar>(Wrap(exact, output_));
+    return Expectation(output_, ToText(wrapped, output_), 0, 1);
+  }
+
+  void Store(Value exact, Tensor& output, int64_t i) const {
+    WriteInteger(output, i, Wrap(exact, output_));
+  }
+
+ private:
+  // It stands for an infinity.
+  static constexpr Value kPastAll = Value{1} << 100;
+
+  DType output_;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_EVAL_INTEGER_H_

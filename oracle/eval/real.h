@@ -1,0 +1,371 @@
+// Real arithmetic for the Evaluator: each value is an Interval.
+#ifndef ORACLE_EVAL_REAL_H_
+#define ORACLE_EVAL_REAL_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "oracle/bounds/elimination.h"
+#include "oracle/bounds/fourier.h"
+#include "oracle/eval/grade.h"
+#include "oracle/expr/indices.h"
+#include "oracle/bounds/real_dots.h"
+#include "oracle/bounds/real_factors.h"
+#include "oracle/bounds/real_special.h"
+#include "oracle/bounds/real_steps.h"
+#include "tensor/text.h"
+
+namespace tc {
+
+template <typename Real>
+class RealArithmetic {
+ public:
+  using Value = Interval<Real>;
+  using Panel = RealPanel<Real>;
+  using Terms = OpenSum<Real>;
+
+  RealArithmetic(const Model& model, const Reading& reading)
+      : model_(model), reading_(reading), steps_(model), bound_(model) {}
+
+  void Load(const Node& node, const Indices& indices, Value* out) const {
+    const Tensor& tensor = *node.tensor;
+    const int64_t count = indices.count;
+    if (reading_.flushed_inputs != 0 || reading_.integers_as) {
+      for (int64_t i = 0; i < count; ++i) {
+        out[i] = Value::Exactly(ReadUnder<Real>(reading_, node, indices[i]));
+      }
+      return;
+    }
+    Read(tensor, indices, out);
+    if (model_.one_step) return;
+    const Format* format = Info(tensor.dtype()).format;
+    if (model_.flush && format != nullptr) {
+      for (Value& x : std::span(out, count)) {
+        if (x.value != 0 && abs(x.value) < format->min_normal()) x.Include(0);
+      }
+    }
+    if (model_.root->rounds && !(format && model_.accumulate.Holds(*format))) {
+      for (Value& x : std::span(out, count)) {
+        x = steps_.Converted(x, model_.accumulate);
+      }
+    }
+  }
+
+  Value Constant(const Node& node) const {
+    Value x = Value::Exactly(node.constant);
+    if (node.fn == Fn::kRsqrt) {
+      if (node.times_pi) x.value *= Library<Real>(Fn::kAcos, -1);
+      return steps_.Rounded(Value::Exactly(ValueOf(node.fn, x.value, x.value)),
+                            1);
+    }
+    return model_.root->rounds && node.held && node.constant != 0
+               ? steps_.Converted(x, model_.accumulate)
+               : x;
+  }
+
+  void Apply(const Node& node, const std::array<const Value*, 3>& args,
+             int64_t count, Value* out) const {
+    const Fn fn = node.fn;
+    const Value* a = args[0];
+    const Value* b = args[1] != nullptr ? args[1] : a;
+    const auto each = [&](auto step) {
+      for (int64_t i = 0; i < count; ++i) out[i] = step(i);
+    };
+    const auto in_lanes_or = [&](auto step) {
+      if constexpr (kIsDouble) {
+        if (InLanes<Real>(count)) {
+          Leftovers rest;
+          if (model_.one_step) {
+            lanes::OnlyStep(model_, fn, a, b, count, out, rest);
+          } else {
+            lanes::Step(model_, node, a, count, out, rest);
+          }
+          for (const int64_t i : rest) out[i] = step(i);
+          return;
+        }
+      }
+      each(step);
+    };
+    if (&node == model_.root && model_.further_loss > 0) {
+      const double loss = model_.further_loss;
+      each([&](int64_t i) {
+        return std::isinf(loss)
+                   ? Value::Unjudged(a[i].value)
+                   : Value{a[i].value, a[i].low - loss, a[i].high + loss};
+      });
+    } else if (fn == Fn::kIdentity ||
+               (fn == Fn::kFactor &&
+                model_.multiply.Holds(model_.accumulate))) {
+      std::copy_n(a, count, out);
+    } else if (fn == Fn::kSelect) {
+      each([&](int64_t i) { return Selected(a[i], b[i], args[2][i]); });
+    } else if (fn == Fn::kShare) {
+      const double tiny = model_.accumulate.min_normal();
+      each([&](int64_t i) { return Shared(a[i], b[i], tiny); });
+    } else if (fn == Fn::kNextAfter) {
+      each([&](int64_t i) { return Neighbour(*node.format, a[i], b[i]); });
+    } else if (IsSpecial(fn)) {
+      ApplySpecial(node, args, count, out);
+    } else if (fn == Fn::kNegative) {
+      each(
+          [&](int64_t i) { return Value{-a[i].value, -a[i].high, -a[i].low}; });
+    } else if (fn >= Fn::kIsNan && fn <= Fn::kIsFinite) {
+      each([&](int64_t i) { return Classified(fn, a[i]); });
+    } else if (fn == Fn::kUnjudgedWhere) {
+      each([&](int64_t i) { return Steps<Real>::UnjudgedWhere(a[i], b[i]); });
+    } else if (IsExact(fn)) {
+      each([&](int64_t i) { return Carry(fn, a[i], b[i]); });
+    } else if (IsAnnotation(fn)) {
+      each([&](int64_t i) { return steps_.Annotate(node, a[i], b[i]); });
+    } else if (node.args.size() > 2) {
+      const ManyFactors<Real> product(model_, steps_, node);
+      in_lanes_or([&](int64_t i) { return product(a + i, count); });
+    } else if (model_.one_step) {
+      const double ulps = model_.Ulps(fn);
+      in_lanes_or([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
+    } else {
+      in_lanes_or([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
+    }
+  }
+
+  template <typename Use>
+  void WithAccumulator(const Node& node, Use use) const {
+    if (node.reduction == Reduction::kProduct) {
+      use(RealProduct<Real>(model_, steps_, node));
+    } else if (node.reduction == Reduction::kLogSum) {
+      use(RealLogSum<Real>(model_));
+    } else if (node.reduction >= Reduction::kMax) {
+      use(RealExtreme<Real>(node.reduction == Reduction::kMax));
+    } else {
+      use(RealSum<Real>(model_, node));
+    }
+  }
+
+  void Pack(const Node& source, const Value& x, int64_t row, int64_t column,
+            Panel& panel) const {
+    const Value factor = steps_.Factor(source, x);
+    panel.Set(row, column, factor);
+    if (model_.multiply.precision < kBf16.precision)
+      panel.KeepEnds(row, column, factor);
+  }
+  // Part of one row. Returns false if it must be packed one by one.
+  bool PackAll(const Node& source, std::span<const Value> factors, int64_t row,
+               int64_t column, Panel& panel) const {
+    return steps_.KeepsFactors(source) &&
+           model_.multiply.precision >= kBf16.precision &&
+           panel.SetAll(row, column, factors);
+  }
+  Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
+    return RealDot(a, i, b, j).Close(bound_);
+  }
+  Terms OpenDot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
+    return RealDot(a, i, b, j);
+  }
+  Value Close(const Node& node, Terms sum) const {
+    if (node.fn == Fn::kScalable) {
+      // Each scaled term is rounded, and may be a factor that is cut.
+      const Real error = sum.magnitude * (model_.accumulate.epsilon() +
+                                          model_.multiply.epsilon());
+      sum.total.low -= error;
+      sum.total.high += error;
+      sum.quantum = 0;
+    }
+    return sum.Close(bound_);
+  }
+
+  void ApplyToBlocks(const Node& node, std::span<const Value> in,
+                     Value* out) const {
+    if (node.transform < Transform::kInverse)
+      return FourierOfParts(model_, node, in, out);
+    for (; !in.empty(); in = in.subspan(node.length)) {
+      const Elimination<Real> matrix(model_, node.cuts[0],
+                                     in.first(node.length));
+      if (node.transform == Transform::kDeterminant) {
+        *out++ = matrix.Determinant();
+      } else {
+        matrix.WriteInverse(std::exchange(out, out + node.length));
+      }
+    }
+  }
+
+  // Leaves the elements of a block that need a closer look.
+  void Acquit(std::span<const Value> allowed, const Tensor& output,
+              int64_t first, const Closest* closest, Leftovers& rest) const {
+    const int64_t count = std::ssize(allowed);
+    if constexpr (kIsDouble) {
+      if (InLanes<Real>(count) && Is(output.dtype(), kFloat) &&
+          !IsWholeQuotient(model_.root->fn)) {
+        std::array<double, kBlock> got;
+        WithReader(output, [&](auto read) {
+          for (int64_t i = 0; i < count; ++i) got[i] = read(first + i);
+        });
+        return lanes::Acquit(model_, allowed, got.data(), closest, rest);
+      }
+    }
+    rest.AddRange(0, count);
+  }
+
+  bool IsUnjudged(const Value& allowed) const {
+    return allowed.unjudged() || (model_.is_gradient && isnan(allowed.value));
+  }
+
+  Grade GradeOf(const Value& allowed, const Tensor& output, int64_t i) const {
+    if (IsUnjudged(allowed)) return Grade::kUnjudged;
+    const Real got = ReadAs<Real>(output, i);
+    const Grade grade = GradePart(model_, allowed, got, model_.signed_zeros);
+    const bool lacks_floor = IsWholeQuotient(model_.root->fn) &&
+                             grade == Grade::kRight &&
+                             Library(Fn::kFloor, got) < got;
+    return lacks_floor ? Grade::kWrong : grade;
+  }
+
+  void Approach(const Value& allowed, const Tensor& output, int64_t i,
+                Closest& closest) const {
+    const Real& exact = allowed.value;
+    const Real got = ReadAs<Real>(output, i);
+    const Real room = got < exact ? exact - allowed.low : allowed.high - exact;
+    NoteIfClosest(model_, exact, got, room, exact, i, closest);
+  }
+
+  Mismatch MeasureOf(const Value& allowed, const Tensor& output,
+                     int64_t i) const {
+    const auto exact = static_cast<Scalar>(allowed.value);
+    return Measure(output.dtype(), exact, static_cast<Scalar>(allowed.radius()),
+                   ReadScalar(output, i), exact);
+  }
+
+  std::string ExpectationOf(const Value& allowed) const {
+    Tensor exact(model_.output, {});
+    Store(allowed, exact, 0);
+    // Only a NaN that is copied has a sign that matters.
+    if (isnan(allowed.value) && !model_.copies_bits) WritePart(exact, 0, kNan);
+    return Expectation(model_.output, ElementText(exact, 0),
+                       static_cast<Scalar>(allowed.radius()),
+                       static_cast<Scalar>(allowed.value));
+  }
+
+  void Store(const Value& x, Tensor& output, int64_t i) const {
+    const Format* format = Info(output.dtype()).format;
+    WriteScalar(
+        output, i,
+        static_cast<Scalar>(format ? RoundTo(*format, x.value) : x.value));
+  }
+
+ private:
+  static constexpr bool kIsDouble = std::is_same_v<Real, double>;
+
+  static void Read(const Tensor& tensor, Indices indices, Value* out) {
+    if constexpr (kIsDouble) {
+      if (InLanes<Real>(indices.count) && tensor.dtype() == f32 &&
+          indices.list == nullptr)
+        return lanes::LoadFloats(tensor.data() + 4 * indices.begin,
+                                 indices.count, out);
+      WithReader(tensor, [&](auto read) {
+        for (int64_t i = 0; i < indices.count; ++i)
+          out[i] = Value::Exactly(read(indices[i]));
+      });
+    } else {
+      for (int64_t i = 0; i < indices.count; ++i)
+        out[i] = Value::Exactly(ReadAs<Real>(tensor, indices[i]));
+    }
+  }
+
+  static bool IsWholeQuotient(Fn fn) {
+    return fn == Fn::kFloorDivide || fn == Fn::kTruncateDivide;
+  }
+
+  static Value Neighbour(const Format& format, const Value& a, const Value& b) {
+    const Real next = NextAfter(format, static_cast<double>(a.value),
+                                static_cast<double>(b.value));
+    return a.exact() && b.exact() ? Value::Exactly(next)
+                                  : Value::Unjudged(next);
+  }
+
+  void ApplySpecial(const Node& node, const std::array<const Value*, 3>& args,
+                    int64_t count, Value* out) const {
+    const SpecialStep<Real> step(model_, reading_, node);
+    const double ulps = model_.Ulps(node.fn);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto arg = [&](int k) {
+        return args[k] != nullptr ? args[k][i] : Value::Exactly(0);
+      };
+      const Value y = step({arg(0), arg(1), arg(2)});
+      out[i] = model_.one_step ? WithLastUlps(node.fn, y, ulps)
+                               : steps_.Rounded(y, std::max(ulps, 1.0));
+    }
+  }
+
+  Value WithLastUlps(Fn fn, const Value& y, double ulps) const {
+    if (!isfinite(y.value) || y.unjudged()) return y;
+    Real error = ulps * LastUlp(y.value);
+    // A function ends by adding a small correction, as a Newton step does, and
+    // that may be flushed though the result is not.
+    const double tiny = model_.accumulate.min_normal();
+    if (model_.flush && Info(fn).ulps > 0.5 && abs(y.value) >= tiny)
+      error += tiny;
+    return {y.value, y.low - error, y.high + error};
+  }
+
+  // Here nothing is unjudged for overflow, and nothing is lost to underflow.
+  Value OnlyStep(const Node& node, double ulps, const Value& a,
+                 const Value& b) const {
+    const Fn fn = node.fn;
+    Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
+    if (!isfinite(a.value) || !isfinite(b.value)) {
+      if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
+    } else if (IsWholeQuotient(fn)) {
+      return WholeQuotient(fn == Fn::kFloorDivide ? Fn::kFloor : Fn::kTrunc,
+                           a.value, b.value, ulps);
+    } else if (fn == Fn::kRemainder && model_.flush &&
+               abs(Library(Fn::kFmod, a.value, b.value)) <
+                   model_.last_step.min_normal()) {
+      y.Include(0);  // Flushed, that has no sign to be mended by adding b.
+    } else if (IsActivation(fn) || fn == Fn::kLogAddExp) {
+      y = Value::Around(y.value,
+                        InnerError(model_, fn, a.value, b.value, y.value));
+    } else if (model_.multiply_narrows_inputs &&
+               (fn == Fn::kMultiply || fn == Fn::kSquare)) {
+      y = steps_.Multiply(steps_.Factor(*node.args.front(), a),
+                          steps_.Factor(*node.args.back(), b));
+    }
+    return WithLastUlps(fn, y, ulps);
+  }
+
+  // A narrower result may be rounded to accumulate first.
+  Real LastUlp(const Real& value) const {
+    const auto near = static_cast<double>(value);
+    Real ulp = model_.last_step.Ulp(near);
+    if (model_.accumulate.precision <= model_.last_step.precision) return ulp;
+    return ulp + model_.accumulate.Ulp(near);
+  }
+
+  // Python floors the exact quotient, and most libraries the rounded one, so
+  // 1 // 0.1 is 9 or 10. Only a quotient too large to be held has an error.
+  Value WholeQuotient(Fn rounding, const Real& a, const Real& b,
+                      double ulps) const {
+    const Real quotient = a / b;
+    Value y = Value::Exactly(Library(rounding, quotient));
+    if (!isfinite(quotient)) return y;
+    if (model_.accumulate.Ulp(static_cast<double>(quotient)) >= 0.25) {
+      return Value::Around(y.value,
+                           std::max<Real>(ulps * LastUlp(quotient), 1));
+    }
+    for (const Format* format : {&model_.last_step, &model_.accumulate}) {
+      y.Include(Library(rounding, RoundTo(*format, quotient)));
+    }
+    if (model_.flush && abs(quotient) < model_.last_step.min_normal()) {
+      y.Include(signbit(quotient) ? -0.0 : 0.0);
+    }
+    return y;
+  }
+
+  const Model& model_;
+  Reading reading_;
+  Steps<Real> steps_;
+  SumBound<Real> bound_;
+};
+
+}  // namespace tc
+
+#endif  // ORACLE_EVAL_REAL_H_

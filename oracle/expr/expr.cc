@@ -1,0 +1,355 @@
+// Leaves and elementwise nodes.
+#include "oracle/expr/expr.h"
+
+#include <algorithm>
+#include <cassert>
+#include <span>
+
+#include "oracle/expr/costs.h"
+#include "oracle/expr/node.h"
+#include "base/work_meter.h"
+#include "tensor/elements.h"
+#include "base/errors.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+using Nodes = std::vector<std::shared_ptr<const Node>>;
+
+void MarkSums(Node& node) {
+  const bool is_map = node.kind == NodeKind::kMap;
+  const bool adds =
+      (is_map && (node.fn == Fn::kAdd || node.fn == Fn::kSubtract)) ||
+      (node.kind == NodeKind::kReduce && node.reduction == Reduction::kSum);
+  const bool passes = node.kind == NodeKind::kView ||
+                      node.kind == NodeKind::kJoin ||
+                      (is_map && node.fn == Fn::kNegative);
+  const bool has_sums = std::ranges::any_of(
+      node.args, [](const auto& arg) { return arg->open_sum; });
+  node.joins_sums = has_sums && (adds || (is_map && node.fn == Fn::kScalable));
+  node.open_sum = !node.sealed && (adds || node.kind == NodeKind::kDots ||
+                                   (passes && has_sums));
+}
+
+// A difference such as x less its mean is none: scaling its terms is unstable.
+bool IsLongSum(const Node& node) {
+  if (!node.open_sum) return false;
+  return node.kind == NodeKind::kReduce || node.kind == NodeKind::kDots ||
+         std::ranges::any_of(node.args,
+                             [](const auto& arg) { return IsLongSum(*arg); });
+}
+
+// A node is its own one factor unless it is a product, a quotient or a gated
+// activation, perhaps negated or seen through a view.
+Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
+  const bool is_map = node->kind == NodeKind::kMap;
+  const bool has_fill = std::ranges::any_of(node->view, [](const auto& axis) {
+    return std::ranges::count(axis.offsets, kOutsideOffset) > 0;
+  });
+  if (node->sealed || has_fill || (!is_map && node->kind != NodeKind::kView)) {
+    return {node};
+  }
+  if (is_map && node->fn == Fn::kMultiply) return node->args;
+  if (is_map && (node->fn == Fn::kSilu || node->fn == Fn::kGelu)) {
+    return {node->args[0], GateOf(node->fn, Flat(node->args[0])).node()};
+  }
+  const bool divides =
+      node->fn == Fn::kDivide || node->fn == Fn::kDivideByCount;
+  if (is_map && !divides && node->fn != Fn::kNegative) return {node};
+  Nodes factors = FactorsOf(node->args[0]);
+  if (divides) {
+    factors.push_back(Map(Fn::kReciprocal, {Flat(node->args[1])}).node());
+  } else if (factors.size() == 1) {
+    return {node};
+  } else if (is_map) {
+    factors.push_back(Constant(-1, {node->size}).node());
+  } else {
+    for (auto& factor : factors) {
+      Node moved = factor->kind == NodeKind::kConstant
+                       ? *factor
+                       : Node{.kind = NodeKind::kView,
+                              .size = 0,
+                              .args = {factor},
+                              .view = node->view};
+      moved.size = node->size;
+      factor = Finish(std::move(moved), {node->size}).node();
+    }
+  }
+  return factors;
+}
+
+// Which factors meet first decides what underflows or overflows, and kernels
+// differ in that. So a product of products is one node.
+void GatherFactors(Node& node) {
+  // Past this, differentiating a product costs more than its order matters.
+  constexpr size_t kMostFactors = 16;
+  Nodes factors = FactorsOf(node.args[0]);
+  if (node.fn == Fn::kMultiply) {
+    for (size_t i = 1; i < node.args.size(); ++i) {
+      const Nodes more = FactorsOf(node.args[i]);
+      factors.insert(factors.end(), more.begin(), more.end());
+    }
+  } else if (factors.size() > 1) {
+    factors.push_back(Map(Fn::kReciprocal, {Flat(node.args[1])}).node());
+  }
+  if (factors.size() < 3 || factors.size() > kMostFactors) return;
+  node.fn = Fn::kMultiply;
+  node.args = std::move(factors);
+}
+
+Node MapNode(Fn fn, const Shape& shape, const std::vector<Expr>& args) {
+  Node node = {.kind = NodeKind::kMap,
+               .size = ElementCount(shape),
+               .fn = fn,
+               .rounds = !IsExact(fn) && fn != Fn::kUnjudgedWhere,
+               .only_moves = fn == Fn::kSelect};
+  node.args.reserve(args.size());
+  for (const Expr& arg : args)
+    node.args.push_back(Broadcast(arg, shape).node());
+  return node;
+}
+
+Expr WithDTypes(const Expr& x, uint32_t input_dtypes) {
+  Node node = *Distinct(x).node();
+  node.input_dtypes = input_dtypes;
+  return {std::make_shared<const Node>(std::move(node)), x.shape()};
+}
+
+Expr InRegime(Regime regime, const Expr& y) {
+  Node node = MapNode(Fn::kIdentity, y.shape(), {y});
+  node.regime = regime;
+  return Finish(std::move(node), y.shape());
+}
+
+}  // namespace
+
+Expr Finish(Node node, Shape shape) {
+  assert(node.size == ElementCount(shape));
+  int64_t entries = std::ssize(node.cuts) + std::ssize(node.args);
+  for (const ViewAxis& axis : node.view) entries += std::ssize(axis.offsets);
+  Spend(kNodeCost);
+  Spend(TableCost(entries));
+  for (const auto& arg : node.args) {
+    node.rounds |= arg->rounds;
+    node.only_moves &= arg->only_moves;
+    node.elementwise &= arg->elementwise;
+    node.input_dtypes |= arg->input_dtypes;
+    node.inputs |= arg->inputs;
+    node.depth = std::max(node.depth, arg->depth + 1);
+    node.stages = std::max(node.stages, arg->stages);
+  }
+  constexpr int kStageDepth = 200;
+  constexpr int kMostStages = 150;
+  if (node.kept && node.depth > kStageDepth && node.stages < kMostStages) {
+    node.staged = true;
+    node.depth = 0;
+    ++node.stages;
+  }
+  // Evaluating it takes a few kilobytes of stack for each level.
+  constexpr int kMostDepth = 2000;
+  if (node.depth > kMostDepth) {
+    Fail("it is past the limit of ", kMostDepth,
+         " steps in a row; limit the dim that it loops over");
+  }
+  MarkSums(node);
+  return {std::make_shared<const Node>(std::move(node)), std::move(shape)};
+}
+
+Expr::Expr(double value) : Expr(Constant(value)) {}
+
+Expr Input(const Tensor& tensor, int index) {
+  return Finish({.kind = NodeKind::kTensor,
+                 .size = tensor.size(),
+                 .tensor = &tensor,
+                 .input_index = std::min(index, 31),
+                 .input_dtypes = 1u << static_cast<int>(tensor.dtype()),
+                 .inputs = 1u << std::min(index, 31)},
+                tensor.shape());
+}
+
+Expr Literal(Tensor tensor) {
+  Spend(TableCost(tensor.size()));
+  const auto owned = std::make_shared<const Tensor>(std::move(tensor));
+  return Finish({.kind = NodeKind::kTensor,
+                 .size = owned->size(),
+                 .tensor = owned.get(),
+                 .literal = owned},
+                owned->shape());
+}
+
+Expr PartsOf(const Expr& input) {
+  const Tensor& z = *TensorOf(input);
+  Tensor parts(PartType(z.dtype()), {2 * z.size()});
+  std::copy_n(z.data(), z.byte_size(), parts.data());
+  Node node = *Literal(std::move(parts)).node();
+  node.input_index = input.node()->input_index;
+  node.input_dtypes = 1u << static_cast<int>(PartType(z.dtype()));
+  node.inputs = input.node()->inputs;
+  Shape shape = input.shape();
+  shape.push_back(2);
+  return Finish(std::move(node), std::move(shape));
+}
+
+Expr Positions(int64_t count) {
+  Tensor positions(i64, {count});
+  for (int64_t i = 0; i < count; ++i) StoreAs(positions, i, i);
+  return Literal(std::move(positions));
+}
+
+Expr Constant(double value, Shape shape) {
+  const int64_t size = ElementCount(shape);
+  return Finish({.kind = NodeKind::kConstant, .size = size, .constant = value},
+                std::move(shape));
+}
+
+Expr Count(double value) {
+  return Finish({.kind = NodeKind::kConstant,
+                 .size = 1,
+                 .constant = value,
+                 .held = false},
+                {});
+}
+
+Expr InverseRoot(double value, bool times_pi) {
+  return Finish({.kind = NodeKind::kConstant,
+                 .size = 1,
+                 .constant = value,
+                 .times_pi = times_pi,
+                 .fn = Fn::kRsqrt},
+                {});
+}
+
+const Tensor* TensorOf(const Expr& x) { return x.node()->tensor; }
+bool IsComplex(const Expr& x) {
+  return (x.node()->input_dtypes &
+          (1u << static_cast<int>(c64) | 1u << static_cast<int>(c128))) != 0;
+}
+bool Rounds(const Expr& x) { return x.node()->rounds; }
+
+Shape BroadcastShape(const std::vector<Shape>& shapes) {
+  Shape common;
+  for (const Shape& shape : shapes) {
+    const Shape before = common;
+    if (shape.size() > common.size()) {
+      common.insert(common.begin(), shape.size() - common.size(), 1);
+    }
+    const size_t skipped = common.size() - shape.size();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      int64_t& extent = common[skipped + axis];
+      if (extent == 1) extent = shape[axis];
+      if (shape[axis] != 1 && shape[axis] != extent) {
+        Fail("the shapes ", ToText(before), " and ", ToText(shape),
+             " do not broadcast");
+      }
+    }
+  }
+  return common;
+}
+
+Expr Map(Fn fn, const std::vector<Expr>& args) {
+  std::vector<Shape> shapes;
+  shapes.reserve(args.size());
+  for (const Expr& arg : args) shapes.push_back(arg.shape());
+  Shape shape = BroadcastShape(shapes);
+  Node node = MapNode(fn, shape, args);
+  if (fn == Fn::kMultiply || fn == Fn::kDivide) {
+    // A kernel may scale the terms of a long sum, as BLAS does by its alpha.
+    for (auto& factor :
+         std::span(node.args).first(fn == Fn::kDivide ? 1 : node.args.size())) {
+      if (IsLongSum(*factor))
+        factor = Map(Fn::kScalable, {Flat(factor)}).node();
+    }
+    GatherFactors(node);
+  }
+  return Finish(std::move(node), std::move(shape));
+}
+
+Expr operator+(const Expr& a, const Expr& b) { return Map(Fn::kAdd, {a, b}); }
+Expr operator-(const Expr& a, const Expr& b) {
+  return Map(Fn::kSubtract, {a, b});
+}
+Expr operator*(const Expr& a, const Expr& b) {
+  return Map(Fn::kMultiply, {a, b});
+}
+Expr operator/(const Expr& a, const Expr& b) {
+  return Map(Fn::kDivide, {a, b});
+}
+Expr operator-(const Expr& x) { return Map(Fn::kNegative, {x}); }
+
+Expr GateOf(Fn activation, const Expr& x) {
+  if (activation == Fn::kSilu) return Map(Fn::kSigmoid, {x});
+  return (1 + Map(Fn::kErf, {x * InverseRoot(2, false)})) * 0.5;
+}
+
+Expr Select(const Expr& condition, const Expr& a, const Expr& b) {
+  return Map(Fn::kSelect, {condition, a, b});
+}
+
+Expr NextAfter(const Expr& from, const Expr& to, DType dtype) {
+  const Shape shape = BroadcastShape({from.shape(), to.shape()});
+  Node node = MapNode(Fn::kNextAfter, shape, {from, to});
+  node.format = Info(dtype).format;
+  return Finish(std::move(node), shape);
+}
+
+Expr RoundedTo(const Expr& x, DType dtype) {
+  if (!Is(dtype, kFloat))
+    Fail("cannot round to ", Name(dtype), ", which is no float");
+  Node node = MapNode(Fn::kRoundedTo, x.shape(), {x});
+  node.format = Info(dtype).format;
+  return Finish(std::move(node), x.shape());
+}
+
+Expr Sealed(const Expr& x) {
+  if (!x.node()->open_sum && FactorsOf(x.node()).size() == 1) return x;
+  Node node = *x.node();
+  node.sealed = true;
+  return Finish(std::move(node), x.shape());
+}
+
+Expr Distinct(const Expr& x) {
+  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
+  node.tensor = TensorOf(x);
+  return Finish(std::move(node), x.shape());
+}
+
+Expr Rearrangeable(const Expr& y) {
+  if (y.node()->elementwise || !y.node()->rounds) return y;
+  Node node = MapNode(Fn::kIdentity, y.shape(), {y});
+  node.constant = 1;
+  node.regime = Regime::kRearrangeable;
+  return Finish(std::move(node), y.shape());
+}
+
+Expr Whole(const Expr& y) { return InRegime(Regime::kWhole, y); }
+Expr AsActivation(const Expr& y) { return InRegime(Regime::kActivation, y); }
+
+Expr AsReal(const Expr& x) {
+  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
+  node.input_dtypes = 1u << static_cast<int>(f32);
+  return Finish(std::move(node), x.shape());
+}
+
+Expr Bounded(const Expr& x, const Expr& size) {
+  if (x.node()->regime == Regime::kValue) return Map(Fn::kBounded, {x, size});
+  Node root = *x.node();
+  root.args = {Bounded({root.args[0], x.shape()}, size).node()};
+  return Finish(std::move(root), x.shape());
+}
+
+Expr AsIfOf(const Expr& x, DType dtype) {
+  return WithDTypes(x, 1u << static_cast<int>(dtype));
+}
+
+Expr AsIfOf(const Expr& x, const Expr& other) {
+  return WithDTypes(x, other.node()->input_dtypes);
+}
+
+Expr Kept(const Expr& x) {
+  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
+  node.kept = true;
+  return Finish(std::move(node), x.shape());
+}
+
+}  // namespace tc

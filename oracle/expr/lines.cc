@@ -1,0 +1,99 @@
+// Nodes that work on whole lines.
+#include <algorithm>
+#include <numeric>
+
+#include "oracle/expr/node.h"
+
+namespace tc {
+namespace {
+
+Node LineNode(NodeKind kind, const Expr& lines, int64_t size, int64_t length) {
+  return {.kind = kind,
+          .size = size,
+          .args = {lines.node()},
+          .length = length,
+          .rounds = true,
+          .only_moves = false,
+          .elementwise = false};
+}
+
+}  // namespace
+
+Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes) {
+  Shape shape = x.shape();
+  for (int64_t axis : axes) shape[axis] = 1;
+  Node node =
+      LineNode(NodeKind::kReduce, Transpose(x, WithLast(x.rank(), axes)),
+               ElementCount(shape), ElementCount(Pick(x.shape(), axes)));
+  node.reduction = reduction;
+  node.cuts = {0, node.length};
+  node.rounds = reduction < Reduction::kMax;
+  return Finish(std::move(node), std::move(shape));
+}
+
+Expr Mean(const Expr& x, const Ints& axes, Reduction sum) {
+  const int64_t count = ElementCount(Pick(x.shape(), axes));
+  const Expr total = Reduce(sum, x, axes);
+  // Dividing by 0 would leave it unjudged.
+  if (count == 0) return total * Constant(kNan);
+  return Map(Fn::kDivideByCount, {total, Constant(static_cast<double>(count))});
+}
+
+Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive) {
+  const Ints order = WithLast(x.rank(), {axis});
+  const Expr lines = Transpose(x, order);
+  Node node = LineNode(NodeKind::kScan, lines, x.node()->size, x.shape()[axis]);
+  node.reduction = reduction;
+  node.exclusive = exclusive;
+  return Transpose(Finish(std::move(node), lines.shape()),
+                   InversePermutation(order));
+}
+
+Expr ReduceInto(Reduction reduction, const Expr& x, int axis,
+                const Ints& targets, int64_t extent) {
+  // A counting sort brings each target's terms together.
+  Ints cuts(extent + 1);
+  for (int64_t target : targets) {
+    if (target != kOutside) ++cuts[target + 1];
+  }
+  std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
+  Ints next = cuts;
+  Ints sorted(cuts.back());
+  for (int64_t r = 0; r < std::ssize(targets); ++r) {
+    if (targets[r] != kOutside) sorted[next[targets[r]]++] = r;
+  }
+  const Ints order = WithLast(x.rank(), {axis});
+  const Expr lines = Transpose(Take(x, axis, sorted), order);
+  Shape shape = lines.shape();
+  shape.back() = extent;
+  Node node =
+      LineNode(NodeKind::kReduce, lines, ElementCount(shape), cuts.back());
+  node.reduction = reduction;
+  node.cuts = std::move(cuts);
+  node.rounds = reduction < Reduction::kMax;
+  return Transpose(Finish(std::move(node), std::move(shape)),
+                   InversePermutation(order));
+}
+
+Expr Dots(const Expr& a, const Expr& b) {
+  const auto batch_of = [](const Expr& x) {
+    return Shape(x.shape().begin(), x.shape().end() - 2);
+  };
+  const Shape batch = BroadcastShape({batch_of(a), batch_of(b)});
+  const auto batched = [&](int64_t rows, int64_t columns) {
+    Shape shape = batch;
+    shape.insert(shape.end(), {rows, columns});
+    return shape;
+  };
+  const int64_t m = a.shape()[a.rank() - 2];
+  const int64_t n = b.shape()[b.rank() - 2];
+  const int64_t k = a.shape().back();
+  Node node = LineNode(NodeKind::kDots, Broadcast(a, batched(m, k)),
+                       ElementCount(batched(m, n)), k);
+  node.args.push_back(Broadcast(b, batched(n, k)).node());
+  node.a_rows = m;
+  node.b_rows = n;
+  return Finish(std::move(node), batched(m, n));
+}
+
+}  // namespace tc

@@ -1,0 +1,198 @@
+#include "oracle/grad/compounds.h"
+
+#include <algorithm>
+
+#include "oracle/grad/rules.h"
+#include "tensor/elements.h"
+
+namespace tc {
+namespace {
+
+// Values less their maximum, their exponentials, and the sum of those, perhaps
+// rescaled online.
+struct Exponentials {
+  Expr shifted;
+  Expr terms;
+  Expr total;
+};
+
+Exponentials ExponentialsOf(const Expr& x, const Expr& greatest,
+                            const Ints& axes) {
+  Expr shifted = Sealed(Sealed(x) - greatest);
+  if (Rounds(x)) shifted = Map(Fn::kBelowMaximum, {shifted, greatest});
+  Expr terms = Map(Fn::kExp, {shifted});
+  // They are read twice, and while they fit in the cache that beats redoing
+  // them.
+  if (const int64_t size = ElementCount(x.shape());
+      size > 1024 && size <= 1 << 17)
+    terms = Kept(terms);
+  const int64_t rescalings = Volume(Pick(x.shape(), axes)) - 1;
+  // A kernel may add up its terms as it has stored them for the next product.
+  const Expr sum = Sum(Map(Fn::kFactor, {terms}), axes);
+  const Expr total =
+      Map(Fn::kRescaled, {sum, Count(static_cast<double>(rescalings))});
+  // The greatest term is exp(0), so however loose the sum's bound is, no kernel
+  // divides by 0.
+  return {shifted, terms, Map(Fn::kMaximum, {total, Count(0.5)})};
+}
+
+// Unjudged in a line whose maximum is infinite.
+Exponentials FiniteExponentialsOf(const Expr& x, const Ints& axes) {
+  // A NaN reaches the whole line through the total. Here it must not hide an
+  // infinite maximum.
+  const Expr greatest =
+      Reduce(Reduction::kMax, Select(Map(Fn::kIsNan, {x}), 0, x), axes);
+  return ExponentialsOf(x, UnjudgedWhere(greatest, Map(Fn::kIsInf, {greatest})),
+                        axes);
+}
+
+// weights are the softmax of x.
+Expr AsSoftmax(const Expr& weights, const Expr& x, const Ints& axes) {
+  return WithRule(
+      weights, {x},
+      [axes](const Expr& y, const Expr& g) {
+        const Expr saved = Map(Fn::kStored, {y});
+        return std::vector{saved * (Sealed(g) - Sealed(Sum(g * saved, axes)))};
+      },
+      /*is_softmax_of_rows=*/axes == Ints{x.rank() - 1});
+}
+
+}  // namespace
+
+Expr Softmax(const Expr& x, const Ints& axes) {
+  const Exponentials e = FiniteExponentialsOf(x, axes);
+  return AsSoftmax(e.terms / e.total, x, axes);
+}
+
+Expr LogSoftmax(const Expr& x, const Ints& axes) {
+  const Exponentials e = FiniteExponentialsOf(x, axes);
+  return WithRule(e.shifted - Map(Fn::kLog, {e.total}), {x},
+                  [axes](const Expr& y, const Expr& g) {
+                    const Expr weights = Map(Fn::kExp, {Map(Fn::kStored, {y})});
+                    return std::vector{g - weights * Sealed(Sum(g, axes))};
+                  });
+}
+
+Expr LogSumExp(const Expr& x, const Ints& axes) {
+  const Expr greatest = Reduce(Reduction::kMax, x, axes);
+  const Expr total = ExponentialsOf(x, greatest, axes).total;
+  return WithRule(Select(Map(Fn::kIsFinite, {greatest}),
+                         greatest + Map(Fn::kLog, {total}), greatest),
+                  {x}, [x, axes](const Expr&, const Expr& g) {
+                    return std::vector{g * Softmax(x, axes)};
+                  });
+}
+
+Expr SteadyLogSumExp(const Expr& x, const Ints& axes) {
+  // Whatever shift a kernel takes cancels, so the shift's own error is none.
+  const Expr terms = Kept(x);
+  const Expr shift =
+      Kept(Detached(Bounded(Reduce(Reduction::kMax, terms, axes), Count(0))));
+  const Expr total = Sum(Map(Fn::kExp, {Sealed(terms - shift)}), axes);
+  // A kernel may add one term at a time, and round at the result's size.
+  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
+  const Expr rescaled = Map(Fn::kRescaled, {total, Count(count)});
+  return Map(Fn::kRescaled,
+             {shift + Map(Fn::kLog, {rescaled}), Count((count - 1) / 4)});
+}
+
+Expr Norm(const Expr& x, const Ints& axes) {
+  return WithRule(Map(Fn::kSqrt, {Sum(Map(Fn::kSquare, {x}), axes)}), {x},
+                  [x, axes](const Expr& y, const Expr& g) {
+                    const Expr largest =
+                        Reduce(Reduction::kMax, Map(Fn::kAbs, {x}), axes);
+                    return std::vector{
+                        PullBackLength(x, y, Map(Fn::kEqual, {largest, 0}), g)};
+                  });
+}
+
+Deviations DeviationsFromMean(const Expr& x, const Ints& axes) {
+  // The mean's error, met by each deviation, is the size of Welford's too.
+  const Expr deviations = Sealed(x) - Mean(x, axes, Reduction::kRunningSum);
+  const Expr squares = Sum(Map(Fn::kSquare, {deviations}), axes);
+  // Chan's merge multiplies a square by two counts before it divides by one.
+  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
+  // Deviations add up to 0, so the mean has no part in the squares' gradient.
+  return {deviations, WithRule(Map(Fn::kHeadroom, {squares, Count(count)}), {x},
+                               [deviations](const Expr&, const Expr& g) {
+                                 return std::vector{g * deviations * 2};
+                               })};
+}
+
+Expr ScaledDots(const Expr& a, const Expr& b, double scale) {
+  const Expr scaled_first = Either(Dots(a * scale, b), Dots(a, b * scale));
+  return WithRule(Either(scaled_first, Sealed(Dots(a, b)) * scale), {a, b},
+                  [=](const Expr&, const Expr& cotangent) {
+                    const Expr g = Kept(cotangent);
+                    return std::vector{
+                        ScaledDots(g, SwapLastTwo(b), scale),
+                        ScaledDots(SwapLastTwo(g), SwapLastTwo(a), scale)};
+                  });
+}
+
+Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
+  const Ints last = {scores.rank() - 1};
+  const Exponentials e = FiniteExponentialsOf(scores, last);
+  // A flash kernel rescales its weighted sum as it does the total, holds up to
+  // n values in it, and divides last.
+  const auto n = static_cast<double>(scores.dim(-1));
+  const Expr weights = AsSoftmax(
+      Map(Fn::kRescaled, {e.terms / e.total, Count(n - 1)}), scores, last);
+  const Expr largest =
+      Reduce(Reduction::kMax, Map(Fn::kAbs, {values}), {values.rank() - 2});
+  const Expr room = Map(Fn::kHeadroom, {largest, Count(n)});
+  const Expr average =
+      UnjudgedWhere(Map(Fn::kFactor, {Dots(weights, SwapLastTwo(values))}),
+                    Map(Fn::kIsNan, {room}));
+  return WithRule(average, {scores, values}, [=](const Expr& y, const Expr& g) {
+    const Expr kept = Kept(weights);
+    const Expr of_weights = Sealed(Dots(g, values));
+    // A flash kernel has no row of weights at hand, and uses its output.
+    const Expr mean = Either(Sum(kept * of_weights, last), Sum(g * y, last));
+    return std::vector{kept * (of_weights - mean),
+                       Dots(SwapLastTwo(kept), SwapLastTwo(g))};
+  });
+}
+
+Expr MatrixProduct(const Expr& a, const Expr& b) {
+  const Rule* rule = a.node()->rule.get();
+  if (rule == nullptr || !rule->is_softmax_of_rows ||
+      rule->shape != a.shape() || a.dim(-1) == 0) {
+    return Dots(a, SwapLastTwo(b));
+  }
+  const Shape batch =
+      BroadcastShape({{a.shape().begin(), a.shape().end() - 2},
+                      {b.shape().begin(), b.shape().end() - 2}});
+  const auto batched = [&](const Expr& x) {
+    Shape shape = batch;
+    shape.insert(shape.end(), {x.dim(-2), x.dim(-1)});
+    return Broadcast(x, shape);
+  };
+  return SoftmaxAverage(batched(rule->sources[0]), batched(b));
+}
+
+Expr Reordered(const Expr& x, const Ints& order, const Ints& ties) {
+  // A view that moves nothing is x itself, which must keep its own rule.
+  const Expr moved = Concat({Take(x, 0, order)}, 0);
+  return WithRule(moved, {x}, [=](const Expr&, const Expr& g) {
+    const Ints back = InversePermutation(order);
+    Expr gradient = Take(g, 0, back);
+    if (ties == Iota(g.dim(0))) return std::vector{gradient};
+    const Ints groups = Pick(ties, back);
+    const int64_t count = std::ranges::max(ties) + 1;
+    Ints members(count);
+    for (int64_t group : groups) ++members[group];
+    Tensor tied(boolean, x.shape());
+    for (int64_t i = 0; i < tied.size(); ++i) {
+      WriteInteger(tied, i, members[groups[i]] > 1);
+    }
+    const Expr kinked = Literal(std::move(tied));
+    for (Reduction end : {Reduction::kMin, Reduction::kMax}) {
+      gradient =
+          Either(gradient, Take(ReduceInto(end, g, 0, ties, count), 0, groups));
+    }
+    return std::vector{WithKinks(gradient, kinked, x)};
+  });
+}
+
+}  // namespace tc

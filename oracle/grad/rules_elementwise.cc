@@ -1,0 +1,208 @@
+#include "oracle/grad/rules.h"
+
+namespace tc {
+namespace {
+
+using enum Fn;
+
+Expr Of(Fn fn, const Expr& x) { return Map(fn, {x}); }
+Expr Inverse(const Expr& x) { return Of(kReciprocal, x); }
+Expr Both(const Expr& a, const Expr& b) { return Map(kMinimum, {a, b}); }
+Expr Share(const Expr& g, const Expr& weight) {
+  return Map(kShare, {g, weight});
+}
+
+// g where low <= high. Elsewhere the function is not defined, though the
+// formula of its slope is.
+Expr Within(const Expr& g, const Expr& low, const Expr& high) {
+  return UnjudgedWhere(g, Map(kLess, {high, low}));
+}
+
+// A choice by order has a kink where its two sides are equal.
+Expr WeightOfBranch(const Expr& condition, bool taken) {
+  const Node& node = *condition.node();
+  if (node.kind != NodeKind::kMap ||
+      (node.fn != kLess && node.fn != kLessEqual)) {
+    return Map(taken ? kNotEqual : kEqual, {condition, 0});
+  }
+  const Expr low = Flat(node.args[0]);
+  const Expr high = Flat(node.args[1]);
+  const Fn step = (node.fn == kLess) == taken ? kAbove : kReaches;
+  return taken ? Map(step, {high, low}) : Map(step, {low, high});
+}
+
+Expr PullBackPow(const Expr& a, const Expr& b, const Expr& y, size_t arg,
+                 const Expr& g) {
+  // a^0 and 0^b are constant, though the formulas multiply 0 by an infinity.
+  const Expr constant =
+      Both(IsZero(a), arg == 0 ? IsZero(b) : Map(kLess, {0, b}));
+  // b - 1 may round to a whole number where b is none.
+  const Expr undefined =
+      Both(Map(kLess, {a, 0}), Map(kNotEqual, {b, Of(kFloor, b)}));
+  const Expr usual =
+      arg == 0 ? UnjudgedWhere(g, undefined) * b * Map(kPow, {a, b - 1})
+               : g * y * Of(kLog, a);
+  return Select(constant, 0, usual);
+}
+
+std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
+                                  const Expr& g) {
+  const Expr saved = Of(kStored, y);
+  switch (fn) {
+      // clang-format off
+    case kNegative:   return -g;
+    case kAbs:        return PullBackAbs(x, g);
+    case kSquare:     return g * x * 2;
+    case kReciprocal: return g * y * y * -1;
+    case kSqrt:       return g * Inverse(y) * 0.5;
+    case kRsqrt:      return g * y * y * y * -0.5;
+    case kExp:        return g * y;
+    case kExpm1:      return g * Map(kEither, {saved + 1, Of(kExp, x)});
+    case kLog:        return Within(g, 0, x) * Inverse(x);
+    case kLog2:       return Within(g, 0, x) * Inverse(x) * Inverse(Of(kLog, 2));
+    case kLog10:      return Within(g, 0, x) * Inverse(x) * Inverse(Of(kLog, 10));
+    case kLog1p:      return Within(g, -1, x) * Inverse(1 + x);
+    case kSin:        return g * Of(kCos, x);
+    case kCos:        return -(g * Of(kSin, x));
+    case kAsin:       return g * Of(kRsqrt, 1 - Of(kSquare, x));
+    case kAcos:       return -(g * Of(kRsqrt, 1 - Of(kSquare, x)));
+    case kAtan:       return g * Inverse(1 + Of(kSquare, x));
+    case kSinh:       return g * Of(kCosh, x);
+    case kCosh:       return g * Of(kSinh, x);
+    case kAsinh:      return g * Of(kRsqrt, Of(kSquare, x) + 1);
+    case kAcosh:      return Within(g, 1, x) * Of(kRsqrt, Of(kSquare, x) - 1);
+    case kAtanh:      return Within(g, Of(kAbs, x), 1) * Inverse(1 - Of(kSquare, x));
+    case kSigmoid:    return g * saved * (1 - saved);
+    case kLogSigmoid: return g * Of(kSigmoid, -x);
+    case kSoftplus:   return g * Of(kSigmoid, x);
+    // clang-format on
+    case kTan: {
+      // Its bound holds that of 1 + y^2 too.
+      const Expr secant = Inverse(Of(kCos, x));
+      return g * secant * secant;
+    }
+    case kTanh:
+      // Near 0 that formula is all but exact, and 1 / cosh(x)^2 is not.
+      return g * Map(kRescaled, {1 - Of(kSquare, saved), Count(3)});
+    case kErf:
+    case kErfc:
+      return g * Of(kExp, -Of(kSquare, x)) * InverseRoot(1, true) *
+             (fn == kErf ? 2 : -2);
+    case kSilu: {
+      const Expr gate = GateOf(fn, x);
+      return g * (gate + x * gate * (1 - gate));
+    }
+    case kGelu: {
+      const Expr gate = GateOf(fn, x);
+      const Expr bell = Of(kExp, Of(kSquare, x) * -0.5);
+      return g * (gate + x * bell * InverseRoot(2, true));
+    }
+    default:
+      return std::nullopt;  // It is constant, or constant between jumps.
+  }
+}
+
+std::optional<Expr> PullBackBinary(Fn fn, const Expr& a, const Expr& b,
+                                   const Expr& y, size_t arg, const Expr& g) {
+  const bool first = arg == 0;
+  const Expr& own = first ? a : b;
+  const Expr& other = first ? b : a;
+  switch (fn) {
+    case kAdd:
+      return g;
+    case kSubtract:
+      return first ? g : -g;
+    case kDivide:
+    case kDivideByCount:
+      return first ? g * Inverse(b) : g * Sealed(y) * Inverse(b) * -1;
+    case kRemainder:
+    case kFmod:
+      return first ? UnjudgedWhere(g, IsZero(b))
+                   : -(g * Of(fn == kFmod ? kTrunc : kFloor, a / b));
+    case kPow:
+      return PullBackPow(a, b, y, arg, g);
+    case kAtan2: {
+      const Expr inverse = Inverse(Map(kHypot, {a, b}));
+      return g * Sealed(other * inverse) * inverse * (first ? 1 : -1);
+    }
+    case kHypot:
+      return PullBackLength(own, y, Both(IsZero(a), IsZero(b)), g);
+    case kLogAddExp:
+      return g * Of(kSigmoid, own - other);
+    case kRelu:
+      return Share(g, Map(kAbove, {own, other}));
+    case kMaximum:
+      return Share(g, Map(kStep, {own, other}));
+    case kMinimum:
+      return Share(g, Map(kStep, {other, own}));
+    case kShare: {
+      // A weight is constant between ties, so all that it gets is the news that
+      // there is one. It hands that on to the values that tie.
+      const Expr tied = Of(kIsUnsure, b);
+      return UnjudgedWhere(first ? Share(g, b) : 0, tied);
+    }
+    case kAbove:
+    case kStep:
+      return g;
+    case kNextAfter:
+    case kReaches:
+    case kTieWeight:
+      return first ? std::optional(g) : std::nullopt;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Expr PullBackAbs(const Expr& x, const Expr& g) {
+  return Share(g, Map(kAbove, {x, 0})) - Share(g, Map(kAbove, {0, x}));
+}
+
+Expr UnjudgedWhere(const Expr& x, const Expr& where) {
+  return Map(kUnjudgedWhere, {x, where});
+}
+
+Expr WithKinks(const Expr& gradient, const Expr& kinked, const Expr& x) {
+  return WithRule(Of(kIdentity, gradient), {gradient, x},
+                  [kinked](const Expr&, const Expr& g) {
+                    return std::vector{UnjudgedWhere(g, kinked),
+                                       UnjudgedWhere(0, kinked)};
+                  });
+}
+
+Expr PullBackLength(const Expr& x, const Expr& length, const Expr& zero,
+                    const Expr& g) {
+  return Select(zero, PullBackAbs(x, g), g * x * Inverse(length));
+}
+
+std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
+  const Node& node = *y.node();
+  const Expr a = Flat(node.args[0]);
+  if (node.fn == kIdentity || IsAnnotation(node.fn)) {
+    if (arg > 0) return std::nullopt;
+    if (node.fn == kUnjudgedWhere) return UnjudgedWhere(g, Flat(node.args[1]));
+    if (node.kept) return Kept(g);
+    if (node.fn != kRoundedTo) return g;
+    // A cotangent is kept in the format of its value.
+    Node rounded = *RoundedTo(g, f64).node();
+    rounded.format = node.format;
+    return Finish(std::move(rounded), g.shape());
+  }
+  if (node.fn == kSelect) {
+    if (arg == 0) return std::nullopt;
+    return Share(g, WeightOfBranch(a, arg == 1));
+  }
+  if (node.fn == kMultiply) {
+    std::vector<Expr> factors;
+    factors.reserve(node.args.size());
+    for (const auto& factor : node.args) factors.push_back(Flat(factor));
+    factors[arg] = g;
+    return Map(kMultiply, factors);
+  }
+  if (IsSpecial(node.fn)) return PullBackSpecial(y, arg, g);
+  if (node.args.size() == 1) return PullBackUnary(node.fn, a, y, g);
+  return PullBackBinary(node.fn, a, Flat(node.args[1]), y, arg, g);
+}
+
+}  // namespace tc

@@ -1,0 +1,33 @@
+#include "props/open_kernel.h"
+
+namespace tc {
+
+Rig::Rig(const Kernel& kernel, const CaseSpace& space, RigOptions options)
+    : options_(std::move(options)),
+      device_(space.contract().device == "cpu"
+                  ? nullptr
+                  : std::make_unique<Device>(options_.device)),
+      checker_(space, [&] { return Watched(kernel.open()); }, device_.get()) {}
+
+KernelFunction Rig::Watched(KernelFunction run) {
+  return [this, run = std::move(run)](const tc_call& call) {
+    options_.on_crossing(true);
+    const auto leave = [](Rig* rig) { rig->options_.on_crossing(false); };
+    const std::unique_ptr<Rig, decltype(leave)> at_exit(this);
+    // Work on the device is part of the call, however the call ends.
+    const auto wait = [this] {
+      if (device_) device_->Wait();
+    };
+    tc_status status = TC_OK;
+    try {
+      status = run(call);
+    } catch (...) {
+      wait();
+      throw;
+    }
+    wait();
+    return status;
+  };
+}
+
+}  // namespace tc

@@ -1,0 +1,120 @@
+#include "run/corpus/corpus_entries.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "corpus/edit.h"
+#include "corpus/store.h"
+#include "ops/core/validate.h"
+#include "run/findings/saved_cases.h"
+
+namespace tc {
+namespace {
+
+namespace fs = std::filesystem;
+
+Holding Read(const fs::path& path) {
+  if (fs::is_other(path)) Fail("it is not a regular file");
+  // The text is read first, so that a change meanwhile shows as a change. The
+  // reader refuses a file that is too large.
+  std::error_code shows_below;
+  const bool fits = fs::file_size(path, shows_below) <= kMostFileBytes;
+  std::string text = fits ? ReadBytes(path) : "";
+  return {path, std::move(text), Normalized(ReadCaseFile(path))};
+}
+
+bool Selects(const std::vector<std::string>& globs,
+             const std::vector<std::string>& names) {
+  for (const std::string& glob : globs) {
+    for (const std::string& name : names) {
+      if (glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0)
+        return true;
+    }
+  }
+  return globs.empty();
+}
+
+}  // namespace
+
+DType Holding::dtype() const {
+  const Op* op = FindOp(file.content.op);
+  return op == nullptr ? file.content.inputs[0].dtype()
+                       : FirstDataType(*op, FormOf(file.content));
+}
+
+std::string Holding::Identity() const {
+  return FormatCaseFile({.content = file.content,
+                         .found = Found{.kernel = kernel()},
+                         .before = file.before,
+                         .keeps_nan_bits = file.keeps_nan_bits});
+}
+
+bool Holding::CanTakeMarkOf(const Holding& other) const {
+  return !other.file.known || property() == other.property();
+}
+
+bool Holding::HasNotesOf(const Holding& other) const {
+  return CanTakeMarkOf(other) && WithNotesOf(text, other.text) == text;
+}
+
+CaseFile Normalized(CaseFile file) {
+  const Case& c = file.content;
+  if (file.found && FindOp(c.op) == nullptr && !c.inputs.empty()) return file;
+  NormalizeCases(file);
+  return file;
+}
+
+std::vector<Holding> ReadHoldings(const fs::path& path,
+                                  std::vector<std::string>& errors,
+                                  bool follows_links) {
+  std::vector<Holding> holdings;
+  NotingErrors(path, errors, [&] {
+    if (!fs::is_directory(path)) return holdings.push_back(Read(path));
+    for (const fs::path& name : ListCaseFiles(path)) {
+      NotingErrors(name, errors, [&] {
+        try {
+          if (follows_links || !IsLinked(name, path))
+            holdings.push_back(Read(name));
+        } catch (const IsAReport&) {
+          return;
+        }
+      });
+    }
+  });
+  return holdings;
+}
+
+std::vector<Holding> SelectHoldings(const std::vector<fs::path>& paths,
+                                    const std::vector<std::string>& kernels,
+                                    const std::vector<std::string>& ops,
+                                    std::vector<std::string>& errors,
+                                    bool follows_links) {
+  std::vector<Holding> selected;
+  std::set<fs::path> seen;
+  for (const fs::path& path : paths) {
+    for (Holding& one : ReadHoldings(path, errors, follows_links)) {
+      const Op* op = FindOp(one.file.content.op);
+      std::vector<std::string> names;
+      if (op != nullptr) names = op->aliases;
+      names.push_back(one.file.content.op);
+      if (Selects(kernels, {one.kernel()}) && Selects(ops, names) &&
+          seen.insert(fs::weakly_canonical(one.path)).second) {
+        selected.push_back(std::move(one));
+      }
+    }
+  }
+  return selected;
+}
+
+void NotingErrors(const fs::path& path, std::vector<std::string>& errors,
+                  const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const std::exception& error) {
+    errors.push_back(absl::StrCat(path.string(), ": ", error.what()));
+  }
+}
+
+}  // namespace tc

@@ -1,0 +1,158 @@
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "corpus/edit.h"
+#include "corpus/store.h"
+#include "run/corpus/corpus_entries.h"
+#include "run/corpus/corpus_commands.h"
+#include "base/errors.h"
+
+namespace tc {
+namespace {
+
+namespace fs = std::filesystem;
+using enum Upkeep::Action;
+
+bool LiesBelow(const fs::path& path, const fs::path& directory) {
+  std::error_code is_missing;
+  for (fs::path above = fs::canonical(path, is_missing);
+       above.has_relative_path();) {
+    above = above.parent_path();
+    if (fs::equivalent(above, directory, is_missing)) return true;
+  }
+  return false;
+}
+
+// A name that a run will not pass over.
+fs::path VisibleName(const fs::path& path) {
+  std::string name = path.filename();
+  if (name.starts_with('.')) name[0] = '_';
+  const bool is_json = absl::AsciiStrToLower(name).ends_with(".json");
+  return is_json ? name : name + ".json";
+}
+
+class Merger {
+ public:
+  Merger(fs::path corpus, bool dry_run, Upkeep& result)
+      : corpus_(std::move(corpus)), dry_run_(dry_run), result_(result) {
+    if (!fs::exists(corpus_)) return;
+    for (Holding& one : ReadHoldings(corpus_, result.errors))
+      held_[one.Identity()].push_back(std::move(one));
+  }
+
+  void AddCase(Holding one, const fs::path& source) {
+    if (std::string whole = WithValuesInline(one.text, one.file);
+        whole != one.text) {
+      if (whole.size() > kMostFileBytes)
+        Fail("with its values inline it is past the limit of ", kMostFileBytes,
+             " bytes; shrink it first");
+      one.file = Normalized(ParseCaseFile(whole));
+      one.text = std::move(whole);
+    }
+    std::vector<Holding>& twins = held_[one.Identity()];
+    for (const Holding& twin : twins) {
+      if (twin.HasNotesOf(one)) return;
+    }
+    for (Holding& twin : twins) {
+      // A link may lead to a source.
+      if (twin.CanTakeMarkOf(one) && !IsLinked(twin.path, corpus_))
+        return Update(twin, one);
+    }
+    fs::path folder = FolderOf("", one.kernel());
+    if (one.kernel().empty())
+      folder = one.path.lexically_relative(source).parent_path();
+    fs::path path = Inside(folder) / VisibleName(one.path);
+    if (!dry_run_) path = SaveWithoutReplacing(path, one.text);
+    result_.steps.push_back({kCopy, path, "from " + one.path.string()});
+    one.path = path;
+    twins.push_back(std::move(one));
+  }
+
+  void AddCampaignFile(const fs::path& source, const fs::path& name) {
+    const fs::path path = Inside(name.parent_path()) / name.filename();
+    if (fs::exists(fs::symlink_status(path)) || copied_.contains(name)) return;
+    std::string bytes;
+    try {
+      bytes = ReadBytes(source / name);
+    } catch (const Error&) {
+      if (fs::exists(source / name)) throw;
+      return;  // A running campaign has put a newer one in its place.
+    }
+    if (!dry_run_) {
+      fs::create_directories(path.parent_path());
+      WriteAtomically(path, bytes);
+    }
+    copied_.insert(name);
+    ++result_.campaign_files;
+  }
+
+ private:
+  // A link may lead to a source, or to what others share.
+  fs::path Inside(const fs::path& folder) const {
+    fs::path path = corpus_;
+    for (const fs::path& part : folder) {
+      path /= part;
+      if (fs::is_symlink(path))
+        Fail("it belongs in ", path.string(), ", which is a link");
+    }
+    return path;
+  }
+
+  void Update(Holding& twin, const Holding& other) {
+    std::string text = WithNotesOf(twin.text, other.text);
+    if (!dry_run_) {
+      WithContext(twin.path, [&] { Rewrite(twin.path, twin.text, text); });
+    }
+    twin.text = std::move(text);
+    result_.steps.push_back(
+        {kUpdate, twin.path, "with the notes of " + other.path.string()});
+  }
+
+  fs::path corpus_;
+  bool dry_run_;
+  Upkeep& result_;
+  std::map<std::string, std::vector<Holding>> held_;  // By identity.
+  std::set<fs::path> copied_;
+};
+
+}  // namespace
+
+Upkeep Merge(const std::vector<fs::path>& sources, const fs::path& corpus,
+             bool dry_run) {
+  if (corpus.empty() || (fs::exists(corpus) && !fs::is_directory(corpus)))
+    Fail("the corpus ", corpus.string(), " is not a directory");
+  Upkeep result;
+  std::vector<std::pair<Holding, const fs::path*>> incoming;
+  for (const fs::path& source : sources) {
+    // Its cases would count as held, and be lost when it is then deleted.
+    if (LiesBelow(source, corpus))
+      Fail("the source ", source.string(), " lies inside the corpus");
+    for (Holding& one : ReadHoldings(source, result.errors))
+      incoming.emplace_back(std::move(one), &source);
+  }
+  result.case_files = std::ssize(incoming);
+  // A marked file can stand for any unmarked one, but not the other way round.
+  std::ranges::stable_partition(incoming, [](const auto& one) {
+    return one.first.file.known.has_value();
+  });
+  Merger merger(corpus, dry_run, result);
+  if (!dry_run && result.errors.empty()) fs::create_directories(corpus);
+  for (auto& one : incoming) {
+    NotingErrors(fs::path(one.first.path), result.errors,
+                 [&] { merger.AddCase(std::move(one.first), *one.second); });
+  }
+  for (const fs::path& source : sources) {
+    NotingErrors(source, result.errors, [&] {
+      for (const fs::path& name : ListCampaignFiles(source)) {
+        NotingErrors(source / name, result.errors,
+                     [&] { merger.AddCampaignFile(source, name); });
+      }
+    });
+  }
+  return result;
+}
+
+}  // namespace tc

@@ -1,0 +1,139 @@
+// The part of Investigator that measures a fault, saves it and explains it.
+#include <absl/cleanup/cleanup.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "corpus/campaign_files.h"
+#include "corpus/store.h"
+#include "run/findings/explain.h"
+#include "base/interrupt.h"
+#include "run/findings/investigator.h"
+#include "shrink/passes.h"
+#include "run/findings/plotting.h"
+
+namespace tc {
+
+Sampler Investigator::SamplerFor(Property property) {
+  const TryCase quickly =
+      tries_.Quickly(seen_.Has(Property::kHang) ? Property::kHang : property);
+  const auto try_case = [this, quickly](const Case& c) {
+    // A sample that is cut short would count what it did not try as passed.
+    if (tries_.stopped()) throw Interrupted();
+    return quickly(c);
+  };
+  // One who asks for few cases has a kernel that is slow.
+  return {space_, task_.stream.dtype, try_case,
+          task_.cases > 0 && !task_.sweeps ? task_.cases : INT64_MAX};
+}
+
+void Investigator::CheckHowOftenItFails() {
+  if (!result_.findings.empty()) return;
+  std::vector<Mark> marks;
+  for (const Finding& finding : result_.known) {
+    if (finding.mark) marks.push_back(*finding.mark);
+  }
+  const auto worsening = SamplerFor(Property::kAccuracy).Compare(marks);
+  if (!worsening) return;
+  const auto& [c, verdict] = worsening->plainest;
+  Search search(space_, tries_.Quickly(verdict.property), c, verdict,
+                /*cautious=*/true);
+  ShrinkCase(search);
+  const auto failure = tries_.Reproduce(search.best(), verdict);
+  Save({.dtype = task_.stream.dtype,
+        .is_sampled = true,
+        .beyond_mark = worsening->evidence},
+       failure ? search.best() : c,
+       failure.value_or(Reproduced{verdict, false}), &c, &worsening->plan);
+}
+
+void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
+  const Property property = finding.verdict.property;
+  // One who replays a crash wants to see it once.
+  const bool is_loud =
+      task_.worker.shows_stderr && property >= Property::kCrash;
+  if (finding.invalid || !finding.before.empty() || is_loud) return;
+  if (task_.surveys && property <= Property::kMemory)
+    finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
+  const auto start = std::chrono::steady_clock::now();
+  // If the case passes as it is, any change would seem to explain it.
+  if (finding.known ||
+      (finding.intermittent && property != Property::kDeterminism) ||
+      (property < Property::kCrash && !tries_.RecursHere(c, finding.verdict))) {
+    return;
+  }
+  // This takes dozens of tries, and one who replays a case expects few.
+  constexpr std::chrono::milliseconds kMostTimeOfOneTry(300);
+  if (drawn == nullptr &&
+      std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
+    return;
+  const Failure failure = {*task_.space, c, finding.verdict, drawn};
+  finding.passes = PromisesThatPass(
+      failure, [&](const Contract& contract, const Case& subject) {
+        return worker_.TryUnder(contract, subject);
+      });
+  if (property == Property::kDeterminism) return;
+  for (std::string& edit : EditsThatPass(failure, tries_.Quickly(property)))
+    finding.passes.push_back(std::move(edit));
+}
+
+void Investigator::Save(Finding finding, const Case& c,
+                        const Reproduced& failure, const Case* drawn,
+                        const Baseline* plan) {
+  const Verdict& verdict = failure.verdict;
+  const int64_t refused = tries_.TakeRefused();
+  finding.cut_short |= refused > 0;
+  finding.shrink_calls = std::max<int64_t>(finding.shrink_calls - refused, 0);
+  finding.intermittent = !failure.every_time;
+  if (finding.intermittent && !finding.invalid && plan == nullptr &&
+      CountAs(seen_.MatchUnsteady(c, verdict))) {
+    return;
+  }
+  CaseFile file = {
+      space_.StandingAlone(c),
+      Found{task_.backend->name, task_.kernel->name, Name(verdict.property),
+            verdict.message.substr(0, verdict.message.find('\n')), std::nullopt,
+            finding.intermittent},
+      finding.known, finding.invalid, finding.before};
+  for (EarlierCase& one : file.before) {
+    file.keeps_nan_bits |= WithPlainNans(one.content) != one.content;
+    one.content = space_.StandingAlone(one.content);
+  }
+  std::optional<SavingLock> lock;
+  try {
+    if (const Case plain = WithPlainNans(c); plain != c) {
+      file.keeps_nan_bits |=
+          !tries_.Afresh(plain, finding.before).FailsLike(verdict);
+    }
+    if (!finding.invalid) {
+      file.found->baseline =
+          SamplerFor(verdict.property).Measure({c, verdict}, plan);
+    }
+    if (task_.shares_corpus) lock.emplace(task_.corpus, task_.kernel->name);
+    if (CatchUp() && plan == nullptr &&
+        CountAs(finding.invalid ? seen_.MatchInvalid(*finding.invalid, verdict)
+                : finding.is_steady() ? seen_.MatchShrunk(c, verdict)
+                                      : seen_.MatchUnsteady(c, verdict))) {
+      return;
+    }
+  } catch (const Interrupted&) {
+    finding.cut_short = true;  // What is known of it is still saved.
+  }
+  finding.subject = file.content;
+  finding.verdict = verdict;
+  if (finding.mark) finding.mark = MarkOf(space_.op(), file, c, verdict);
+  try {
+    finding.file =
+        SaveFinding(
+            task_.corpus,
+            absl::StrCat(Name(finding.dtype), "-", file.found->property), file)
+            .string();
+  } catch (const std::exception& error) {
+    result_.errors.emplace_back(error.what());
+  }
+  lock.reset();
+  const auto record = absl::MakeCleanup([&] { Record(std::move(finding), c); });
+  Explain(finding, c, drawn);
+}
+
+}  // namespace tc

@@ -1,0 +1,399 @@
+#include "run/run.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <random>
+#include <utility>
+
+#include "run/results/conclusion.h"
+#include "base/interrupt.h"
+#include "run/select.h"
+#include "ops/space/exhaustive.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <typename T>
+void Append(std::vector<T>& to, std::vector<T>& from) {
+  std::ranges::move(from, std::back_inserter(to));
+}
+
+// Tasks that share a dtype each tell of the same files.
+template <typename T, typename Key>
+void AppendNew(std::vector<T>& to, std::vector<T>& from, Key key) {
+  const size_t before = to.size();
+  for (T& item : from) {
+    const std::string& own = std::invoke(key, item);
+    if (own.empty() ||
+        std::ranges::count(std::span(to).first(before), own, key) == 0)
+      to.push_back(std::move(item));
+  }
+}
+
+void AddTo(Exploration& part, std::optional<Exploration>& whole) {
+  if (!whole) whole.emplace();
+  whole->features += part.features;
+  whole->inputs += part.inputs;
+  whole->instrumented |= part.instrumented;
+  Append(whole->worst, part.worst);
+}
+
+void Merge(KernelResult part, const Task& task, KernelResult& whole) {
+  const DType dtype = task.stream.dtype;
+  whole.tally.Add(part.tally);
+  whole.seconds += part.seconds;
+  AppendNew(whole.findings, part.findings, &Finding::file);
+  AppendNew(whole.known, part.known, &Finding::file);
+  AppendNew(whole.mended, part.mended, std::identity());
+  AppendNew(whole.warnings, part.warnings, std::identity());
+  AppendNew(whole.doubts, part.doubts, std::identity());
+  Append(whole.errors, part.errors);
+  if (part.exploration) AddTo(*part.exploration, whole.exploration);
+  if (whole.dtypes.empty() || whole.dtypes.back().dtype != dtype)
+    whole.dtypes.push_back({.dtype = dtype, .survey = std::move(part.survey)});
+  whole.dtypes.back().tally.Add(part.tally);
+  whole.dtypes.back().was_to_draw |= task.cases > 0;
+}
+
+bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
+  const Op* op = FindOp(kernel.op);
+  return op != nullptr && op->name == saved.file.content.op;
+}
+
+// Empty for a case that was written by hand.
+std::string FoundIn(const SavedCase& saved) {
+  return saved.file.found ? saved.file.found->kernel : "";
+}
+
+void Skip(KernelResult& kernel, const std::string& reason) {
+  kernel.warnings.push_back("skipped: " + reason);
+  kernel.reason_to_skip = reason;
+}
+
+int64_t PiecesOf(int64_t parts_of_sweep) {
+  return std::clamp<int64_t>(parts_of_sweep / 256, 1, 64);
+}
+
+// The tasks of a run, kernel by kernel.
+class Plan {
+ public:
+  Plan(const Backend& backend, const RunOptions& options, RunResult& result)
+      : backend_(backend), options_(options), result_(result) {}
+
+  void Add(const Kernel& kernel, const std::vector<const SavedCase*>& saved) {
+    KernelResult entry = {.name = kernel.name, .op = kernel.op};
+    const Op* op = FindOp(kernel.op);
+    if (op == nullptr) {
+      const auto contract = [&] { return kernel.contract(); };
+      if (!options_.filters.dtypes.empty() &&
+          WantedOf(WithContext("the contract of " + kernel.name, contract))
+              .empty())
+        return;
+      entry.doubts.push_back(UnknownName("op", kernel.op, OpNames()));
+    } else if (!WithContext("the contract of " + kernel.name, [&] {
+                 return AddTasks(kernel, *op, saved, entry);
+               })) {
+      return;
+    }
+    result_.kernels.push_back(std::move(entry));
+  }
+
+  void Execute(bool shows_stderr) {
+    if (device_problem_ && options_.requires_device) Fail(*device_problem_);
+    if (device_problem_ && !uses_cpu_) throw NoDevice(*device_problem_);
+    if (options_.shard.count > 1) KeepOwnShard();
+    for (Task& task : tasks_) task.worker.shows_stderr = shows_stderr;
+    size_t finished = 0;
+    const auto finish_before = [&](size_t task) {
+      const size_t end =
+          task < owners_.size() ? owners_[task] : result_.kernels.size();
+      for (; finished < end; ++finished) Finish(result_.kernels[finished]);
+    };
+    finish_before(0);
+    const auto merge = [&](size_t task, KernelResult part) {
+      Merge(std::move(part), tasks_[task], result_.kernels[owners_[task]]);
+      finish_before(task + 1);
+    };
+    const int jobs = uses_device_ && !device_problem_
+                         ? std::min(options_.jobs, options_.most_device_jobs)
+                         : options_.jobs;
+    options_.run_tasks(tasks_, jobs, merge, options_.on_progress);
+    const auto checked = [](const KernelResult& kernel) {
+      return kernel.status() != Status::kSkipped;
+    };
+    // A shard's part of a sweep may hold no value that the contract allows.
+    const bool may_be_idle = (is_shard_of_sweep() && places_given_ > 0) ||
+                             (options_.is_one_test && result_.CannotRunHere());
+    if (IsInterrupted()) result_.errors.emplace_back("the run was interrupted");
+    if (std::ranges::none_of(result_.kernels, checked) && !may_be_idle)
+      result_.errors.emplace_back("no case was checked");
+  }
+
+ private:
+  bool is_shard_of_sweep() const {
+    return options_.exhaustive && options_.shard.count > 1;
+  }
+
+  std::vector<DType> WantedOf(const Contract& contract) const {
+    std::vector<DType> dtypes = contract.dtypes;
+    const std::vector<DType>& wanted = options_.filters.dtypes;
+    std::erase_if(dtypes, [&](DType dtype) {
+      return !wanted.empty() && std::ranges::count(wanted, dtype) == 0;
+    });
+    return dtypes;
+  }
+
+  // Shards take whole tasks in turn, and split a task's cases only if there are
+  // more shards than tasks. A kernel with no task left is not this shard's.
+  void KeepOwnShard() {
+    const auto [index, count] = options_.shard;
+    std::vector<KernelResult> kernels;
+    std::vector<Task> tasks;
+    std::vector<size_t> owners;
+    for (size_t k = 0, t = 0; k < result_.kernels.size(); ++k) {
+      const size_t first = t;
+      for (; t < tasks_.size() && owners_[t] == k; ++t) {
+        const int64_t groups = std::min(count, places_given_);
+        if (places_[t] % groups != index % groups) continue;
+        Task& task = tasks.emplace_back(std::move(tasks_[t]));
+        owners.push_back(kernels.size());
+        const int64_t parts = (count - 1 - index % groups) / groups + 1;
+        const int64_t part = index / groups;
+        const int64_t rest = task.cases % parts;
+        task.first_case += task.cases / parts * part + std::min(part, rest);
+        task.cases = task.cases / parts + (part < rest);
+        task.shares_corpus |= parts > 1;
+      }
+      if (t == first || (!owners.empty() && owners.back() == kernels.size()))
+        kernels.push_back(std::move(result_.kernels[k]));
+    }
+    result_.kernels = std::move(kernels);
+    tasks_ = std::move(tasks);
+    owners_ = std::move(owners);
+  }
+
+  // A worker tries it once, since this process is to fork again.
+  bool HasDevice(const Kernel& kernel, const CaseSpace& space) {
+    try {
+      if (!std::exchange(uses_device_, true))
+        Worker(kernel, space, {.device = options_.device}).RequireDevice();
+    } catch (const Error& error) {
+      device_problem_ = error.what();
+    } catch (const Interrupted&) {
+      return true;  // Its tasks will say so.
+    }
+    return !device_problem_;
+  }
+
+  // Returns false if the dtype filter leaves the kernel out.
+  bool AddTasks(const Kernel& kernel, const Op& op,
+                const std::vector<const SavedCase*>& saved,
+                KernelResult& entry) {
+    const CaseSpace& space = spaces_.emplace_back(op, kernel.contract());
+    const Contract& contract = space.contract();
+    std::vector<DType> dtypes = WantedOf(contract);
+    if (dtypes.empty()) return false;
+    if (options_.exhaustive) KeepSweepable(space, dtypes, entry);
+    if (dtypes.empty()) return true;
+    if (contract.device == "cpu") {
+      uses_cpu_ = true;
+    } else if (!HasDevice(kernel, space)) {
+      Skip(entry, *device_problem_);
+      // Shards must agree on the split, whether or not each has a device.
+      for (const DType dtype : dtypes)
+        places_given_ +=
+            options_.exhaustive ? PiecesOf(Sweep(space, dtype).parts()) : 1;
+      return true;
+    }
+    const CaseSpace* drawing = &space;
+    try {
+      if (options_.max_elements < contract.max_elements) {
+        Contract smaller = contract;
+        smaller.max_elements = options_.max_elements;
+        drawing = &spaces_.emplace_back(op, smaller);
+      }
+    } catch (const Error&) {
+      const std::string reason =
+          absl::StrCat("it takes no case within ",
+                       WithCommas(options_.max_elements), " elements");
+      Skip(entry, reason);
+      drawing = nullptr;
+    }
+    for (DType dtype : dtypes) {
+      Task task = {.kernel = &kernel,
+                   .backend = &backend_,
+                   .space = &space,
+                   .drawing_space = drawing ? drawing : &space,
+                   .stream = StreamFor(
+                       options_.seed, op, dtype,
+                       std::min(options_.max_elements, contract.max_elements)),
+                   .cases = drawing ? options_.cases : 0,
+                   .corpus = options_.corpus,
+                   .keeps_going = options_.keeps_going,
+                   .shrinks_saved = options_.shrinks_saved,
+                   .sweeps = drawing && options_.exhaustive,
+                   .surveys = options_.surveys,
+                   .worker = {.timeout_seconds = options_.timeout_seconds,
+                              .device = options_.device}};
+      for (const SavedCase* one : saved) {
+        // One that fits no dtype goes to the first, to be counted as skipped.
+        if (space.DataType(FormOf(one->file.content))
+                .value_or(contract.dtypes[0]) == dtype) {
+          task.saved.push_back(one);
+        }
+      }
+      if (task.sweeps) {
+        AddSweep(std::move(task));
+      } else if (task.cases > 0 || !task.saved.empty()) {
+        AddTask(std::move(task));
+      }
+    }
+    return true;
+  }
+
+  void AddTask(Task task) {
+    tasks_.push_back(std::move(task));
+    owners_.push_back(result_.kernels.size());
+    places_.push_back(places_given_++);
+  }
+
+  // In pieces, for jobs and shards to share.
+  void AddSweep(Task task) {
+    const int64_t parts = Sweep(*task.drawing_space, task.stream.dtype).parts();
+    const int64_t pieces = PiecesOf(parts);
+    task.shares_corpus = pieces > 1;
+    for (int64_t piece = 0; piece < pieces; ++piece) {
+      task.first_case = parts * piece / pieces;
+      task.cases = parts * (piece + 1) / pieces - task.first_case;
+      AddTask(task);
+    }
+  }
+
+  // Leaves those that can be swept.
+  static void KeepSweepable(const CaseSpace& space, std::vector<DType>& dtypes,
+                            KernelResult& entry) {
+    std::erase_if(dtypes, [&](DType dtype) {
+      const std::optional<std::string> obstacle = Sweep::Obstacle(space, dtype);
+      if (obstacle && *obstacle != entry.reason_to_skip) Skip(entry, *obstacle);
+      return obstacle.has_value();
+    });
+    if (!dtypes.empty()) entry.reason_to_skip.clear();
+  }
+
+  void Finish(KernelResult& kernel) const {
+    Conclude(kernel, is_shard_of_sweep());
+    if (options_.on_kernel) options_.on_kernel(kernel);
+  }
+
+  const Backend& backend_;
+  const RunOptions& options_;
+  RunResult& result_;
+  bool uses_cpu_ = false;
+  bool uses_device_ = false;
+  std::optional<std::string> device_problem_;
+  std::deque<CaseSpace> spaces_;
+  std::vector<Task> tasks_;
+  std::vector<size_t> owners_;  // Each task's kernel in the result.
+  Ints places_;                 // Each task's turn among shards.
+  int64_t places_given_ = 0;
+};
+
+std::vector<SavedCase> ReadCorpora(const std::vector<const Kernel*>& kernels,
+                                   const RunOptions& options,
+                                   RunResult& result) {
+  std::vector<fs::path> paths = options.also_replay;
+  if (fs::exists(fs::symlink_status(options.corpus))) {
+    if (!fs::is_directory(options.corpus))
+      Fail("the corpus ", options.corpus.string(), " is not a directory");
+    paths.insert(paths.begin(), options.corpus);
+  }
+  return ReadSavedCases(paths, result.errors, [&](const SavedCase& saved) {
+    if (!options.is_one_test) return true;
+    const std::string& name = saved.file.content.op;
+    const Op* op = FindOp(name);
+    if (op == nullptr && FoundIn(saved).empty()) {
+      result.warnings.push_back(absl::StrCat(
+          saved.path, " is skipped: ", UnknownName("op", name, OpNames())));
+    }
+    return std::ranges::any_of(kernels, [&](const Kernel* kernel) {
+      return op != nullptr && FindOp(kernel->op) == op;
+    });
+  });
+}
+
+}  // namespace
+
+RunResult Run(const Backend& backend, const RunOptions& options) {
+  RunResult result = {.seed = options.seed};
+  const std::vector<const Kernel*> kernels =
+      SelectKernels(backend, options.filters);
+  const std::vector<SavedCase> saved = ReadCorpora(kernels, options, result);
+  Plan plan(backend, options, result);
+  for (const Kernel* kernel : kernels) {
+    std::vector<const SavedCase*> own;
+    for (const SavedCase& one : saved) {
+      if (IsOfOp(*kernel, one) &&
+          RelationOf(one.file, backend, *kernel) != Relation::kSiblings) {
+        own.push_back(&one);
+      }
+    }
+    plan.Add(*kernel, own);
+  }
+  if (result.kernels.empty()) {
+    Fail("--dtype matches nothing: no selected kernel takes ",
+         absl::StrJoin(Names(options.filters.dtypes), " or "));
+  }
+  plan.Execute(/*shows_stderr=*/false);
+  return result;
+}
+
+RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
+                 const RunOptions& options, std::vector<SavedCase> more) {
+  RunResult result;
+  const std::vector<const Kernel*> kernels =
+      SelectKernels(backend, options.filters);
+  std::vector<SavedCase> saved = ReadSavedCases(paths, result.errors);
+  Append(saved, more);
+  std::vector<std::vector<const SavedCase*>> cases(kernels.size());
+  for (const SavedCase& one : saved) {
+    Ints takers = Iota(std::ssize(kernels));
+    std::erase_if(takers, [&](int64_t k) { return !IsOfOp(*kernels[k], one); });
+    const auto own = std::ranges::find(
+        takers, FoundIn(one), [&](int64_t k) { return kernels[k]->name; });
+    // A fuzzer's input was drawn for one kernel's contract.
+    const bool bound = options.filters.kernels.empty() || !one.choices.empty();
+    if (bound && own != takers.end()) takers = {*own};
+    for (int64_t k : takers) cases[k].push_back(&one);
+    if (takers.empty()) {
+      result.warnings.push_back(
+          absl::StrCat(one.path, " is skipped: no selected kernel is of ",
+                       one.file.content.op));
+    }
+  }
+  RunOptions replaying = options;
+  replaying.cases = 0;
+  Plan plan(backend, replaying, result);
+  for (size_t k = 0; k < kernels.size(); ++k) {
+    if (!cases[k].empty()) plan.Add(*kernels[k], cases[k]);
+  }
+  plan.Execute(/*shows_stderr=*/!options.shrinks_saved);
+  return result;
+}
+
+// Not from the kernel's name, so that two kernels with one contract can be
+// compared on the same cases.
+CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
+                     int64_t max_elements) {
+  return {CombineText(CombineText(seed, op.name), Name(dtype)), dtype,
+          max_elements};
+}
+
+uint64_t FreshSeed() { return std::random_device()(); }
+
+}  // namespace tc

@@ -1,0 +1,87 @@
+// Whole runs and replays over a back end's kernels.
+#ifndef RUN_RUN_H_
+#define RUN_RUN_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/kernel.h"
+#include "run/pool.h"
+#include "run/results/results.h"
+
+namespace tc {
+
+inline constexpr char kDefaultCorpus[] = "tensorcheck-corpus";
+inline constexpr int64_t kDefaultCases = 1000;
+
+// Each lists alternatives, and an empty one lets everything through.
+struct Filters {
+  std::vector<std::string> ops = {};      // Globs.
+  std::vector<std::string> kernels = {};  // Globs.
+  std::vector<DType> dtypes = {};
+};
+
+// One of several parts of a run, which between them cover it once.
+struct Shard {
+  int64_t index = 0;  // From 0.
+  int64_t count = 1;
+};
+
+struct RunOptions {
+  Filters filters = {};
+  int64_t cases = kDefaultCases;
+  int64_t max_elements = kElementLimit;
+  uint64_t seed = 0;
+  int jobs = 1;
+  Shard shard = {};
+  double timeout_seconds = WorkerOptions().timeout_seconds;
+  bool keeps_going = false;
+  bool exhaustive = false;  // Every value, in place of drawn cases.
+  bool surveys = false;     // Whether to gather what pictures need.
+  DeviceOptions device = {};
+  // Otherwise, with no device, the kernels that need one are skipped.
+  bool requires_device = false;
+  // Each worker's context takes hundreds of megabytes of a GPU.
+  int most_device_jobs = 8;
+  std::filesystem::path corpus = kDefaultCorpus;
+  // Corpora that are replayed too, and never written to.
+  std::vector<std::filesystem::path> also_replay = {};
+  // It is one of many tests that share the corpus, and may not know their ops.
+  bool is_one_test = false;
+
+  // Whether a replayed case that fails is shrunk, and saved in the corpus.
+  bool shrinks_saved = false;
+  // A campaign has another way to work through the tasks.
+  std::function<decltype(RunTasks)> run_tasks = RunTasks;
+
+  // Called in the kernels' order, as each is finished.
+  std::function<void(const KernelResult&)> on_kernel = {};
+  std::function<void(const Progress&)> on_progress = {};
+};
+
+// Thrown where every kernel of a run needs a device, and there is none.
+struct NoDevice : Error {
+  using Error::Error;
+};
+
+// Both throw if nothing could be started, as for a bad contract or a filter
+// that matches nothing. Later trouble is among the result's errors.
+RunResult Run(const Backend& backend, const RunOptions& options);
+// Uses the options' kernel filter, jobs, time limit and callbacks. `more` are
+// replayed after the files.
+RunResult Replay(const Backend& backend,
+                 const std::vector<std::filesystem::path>& paths,
+                 const RunOptions& options, std::vector<SavedCase> more = {});
+
+CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
+                     int64_t max_elements);
+
+uint64_t FreshSeed();
+
+}  // namespace tc
+
+#endif  // RUN_RUN_H_

@@ -1,0 +1,126 @@
+#include "run/task.h"
+
+#include <chrono>
+
+#include "run/results/conclusion.h"
+#include "base/interrupt.h"
+#include "run/findings/investigator.h"
+#include "run/findings/plotting.h"
+#include "ops/space/exhaustive.h"
+
+namespace tc {
+namespace {
+
+// Adds to a worker's history the cases that it has drawn and passed.
+void NoteDrawn(const Task& task, int64_t first, int64_t end, History& history) {
+  history.Add(end - first, [&task, first](int64_t step, EarlierCases& cases) {
+    const CaseSpace& space = *task.drawing_space;
+    Choices choices = task.stream.ChoicesOf(first + step);
+    cases.push_back({space.Draw(choices, task.stream.dtype)});
+    if (auto twin =
+            TwinOf(space, task.stream, first + step, cases.back().content))
+      cases.push_back({std::move(twin->content), 1, /*is_invalid=*/true});
+  });
+}
+
+// It goes on past wrong values, to count them and to find the worst.
+void RunSweep(const Task& task, Worker& worker, Investigator& investigator,
+              KernelResult& result) {
+  const Sweep sweep(*task.drawing_space, task.stream.dtype);
+  // A fault spoils many parts in a row, so about one in each binade is shrunk.
+  const int64_t gap = std::max<int64_t>(task.cases / 8, 1);
+  const int64_t end = task.first_case + task.cases;
+  for (int64_t next = task.first_case, first_stop = next; next < end;) {
+    const bool wants_more = task.keeps_going || result.findings.empty();
+    const auto [index, verdict, in_twin] =
+        worker.RunSweep(task.stream.dtype, next, end,
+                        wants_more ? first_stop : end, result.tally);
+    if (index == end) return;
+    worker.history().AddForgotten(index - next);
+    if (wants_more) {
+      investigator.Investigate({.subject = sweep.PartAt(index).subject,
+                                .verdict = verdict,
+                                .history = worker.history(),
+                                .index = index});
+    }
+    first_stop = index + gap;
+    // Crashes and hangs cost too much to be counted.
+    next = verdict.property == Property::kAccuracy ? index + 1 : first_stop;
+    if (verdict.property != Property::kAccuracy && !result.findings.empty() &&
+        !task.keeps_going) {
+      return;
+    }
+  }
+}
+
+void Check(const Task& task, KernelResult& result) {
+  Worker worker(*task.kernel, *task.drawing_space, task.worker);
+  Investigator investigator(task, worker, result);
+  investigator.Replay(task.saved);
+  int64_t end = task.first_case;
+  if (task.sweeps) {
+    RunSweep(task, worker, investigator, result);
+  } else {
+    end = Hunt(task, end, end + task.cases, worker, investigator, result);
+    // A few cases may all be empty, and that is no reason to doubt a kernel.
+    constexpr int64_t kCasesToEarnAPass = 20;
+    while (task.cases > 0 && end - task.first_case < kCasesToEarnAPass &&
+           result.findings.empty() && DoubtOfChecks(result.tally)) {
+      end = Hunt(task, end, end + 1, worker, investigator, result);
+    }
+  }
+  if (task.cases > 0) investigator.CheckHowOftenItFails();
+  if (task.surveys) result.survey = SurveyOf(task, end, result, worker);
+}
+
+}  // namespace
+
+int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
+             Investigator& investigator, KernelResult& result) {
+  const CaseSpace& space = *task.drawing_space;
+  while (next < end && (task.keeps_going || result.findings.empty())) {
+    const Certainty certainty = investigator.certainty();
+    const std::optional<double> seconds = investigator.TimeLimit(worker);
+    const auto [index, verdict, in_twin] =
+        worker.Hunt(task.stream, next, end, result.tally, certainty, seconds);
+    NoteDrawn(task, next, index, worker.history());
+    if (index == end) return end;
+    Choices choices = task.stream.ChoicesOf(index);
+    Lead lead = {.subject = space.Draw(choices, task.stream.dtype),
+                 .choices = choices.record(),
+                 .verdict = verdict,
+                 .certainty = certainty,
+                 .had_whole_time_limit = !seconds,
+                 .index = index};
+    if (in_twin) {
+      lead.twin = TwinOf(space, task.stream, index, lead.subject);
+      worker.history().Add(lead.subject);
+    } else {
+      result.tally.Add(verdict);
+    }
+    lead.history = worker.history();
+    worker.history().Add(lead.failing());
+    investigator.Investigate(lead);
+    next = index + 1;
+  }
+  return next;
+}
+
+KernelResult RunTask(const Task& task) {
+  const auto start = std::chrono::steady_clock::now();
+  KernelResult result;
+  try {
+    Check(task, result);
+  } catch (const Interrupted&) {
+    result.doubts.emplace_back(
+        "the run was interrupted before it was checked in full");
+  } catch (const std::exception& error) {
+    result.errors.emplace_back(error.what());
+  }
+  result.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start)
+          .count();
+  return result;
+}
+
+}  // namespace tc

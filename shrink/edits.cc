@@ -1,0 +1,184 @@
+#include "shrink/edits.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "ops/core/gradients.h"
+#include "tensor/layout.h"
+#include "tensor/text.h"
+
+namespace tc {
+namespace {
+
+int64_t SliceSize(const Tensor& x, const Occurrence& where) {
+  return where.inner *
+         ElementCount(std::span(x.shape()).subspan(where.axis + 1));
+}
+
+// Each axis is cut, or goes round.
+Tensor Resized(Tensor x, const Shape& shape, bool keeps_ends) {
+  const int64_t size = ElementCount(shape);
+  if (size == 0 || x.size() == 0) return {x.dtype(), shape};
+  if (x.rank() != std::ssize(shape)) {
+    return WithShape(Resized(WithShape(x, {x.size()}), {size}, keeps_ends),
+                     shape);
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t extent = x.shape()[axis];
+    if (extent == shape[axis]) continue;
+    const int64_t first =
+        keeps_ends ? std::max<int64_t>(extent - shape[axis], 0) : 0;
+    x = Sliced(x, {0, axis}, Run(first, shape[axis], extent));
+  }
+  return x;
+}
+
+}  // namespace
+
+std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c) {
+  const Form form = FormOf(c);
+  const Signature signature = space.op().signature(form);
+  const Ints extents = BindDims(signature, form.shapes);
+  const std::vector<int> tied = TiedDims(signature, space.contract());
+  std::vector<Dim> dims(extents.size());
+  Dim groups = {.extent = signature.groups, .is_groups = true};
+  for (size_t input = 0; input < signature.inputs.size(); ++input) {
+    for (size_t i = 0; i < signature.inputs[input].size(); ++i) {
+      const Axis& axis = signature.inputs[input][i];
+      const int64_t outer = axis.Multiple(signature.groups);
+      const int64_t own = form.shapes[input][i] / outer;
+      if (axis.grouped) groups.occurrences.push_back({input, i, 1, own});
+      if (axis.dim == kUnitDim || own != extents[axis.dim]) continue;
+      const int dim =
+          extents[tied[axis.dim]] == own ? tied[axis.dim] : axis.dim;
+      dims[dim].extent = own;
+      dims[dim].occurrences.push_back({input, i, outer});
+    }
+  }
+  if (!groups.occurrences.empty()) dims.push_back(std::move(groups));
+  return dims;
+}
+
+Tensor WithShape(const Tensor& x, Shape shape) {
+  Tensor y(x.dtype(), std::move(shape));
+  std::copy_n(x.data(), x.byte_size(), y.data());
+  y.layout().offset = x.layout().offset;
+  return y;
+}
+
+Tensor Permuted(const Tensor& x, const Ints& order) {
+  Tensor y(x.dtype(), Pick(x.shape(), order));
+  const int64_t size = Info(x.dtype()).bytes;
+  ForEachOffset(y.shape(), Pick(DenseStrides(x.shape()), order),
+                [&](int64_t i, int64_t at) {
+                  std::memcpy(y.data() + i * size, x.data() + at * size, size);
+                });
+  return y;
+}
+
+Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
+  Shape shape = x.shape();
+  shape[where.axis] = where.outer * std::ssize(kept) * where.inner;
+  Tensor y(x.dtype(), shape);
+  y.layout() = Reshaped(x.layout(), x.shape(), shape);
+  if (y.size() == 0 || x.size() == 0) return y;
+  const int64_t extent = x.shape()[where.axis] / (where.outer * where.inner);
+  const int64_t bytes = SliceSize(x, where) * Info(x.dtype()).bytes;
+  std::byte* to = y.data();
+  for (const std::byte* from = x.data(); from < x.data() + x.byte_size();
+       from += extent * bytes) {
+    for (int64_t slice : kept)
+      to = std::copy_n(from + slice * bytes, bytes, to);
+  }
+  return y;
+}
+
+Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
+            const Ints& kept) {
+  Case result = {c.op, c.attrs, {}, c.outputs, c.in_place};
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    std::optional<Tensor> sliced;
+    for (const Occurrence& where : dim.occurrences) {
+      if (where.input != input) continue;
+      sliced = Sliced(sliced ? *sliced : c.inputs[input], where, kept);
+    }
+    result.inputs.push_back(sliced ? *std::move(sliced) : c.inputs[input]);
+  }
+  Adapt(space, result,
+        dim.is_groups ? std::ssize(kept) : GroupsOf(space.op(), c));
+  FitCotangents(space.op(), result,
+                /*keeps_ends=*/!kept.empty() && kept[0] > 0);
+  return result;
+}
+
+void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
+  if (op.primal == nullptr && !op.fit) return;
+  Form form = FormOf(c);
+  try {
+    FitCotangentShapes(op, form);
+  } catch (const Error&) {
+    return;  // The gate turns it down.
+  }
+  c.inputs.resize(form.shapes.size(), c.inputs.back());
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (c.inputs[input].shape() == form.shapes[input]) continue;
+    c.inputs[input] = Resized(c.inputs[input], form.shapes[input], keeps_ends);
+  }
+}
+
+int64_t GroupsOf(const Op& op, const Case& c) {
+  return op.adapt ? op.signature(FormOf(c)).groups : 1;
+}
+
+void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
+  const Op& op = space.op();
+  Form form = FormOf(c);
+  if (op.adapt) {
+    op.adapt(form, groups);
+    c.attrs = form.attrs;
+  }
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (op.operand(input, c.inputs.size()).role != Role::kIndices) continue;
+    try {
+      const Domain domain = space.DomainOf(form, input);
+      Tensor& indices = c.inputs[input];
+      for (int64_t i = 0; i < indices.size() && !domain.empty(); ++i) {
+        WriteInteger(indices, i, domain.Conform(ReadInteger(indices, i)));
+      }
+    } catch (const Error&) {
+      return;  // Its shapes do not fit, so the search will refuse it.
+    }
+  }
+}
+
+Ints Run(int64_t first, int64_t count, int64_t extent) {
+  Ints run = Iota(count);
+  for (int64_t& slice : run) {
+    slice += first;
+    if (slice >= extent) slice %= extent;
+  }
+  return run;
+}
+
+Ints RankSlices(const Case& c, const Dim& dim) {
+  std::vector<bool> salient(dim.extent);
+  for (const Occurrence& where : dim.occurrences) {
+    const Tensor& x = c.inputs[where.input];
+    const int64_t common = MajorityElement(x);
+    const int64_t size = SliceSize(x, where);
+    for (int64_t i = 0; i < x.size(); ++i) {
+      if (!SameElement(x, i, common)) salient[i / size % dim.extent] = true;
+    }
+  }
+  Ints ranked;
+  ranked.reserve(dim.extent);
+  for (bool wanted : {true, false}) {
+    for (int64_t slice = 0; slice < dim.extent; ++slice) {
+      if (salient[slice] == wanted) ranked.push_back(slice);
+    }
+  }
+  return ranked;
+}
+
+}  // namespace tc

@@ -1,0 +1,138 @@
+#include "shrink/search.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/core/extension.h"
+#include "ops/core/validate.h"
+#include "shrink/edits.h"
+#include "props/fingerprint.h"
+#include "base/wire.h"
+#include "tensor/contract.h"
+#include "tensor/layout.h"
+
+namespace tc {
+namespace {
+
+constexpr int64_t kMostCalls = 8000;
+constexpr int64_t kMostElementsHandled = 400'000'000;
+
+// Strides that say no more than the plain layout are dropped.
+void Tidy(const Shape& shape, const Ints& order, Layout& layout) {
+  const bool fits = order.empty() || order.size() == shape.size();
+  if (fits && layout.strides == DenseStrides(shape, order))
+    layout.strides.clear();
+}
+
+bool HasEmptyInput(const Case& c) {
+  return std::ranges::count(c.inputs, 0, &Tensor::size) > 0;
+}
+
+// What is left of a permutation, say, is made one again.
+bool Restore(const Op& op, Case& c) {
+  const Op* root = &op;
+  while (root->primal != nullptr) root = root->primal;
+  try {
+    const Form form = BaseForm(op, *root, FormOf(c));
+    CheckInputs(*root, form);
+    BindDims(root->signature(form), form.shapes);
+  } catch (const Error&) {
+    return false;
+  }
+  Derive(op, c);
+  op.mend(c);
+  return true;
+}
+
+}  // namespace
+
+Search::Search(const CaseSpace& space, TryCase try_case, Case failing,
+               Verdict verdict, bool cautious, double least_excess)
+    : space_(space),
+      try_case_(std::move(try_case)),
+      cautious_(cautious),
+      least_excess_(least_excess),
+      best_(std::move(failing)),
+      complexity_(ComplexityOf(space.op(), best_)),
+      verdict_(std::move(verdict)) {
+  if (std::isfinite(verdict_.excess)) worst_ = verdict_;
+}
+
+bool Search::exhausted() const {
+  return calls_ >= kMostCalls || elements_handled_ >= kMostElementsHandled;
+}
+
+bool Search::Consider(Case candidate) {
+  if (verdict_.memory_fault != MemoryFault::kStrayAccess ||
+      (AllowedLayouts(space_.contract()) & kUnaligned) == 0) {
+    return ConsiderAsItIs(std::move(candidate));
+  }
+  if (ConsiderAsItIs(candidate)) return true;
+  // A cut moves a tensor's end away from the trap that it had touched.
+  if (space_.Complete(candidate)) return false;
+  space_.EndAtPages(candidate);
+  return ConsiderAsItIs(std::move(candidate));
+}
+
+bool Search::ConsiderAsItIs(Case candidate) {
+  if (exhausted()) return false;
+  if (!op().rule.empty() && !Restore(op(), candidate)) return false;
+  FitCotangents(op(), candidate);
+  elements_handled_ += candidate.InputElements();
+  if (candidate.InputElements() > best_.InputElements()) return false;
+  for (size_t i = 0; i < candidate.inputs.size(); ++i) {
+    Tensor& input = candidate.inputs[i];
+    Tidy(input.shape(), space_.InputOrder(candidate, i), input.layout());
+    RepeatAlongExpandedAxes(input);
+  }
+  if (!tried_.insert(std::hash<std::string>()(Encode(candidate))).second ||
+      space_.Complete(candidate)) {
+    return false;
+  }
+  for (size_t i = 0; i < candidate.outputs.size(); ++i) {
+    Output& output = candidate.outputs[i];
+    Tidy(output.shape, space_.OutputOrder(i), output.layout);
+  }
+  const Complexity complexity = ComplexityOf(op(), candidate);
+  return complexity < complexity_ && Fails(candidate, complexity);
+}
+
+bool Search::ConsiderDrawn(Case candidate) {
+  if (exhausted()) return false;
+  elements_handled_ += candidate.InputElements();
+  // New values that are harder than those in hand may bring another fault.
+  if (cautious_ && verdict_.gross &&
+      ValueReach(op(), candidate) > std::max(ValueReach(op(), best_), 3)) {
+    return false;
+  }
+  return candidate.InputElements() <= best_.InputElements() &&
+         tried_.insert(std::hash<std::string>()(Encode(candidate))).second &&
+         Fails(candidate, ComplexityOf(op(), candidate));
+}
+
+bool Search::Fails(Case& candidate, const Complexity& complexity) {
+  if (cautious_ && ((UnusualValues(candidate) & ~UnusualValues(best_)) != 0 ||
+                    (HasEmptyInput(candidate) && !HasEmptyInput(best_)))) {
+    return false;
+  }
+  ++calls_;
+  for (const Output& output : candidate.outputs) {
+    elements_handled_ += ElementCount(output.shape);
+  }
+  Verdict verdict = try_case_(candidate);
+  if (!verdict.FailsLike(verdict_) || verdict.excess <= least_excess_)
+    return false;
+  if (cautious_ && (verdict.symptom != verdict_.symptom ||
+                    (verdict_.gross && !verdict.gross))) {
+    return false;
+  }
+  if (std::isfinite(verdict.excess) && verdict.excess > worst_.excess)
+    worst_ = verdict;
+  best_ = std::move(candidate);
+  complexity_ = complexity;
+  verdict_ = std::move(verdict);
+  ++accepted_;
+  return true;
+}
+
+}  // namespace tc

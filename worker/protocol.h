@@ -1,0 +1,83 @@
+// What a worker and its supervisor tell each other.
+#ifndef WORKER_PROTOCOL_H_
+#define WORKER_PROTOCOL_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "worker/driver.h"
+#include "worker/promises.h"
+#include "worker/worker.h"
+
+namespace tc {
+
+// In shared memory, so that it outlives a worker that crashes.
+struct Pulse {
+  std::atomic<int64_t> case_index = 0;
+  // Whether that case has passed, and its invalid twin is in hand.
+  std::atomic<bool> in_twin = false;
+  // Counts entries and exits, so it is odd inside the kernel.
+  std::atomic<int64_t> crossings = 0;
+  // Of calls that returned. A worker's first may include setting up.
+  std::atomic<double> slowest_first_call = 0;
+  std::atomic<double> slowest_later_call = 0;
+  // The kernel closed the channel, so the worker could not go on.
+  std::atomic<bool> lost_channel = false;
+  Tally tally;
+  alignas(64) std::array<std::byte, kNotesBytes> notes;
+};
+
+struct Request {
+  enum class Kind : uint8_t {
+    kHunt,
+    kSweep,
+    kTry,
+    kAppraise,
+    kJudgeOnly,
+    kOpenDevice,
+    kDrive
+  };
+
+  auto fields() {
+    return std::tie(kind, stream, first, end, first_stop, before, subject,
+                    promises, certainty, device, timeout_seconds);
+  }
+
+  Kind kind = Kind::kHunt;
+  CaseStream stream = {};
+  int64_t first = 0;
+  int64_t end = 0;
+  int64_t first_stop = 0;
+  EarlierCases before = {};
+  Case subject = {};
+  std::optional<Promises> promises = {};
+  Certainty certainty = Certainty::kFastTier;
+  DeviceOptions device = {};
+  double timeout_seconds = 0;
+};
+
+struct Reply {
+  auto fields() { return std::tie(verdict, error, appraisals); }
+
+  Verdict verdict = {};
+  std::string error = {};  // Of the checker's own.
+  std::vector<std::vector<Appraisal>> appraisals = {};
+};
+
+// Holds the descriptors of the channel, the Pulse and the real stdout, and
+// then the most elements that the supervisor draws.
+inline constexpr char kWorkerVariable[] = "TENSORCHECK_WORKER";
+
+// Has malloc keep large blocks for the next case, instead of faulting new pages
+// in.
+void KeepFreedMemory();
+
+// Answers requests until the channel closes.
+void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
+           Pulse& pulse);
+
+}  // namespace tc
+
+#endif  // WORKER_PROTOCOL_H_

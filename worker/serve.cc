@@ -1,0 +1,233 @@
+// The worker's side.
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <bit>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "worker/protocol.h"
+#include "props/open_kernel.h"
+#include "props/sensitivity.h"
+#include "ops/space/exhaustive.h"
+#include "shrink/invalid_cases.h"
+#include "base/wire.h"
+
+namespace tc {
+namespace {
+
+class Server {
+ public:
+  Server(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
+         Pulse& pulse)
+      : kernel_(kernel), space_(space), channel_(channel), pulse_(pulse) {}
+
+  // Replies, unless the step gives no verdict. Returns whether it did.
+  bool Attempt(const std::function<std::optional<Verdict>()>& step) {
+    Reply reply;
+    try {
+      std::optional<Verdict> verdict = step();
+      if (!verdict) return false;
+      reply.verdict = *std::move(verdict);
+      reply.appraisals = std::exchange(appraisals_, {});
+    } catch (const DeviceFault& fault) {
+      reply.verdict = Verdict::Failure(
+          Property::kCrash, "the device stopped it: " + fault.message);
+    } catch (const std::exception& error) {
+      reply.error = error.what();
+    }
+    std::fflush(stdout);  // What the kernel printed, before we are killed.
+    channel_.Send(Encode(reply));
+    return true;
+  }
+
+  Verdict Answer(const Request& request) {
+    const Case& subject = request.subject;
+    timeout_seconds_ = request.timeout_seconds;
+    if (request.kind == Request::Kind::kJudgeOnly) {
+      std::vector<Tensor> zeros;
+      zeros.reserve(subject.outputs.size());
+      for (const Output& y : subject.outputs)
+        zeros.emplace_back(*y.dtype, y.shape);
+      JudgeOutputs(space_, subject, zeros, Certainty::kConfirmed);
+      return {};
+    }
+    if (request.kind == Request::Kind::kOpenDevice) {
+      const Device device(request.device);
+      return {};
+    }
+    if (request.kind == Request::Kind::kDrive) Drive(request.device);
+    if (!rig_) {
+      rig_.emplace(
+          kernel_, space_,
+          RigOptions{.device = request.device,
+                     .on_crossing = [this](bool inside) { Cross(inside); }});
+    }
+    Checker& checker = rig_->checker();
+    if (request.kind == Request::Kind::kAppraise) {
+      appraisals_ = checker.Appraise(subject);
+      return {};
+    }
+    if (request.promises) {
+      const Contract other = request.promises->Within(space_.contract());
+      return checker.Check(subject, request.certainty, &other);
+    }
+    if (request.kind == Request::Kind::kTry) {
+      for (const EarlierCase& one : request.before) {
+        for (int64_t i = 0; i < one.times; ++i, ++pulse_.case_index)
+          checker.Exercise(one.content);
+      }
+      return Check(subject, request.certainty);
+    }
+    return request.kind == Request::Kind::kSweep ? RunSweep(request)
+                                                 : Hunt(request);
+  }
+
+ private:
+  // A case is run more than once, and only the first call may have to set up.
+  Verdict Check(const Case& c, Certainty certainty) {
+    quickest_call_ = kInfinity;
+    const int64_t crossings = pulse_.crossings;
+    Verdict verdict = rig_->checker().Check(c, certainty);
+    const bool ran_twice = pulse_.crossings > crossings + 2;
+    if (verdict.failed() || !ran_twice || quickest_call_ <= timeout_seconds_)
+      return verdict;
+    return Verdict::Failure(Property::kHang,
+                            absl::StrCat("every call took longer than ",
+                                         timeout_seconds_, " seconds"));
+  }
+
+  Verdict Hunt(const Request& request) {
+    Tally& tally = pulse_.tally;
+    for (int64_t i = request.first; i < request.end; ++i) {
+      pulse_.case_index = i;
+      Choices choices = request.stream.ChoicesOf(i);
+      bool redrawn = false;
+      const Case c = space_.Draw(choices, request.stream.dtype, &redrawn);
+      tally.redrawn += redrawn;
+      Verdict verdict = Check(c, request.certainty);
+      if (verdict.elements > 0) TestSensitivity(space_, c, tally.sensitivity);
+      if (verdict.failed()) return verdict;
+      tally.Add(verdict);
+      if (!verdict.passed()) continue;
+      const std::optional<Twin> twin = TwinOf(space_, request.stream, i, c);
+      if (!twin) continue;
+      ++tally.invalid_twins;
+      pulse_.in_twin = true;
+      verdict = Check(twin->content, request.certainty);
+      if (verdict.failed()) return verdict;
+      pulse_.in_twin = false;
+    }
+    pulse_.case_index = request.end;
+    return {};
+  }
+
+  Verdict RunSweep(const Request& request) {
+    if (!sweep_) sweep_.emplace(space_, request.stream.dtype);
+    for (int64_t i = request.first; i < request.end; ++i) {
+      pulse_.case_index = i;
+      const Sweep::Part part = sweep_->PartAt(i);
+      if (part.values == 0) continue;
+      Verdict verdict = Check(part.subject, request.certainty);
+      pulse_.tally.Add(TallyOf(part, verdict));
+      // Long stretches of values may give results that doubling leaves alone.
+      if (verdict.elements > 0 &&
+          std::has_single_bit<uint64_t>(i - request.first + 1))
+        TestSensitivity(space_, part.subject, pulse_.tally.sensitivity);
+      if (verdict.failed() && (i >= request.first_stop ||
+                               verdict.property != Property::kAccuracy)) {
+        return verdict;
+      }
+    }
+    pulse_.case_index = request.end;
+    return {};
+  }
+
+  void Cross(bool inside) {
+    const auto now = std::chrono::steady_clock::now();
+    const std::chrono::duration<double> took =
+        now - std::exchange(crossed_, now);
+    auto& slowest = ++pulse_.crossings == 2 ? pulse_.slowest_first_call
+                                            : pulse_.slowest_later_call;
+    if (inside) return;
+    if (took.count() > slowest) slowest = took.count();
+    quickest_call_ = std::min(quickest_call_, took.count());
+    if (fcntl(channel_.descriptor(), F_GETFD) < 0) {
+      pulse_.lost_channel = true;
+      _exit(0);
+    }
+  }
+
+  [[noreturn]] void Drive(const DeviceOptions& device) {
+    const Driver& driver = ProgramsDriver();
+    const auto cross = [&](bool inside) {
+      Cross(inside);
+      driver.on_crossing(inside);
+    };
+    rig_.emplace(kernel_, space_, RigOptions{device, cross});
+    driver.run({space_, rig_->checker(), pulse_.notes.data(),
+                [this](const auto& step) {
+                  if (Attempt(step) && !channel_.Receive()) _exit(0);
+                }});
+    std::abort();
+  }
+
+  const Kernel& kernel_;
+  const CaseSpace& space_;
+  const Channel& channel_;
+  Pulse& pulse_;
+  std::optional<Rig> rig_;
+  std::optional<Sweep> sweep_;
+  std::vector<std::vector<Appraisal>> appraisals_;  // For the next reply.
+  std::chrono::steady_clock::time_point crossed_;
+  double timeout_seconds_ = 0;
+  double quickest_call_ = 0;  // Of the case in hand.
+};
+
+}  // namespace
+
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
+void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
+           Pulse& pulse) {
+  // Shrinking a crash crashes a hundred times.
+  const rlimit no_core = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  KeepFreedMemory();
+  Server server(kernel, space, channel, pulse);
+  while (const std::optional<std::string> message = channel.Receive())
+    server.Attempt([&] { return server.Answer(Decode<Request>(*message)); });
+}
+
+Driver& ProgramsDriver() {
+  static Driver driver;
+  return driver;
+}
+
+void ServeIfWorker(const Kernel& kernel) {
+  const char* variable = std::getenv(kWorkerVariable);
+  if (variable == nullptr) return;
+  std::vector<int> numbers;
+  for (const auto number : absl::StrSplit(variable, ',')) {
+    if (!absl::SimpleAtoi(number, &numbers.emplace_back())) return;
+  }
+  if (numbers.size() != 4) return;
+  std::fflush(stdout);
+  dup2(numbers[2], STDOUT_FILENO);
+  Contract contract = kernel.contract();
+  contract.max_elements = numbers[3];
+  Serve(kernel, CaseSpace(RequireOp(kernel.op), contract), Channel(numbers[0]),
+        *static_cast<Pulse*>(MapShared(numbers[1], sizeof(Pulse))));
+  _exit(0);
+}
+
+}  // namespace tc

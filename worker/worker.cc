@@ -1,0 +1,276 @@
+// The supervisor's side.
+#include "worker/worker.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <new>
+
+#include "base/interrupt.h"
+#include "worker/protocol.h"
+#include "base/wire.h"
+
+namespace tc {
+namespace {
+
+constexpr double kTickSeconds = 0.025;
+constexpr double kMostSecondsToStart = 600;
+
+// Starts this program anew. What it prints before it serves is dropped.
+void Execute(const Restart& restart, int channel, int pulse,
+             int64_t max_elements) {
+  // A duplicate stays open across exec.
+  const std::string descriptors =
+      absl::StrCat(dup(channel), ",", dup(pulse), ",", dup(STDOUT_FILENO), ",",
+                   max_elements);
+  setenv(kWorkerVariable, descriptors.c_str(), 1);
+  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+  std::vector<char*> arguments;
+  arguments.reserve(restart.arguments.size() + 1);
+  for (const std::string& word : restart.arguments) {
+    arguments.push_back(const_cast<char*>(word.c_str()));
+  }
+  arguments.push_back(nullptr);
+  for (const char* name : restart.hidden_variables) unsetenv(name);
+  execv("/proc/self/exe", arguments.data());
+  std::perror(arguments[0]);
+}
+
+}  // namespace
+
+Worker::Worker(const Kernel& kernel, const CaseSpace& space,
+               WorkerOptions options)
+    : kernel_(kernel),
+      space_(space),
+      options_(std::move(options)),
+      shared_(sizeof(Pulse)),
+      stderr_(0) {
+  new (shared_.data()) Pulse;
+  fcntl(stderr_.descriptor(), F_SETFL, O_APPEND);
+}
+
+void Worker::Start() {
+  pulse().crossings = 0;
+  pulse().lost_channel = false;
+  history_ = {};
+  last_tried_.reset();
+  const auto serve = [this](const Channel& channel) {
+    StopCatchingInterrupts();
+    if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
+    if (kernel_.restart) {
+      Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor(),
+              space_.contract().max_elements);
+    } else {
+      Serve(kernel_, space_, channel, pulse());
+    }
+  };
+  child_.emplace(serve, Child::Group::kOwn);
+}
+
+Verdict Worker::AskAndCount(Request request, std::optional<double> seconds,
+                            Tally& tally) {
+  pulse().case_index = request.first;
+  pulse().in_twin = false;
+  pulse().tally = {.sensitivity = tally.sensitivity};
+  const auto count = absl::MakeCleanup([&] { tally.Add(pulse().tally); });
+  return Ask(std::move(request), seconds);
+}
+
+Worker::Stop Worker::Hunt(const CaseStream& stream, int64_t first, int64_t end,
+                          Tally& tally, Certainty certainty,
+                          std::optional<double> seconds) {
+  Verdict verdict = AskAndCount(
+      {.stream = stream, .first = first, .end = end, .certainty = certainty},
+      seconds, tally);
+  return {pulse().case_index, std::move(verdict), pulse().in_twin};
+}
+
+Worker::Stop Worker::RunSweep(DType dtype, int64_t first, int64_t end,
+                              int64_t first_stop, Tally& tally) {
+  Verdict verdict = AskAndCount({.kind = Request::Kind::kSweep,
+                                 .stream = {.dtype = dtype},
+                                 .first = first,
+                                 .end = end,
+                                 .first_stop = first_stop,
+                                 .certainty = Certainty::kConfirmed},
+                                {}, tally);
+  return {pulse().case_index, std::move(verdict), false};
+}
+
+Worker::Stop Worker::TryAfter(const EarlierCases& before, const Case& c,
+                              std::optional<double> seconds) {
+  Retire();
+  pulse().case_index = 0;
+  Verdict verdict = Ask({.kind = Request::Kind::kTry,
+                         .before = before,
+                         .subject = c,
+                         .certainty = Certainty::kConfirmed},
+                        seconds);
+  // Or the next case would meet what those left, with no history to say so.
+  if (!before.empty()) Retire();
+  return {pulse().case_index, std::move(verdict), false};
+}
+
+Verdict Worker::Try(const Case& c, Certainty certainty,
+                    std::optional<double> seconds) {
+  return Ask(
+      {.kind = Request::Kind::kTry, .subject = c, .certainty = certainty},
+      seconds);
+}
+
+Verdict Worker::TryUnder(const Contract& contract, const Case& c) {
+  return Ask({.kind = Request::Kind::kTry,
+              .subject = c,
+              .promises = Promises{contract}},
+             {});
+}
+
+Appraisals Worker::Appraise(const Case& c) {
+  Reply reply = Exchange({.kind = Request::Kind::kAppraise, .subject = c}, {});
+  return {std::move(reply.appraisals), reply.verdict.failed()};
+}
+
+Verdict Worker::Drive(std::optional<double> seconds) {
+  return Ask({.kind = Request::Kind::kDrive}, seconds);
+}
+
+void* Worker::notes() const { return pulse().notes.data(); }
+
+void Worker::JudgeWithoutKernel(const Case& c) {
+  Retire();
+  if (Ask({.kind = Request::Kind::kJudgeOnly, .subject = c}, {}).failed()) {
+    Fail("the worker was killed while it judged a case");
+  }
+}
+
+void Worker::RequireDevice() { Ask({.kind = Request::Kind::kOpenDevice}, {}); }
+
+// A call that is past the time limit may only be compiling, or tuning itself.
+double Worker::MostSeconds() const {
+  constexpr double kSecondsToCompile = 60;
+  const double limit = options_.timeout_seconds;
+  return std::clamp(kSecondsToCompile, 3 * limit, 10 * limit);
+}
+
+double Worker::AmpleSeconds(double least) const {
+  return std::min(MostSeconds(), least + 10 * pulse().slowest_later_call);
+}
+
+double Worker::CallLimit(std::optional<double> seconds) const {
+  if (!seconds) return MostSeconds();
+  // A first call gets the time that setting up took before.
+  return *seconds +
+         (pulse().crossings > 1 ? 0 : 3 * pulse().slowest_first_call);
+}
+
+Verdict Worker::Ask(Request request, std::optional<double> seconds) {
+  return Exchange(std::move(request), seconds).verdict;
+}
+
+Reply Worker::Exchange(Request request, std::optional<double> seconds) {
+  if (IsInterrupted()) throw Interrupted();
+  request.device = options_.device;
+  request.timeout_seconds = options_.timeout_seconds;
+  CheckSystemCall(ftruncate(stderr_.descriptor(), 0),
+                  "clear a worker's output");
+  if (!child_) Start();
+  const Channel& channel = child_->channel();
+  channel.Send(Encode(request));
+  if (last_tried_) history_.Add(*std::exchange(last_tried_, std::nullopt));
+  if (request.kind == Request::Kind::kTry)
+    last_tried_ = std::move(request.subject);
+  // Time is counted in ticks, so that being suspended does not count.
+  int64_t watched = -1;
+  double waited = 0;
+  while (!channel.Ready(kTickSeconds)) {
+    if (IsInterrupted()) {
+      Retire();
+      throw Interrupted();
+    }
+    if (child_->HasEnded()) return {Crash()};
+    if (options_.on_progress) options_.on_progress(pulse().case_index);
+    const int64_t crossings = pulse().crossings;
+    waited = crossings == watched ? waited + kTickSeconds : 0;
+    watched = crossings;
+    if (crossings == 0 && waited > kMostSecondsToStart) {
+      Fail("the worker did not reach the kernel within ", kMostSecondsToStart,
+           " seconds");
+    }
+    if (crossings % 2 == 1 && waited >= CallLimit(seconds)) {
+      Retire();
+      return {Verdict::Failure(
+          Property::kHang,
+          absl::StrCat("it did not return within ",
+                       seconds.value_or(MostSeconds()), " seconds"))};
+    }
+  }
+  const std::optional<std::string> message = channel.Receive();
+  if (!message) return {Crash()};
+  auto reply = Decode<Reply>(*message);
+  if (!reply.error.empty()) Fail(reply.error);
+  if (reply.verdict.failed() && reply.verdict.property == Property::kCrash) {
+    // It outlived a fault of the device, but its context did not.
+    Retire();
+    reply.verdict.message += Said();
+  }
+  return reply;
+}
+
+// The start of its standard error, on lines of its own. Of a sanitizer's report
+// that leaves out the outer frames, which are ours, and the shadow bytes.
+std::string Worker::Said() const {
+  constexpr size_t kMostShown = 2000;
+  constexpr int kMostFrames = 4;
+  std::string all(8 * kMostShown, '\0');
+  all.resize(std::max<ssize_t>(
+      pread(stderr_.descriptor(), all.data(), all.size(), 0), 0));
+  all.resize(std::min(all.size(), all.find("Shadow bytes around")));
+  std::string said;
+  int frames = 0;
+  for (const auto line : absl::StrSplit(all, '\n')) {
+    frames = absl::StartsWith(line, "    #") ? frames + 1 : 0;
+    if (frames <= kMostFrames) absl::StrAppend(&said, line, "\n");
+  }
+  said.resize(std::min(said.size(), kMostShown));
+  absl::StripAsciiWhitespace(&said);
+  return said.empty() ? "" : "\n" + said;
+}
+
+Verdict Worker::Crash() {
+  // A process closes its files a moment before it has ended.
+  constexpr int kMostWaits = 50'000;
+  for (int i = 0; i < kMostWaits && !child_->HasEnded(); ++i) usleep(100);
+  const bool lost_channel = pulse().lost_channel || !child_->HasEnded();
+  const Ending ending = child_->Wait();
+  Retire();
+  if (IsInterrupted()) throw Interrupted();
+  const std::string said = Said();
+  if (lost_channel) {
+    return Verdict::Failure(
+        Property::kCrash,
+        "it closed a file descriptor that it had not opened" + said);
+  }
+  const bool from_outside = ending.signal == SIGKILL ||
+                            ending.signal == SIGTERM || ending.signal == SIGINT;
+  if (pulse().crossings == 0 && !from_outside) {
+    Fail("the worker ", ending.description, " before it called the kernel",
+         said);
+  }
+  const bool inside = pulse().crossings % 2 == 1;
+  Verdict verdict = Verdict::Failure(
+      Property::kCrash, absl::StrCat("it ", ending.description,
+                                     inside ? "" : " after it returned", said));
+  verdict.signal = ending.signal == SIGBUS ? SIGSEGV : ending.signal;
+  verdict.after_return = !inside;
+  verdict.killed_from_outside = from_outside;
+  return verdict;
+}
+
+}  // namespace tc

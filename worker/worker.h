@@ -1,0 +1,136 @@
+// The process that a kernel runs in. It draws, runs and judges cases by itself;
+// its supervisor wakes only for a failure, a crash or a hang, and starts
+// another when one is lost.
+#ifndef WORKER_WORKER_H_
+#define WORKER_WORKER_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "gen/choices.h"
+#include "ops/space/space.h"
+#include "base/process.h"
+#include "kernel/device.h"
+#include "props/history.h"
+#include "kernel/kernel.h"
+#include "kernel/verdict.h"
+
+namespace tc {
+
+// The seeded cases of one kernel and dtype.
+struct CaseStream {
+  Choices ChoicesOf(int64_t index) const {
+    return {Combine(seed, index), std::min(SizeOfCase(index), most_elements)};
+  }
+
+  auto fields() { return std::tie(seed, dtype, most_elements); }
+
+  uint64_t seed = 0;
+  DType dtype = f32;
+  int64_t most_elements = kElementLimit;
+};
+
+struct WorkerOptions {
+  double timeout_seconds = 10;
+  // Otherwise it is kept back, and shown only with a crash.
+  bool shows_stderr = false;
+  DeviceOptions device = {};
+  // Called now and then with the number of the case in hand.
+  std::function<void(int64_t)> on_progress = {};
+};
+
+struct Appraisals {
+  std::vector<std::vector<Appraisal>> outputs;  // As Checker gives them.
+  bool lost_worker;
+};
+
+struct Pulse;
+struct Reply;
+struct Request;
+
+// Each request throws Interrupted if the run is.
+class Worker {
+ public:
+  Worker(const Kernel& kernel, const CaseSpace& space, WorkerOptions options);
+
+  struct Stop {
+    int64_t index;
+    Verdict verdict;
+    bool in_twin;  // The case passed, and the verdict is on its invalid twin.
+  };
+  // Runs cases from first up to end, or to the first that fails. It adds those
+  // before that one to tally.
+  Stop Hunt(const CaseStream& stream, int64_t first, int64_t end, Tally& tally,
+            Certainty certainty, std::optional<double> seconds = {});
+
+  // The same for the parts of a Sweep, but it adds the one that fails too, and
+  // before first_stop it only counts wrong values.
+  Stop RunSweep(DType dtype, int64_t first, int64_t end, int64_t first_stop,
+                Tally& tally);
+
+  // seconds shortens the time that each call of the kernel may take. A case
+  // with no outputs is an invalid one.
+  Verdict Try(const Case& c, Certainty certainty,
+              std::optional<double> seconds = {});
+
+  // In a new process, after the earlier cases. If one of those crashes or
+  // hangs, the index says how many came before it.
+  Stop TryAfter(const EarlierCases& before, const Case& c,
+                std::optional<double> seconds = {});
+
+  // By the fast tier, as if the kernel had that contract's Promises.
+  Verdict TryUnder(const Contract& contract, const Case& c);
+
+  Appraisals Appraise(const Case& c);
+
+  // Hands the worker to the program's Driver, or lets that go on, until it has
+  // a verdict. Such a worker takes no other request.
+  Verdict Drive(std::optional<double> seconds);
+  // The Driver's. They start as zeros.
+  void* notes() const;
+
+  // Throws if a worker dies of judging the case even with no kernel in it.
+  void JudgeWithoutKernel(const Case& c);
+
+  // Throws if a worker cannot open the kernel's device.
+  void RequireDevice();
+
+  // The next case gets a new process.
+  void Retire() { child_.reset(); }
+
+  // What the latest process ran before the case that it ran last. Who has it
+  // choose its own cases adds those.
+  History& history() { return history_; }
+
+  // A time limit that the calls so far have stayed well within.
+  double AmpleSeconds(double least) const;
+
+ private:
+  Pulse& pulse() const { return *static_cast<Pulse*>(shared_.data()); }
+  void Start();
+  Verdict AskAndCount(Request request, std::optional<double> seconds,
+                      Tally& tally);
+  Verdict Ask(Request request, std::optional<double> seconds);
+  Reply Exchange(Request request, std::optional<double> seconds);
+  double MostSeconds() const;
+  double CallLimit(std::optional<double> seconds) const;
+  Verdict Crash();
+  std::string Said() const;
+
+  const Kernel& kernel_;
+  const CaseSpace& space_;
+  WorkerOptions options_;
+  MemoryFile shared_;
+  MemoryFile stderr_;
+  std::optional<Child> child_;
+  History history_;
+  std::optional<Case> last_tried_;
+};
+
+// In a process that the kernel's restart began, serves and never returns.
+void ServeIfWorker(const Kernel& kernel);
+
+}  // namespace tc
+
+#endif  // WORKER_WORKER_H_
