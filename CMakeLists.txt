@@ -37,7 +37,7 @@ endif()
 # The engine itself needs only a driver, and that only as it runs.
 if(TENSORCHECK_CUDA AND CMAKE_CUDA_COMPILER)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+    set(CMAKE_CUDA_ARCHITECTURES 80)
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
@@ -68,10 +68,9 @@ target_include_directories(tensorcheck_plugin INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS
-  tensor/*.cc gen/*.cc oracle/*.cc oracle/special/*.cc corpus/*.cc ops/*.cc props/*.cc props/shrink/*.cc report/*.cc
-  report/export/*.cc)
-add_library(tensorcheck STATIC ${engine_sources})
+include(cmake/unity.cmake)
+add_library(tensorcheck STATIC)
+_tensorcheck_add_folders(tensorcheck base tensor gen corpus oracle ops kernel props worker shrink run report)
 add_library(tensorcheck::tensorcheck ALIAS tensorcheck)
 target_compile_features(tensorcheck PUBLIC cxx_std_20)
 target_include_directories(tensorcheck PRIVATE .)
@@ -79,7 +78,9 @@ target_include_directories(tensorcheck PRIVATE .)
 target_compile_options(tensorcheck PRIVATE -ffp-contract=off -fno-math-errno)
 # A parent project that chose no build type would get a very slow engine.
 target_compile_options(tensorcheck PRIVATE $<$<CONFIG:>:-O2>)
-set(own_dependencies absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
+# A switch with no default is how a table refuses to compile without a row.
+target_compile_options(tensorcheck PRIVATE -Werror=switch)
+set(own_dependencies absl::hash absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json
   ${MPC_LIBRARY} ${MPFR_LIBRARY} ${GMP_LIBRARY})
 target_link_libraries(tensorcheck
   PUBLIC tensorcheck::plugin PRIVATE "$<BUILD_INTERFACE:${own_dependencies}>" ${CMAKE_DL_LIBS})
@@ -101,10 +102,8 @@ target_link_libraries(tensorcheck_internal INTERFACE
 set(internal $<BUILD_INTERFACE:tensorcheck_internal>)
 
 # The commands, for our program and for users' programs that are back ends.
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
-list(FILTER cli_sources EXCLUDE REGEX /main.cc$)
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
-add_library(tensorcheck_commands STATIC ${cli_sources} ${fuzz_sources})
+add_library(tensorcheck_commands STATIC)
+_tensorcheck_add_folders(tensorcheck_commands cli fuzz)
 target_link_libraries(tensorcheck_commands PUBLIC tensorcheck PRIVATE ${internal} $<BUILD_INTERFACE:CLI11::CLI11>)
 target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
 # A user's program may have another version of CLI11, so ours gets another name.
@@ -130,14 +129,14 @@ set_target_properties(tensorcheck_cli PROPERTIES LINK_DEPENDS ${exports})
 
 add_library(tensorcheck_tests STATIC adapters/gtest.cc)
 target_link_libraries(tensorcheck_tests PUBLIC tensorcheck PRIVATE ${internal})
-add_library(tensorcheck_guest STATIC adapters/gtest_handover.cc)
-target_link_libraries(tensorcheck_guest PUBLIC tensorcheck_campaigns PRIVATE ${internal})
+add_library(tensorcheck_handover STATIC adapters/gtest_handover.cc)
+target_link_libraries(tensorcheck_handover PUBLIC tensorcheck_campaigns PRIVATE ${internal})
 foreach(adapter gtest fuzz rapidcheck)
   add_library(tensorcheck_${adapter} INTERFACE)
   add_library(tensorcheck::${adapter} ALIAS tensorcheck_${adapter})
 endforeach()
 target_link_libraries(tensorcheck_gtest INTERFACE tensorcheck_tests)
-target_link_libraries(tensorcheck_fuzz INTERFACE tensorcheck_gtest tensorcheck_guest)
+target_link_libraries(tensorcheck_fuzz INTERFACE tensorcheck_gtest tensorcheck_handover)
 target_sources(tensorcheck_fuzz INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/adapters/gtest_listener.cc>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}/tensorcheck/gtest_listener.cc>)
@@ -159,7 +158,7 @@ if(PROJECT_IS_TOP_LEVEL)
   _tensorcheck_link_frameworks()
 else()
   # A parent project builds only what it links.
-  set_target_properties(tensorcheck_cli tensorcheck_commands tensorcheck_guest tensorcheck_fuzzer_entry
+  set_target_properties(tensorcheck_cli tensorcheck_commands tensorcheck_handover tensorcheck_fuzzer_entry
     PROPERTIES EXCLUDE_FROM_ALL ON)
   cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _tensorcheck_find_frameworks)
   cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _tensorcheck_link_frameworks)

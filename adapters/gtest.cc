@@ -11,6 +11,12 @@
 
 #include "run/run.h"
 #include "report/console.h"
+#include "worker/driver.h"
+
+// Its address is null in a program that links no campaigns.
+namespace tc {
+[[gnu::weak]] extern const Driver kCampaignDriver;
+}  // namespace tc
 
 namespace tc::internal {
 namespace {
@@ -140,7 +146,7 @@ TestOutcome CheckAsTest(const std::string& name, const TestedKernel& tested) {
     const std::string program = std::filesystem::read_symlink("/proc/self/exe");
     RequireOp(tested.op);
     const Kernel kernel = KernelOf(name, tested);
-    ServeIfWorker(kernel);
+    ServeIfWorker(kernel, &kCampaignDriver);
     return Check(kernel, program);
   } catch (const NoDevice& reason) {
     return {"", reason.what()};

@@ -6,14 +6,14 @@
 namespace {
 
 // By then main has set up whatever the contracts need.
-class Takeover : public testing::EmptyTestEventListener {
+class HandoverListener : public testing::EmptyTestEventListener {
   void OnTestProgramStart(const testing::UnitTest& /*tests*/) override {
     tc::internal::ServeCommand();
   }
 };
 
 __attribute__((constructor)) void Listen() {
-  testing::UnitTest::GetInstance()->listeners().Append(new Takeover);
+  testing::UnitTest::GetInstance()->listeners().Append(new HandoverListener);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "tensor/dtype.h"
 
 namespace tc {
 namespace {
@@ -145,10 +144,10 @@ double AsNumber(const Json& json) {
   // Only a minus sign makes an integer signed, so this keeps that of "-0".
   if (json.is_number_integer()) return std::copysign(json.get<double>(), -1);
   if (const auto* text = json.get_ptr<const std::string*>()) {
-    if (*text == "inf") return kInfinity;
-    if (*text == "-inf") return -kInfinity;
-    if (*text == "nan") return kNan;
-    if (*text == "-nan") return std::copysign(kNan, -1);
+    if (*text == "inf") return INFINITY;
+    if (*text == "-inf") return -INFINITY;
+    if (*text == "nan") return std::nan("");
+    if (*text == "-nan") return std::copysign(std::nan(""), -1);
   }
   FailExpecting(R"(a number, "nan", "-nan", "inf" or "-inf")", json);
 }
@@ -158,17 +157,6 @@ std::string AsText(const Json& json) {
   return json.get<std::string>();
 }
 
-Ints AsInts(const Json& json) { return AsList(json, AsInt); }
-
-DType AsDType(const Json& json) { return ParseDType(AsText(json)); }
-
-Attr AsAttr(const Json& json) {
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_float()) return json.get<double>();
-  if (json.is_number()) return AsInt(json);
-  if (json.is_string()) return AsText(json);
-  if (json.is_array()) return AsInts(json);
-  FailExpecting("a boolean, a number, a string or a list of integers", json);
-}
+std::vector<int64_t> AsInts(const Json& json) { return AsList(json, AsInt); }
 
 }  // namespace tc

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "base/errors.h"
-#include "tensor/shape.h"
 
 namespace tc {
 
@@ -19,7 +18,7 @@ namespace tc {
 using Json = nlohmann::ordered_json;
 
 Json ParseJson(const std::string& text);
-// On one line. Text that is not UTF-8 is mended, not refused.
+// On one line. Text that is not UTF-8 is repaired, not refused.
 std::string ToText(const Json& json);
 
 [[noreturn]] void FailExpecting(const std::string& expected, const Json& json);
@@ -34,9 +33,7 @@ bool AsBool(const Json& json);
 int64_t AsInt(const Json& json);
 double AsNumber(const Json& json);
 std::string AsText(const Json& json);
-Ints AsInts(const Json& json);
-DType AsDType(const Json& json);
-Attr AsAttr(const Json& json);
+std::vector<int64_t> AsInts(const Json& json);
 
 template <typename Read>
 auto AsList(const Json& json, Read read) {

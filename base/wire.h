@@ -1,5 +1,5 @@
 // Values as bytes, between processes of one program. A struct takes part by
-// listing its members in fields().
+// listing its members in fields(), or through an overload of PassOver.
 #ifndef BASE_WIRE_H_
 #define BASE_WIRE_H_
 
@@ -13,8 +13,8 @@
 #include <type_traits>
 #include <variant>
 #include <vector>
+#include <cstddef>
 
-#include "tensor/case.h"
 
 namespace tc {
 
@@ -58,13 +58,16 @@ class Wire {
   }
 
   void Pass(std::string& text);
-  void Pass(Layout& layout);
-  void Pass(Tensor& tensor);
-  void Pass(Attr& attr);
-  void Pass(Output& output);
-  void Pass(Case& c);
 
- private:
+  // For a type that can have no fields(), a function does it.
+  template <typename T>
+    requires requires(Wire& wire, T& value) { PassOver(wire, value); }
+  void Pass(T& value) {
+    PassOver(*this, value);
+  }
+
+  bool reading() const { return reading_; }
+
   template <typename... Ts>
   void PassAll(Ts&... values) {
     (Pass(values), ...);
@@ -78,6 +81,7 @@ class Wire {
 
   void PassBytes(void* data, size_t size);
 
+ private:
   bool reading_ = false;
   std::string_view input_;
   std::string output_;

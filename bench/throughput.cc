@@ -62,7 +62,7 @@ int main() {
   tc::RunResult run;
   const double seconds = SecondsOf(
       [&] { run = tc::Run(ExpBackend(), {.cases = 5000, .seed = 1}); });
-  const int64_t elements = run.kernels[0].tally.elements;
+  const int64_t elements = run.kernels[0].counts.elements;
   int64_t wrong = 0;
   const double by_hand = SecondsOf([&] { wrong = CheckByHand(elements); });
   rusage workers = {};

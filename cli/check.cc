@@ -46,7 +46,7 @@ class Checking {
     // Ctrl-C ends `tee` too, and that must not cost the reports.
     std::signal(SIGPIPE, SIG_IGN);
     CatchInterrupts();
-    flags.run.surveys = !flags.html_file.empty();
+    flags.run.wants_plots = !flags.html_file.empty();
     for (const std::string& name : flags.dtypes)
       flags.run.filters.dtypes.push_back(ParseDType(name));
     flags.run.on_progress = [this](const Progress& now) {

@@ -33,7 +33,7 @@ struct Flags {
   double seconds = 0;    // Of a campaign.
   std::string language;  // Of an export: "cpp", "numpy" or "torch".
   std::string reason;    // Why a finding is accepted.
-  bool prunes_mended = false;
+  bool prunes_fixed = false;
   bool dry_run = false;
 };
 

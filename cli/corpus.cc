@@ -20,9 +20,9 @@ int Finish(const std::string& text, const RunResult& problems) {
   return problems.ExitStatus();
 }
 
-int Finish(const Upkeep& upkeep, const Flags& flags) {
-  return Finish(UpkeepReport(upkeep, flags.dry_run),
-                {.warnings = upkeep.warnings, .errors = upkeep.errors});
+int Finish(const CorpusChanges& changes, const Flags& flags) {
+  return Finish(ChangesReport(changes, flags.dry_run),
+                {.warnings = changes.warnings, .errors = changes.errors});
 }
 
 }  // namespace
@@ -30,10 +30,10 @@ int Finish(const Upkeep& upkeep, const Flags& flags) {
 int CorpusListCommand(const Flags& flags) {
   const Filters& filters = flags.run.filters;
   std::vector<std::string> errors;
-  const std::vector<Holding> holdings =
-      SelectHoldings(PathsOf(flags), filters.kernels, filters.ops, errors);
+  const std::vector<CorpusEntry> entries =
+      SelectEntries(PathsOf(flags), filters.kernels, filters.ops, errors);
   return Finish(
-      flags.as_json ? JsonHoldings(holdings, errors) : HoldingsTable(holdings),
+      flags.as_json ? JsonEntries(entries, errors) : EntriesTable(entries),
       {.errors = errors});
 }
 
@@ -45,7 +45,7 @@ int CorpusPruneCommand(const Flags& flags) {
   std::optional<Backend> backend;
   if (!flags.backend.empty()) backend = OpenBackend(flags);
   return Finish(Prune(flags.run, {.backend = backend ? &*backend : nullptr,
-                                  .removes_mended = flags.prunes_mended,
+                                  .removes_fixed = flags.prunes_fixed,
                                   .dry_run = flags.dry_run}),
                 flags);
 }

@@ -292,7 +292,7 @@ void AddCorpusCommands(CLI::App& app, Commands& commands) {
       ->type_name("NAME|PATH.so");
   AddRepeated(prune, "--kernel", pruning.run.filters.kernels, "GLOB",
               "Only findings in kernels of these names");
-  prune.add_flag("--mended", pruning.prunes_mended,
+  prune.add_flag("--mended", pruning.prunes_fixed,
                  "Remove the findings that now pass");
   prune.add_flag("--dry-run", pruning.dry_run, "Only say what would be done");
 

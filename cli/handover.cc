@@ -33,7 +33,7 @@ Record ReadAt(std::ifstream& file, uint64_t offset) {
   return record;
 }
 
-enum class FileKind : uint8_t { kOther, kProgram, kGuest };
+enum class FileKind : uint8_t { kOther, kProgram, kHandover };
 
 // No program is run unless it says that it takes our commands.
 FileKind KindOfFile(const std::string& path) {
@@ -51,7 +51,7 @@ FileKind KindOfFile(const std::string& path) {
     const auto notes = ReadAt<std::array<char, 4096>>(file, segment.p_offset);
     if (memmem(notes.data(), std::min(notes.size(), segment.p_filesz), kOwner,
                sizeof(kOwner)) != nullptr)
-      return FileKind::kGuest;
+      return FileKind::kHandover;
   }
   return kind;
 }

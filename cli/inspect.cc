@@ -32,7 +32,7 @@ int EvalCommand(const Flags& flags) {
 
 int SampleCommand(const Flags& flags) {
   const Op& op = RequireOp(flags.op);
-  Contract contract = {.dtypes = op.DTypesAmong(op.kinds)};
+  Contract contract = {.dtypes = op.schema.DTypesAmong(op.schema.kinds)};
   if (!flags.contract.empty()) {
     contract = WithContext("--contract",
                            [&] { return ParseContract(flags.contract); });
@@ -71,18 +71,18 @@ int OpsCommand(const Flags& flags) {
   for (const Op* entry : Catalogue()) {
     const Op& op = *entry;
     std::vector<std::string> arguments;
-    arguments.reserve(op.operands.size() + op.attrs.size());
-    for (const Operand& operand : op.operands) {
+    arguments.reserve(op.schema.operands.size() + op.schema.attrs.size());
+    for (const Operand& operand : op.schema.operands) {
       arguments.push_back(
           absl::StrCat(operand.name, operand.repeats ? "..." : ""));
     }
-    for (const AttrSpec& spec : op.attrs)
+    for (const AttrSpec& spec : op.schema.attrs)
       arguments.push_back(absl::StrCat(spec.name, "="));
     std::cout << absl::StrFormat(
         "%s(%s)\n    %s\n", op.name, absl::StrJoin(arguments, ", "),
-        absl::StrJoin(Names(op.DTypesAmong(op.all_kinds())), " "));
-    if (op.primal == nullptr && !op.aliases.empty())
-      std::cout << "    also " << absl::StrJoin(op.aliases, " ") << "\n";
+        absl::StrJoin(Names(op.schema.DTypesAmong(op.schema.all_kinds())), " "));
+    if (op.primal == nullptr && !op.listing.aliases.empty())
+      std::cout << "    also " << absl::StrJoin(op.listing.aliases, " ") << "\n";
   }
   return 0;
 }

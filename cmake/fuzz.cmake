@@ -51,7 +51,7 @@ if(TENSORCHECK_FUZZ AND TENSORCHECK_LIBFUZZER_NO_MAIN)
     $<BUILD_INTERFACE:${TENSORCHECK_LIBFUZZER_NO_MAIN}>
     $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/tensorcheck/libfuzzer_no_main.a>)
   target_link_options(tensorcheck_campaigns INTERFACE
-    LINKER:--undefined=LLVMFuzzerRunDriver,--undefined=tensorcheck_register_driver)
+    LINKER:--undefined=LLVMFuzzerRunDriver)
 endif()
 
 add_library(tensorcheck_fuzzer_entry STATIC adapters/fuzzer.cc)

@@ -31,7 +31,7 @@ endwhile()
 
 set(own_folder ${CMAKE_INSTALL_LIBDIR}/tensorcheck)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tensorcheck)
-set(parts plugin cli gtest rapidcheck fuzz tests guest commands tracing campaigns fuzzer_entry)
+set(parts plugin cli gtest rapidcheck fuzz tests handover commands tracing campaigns fuzzer_entry)
 foreach(part IN LISTS parts)
   set_target_properties(tensorcheck_${part} PROPERTIES EXPORT_NAME ${part})
 endforeach()

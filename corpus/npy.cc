@@ -14,6 +14,7 @@
 #include "base/errors.h"
 #include "tensor/shape.h"
 #include "tensor/text.h"
+#include <absl/strings/str_join.h>
 
 namespace tc {
 namespace {
@@ -22,17 +23,21 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 // Far more than padding to a page needs.
 constexpr size_t kMostHeaderBytes = 1 << 20;
 
-struct TypeCode {
-  std::string_view sized;
-  std::string_view letter;  // What some other writers put.
-  DType dtype;
-};
+// Such as "f4", or the letter that some other writers put.
+bool IsCodeOf(std::string_view code, DType dtype) {
+  if (NumpyLacks(dtype)) return false;
+  const DTypeInfo& info = Info(dtype);
+  return code == absl::StrCat(std::string(1, info.name[0]), info.bytes) ||
+         code == std::string(1, info.numpy_letter);
+}
 
-constexpr TypeCode kTypeCodes[] = {
-    {"b1", "?", boolean}, {"i1", "b", i8},   {"i2", "h", i16}, {"i4", "i", i32},
-    {"i8", "q", i64},     {"u1", "B", u8},   {"u2", "H", u16}, {"u4", "I", u32},
-    {"u8", "Q", u64},     {"f2", "e", f16},  {"f4", "f", f32}, {"f8", "d", f64},
-    {"c8", "F", c64},     {"c16", "D", c128}};
+std::string RawDTypes(int64_t bytes) {
+  std::vector<DType> dtypes = DTypesOf(kAllKinds);
+  std::erase_if(dtypes, [&](DType dtype) {
+    return !NumpyLacks(dtype) || Info(dtype).bytes != bytes;
+  });
+  return absl::StrJoin(Names(dtypes), " or ");
+}
 
 // A header may hold any bytes, and a message must stay one short line.
 std::string Excerpt(std::string_view text) {
@@ -142,10 +147,10 @@ void SetElementType(const std::string& descr, NpyHeader& header) {
     header.element_bytes = code[1] - '0';
     return;
   }
-  for (const TypeCode& known : kTypeCodes) {
-    if (code != known.sized && code != known.letter) continue;
-    header.dtype = known.dtype;
-    header.element_bytes = Info(known.dtype).bytes;
+  for (const DType dtype : DTypesOf(kAllKinds)) {
+    if (!IsCodeOf(code, dtype)) continue;
+    header.dtype = dtype;
+    header.element_bytes = Info(dtype).bytes;
     return;
   }
   Fail("it holds ", WhatItHolds(code), " ('", Excerpt(descr),
@@ -223,13 +228,11 @@ DType ChooseDType(const NpyHeader& header, std::optional<DType> given) {
   if (!given && !header.dtype) {
     Fail("it holds raw elements ('", header.descr,
          "'), so give their 'dtype': ",
-         header.element_bytes == 2 ? "bf16" : "f8e4m3fn or f8e5m2");
+         RawDTypes(header.element_bytes));
   }
   if (!given || given == header.dtype) return *header.dtype;
-  const bool numpy_lacks =
-      std::ranges::count(kTypeCodes, *given, &TypeCode::dtype) == 0;
   const bool holds_bits = !header.dtype || Is(*header.dtype, kIntegers);
-  if (numpy_lacks && holds_bits && Info(*given).bytes == header.element_bytes) {
+  if (NumpyLacks(*given) && holds_bits && Info(*given).bytes == header.element_bytes) {
     return *given;
   }
   Fail("it holds ", header.dtype ? Name(*header.dtype) : "raw elements", " ('",

@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
+#include "tensor/json.h"
 
 namespace tc {
 namespace {

@@ -6,10 +6,10 @@
 #include <list>
 #include <map>
 
-#include "fuzz/target_state.h"
 #include "fuzz/notes.h"
 #include "fuzz/schedule.h"
-#include "base/wire.h"
+#include "fuzz/target_state.h"
+#include "tensor/wire.h"
 
 namespace tc {
 namespace {
@@ -37,7 +37,7 @@ struct Running {
   Schedule::Turn turn;
   Child child;
   double started = Now();
-  Tally tally;
+  Counts counts;
   int64_t new_features = 0;
 };
 
@@ -70,22 +70,22 @@ class Campaign {
         seeds_(Combine(run.seed, run.shard.index)) {
     const std::string shard =
         run.shard.count > 1 ? absl::StrCat("-", run.shard.index + 1) : "";
-    lanes_.reserve(tasks.size());
-    for (const Task& task : tasks) lanes_.emplace_back(task, shard);
+    targets_.reserve(tasks.size());
+    for (const Task& task : tasks) targets_.emplace_back(task, shard);
     replays_owed_ = std::ranges::count_if(
         tasks, [](const Task& task) { return !task.saved.empty(); });
     deadlines_.fuzzing = started_ + options.seconds;
     deadlines_.shrinking = deadlines_.fuzzing + kSecondsToShrinkAtEnd;
   }
 
-  const std::vector<Lane>& Run() {
+  const std::vector<TargetState>& Run() {
     for (StartSlices(); !running_.empty(); StartSlices()) {
       Await();
       HeedSignals();
       running_.remove_if([&](Running& slice) { return HasEnded(slice); });
       ReportProgress();
     }
-    return lanes_;
+    return targets_;
   }
 
  private:
@@ -96,15 +96,15 @@ class Campaign {
       --replays_owed_;
       const std::optional<Schedule::Turn> turn = schedule_.Next();
       if (!turn) return;
-      const Lane& lane = lanes_[turn->task];
-      const SliceOrder slice = {lane.task(),        lane.earlier(),
+      const TargetState& target = targets_[turn->task];
+      const SliceOrder slice = {target.task(),      target.earlier(),
                                 seeds_.Next(),      turn->seconds,
                                 deadlines_.fuzzing, deadlines_.shrinking};
       running_.emplace_back(*turn, [&](const Channel& channel) {
         // These come to the whole group, and would pass for a kernel's crash.
         SetStopSignals(SIG_IGN);
-        RunSlice(slice, [&](const Bulletin& bulletin) {
-          channel.Send(Encode(bulletin));
+        RunSlice(slice, [&](const SliceReport& report) {
+          channel.Send(Encode(report));
         });
       });
     }
@@ -127,31 +127,31 @@ class Campaign {
     kill_time_ = now + kSecondsToEndAtSignal;
   }
 
-  // Takes in its bulletins.
+  // Takes in its reports.
   bool HasEnded(Running& slice) {
-    Lane& lane = lanes_[slice.turn.task];
-    const auto absorb = [&](const Bulletin& bulletin) {
-      lane.Absorb(bulletin, [&](const Finding& finding) {
-        options_.on_finding(*lane.task().kernel, finding);
+    TargetState& target = targets_[slice.turn.task];
+    const auto absorb = [&](const SliceReport& report) {
+      target.Absorb(report, [&](const Finding& finding) {
+        options_.on_finding(*target.task().kernel, finding);
       });
     };
     bool ended = false;
     while (!ended && slice.child.channel().Ready(0)) {
       if (const auto message = slice.child.channel().Receive()) {
-        const auto bulletin = Decode<Bulletin>(*message);
-        absorb(bulletin);
-        slice.tally = bulletin.result.tally;
-        slice.new_features = bulletin.new_features;
-        ended = bulletin.is_last;
+        const auto report = Decode<SliceReport>(*message);
+        absorb(report);
+        slice.counts = report.result.counts;
+        slice.new_features = report.new_features;
+        ended = report.is_last;
       } else {
         absorb({.result = Loss(slice.child.Wait())});
         ended = true;
       }
     }
     if (!ended && !(kill_time_ && Now() > *kill_time_)) return false;
-    lane.Count(slice.tally);
+    target.Count(slice.counts);
     schedule_.Finish(slice.turn, Now() - slice.started, slice.new_features);
-    if (!lane.sum().result.errors.empty()) schedule_.Retire(slice.turn.task);
+    if (!target.sum().result.errors.empty()) schedule_.Retire(slice.turn.task);
     return true;
   }
 
@@ -165,14 +165,14 @@ class Campaign {
 
   void ReportProgress() const {
     CampaignProgress progress = {Now() - started_};
-    for (const Lane& lane : lanes_) {
-      progress.cases += lane.sum().result.tally.cases;
-      progress.features += lane.sum().features;
-      progress.findings += std::ssize(lane.sum().result.findings);
+    for (const TargetState& target : targets_) {
+      progress.cases += target.sum().result.counts.cases;
+      progress.features += target.sum().features;
+      progress.findings += std::ssize(target.sum().result.findings);
     }
     for (const Running& slice : running_) {
-      progress.cases += slice.tally.cases;
-      progress.kernel = lanes_[slice.turn.task].task().kernel->name;
+      progress.cases += slice.counts.cases;
+      progress.kernel = targets_[slice.turn.task].task().kernel->name;
     }
     options_.on_progress(progress);
   }
@@ -187,7 +187,7 @@ class Campaign {
   int64_t replays_owed_ = 0;
   Schedule schedule_;
   Random seeds_;
-  std::vector<Lane> lanes_;
+  std::vector<TargetState> targets_;
   std::list<Running> running_;
 };
 
@@ -203,7 +203,8 @@ RunResult Fuzz(const Backend& backend, RunOptions run,
                       const auto& on_result, const auto&) {
     Campaign campaign(tasks, jobs, run, options);
     size_t number = 0;
-    for (const Lane& lane : campaign.Run()) on_result(number++, lane.Result());
+    for (const TargetState& target : campaign.Run())
+      on_result(number++, target.Result());
   };
   return Run(backend, run);
 }

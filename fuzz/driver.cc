@@ -1,4 +1,5 @@
-// A worker's side of a campaign: libFuzzer chooses its cases.
+#include "fuzz/driver.h"
+
 #include <unistd.h>
 
 #include <bit>
@@ -20,10 +21,10 @@ constexpr uint8_t kInFailure = 2;
 
 class WorkerTarget : public FuzzTarget {
  public:
-  explicit WorkerTarget(const Stage& stage)
-      : stage_(stage),
-        notes_(*static_cast<Notes*>(stage.notes)),
-        explorer_(stage.space, notes_.dtype, notes_.key),
+  explicit WorkerTarget(const DrivenWorker& worker)
+      : worker_(worker),
+        notes_(*static_cast<Notes*>(worker.notes)),
+        explorer_(worker.space, notes_.dtype, notes_.key),
         to_load_(notes_.journal.size()) {
     notes_.recent.Clear();
   }
@@ -31,7 +32,7 @@ class WorkerTarget : public FuzzTarget {
   bool Run(std::string_view bytes) override {
     // libFuzzer starts with two inputs of its own.
     if (!bytes.starts_with(kInputMark) && loading_ == nullptr) return false;
-    stage_.attempt([&] { return Try(bytes); });
+    worker_.attempt([&] { return Try(bytes); });
     return passed_;
   }
 
@@ -42,7 +43,7 @@ class WorkerTarget : public FuzzTarget {
     if (!std::exchange(has_begun_, true))
       std::ignore = ftruncate(STDERR_FILENO, 0);
     std::string varied(1, kInputMark);
-    stage_.attempt([&]() -> std::optional<Verdict> {
+    worker_.attempt([&]() -> std::optional<Verdict> {
       if (notes_.stop ||
           Now() > (notes_.until > 0 ? notes_.until : notes_.deadline))
         return Verdict();
@@ -72,21 +73,21 @@ class WorkerTarget : public FuzzTarget {
     passed_ = false;
     notes_.current.Set(bytes);
     notes_.recent.Add(bytes);
-    notes_.in_twin = false;
+    notes_.in_invalid_case = false;
     const State before = loading_ != nullptr
                              ? std::exchange(*loading_, State::kFailed)
                              : State::kUntried;
     Explorer::Outcome outcome =
-        explorer_.Run(bytes, stage_.checker, notes_.certainty);
+        explorer_.Run(bytes, worker_.checker, notes_.certainty);
     notes_.instrumented |= !outcome.traced.hashes().empty();
     if (outcome.verdict.elements > 0) {
-      TestSensitivity(stage_.space, explorer_.subject(),
-                      notes_.tally.sensitivity);
+      TestSensitivity(worker_.space, explorer_.subject(),
+                      notes_.counts.sensitivity);
     }
     // The supervisor counts those that it is told of, as it must a crash.
     if (outcome.verdict.failed() && IsWorthShrinking(outcome))
       return outcome.verdict;
-    notes_.tally.Add(outcome.verdict);
+    notes_.counts.Add(outcome.verdict);
     if (outcome.verdict.failed()) return std::nullopt;
     if (outcome.is_worst &&
         outcome.verdict.closest.share >= notes_.worst.share) {
@@ -94,13 +95,13 @@ class WorkerTarget : public FuzzTarget {
       notes_.worst_input.Set(bytes);
     }
     if (outcome.verdict.passed()) {
-      notes_.in_twin = true;
-      if (const auto twin =
-              explorer_.RunTwin(stage_.checker, notes_.certainty)) {
-        ++notes_.tally.invalid_twins;
-        if (twin->verdict.failed()) return twin->verdict;
-        outcome.traced.Add(twin->traced);
-        outcome.own.Add(twin->own);
+      notes_.in_invalid_case = true;
+      if (const auto invalid_case =
+              explorer_.RunInvalidCase(worker_.checker, notes_.certainty)) {
+        ++notes_.counts.invalid_cases;
+        if (invalid_case->verdict.failed()) return invalid_case->verdict;
+        outcome.traced.Add(invalid_case->traced);
+        outcome.own.Add(invalid_case->own);
       }
     }
     outcome.own.Add(outcome.traced);
@@ -140,7 +141,7 @@ class WorkerTarget : public FuzzTarget {
     Features look;
     look.Add("failure", verdict.property, verdict.memory_fault, verdict.symptom,
              verdict.gross, UnusualValues(c),
-             std::bit_width<uint64_t>(ValueReach(stage_.space.op(), c) + 1),
+             std::bit_width<uint64_t>(ValueReach(worker_.space.op(), c) + 1),
              std::bit_width<uint64_t>(c.InputElements()) / 4);
     const uint32_t count =
         ++notes_.failures[look.hashes()[0] % notes_.failures.size()];
@@ -148,7 +149,7 @@ class WorkerTarget : public FuzzTarget {
            std::has_single_bit(count);
   }
 
-  const Stage& stage_;
+  const DrivenWorker& worker_;
   Notes& notes_;
   Explorer explorer_;
   const double started_ = Now();
@@ -159,12 +160,12 @@ class WorkerTarget : public FuzzTarget {
   bool has_begun_ = false;
 };
 
-void Drive(const Stage& stage) {
-  WorkerTarget target(stage);
+void Drive(const DrivenWorker& worker) {
+  WorkerTarget target(worker);
   SetTarget(&target);
   // Crashes, hangs and files are the supervisor's business.
   RunLibFuzzer(
-      {absl::StrCat("-seed=", static_cast<Notes*>(stage.notes)->seed | 1),
+      {absl::StrCat("-seed=", static_cast<Notes*>(worker.notes)->seed | 1),
        absl::StrCat("-max_len=", kMostInputBytes),
        "-len_control=0",
        "-reduce_inputs=0",
@@ -187,9 +188,7 @@ void Drive(const Stage& stage) {
 }
 
 }  // namespace
-}  // namespace tc
 
-// cmake/fuzz.cmake names it to the linker, or this file would be left out.
-extern "C" __attribute__((constructor)) void tensorcheck_register_driver() {
-  tc::ProgramsDriver() = {tc::Drive, tc::TraceCrossing};
-}
+const Driver kCampaignDriver = {Drive, TraceCrossing};
+
+}  // namespace tc

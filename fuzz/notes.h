@@ -11,8 +11,9 @@
 #include <string_view>
 
 #include "fuzz/search/libfuzzer.h"
-#include "worker/driver.h"
 #include "kernel/verdict.h"
+#include "props/counts.h"
+#include "worker/driver.h"
 
 namespace tc {
 
@@ -107,11 +108,11 @@ struct Notes {
 
   // The worker's.
   double until;  // 0 while the journal is first loaded.
-  Tally tally;
+  Counts counts;
   int64_t features;
   int64_t new_features;  // Since the journal was loaded.
   bool instrumented;
-  bool in_twin;
+  bool in_invalid_case;
   InputSlot current;
   RecentInputs recent;  // The current one is the last.
   Closest worst;

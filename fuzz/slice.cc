@@ -8,9 +8,17 @@
 #include "run/results/conclusion.h"
 #include "base/interrupt.h"
 #include "run/findings/investigator.h"
+#include "ops/space/invalid_draws.h"
+#include "run/run_task.h"
+#include "fuzz/driver.h"
 
 namespace tc {
 namespace {
+
+WorkerOptions Driven(WorkerOptions options) {
+  options.driver = &kCampaignDriver;
+  return options;
+}
 
 using State = Journal::State;
 
@@ -23,12 +31,12 @@ constexpr size_t kMostRedundantInputs = 1000;
 class SliceRun {
  public:
   SliceRun(const SliceOrder& slice,
-           const std::function<void(const Bulletin&)>& send)
+           const std::function<void(const SliceReport&)>& send)
       : slice_(slice),
         send_(send),
         task_(Watched(slice.task)),
         space_(*task_.drawing_space),
-        fuzzing_(*task_.kernel, space_, task_.worker),
+        fuzzing_(*task_.kernel, space_, Driven(task_.worker)),
         trying_(*task_.kernel, space_, task_.worker),
         notes_(*static_cast<Notes*>(fuzzing_.notes())),
         investigator_(task_, trying_, result_) {}
@@ -54,17 +62,17 @@ class SliceRun {
 
   void Finish(std::optional<std::string> error) {
     if (error) result_.errors.push_back(*std::move(error));
-    Bulletin bulletin = Progress();
-    result_.tally = bulletin.result.tally;
-    bulletin.result = result_;
-    bulletin.result.seconds = Now() - started_;
-    bulletin.is_last = true;
-    bulletin.inputs = kept_;
-    bulletin.worst_share = notes_.worst.share;
-    bulletin.worst_ulps = notes_.worst.ulps;
-    bulletin.worst_input = notes_.worst_input.Get();
-    bulletin.failures.assign(notes_.failures.begin(), notes_.failures.end());
-    send_(bulletin);
+    SliceReport report = Progress();
+    result_.counts = report.result.counts;
+    report.result = result_;
+    report.result.seconds = Now() - started_;
+    report.is_last = true;
+    report.inputs = kept_;
+    report.worst_share = notes_.worst.share;
+    report.worst_ulps = notes_.worst.ulps;
+    report.worst_input = notes_.worst_input.Get();
+    report.failures.assign(notes_.failures.begin(), notes_.failures.end());
+    send_(report);
   }
 
  private:
@@ -76,7 +84,7 @@ class SliceRun {
   }
 
   void Recall() {
-    if (const Bulletin* earlier = slice_.earlier) {
+    if (const SliceReport* earlier = slice_.earlier) {
       for (const auto* list :
            {&earlier->result.findings, &earlier->result.known}) {
         for (const Finding& finding : *list) investigator_.Remember(finding);
@@ -90,13 +98,13 @@ class SliceRun {
     if (Now() < slice_.deadline) investigator_.CheckHowOftenItFails();
   }
 
-  Bulletin Progress() const {
-    Bulletin bulletin = {.result = {.tally = result_.tally},
+  SliceReport Progress() const {
+    SliceReport report = {.result = {.counts = result_.counts},
                          .features = notes_.features,
                          .new_features = notes_.new_features,
                          .instrumented = notes_.instrumented};
-    bulletin.result.tally.Add(notes_.tally);
-    return bulletin;
+    report.result.counts.Add(notes_.counts);
+    return report;
   }
 
   void Tick() {
@@ -107,10 +115,10 @@ class SliceRun {
     if (now < next_bulletin_ && findings_sent_ == result_.findings.size())
       return;
     next_bulletin_ = now + kSecondsBetweenBulletins;
-    Bulletin bulletin = Progress();
+    SliceReport report = Progress();
     for (; findings_sent_ < result_.findings.size(); ++findings_sent_)
-      bulletin.result.findings.push_back(result_.findings[findings_sent_]);
-    send_(bulletin);
+      report.result.findings.push_back(result_.findings[findings_sent_]);
+    send_(report);
   }
 
   void Fuzz() {
@@ -134,17 +142,17 @@ class SliceRun {
   // The search drifts to cases that the kernel takes, so its own counts would
   // hide how many it declines.
   void CheckDeclines() {
-    if (notes_.tally.unsupported == 0 || notes_.tally.cannot_run_here()) return;
+    if (notes_.counts.unsupported == 0 || notes_.counts.cannot_run_here()) return;
     // One period of a run's sizes, but for the largest.
     constexpr int64_t kFirst = 59;
     constexpr int64_t kEnd = 117;
-    const Tally before = std::exchange(result_.tally, {});
-    Hunt(task_, kFirst, kEnd, trying_, investigator_, result_);
-    if (const auto doubt = DoubtOfDeclines(result_.tally)) {
+    const Counts before = std::exchange(result_.counts, {});
+    RunDrawnCases(task_, kFirst, kEnd, trying_, investigator_, result_);
+    if (const auto doubt = DoubtOfDeclines(result_.counts)) {
       result_.doubts.push_back(
           absl::StrCat(Name(task_.stream.dtype), ": ", *doubt));
     }
-    result_.tally.Add(before);
+    result_.counts.Add(before);
   }
 
   // What the fuzzing worker ran before the input in hand.
@@ -164,20 +172,20 @@ class SliceRun {
   void LookInto(const Verdict& verdict, bool had_whole_time_limit) {
     const std::string bytes(notes_.current.Get());
     Trial trial = Draw(space_, task_.stream.dtype, FromBytes(bytes));
-    Lead lead = {.subject = std::move(trial.subject),
+    SeenFailure failure = {.subject = std::move(trial.subject),
                  .choices = trial.input.choices,
                  .verdict = verdict,
                  .certainty = notes_.certainty,
                  .had_whole_time_limit = had_whole_time_limit,
                  .history = EarlierInputs()};
-    if (notes_.in_twin && trial.input.twin_seed != 0)
-      lead.twin = TwinOf(space_, lead.subject, trial.input.twin_seed);
-    if (!lead.twin) result_.tally.Add(verdict);
+    if (notes_.in_invalid_case && trial.input.invalid_case_seed != 0)
+      failure.invalid_case = DrawInvalidCase(space_, failure.subject, trial.input.invalid_case_seed);
+    if (!failure.invalid_case) result_.counts.Add(verdict);
     const int64_t before =
-        slice_.earlier != nullptr ? slice_.earlier->result.tally.cases : 0;
-    lead.index =
-        std::max<int64_t>(before + Progress().result.tally.cases - 1, 0);
-    if (investigator_.Investigate(lead)) return;
+        slice_.earlier != nullptr ? slice_.earlier->result.counts.cases : 0;
+    failure.index =
+        std::max<int64_t>(before + Progress().result.counts.cases - 1, 0);
+    if (investigator_.Investigate(failure)) return;
     unsettled_.push_back(bytes);
     result_.doubts.emplace_back(
         "time ran out before a failure could be told from the known faults");
@@ -203,7 +211,7 @@ class SliceRun {
   }
 
   const SliceOrder& slice_;
-  const std::function<void(const Bulletin&)>& send_;
+  const std::function<void(const SliceReport&)>& send_;
   const Task task_;
   const CaseSpace& space_;
   // The first keeps libFuzzer's state while the second tries a finding.
@@ -223,7 +231,7 @@ class SliceRun {
 }  // namespace
 
 void RunSlice(const SliceOrder& slice,
-              const std::function<void(const Bulletin&)>& send) {
+              const std::function<void(const SliceReport&)>& send) {
   SliceRun run(slice, send);
   try {
     run.Run();

@@ -11,19 +11,19 @@
 #include <tuple>
 #include <vector>
 
-#include "run/task.h"
+#include "run/findings/task.h"
 
 namespace tc {
 
 // What a slice has to tell, now and then and at its end.
-struct Bulletin {
+struct SliceReport {
   auto fields() {
     return std::tie(result, is_last, features, new_features, inputs,
                     instrumented, worst_share, worst_ulps, worst_input,
                     failures);
   }
 
-  // Its tally so far. Only the last has more than that and new findings.
+  // Its counts so far. Only the last has more than that and new findings.
   KernelResult result = {};
   bool is_last = false;
   int64_t features = 0;
@@ -38,9 +38,9 @@ struct Bulletin {
 
 struct SliceOrder {
   const Task& task;
-  // The last bulletin of an earlier slice, with all that the task has found.
+  // The last report of an earlier slice, with all that the task has found.
   // Without one, the saved cases are replayed first.
-  const Bulletin* earlier;
+  const SliceReport* earlier;
   uint64_t seed;
   double seconds;
   // Of the campaign, as Now() counts. A signal brings it forward.
@@ -49,7 +49,7 @@ struct SliceOrder {
 };
 
 void RunSlice(const SliceOrder& slice,
-              const std::function<void(const Bulletin&)>& send);
+              const std::function<void(const SliceReport&)>& send);
 
 }  // namespace tc
 

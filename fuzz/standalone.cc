@@ -6,7 +6,7 @@
 #include "fuzz/search/libfuzzer.h"
 #include "fuzz/targets.h"
 #include "props/open_kernel.h"
-#include "shrink/invalid_cases.h"
+#include "ops/space/invalid_draws.h"
 
 namespace tc {
 namespace {
@@ -32,29 +32,29 @@ class StandaloneTarget : public FuzzTarget {
     const auto [kernel, dtype] = targets_.list[place];
     Opened& opened = opened_.at(kernel);
     Explorer& explorer = explorers_[place];
-    const auto take = [&](const Explorer::Outcome& outcome, bool of_twin) {
+    const auto take = [&](const Explorer::Outcome& outcome, bool of_invalid) {
       ShowToLibFuzzer(outcome.traced, targets_.keys[place]);
       ShowToLibFuzzer(outcome.own, targets_.keys[place]);
       if (!outcome.verdict.failed()) return;
       Finding finding = {.dtype = dtype,
                          .subject = explorer.subject(),
                          .verdict = outcome.verdict};
-      if (of_twin) {
-        const Twin twin =
-            TwinOf(opened.space, finding.subject, input.twin_seed).value();
-        finding.subject = twin.content;
-        finding.invalid = twin.how;
+      if (of_invalid) {
+        const InvalidCase invalid_case =
+            DrawInvalidCase(opened.space, finding.subject, input.invalid_case_seed).value();
+        finding.subject = invalid_case.content;
+        finding.invalid = invalid_case.how;
       }
       on_finding_(
           {.name = kernel->name, .op = kernel->op, .findings = {finding}});
     };
-    Checker& checker = opened.rig.checker();
+    Checker& checker = opened.opened.checker();
     const Explorer::Outcome outcome =
         explorer.Run(bytes, checker, Certainty::kConfirmed);
-    take(outcome, /*of_twin=*/false);
+    take(outcome, /*of_invalid=*/false);
     if (outcome.verdict.outcome != Verdict::Outcome::kPassed) return true;
-    if (const auto twin = explorer.RunTwin(checker, Certainty::kConfirmed))
-      take(*twin, /*of_twin=*/true);
+    if (const auto invalid_case = explorer.RunInvalidCase(checker, Certainty::kConfirmed))
+      take(*invalid_case, /*of_invalid=*/true);
     return true;
   }
 
@@ -74,10 +74,10 @@ class StandaloneTarget : public FuzzTarget {
   struct Opened {
     explicit Opened(const Kernel& kernel)
         : space(RequireOp(kernel.op), kernel.contract()),
-          rig(kernel, space, {.on_crossing = TraceCrossing}) {}
+          opened(kernel, space, {.on_crossing = TraceCrossing}) {}
 
     CaseSpace space;
-    Rig rig;
+    OpenKernel opened;
   };
 
   const Backend backend_;

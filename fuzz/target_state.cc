@@ -37,35 +37,35 @@ bool AddFinding(Finding finding, bool counts_recurrences,
 
 }  // namespace
 
-void Lane::Absorb(const Bulletin& bulletin,
+void TargetState::Absorb(const SliceReport& report,
                   const std::function<void(const Finding&)>& on_finding) {
   KernelResult& whole = sum_.result;
-  const KernelResult& part = bulletin.result;
+  const KernelResult& part = report.result;
   for (const Finding& finding : part.findings) {
-    if (AddFinding(finding, bulletin.is_last, whole.findings))
+    if (AddFinding(finding, report.is_last, whole.findings))
       on_finding(finding);
   }
   for (const Finding& finding : part.known)
-    AddFinding(finding, bulletin.is_last, whole.known);
-  AddNew(part.mended, whole.mended);
+    AddFinding(finding, report.is_last, whole.known);
+  AddNew(part.fixed, whole.fixed);
   AddNew(part.warnings, whole.warnings);
   AddNew(part.doubts, whole.doubts);
   AddNew(part.errors, whole.errors);
   whole.seconds += part.seconds;
-  sum_.features = std::max(sum_.features, bulletin.features);
-  sum_.instrumented |= bulletin.instrumented;
-  if (!bulletin.is_last) return;
+  sum_.features = std::max(sum_.features, report.features);
+  sum_.instrumented |= report.instrumented;
+  if (!report.is_last) return;
   sum_.is_last = true;
-  if (bulletin.inputs > 0) sum_.inputs = bulletin.inputs;
-  sum_.failures = bulletin.failures;
-  if (bulletin.worst_share <= sum_.worst_share) return;
-  sum_.worst_share = bulletin.worst_share;
-  sum_.worst_ulps = bulletin.worst_ulps;
-  sum_.worst_input = bulletin.worst_input;
+  if (report.inputs > 0) sum_.inputs = report.inputs;
+  sum_.failures = report.failures;
+  if (report.worst_share <= sum_.worst_share) return;
+  sum_.worst_share = report.worst_share;
+  sum_.worst_ulps = report.worst_ulps;
+  sum_.worst_input = report.worst_input;
   SaveWorst();
 }
 
-void Lane::SaveWorst() {
+void TargetState::SaveWorst() {
   const CaseSpace& space = *task_.drawing_space;
   const DType dtype = task_.stream.dtype;
   const Case c = Draw(space, dtype, FromBytes(sum_.worst_input)).subject;
@@ -81,7 +81,7 @@ void Lane::SaveWorst() {
   }
 }
 
-KernelResult Lane::Result() const {
+KernelResult TargetState::Result() const {
   KernelResult result = sum_.result;
   result.exploration = {sum_.features, sum_.inputs, sum_.instrumented};
   if (sum_.worst_share > 0)

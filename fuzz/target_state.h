@@ -8,21 +8,21 @@
 
 namespace tc {
 
-class Lane {
+class TargetState {
  public:
   // shard goes into the name of the file with the worst error.
-  Lane(Task task, std::string shard)
+  TargetState(Task task, std::string shard)
       : task_(std::move(task)), shard_(std::move(shard)) {}
 
   const Task& task() const { return task_; }
   // Null until a slice has ended.
-  const Bulletin* earlier() const { return sum_.is_last ? &sum_ : nullptr; }
-  const Bulletin& sum() const { return sum_; }
+  const SliceReport* earlier() const { return sum_.is_last ? &sum_ : nullptr; }
+  const SliceReport& sum() const { return sum_; }
 
-  // Leaves out the tally, which each bulletin of a slice repeats.
-  void Absorb(const Bulletin& bulletin,
+  // Leaves out the counts, which each report of a slice repeats.
+  void Absorb(const SliceReport& report,
               const std::function<void(const Finding&)>& on_finding);
-  void Count(const Tally& tally) { sum_.result.tally.Add(tally); }
+  void Count(const Counts& counts) { sum_.result.counts.Add(counts); }
 
   KernelResult Result() const;
 
@@ -31,7 +31,7 @@ class Lane {
 
   Task task_;
   std::string shard_;
-  Bulletin sum_;
+  SliceReport sum_;
   std::string worst_file_;
 };
 

@@ -50,25 +50,25 @@ std::vector<Scalar> FloatEdges(const Format& format) {
   return edges;
 }
 
-TC_BEGIN_LANES
+TC_BEGIN_SIMD
 
-void ConformInLanes(const Domain& domain, std::span<double> values) {
-  const lanes::Grid grid(*Info(domain.dtype()).format);
+void ConformBySimd(const Domain& domain, std::span<double> values) {
+  const simd::Grid grid(*Info(domain.dtype()).format);
   const auto low = static_cast<double>(domain.low());
   const auto high = static_cast<double>(domain.high());
   const double least = domain.least_magnitude();
-  for (size_t i = 0; i < values.size(); i += lanes::kWidth) {
-    const lanes::Reals x = grid.Round(lanes::Load(&values[i]));
-    if (lanes::Every((x >= low) & (x <= high) & (lanes::Abs(x) >= least))) {
-      lanes::Store(&values[i], x);
+  for (size_t i = 0; i < values.size(); i += simd::kWidth) {
+    const simd::Reals x = grid.Round(simd::Load(&values[i]));
+    if (simd::Every((x >= low) & (x <= high) & (simd::Abs(x) >= least))) {
+      simd::Store(&values[i], x);
     } else {
-      for (double& value : values.subspan(i, lanes::kWidth))
+      for (double& value : values.subspan(i, simd::kWidth))
         value = domain.Conform(value);
     }
   }
 }
 
-TC_END_LANES
+TC_END_SIMD
 
 }  // namespace
 
@@ -163,9 +163,9 @@ bool Domain::ContainsFinite(double value) const {
 }
 
 void Domain::ConformAll(std::span<double> values) const {
-  if (HasLanes() && format_->precision < kF64.precision) {
-    const size_t whole = values.size() - values.size() % lanes::kWidth;
-    ConformInLanes(*this, values.first(whole));
+  if (HasSimd() && format_->precision < kF64.precision) {
+    const size_t whole = values.size() - values.size() % simd::kWidth;
+    ConformBySimd(*this, values.first(whole));
     values = values.subspan(whole);
   }
   for (double& value : values) value = Conform(value);

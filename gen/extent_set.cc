@@ -89,8 +89,8 @@ int64_t ExtentSet::Sample(Random& random, int64_t least, int64_t most) const {
       if (mark > high) mark /= 2;
       break;
     case 2: {
-      const int64_t lanes = random.OneOf({4, 8, 8, 16, 32, 64});
-      mark = (steps + lanes / 2) / lanes * lanes;
+      const int64_t simd = random.OneOf({4, 8, 8, 16, 32, 64});
+      mark = (steps + simd / 2) / simd * simd;
       break;
     }
     case 3:

@@ -414,7 +414,7 @@ void FillTensor(const Recipe& recipe, const Frame& frame,
 
 }  // namespace
 
-void Cook(const Recipe& recipe, const Frame& frame, Tensor& tensor) {
+void FillTensor(const Recipe& recipe, const Frame& frame, Tensor& tensor) {
   if (tensor.size() == 0) return;
   if (Is(tensor.dtype(), kInexact)) {
     FillTensor(recipe, frame, RealFill(recipe), tensor);

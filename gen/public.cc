@@ -165,12 +165,12 @@ Tensor Values(Choices& choices, DType dtype, const Shape& shape,
   if (choices.origins().contains(shape)) {
     frame.origins = choices.origins()[shape];
   }
-  Mood mood = DrawMood(choices, /*elementwise=*/false, 0);
+  CaseStyle style = DrawCaseStyle(choices, /*elementwise=*/false, 0);
   const Recipe recipe =
-      DrawRecipe(choices, frame, DomainOf(dtype, contract), {}, mood);
+      DrawRecipe(choices, frame, DomainOf(dtype, contract), {}, style);
   choices.NextSection();
   Tensor tensor(dtype, shape);
-  Cook(recipe, frame, tensor);
+  FillTensor(recipe, frame, tensor);
   return tensor;
 }
 

@@ -64,18 +64,18 @@ Scalar DrawEdge(Choices& choices, const Recipe& recipe) {
 }
 
 Fill DrawFill(Choices& choices, const Recipe& recipe, const Frame& frame,
-              const Mood& mood) {
+              const CaseStyle& style) {
   Random* planner = choices.random();
   // Kernels have shortcuts for a scalar of 0, 1, 2 or a half.
   const bool scalar = ElementCount(frame.shape) == 1;
   const bool alike =
-      planner && mood.last_fill && planner->Chance(scalar ? 0.2 : 0.5);
-  const bool twin = alike && planner->Chance(0.25);
-  const Fill last = mood.last_fill.value_or(Fill());
+      planner && style.last_fill && planner->Chance(scalar ? 0.2 : 0.5);
+  const bool invalid_case = alike && planner->Chance(0.25);
+  const Fill last = style.last_fill.value_or(Fill());
   const double edge = scalar ? 70 : 4;
   const double whole = recipe.hints.in_long_sums ? 60 : 20;
   const double hard = recipe.hints.hard_points.empty() ? 2 : 12;
-  const double edges = mood.non_finite && !recipe.hints.in_long_sums ? 25 : 7;
+  const double edges = style.non_finite && !recipe.hints.in_long_sums ? 25 : 7;
   Fill fill;
   fill.kind = static_cast<FillKind>(choices.Draw(11, [&](Random& random) {
     return alike ? static_cast<size_t>(last.kind)
@@ -83,22 +83,22 @@ Fill DrawFill(Choices& choices, const Recipe& recipe, const Frame& frame,
                        {edge, whole, 8, 3, 6, 20, 7, 7, 7, 7, hard, edges});
   }));
   fill.variant = static_cast<int>(choices.Draw(63, [&](Random& random) {
-    return twin ? last.variant : random.Between(0, 63);
+    return invalid_case ? last.variant : random.Between(0, 63);
   }));
   fill.exponent = Unfold(choices.Draw(2200, [&](Random& random) {
-    return Fold(twin || (alike && random.Chance(0.5))
+    return Fold(invalid_case || (alike && random.Chance(0.5))
                     ? last.exponent
                     : SampleExponent(random, recipe.fill_domain));
   }));
   fill.signs = static_cast<Signs>(choices.Draw(2, [&](Random& random) {
-    return twin && random.Chance(0.7) ? static_cast<size_t>(last.signs)
+    return invalid_case && random.Chance(0.7) ? static_cast<size_t>(last.signs)
                                       : random.Weighted({28, 60, 12});
   }));
   fill.parts = static_cast<Parts>(choices.Weighted({12, 62, 8, 18}));
   fill.edge = DrawEdge(choices, recipe);
   fill.seed = choices.Draw(
       UINT64_MAX,
-      [&](Random& random) { return twin ? last.seed : random.Next(); },
+      [&](Random& random) { return invalid_case ? last.seed : random.Next(); },
       ChoiceKind::kOpaque);
   return fill;
 }
@@ -115,13 +115,13 @@ int64_t SampleCoordinate(Random& random, int64_t extent) {
 }
 
 Overlay DrawOverlay(Choices& choices, const Recipe& recipe, const Frame& frame,
-                    const Mood& mood, bool may_mask) {
+                    const CaseStyle& style, bool may_mask) {
   Overlay overlay;
   const bool mask =
       recipe.hints.masked_by_minus_infinity && may_mask && choices.Flag(0.25);
-  const double bare = mask ? 0 : mood.non_finite ? 45 : 100;
+  const double bare = mask ? 0 : style.non_finite ? 45 : 100;
   // Where elements do not meet, one case can try every edge against the rest.
-  const double assorted = !mood.elementwise ? 0 : mood.non_finite ? 90 : 15;
+  const double assorted = !style.elementwise ? 0 : style.non_finite ? 90 : 15;
   const double dense = recipe.hints.in_long_sums ? 35 : 12;
   overlay.kind = static_cast<OverlayKind>(
       choices.Weighted({bare, assorted, 10, dense, 10, 7, 5}));
@@ -157,10 +157,10 @@ Overlay DrawOverlay(Choices& choices, const Recipe& recipe, const Frame& frame,
   return overlay;
 }
 
-Scalar DrawPlantedValue(Choices& choices, const Recipe& recipe, Mood mood) {
+Scalar DrawPlantedValue(Choices& choices, const Recipe& recipe, CaseStyle style) {
   const Domain& domain = recipe.domain;
   const size_t source = choices.Weighted(
-      {mood.non_finite ? 70.0 : 25.0, recipe.plants.empty() ? 0.0 : 40.0,
+      {style.non_finite ? 70.0 : 25.0, recipe.plants.empty() ? 0.0 : 40.0,
        recipe.plants.empty() ? 0.0 : 15.0, 35});
   const Scalar edge = DrawEdge(choices, recipe);
   // An outlier decides a maximum, and stands out of a long sum's bound.
@@ -180,16 +180,16 @@ Scalar DrawPlantedValue(Choices& choices, const Recipe& recipe, Mood mood) {
       static_cast<Int128>(std::clamp(value, -0x1p64L, 0x1p64L))));
 }
 
-void DrawPlants(Choices& choices, const Frame& frame, const Mood& mood,
+void DrawPlants(Choices& choices, const Frame& frame, const CaseStyle& style,
                 Recipe& recipe) {
   const size_t count =
-      choices.Weighted({mood.non_finite ? 20.0 : 55.0, 25, 15, 7});
+      choices.Weighted({style.non_finite ? 20.0 : 55.0, 25, 15, 7});
   // Two in one line can tie or cancel, so most plants move along one axis only.
   for (size_t i = 0; i < 3; ++i) {
     choices.NextSection();
     if (i >= count) continue;
     Plant plant = {.coordinates = {},
-                   .real = DrawPlantedValue(choices, recipe, mood),
+                   .real = DrawPlantedValue(choices, recipe, style),
                    .imaginary = 0};
     if (Is(recipe.domain.dtype(), kComplex)) {
       plant.imaginary = DrawEdge(choices, recipe);
@@ -220,7 +220,7 @@ void Advise(Domain& domain, Narrow narrow) {
 
 }  // namespace
 
-Mood DrawMood(Choices& choices, bool elementwise, double unsafe_chance) {
+CaseStyle DrawCaseStyle(Choices& choices, bool elementwise, double unsafe_chance) {
   // NaN hides all that is downstream of it, so most cases have none.
   return {.elementwise = elementwise,
           .non_finite = choices.Flag(elementwise ? 0.48 : 0.3),
@@ -228,11 +228,11 @@ Mood DrawMood(Choices& choices, bool elementwise, double unsafe_chance) {
 }
 
 Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
-                  const Hints& hints, Mood& mood) {
+                  const Hints& hints, CaseStyle& style) {
   choices.NextSection();
   Domain allowed = domain;
-  if (!mood.non_finite) allowed.KeepFinite();
-  if (!mood.unsafe) {
+  if (!style.non_finite) allowed.KeepFinite();
+  if (!style.unsafe) {
     allowed.KeepSpecials(hints.safe_specials);
     Advise(allowed, [&](Domain& d) { d.CapMagnitude(hints.safe_magnitude); });
   }
@@ -240,24 +240,24 @@ Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
                    .fill_domain = allowed,
                    .edges = allowed.EdgeValues(hints.hard_points),
                    .hints = hints};
-  recipe.hints.near_one &= !mood.unsafe;
+  recipe.hints.near_one &= !style.unsafe;
   if (!choices.Flag(0.25) &&
       (hints.likely.low > -kInfinity || hints.likely.high < kInfinity)) {
     Advise(recipe.fill_domain, [&](Domain& d) {
       d.KeepRange(hints.likely.low, hints.likely.high);
     });
   }
-  recipe.fill = DrawFill(choices, recipe, frame, mood);
-  mood.last_fill = recipe.fill;
+  recipe.fill = DrawFill(choices, recipe, frame, style);
+  style.last_fill = recipe.fill;
   choices.NextSection();
   recipe.overlay =
-      DrawOverlay(choices, recipe, frame, mood, domain.Contains(-kInfinity));
+      DrawOverlay(choices, recipe, frame, style, domain.Contains(-kInfinity));
   choices.NextSection();
-  DrawPlants(choices, frame, mood, recipe);
+  DrawPlants(choices, frame, style, recipe);
   return recipe;
 }
 
-Recipe Tamed(Recipe recipe, const Range& range, uint64_t salt) {
+Recipe WithOrdinaryValues(Recipe recipe, const Range& range, uint64_t salt) {
   Domain& domain = recipe.fill_domain;
   Advise(domain, [](Domain& d) { d.DropZero(); });
   Advise(domain, [&](Domain& d) { d.KeepRange(range.low, range.high); });

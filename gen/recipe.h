@@ -93,7 +93,7 @@ struct Recipe {
 };
 
 // What the tensors of one case have in common.
-struct Mood {
+struct CaseStyle {
   bool elementwise = false;
   bool non_finite = false;
   bool unsafe = false;
@@ -102,17 +102,17 @@ struct Mood {
 };
 
 // unsafe_chance is that of going past the hints' safe values.
-Mood DrawMood(Choices& choices, bool elementwise, double unsafe_chance);
+CaseStyle DrawCaseStyle(Choices& choices, bool elementwise, double unsafe_chance);
 
 Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
-                  const Hints& hints, Mood& mood);
+                  const Hints& hints, CaseStyle& style);
 
 // Ordinary values that are unlikely to tie, within range where the domain
 // allows. Each salt gives others.
-Recipe Tamed(Recipe recipe, const Range& range, uint64_t salt);
+Recipe WithOrdinaryValues(Recipe recipe, const Range& range, uint64_t salt);
 
 // Fills a tensor that has the frame's shape.
-void Cook(const Recipe& recipe, const Frame& frame, Tensor& tensor);
+void FillTensor(const Recipe& recipe, const Frame& frame, Tensor& tensor);
 
 }  // namespace tc
 

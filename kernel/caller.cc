@@ -236,8 +236,8 @@ void Caller::NoteStrayAccess(const Case& c) {
   };
   for (size_t i = 0; i < buffers_.size(); ++i) {
     if (const auto at = buffers_[i].TakeAccess()) {
-      note(i < inputs                      ? op.InputName(i, inputs)
-           : i < inputs + c.outputs.size() ? op.OutputName(i - inputs, inputs)
+      note(i < inputs                      ? op.schema.InputName(i, inputs)
+           : i < inputs + c.outputs.size() ? op.schema.OutputName(i - inputs, inputs)
                                            : "a tensor of an earlier call",
            *at);
     }
@@ -260,7 +260,7 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     if (const auto at = buffer_of(i).FindStrayWrite())
-      return StrayWrite(op.OutputName(i, c.inputs.size()), *at);
+      return StrayWrite(op.schema.OutputName(i, c.inputs.size()), *at);
   }
   for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
@@ -277,12 +277,12 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
           Property::kMemory,
           absl::StrCat(
               "it changed its input ",
-              ElementName(op.InputName(i, c.inputs.size()), x.shape(), at),
+              ElementName(op.schema.InputName(i, c.inputs.size()), x.shape(), at),
               " from ", ElementText(x, at), " to ", ElementText(after, at)),
           MemoryFault::kChangedInput);
     }
     if (const auto at = buffers_[i].FindStrayWrite())
-      return StrayWrite(op.InputName(i, c.inputs.size()), *at);
+      return StrayWrite(op.schema.InputName(i, c.inputs.size()), *at);
   }
   for (size_t i = 0; i < workspaces_given_; ++i) {
     workspaces_[i].FetchBands();

@@ -9,7 +9,7 @@
 #include "ops/core/definition.h"
 #include "base/process.h"
 #include "kernel/kernel.h"
-#include "base/wire.h"
+#include "tensor/wire.h"
 #include "tensor/contract.h"
 #include "base/errors.h"
 #include "base/utf8.h"

@@ -2,7 +2,7 @@
 
 #include <cassert>
 
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 #include "oracle/eval/integer.h"
 #include "oracle/eval/tier.h"
 #include "base/work_meter.h"
@@ -43,22 +43,22 @@ Judgement Judge(const Expr& reference, const Contract& contract,
   assert(reference.shape() == output.shape());
   const Model model(reference, output.dtype(), contract);
   const Tier tier = FastTier(model);
-  const Screening screening = tier.screen(model, output, finds_closest);
-  Judgement judgement = {.unjudged = screening.unjudged,
-                         .closest = screening.closest};
-  if (screening.suspects.empty()) return judgement;
+  const TierJudgement fast = tier.judge(model, output, finds_closest);
+  Judgement judgement = {.unjudged = fast.unjudged,
+                         .closest = fast.closest};
+  if (fast.suspects.empty()) return judgement;
   const auto examine =
       FastTierIsExact(model) || certainty == Certainty::kFastTier ? tier.examine
                                                                   : Confirm;
-  judgement.worst = examine(model, output, screening.suspects);
-  if (judgement.worst) judgement.wrong = std::ssize(screening.suspects);
+  judgement.worst = examine(model, output, fast.suspects);
+  if (judgement.worst) judgement.wrong = std::ssize(fast.suspects);
   return judgement;
 }
 
-std::vector<Appraisal> Appraise(const Expr& reference, const Contract& contract,
+std::vector<ElementGrade> GradeElements(const Expr& reference, const Contract& contract,
                                 const Tensor& output) {
   const Model model(reference, output.dtype(), contract);
-  return FastTier(model).appraise(model, output);
+  return FastTier(model).grade(model, output);
 }
 
 Tensor ExactResult(const Expr& reference, DType dtype) {

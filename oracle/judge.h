@@ -11,53 +11,9 @@
 #include <vector>
 
 #include "oracle/expr/expr.h"
+#include "oracle/bounds/element_results.h"
 
 namespace tc {
-
-enum class Grade : uint8_t { kRight, kUnjudged, kWrong };
-
-enum class Symptom : uint8_t {
-  kWrongValue,
-  kLostNan,
-  kSpuriousNan,
-  kLostInfinity,
-  kSpuriousInfinity,
-  kSignOfZero,
-};
-
-struct Mismatch {
-  int64_t index = 0;
-  Symptom symptom = Symptom::kWrongValue;
-  // The error in ulps of the output, and as a multiple of its bound.
-  double ulps = 0;
-  double excess = 0;
-  double allowed_ulps = 0;
-  // Far more than any rounding could explain.
-  bool gross = true;
-  // "the exact result is 1 (allowed: +/- 6 ulp)"
-  std::string expectation = {};
-};
-
-// The right element whose error came nearest to its bound.
-struct Closest {
-  auto fields() { return std::tie(share, ulps); }
-
-  double share = 0;  // Of the bound, from 0 to 1.
-  double ulps = 0;
-  int64_t index = 0;
-  // Where bounds differ, another right element may be off by more ulps.
-  double most_ulps = 0;
-  int64_t index_of_most = 0;
-};
-
-// One element's error and bound in ulps, which are 0 where it has none.
-struct Appraisal {
-  auto fields() { return std::tie(grade, ulps, allowed_ulps); }
-
-  Grade grade = Grade::kRight;
-  float ulps = 0;
-  float allowed_ulps = 0;
-};
 
 struct Judgement {
   int64_t unjudged = 0;
@@ -78,7 +34,7 @@ Judgement Judge(const Expr& reference, const Contract& contract,
                 bool finds_closest = false);
 
 // Of each element, by the fast tier.
-std::vector<Appraisal> Appraise(const Expr& reference, const Contract& contract,
+std::vector<ElementGrade> GradeElements(const Expr& reference, const Contract& contract,
                                 const Tensor& output);
 
 // The exact result, rounded once.

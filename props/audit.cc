@@ -8,8 +8,7 @@
 #include "corpus/case_file.h"
 #include "props/checker.h"
 #include "props/mutants.h"
-#include "run/select.h"
-#include "base/wire.h"
+#include "tensor/wire.h"
 #include "tensor/elements.h"
 
 namespace tc {
@@ -17,9 +16,9 @@ namespace {
 
 // 5e-1, 2e-1, 1e-1, 5e-2, ... from 50 down.
 double ErrorAt(int rung) {
-  constexpr double kLeads[] = {50, 20, 10};
+  constexpr double kLeadingDigits[] = {50, 20, 10};
   const int decade = rung / 3;
-  return kLeads[rung % 3] / std::pow(10.0, decade);
+  return kLeadingDigits[rung % 3] / std::pow(10.0, decade);
 }
 constexpr int kRungs = 3 * 19;
 constexpr int64_t kMostInExample = 32;
@@ -77,7 +76,7 @@ class Auditor {
     const std::vector<Tensor> right = RightOutputs(space_.op(), c);
     const Verdict verdict =
         JudgeOutputs(space_, c, right, Certainty::kConfirmed);
-    audit_.tally.Add(verdict);
+    audit_.counts.Add(verdict);
     if (verdict.failed()) {
       audit_.faults.push_back(
           absl::StrCat("it fails the right result: ", verdict.message, " in ",
@@ -99,7 +98,7 @@ class Auditor {
   }
 
   OutputRecord& RecordOf(const Case& c, size_t output) {
-    return records_[space_.op().output(output, c.inputs.size()).name];
+    return records_[space_.op().schema.output(output, c.inputs.size()).name];
   }
 
   void TryMutant(size_t m, const Case& c, const std::vector<Tensor>& right) {
@@ -169,7 +168,7 @@ class Auditor {
             std::max(audit_.least_error.value_or(0), ErrorAt(record.rung));
       }
     }
-    if (2 * audit_.tally.unjudged > audit_.tally.elements) {
+    if (2 * audit_.counts.unjudged > audit_.counts.elements) {
       audit_.faults.emplace_back("it leaves most elements unjudged");
     }
   }
@@ -181,7 +180,7 @@ class Auditor {
 
 Contract ContractFor(const Op& op, const AuditOptions& options) {
   Contract contract = options.contract.value_or(Contract{
-      .dtypes = op.DTypesAmong(op.is_users ? op.kinds : op.all_kinds())});
+      .dtypes = op.schema.DTypesAmong(op.is_users ? op.schema.kinds : op.schema.all_kinds())});
   std::erase_if(contract.dtypes, [&](DType dtype) {
     return !options.dtypes.empty() &&
            std::ranges::count(options.dtypes, dtype) == 0;
@@ -207,7 +206,7 @@ std::vector<Audit> AuditOp(const Op& op, const AuditOptions& options) {
         SmallSpace(op, ContractFor(op, options), options.max_elements);
     for (DType dtype : space.contract().dtypes) {
       Audit& audit = audits.emplace_back(
-          Audit{op.name, dtype, op.elementwise && op.primal == nullptr});
+          Audit{op.name, dtype, op.schema.elementwise && op.primal == nullptr});
       Auditor(space, audit)
           .Run(StreamFor(options.seed, op, dtype, options.max_elements),
                options.cases);

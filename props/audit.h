@@ -28,13 +28,13 @@ struct AuditOptions {
 // Of one op in one dtype.
 struct Audit {
   auto fields() {
-    return std::tie(op, dtype, one_step, tally, least_error, faults, error);
+    return std::tie(op, dtype, one_step, counts, least_error, faults, error);
   }
 
   std::string op = {};
   DType dtype = f32;
   bool one_step = false;
-  Tally tally = {};
+  Counts counts = {};
   // The least relative error of all elements that fails a case. For an op with
   // several outputs it is the greatest of theirs. None if no output scales.
   std::optional<double> least_error = {};

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/core/algorithms.h"
-#include "ops/core/gradients.h"
-#include "oracle/bundle.h"
+#include "ops/judging/judging.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -42,7 +40,7 @@ std::optional<Place> FirstDifference(const CallResult& a, const CallResult& b) {
 }
 
 std::string NameOf(const Op& op, const Case& c, Place place) {
-  return ElementName(op.OutputName(place.output, c.inputs.size()),
+  return ElementName(op.schema.OutputName(place.output, c.inputs.size()),
                      c.outputs[place.output].shape, place.index);
 }
 
@@ -156,18 +154,11 @@ Verdict Checker::CheckCalls(const Case& c, Certainty certainty) {
   return verdict ? *verdict : Judge(c, first, certainty);
 }
 
-std::vector<std::vector<Appraisal>> Checker::Appraise(const Case& c) {
-  const Op& op = space_.op();
+std::vector<std::vector<ElementGrade>> Checker::GradeElements(const Case& c) {
   uses_traps_ = false;
   const CallResult result = Call(c, kFirst);
-  if (result.verdict || op.check) return {};
-  std::vector<std::vector<Appraisal>> outputs;
-  for (const Expr& y :
-       UnderAlgorithm(op, c, space_.contract(), ReferencesOf(op, c))) {
-    outputs.push_back(
-        tc::Appraise(y, space_.contract(), result.outputs[outputs.size()]));
-  }
-  return outputs;
+  if (result.verdict) return {};
+  return GradeCase(space_.op(), space_.contract(), c, result.outputs);
 }
 
 Verdict Checker::Judge(const Case& c, const CallResult& result,
@@ -255,25 +246,9 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      bool finds_closest) {
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
-  std::optional<WrongElement> wrong;
-  int64_t wrong_count = 0;
-  if (op.check) {
-    wrong = op.check(c, contract, outputs);
-  } else {
-    const std::vector<Expr> references =
-        UnderAlgorithm(op, c, contract, ReferencesOf(op, c));
-    std::vector<Judgement> judgements =
-        JudgeAll(references, contract, outputs, certainty, finds_closest);
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      Judgement& judgement = judgements[i];
-      if (judgement.closest.share > verdict.closest.share)
-        verdict.closest = judgement.closest;
-      verdict.unjudged += judgement.unjudged;
-      wrong_count += judgement.wrong;
-      if (judgement.worst && !wrong) wrong = {i, *std::move(judgement.worst)};
-    }
-    if (!wrong) wrong = CheckTies(op, c, contract, outputs);
-  }
+  const auto [unjudged, wrong_count, wrong, closest] = JudgeCase(op, contract, c, outputs, certainty, finds_closest);
+  verdict.unjudged = unjudged;
+  verdict.closest = closest;
   if (!wrong) return verdict;
   const Mismatch& mismatch = wrong->mismatch;
   const Tensor& output = outputs[wrong->output];
@@ -285,7 +260,7 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
   verdict.wrong = std::max<int64_t>(wrong_count, 1);
   verdict.index_of_worst = mismatch.index;
   verdict.message =
-      absl::StrCat(ElementName(op.OutputName(wrong->output, c.inputs.size()),
+      absl::StrCat(ElementName(op.schema.OutputName(wrong->output, c.inputs.size()),
                                output.shape(), mismatch.index),
                    " = ", ElementText(output, mismatch.index), ", but ",
                    mismatch.expectation);

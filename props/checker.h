@@ -27,7 +27,7 @@ class Checker {
 
   // Each element of each output of one call. Empty if the call fails, or if the
   // op has many right answers.
-  std::vector<std::vector<Appraisal>> Appraise(const Case& c);
+  std::vector<std::vector<ElementGrade>> GradeElements(const Case& c);
 
  private:
   CallResult Call(const Case& c, Poison poison);

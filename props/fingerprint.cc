@@ -35,7 +35,7 @@ Fingerprint::Size SizeOf(const Op& op, const Case& c) {
   }
   if (least == 0) return kEmpty;
   // Where elements meet, a few more may or may not be needed to show it.
-  if (most <= (op.elementwise ? 1 : 4)) return kLeast;
+  if (most <= (op.schema.elementwise ? 1 : 4)) return kLeast;
   return most <= 256 ? kFew : kMany;
 }
 
@@ -68,7 +68,7 @@ unsigned UnusualValues(const Case& c) {
 int ValueReach(const Op& op, const Case& c) {
   int reach = -1;
   for (size_t input = 0; input < c.inputs.size(); ++input) {
-    if (!op.operand(input, c.inputs.size()).is_data()) continue;
+    if (!op.schema.operand(input, c.inputs.size()).is_data()) continue;
     const Tensor& x = c.inputs[input];
     for (int64_t i = 0, count = PartCount(x); i < count; ++i) {
       const double size = std::abs(ReadPart(x, i));
@@ -110,7 +110,7 @@ Fingerprint::Fingerprint(const CaseSpace& space, const Case& shrunk,
       symptom(verdict.symptom),
       unusual_values(UnusualValues(shrunk)),
       reach(ValueReach(space.op(), shrunk)) {
-  for (const AttrSpec& spec : space.op().attrs) {
+  for (const AttrSpec& spec : space.op().schema.attrs) {
     if (spec.kind == AttrKind::kFlag || spec.kind == AttrKind::kText) {
       absl::StrAppend(&settings, ToText(shrunk.attrs.at(spec.name)), " ");
     }

@@ -51,7 +51,7 @@ Tensor Narrowed(const Tensor& x) {
 std::optional<std::vector<Tensor>> OfNarrowedInputs(const CaseSpace& space,
                                                     Case c) {
   for (size_t i = 0; i < c.inputs.size(); ++i) {
-    if (space.op().operand(i, c.inputs.size()).is_data())
+    if (space.op().schema.operand(i, c.inputs.size()).is_data())
       c.inputs[i] = Narrowed(c.inputs[i]);
   }
   // It may now divide an integer by 0.
@@ -62,21 +62,23 @@ std::optional<std::vector<Tensor>> OfNarrowedInputs(const CaseSpace& space,
 }  // namespace
 
 double ScaleError(const Op& op, DType dtype) {
-  const int family = op.primal != nullptr ? 2 : op.elementwise ? 0 : 1;
+  const int family = op.primal != nullptr ? 2 : op.schema.elementwise ? 0 : 1;
   const auto pick = [&](std::array<double, 3> errors) {
     return errors[family];
   };
-  switch (PartType(dtype)) {
-      // clang-format off
-    //                     one step, several, a gradient
-    case f64:  return pick({1e-14,   1e-13,   1e-13});
-    case f32:  return pick({1e-5,    1e-5,    1e-4});
-    case f16:  return pick({0.02,    0.02,    0.05});
-    case bf16: return pick({0.2,     0.2,     0.5});
-    // clang-format on
-    default:
-      return Is(dtype, kFloat) ? 15 : 1;  // An ulp of fp8 is up to a quarter.
-  }
+  const Format* format = Info(dtype).format;
+  if (format == nullptr) return 1;
+  const auto is_as_fine_as = [&](const Format& other) {
+    return format->precision >= other.precision;
+  };
+  // clang-format off
+  //                                   one step, several, a gradient
+  if (is_as_fine_as(kF64))  return pick({1e-14,  1e-13,   1e-13});
+  if (is_as_fine_as(kF32))  return pick({1e-5,   1e-5,    1e-4});
+  if (is_as_fine_as(kF16))  return pick({0.02,   0.02,    0.05});
+  if (is_as_fine_as(kBf16)) return pick({0.2,    0.2,     0.5});
+  // clang-format on
+  return 15;  // An ulp of fp8 is up to a quarter.
 }
 
 std::vector<Tensor> RightOutputs(const Op& op, const Case& c) {

@@ -2,18 +2,18 @@
 
 namespace tc {
 
-Rig::Rig(const Kernel& kernel, const CaseSpace& space, RigOptions options)
+OpenKernel::OpenKernel(const Kernel& kernel, const CaseSpace& space, OpeningOptions options)
     : options_(std::move(options)),
       device_(space.contract().device == "cpu"
                   ? nullptr
                   : std::make_unique<Device>(options_.device)),
       checker_(space, [&] { return Watched(kernel.open()); }, device_.get()) {}
 
-KernelFunction Rig::Watched(KernelFunction run) {
+KernelFunction OpenKernel::Watched(KernelFunction run) {
   return [this, run = std::move(run)](const tc_call& call) {
     options_.on_crossing(true);
-    const auto leave = [](Rig* rig) { rig->options_.on_crossing(false); };
-    const std::unique_ptr<Rig, decltype(leave)> at_exit(this);
+    const auto leave = [](OpenKernel* opened) { opened->options_.on_crossing(false); };
+    const std::unique_ptr<OpenKernel, decltype(leave)> at_exit(this);
     // Work on the device is part of the call, however the call ends.
     const auto wait = [this] {
       if (device_) device_->Wait();

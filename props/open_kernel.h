@@ -9,22 +9,22 @@
 
 namespace tc {
 
-struct RigOptions {
+struct OpeningOptions {
   DeviceOptions device = {};
   // Told as each call of the kernel begins, and as it ends in whatever way.
   std::function<void(bool inside)> on_crossing = [](bool) {};
 };
 
-class Rig {
+class OpenKernel {
  public:
-  Rig(const Kernel& kernel, const CaseSpace& space, RigOptions options);
+  OpenKernel(const Kernel& kernel, const CaseSpace& space, OpeningOptions options);
 
   Checker& checker() { return checker_; }
 
  private:
   KernelFunction Watched(KernelFunction run);
 
-  RigOptions options_;
+  OpeningOptions options_;
   std::unique_ptr<Device> device_;
   Checker checker_;
 };

@@ -2,8 +2,9 @@
 #ifndef PROPS_SENSITIVITY_H_
 #define PROPS_SENSITIVITY_H_
 
-#include "ops/space/space.h"
 #include "kernel/verdict.h"
+#include "ops/space/space.h"
+#include "props/counts.h"
 
 namespace tc {
 

@@ -19,9 +19,9 @@ std::string AuditRow(const std::vector<Audit>& audits) {
   std::string errors;
   std::string faults;
   for (const Audit& audit : audits) {
-    const Tally& tally = audit.tally;
-    unjudged = std::max(unjudged, 100.0 * tally.unjudged /
-                                      std::max<int64_t>(tally.elements, 1));
+    const Counts& counts = audit.counts;
+    unjudged = std::max(unjudged, 100.0 * counts.unjudged /
+                                      std::max<int64_t>(counts.elements, 1));
     if (audit.least_error) {
       absl::StrAppendFormat(&errors, "  %s %g", Name(audit.dtype),
                             *audit.least_error);

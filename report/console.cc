@@ -32,12 +32,12 @@ std::string CaseLines(const Case& c) {
   std::vector<std::string> lines;
   lines.reserve(c.inputs.size() + 1);
   for (size_t i = 0; i < c.inputs.size(); ++i) {
-    lines.push_back(absl::StrCat(op.InputName(i, c.inputs.size()), " = ",
+    lines.push_back(absl::StrCat(op.schema.InputName(i, c.inputs.size()), " = ",
                                  ToText(c.inputs[i])));
   }
   std::vector<std::string> settings;
-  settings.reserve(op.attrs.size() + c.outputs.size());
-  for (const AttrSpec& spec : op.attrs) {
+  settings.reserve(op.schema.attrs.size() + c.outputs.size());
+  for (const AttrSpec& spec : op.schema.attrs) {
     if (!c.attrs.contains(spec.name)) continue;
     settings.push_back(
         absl::StrCat(spec.name, " = ", ToText(c.attrs.at(spec.name))));
@@ -46,7 +46,7 @@ std::string CaseLines(const Case& c) {
     const std::string layout = ToText(c.outputs[i].layout);
     if (!layout.empty())
       settings.push_back(
-          absl::StrCat(op.OutputName(i, c.inputs.size()), " has ", layout));
+          absl::StrCat(op.schema.OutputName(i, c.inputs.size()), " has ", layout));
   }
   if (c.in_place) settings.emplace_back("in place");
   if (!settings.empty()) lines.push_back(absl::StrJoin(settings, ", "));
@@ -89,18 +89,18 @@ std::string Lookalikes(const Finding& finding) {
 }
 
 std::string WorstOfAllDTypes(const KernelResult& kernel) {
-  if (kernel.exploration || kernel.tally.closest.share == 0) return "";
+  if (kernel.exploration || kernel.counts.closest.share == 0) return "";
   const DTypeResult& worst = *std::ranges::max_element(
       kernel.dtypes, {},
-      [](const auto& one) { return one.tally.closest.share; });
+      [](const auto& one) { return one.counts.closest.share; });
   return absl::StrCat("; worst ", Name(worst.dtype), " error ",
-                      ErrorText(worst.tally.closest));
+                      ErrorText(worst.counts.closest));
 }
 
-std::string SweepLines(const KernelResult& kernel) {
+std::string ExhaustiveLines(const KernelResult& kernel) {
   std::string text;
   for (const DTypeResult& one : kernel.dtypes) {
-    if (one.tally.swept.values > 0) text += Indented(SweepText(one));
+    if (one.counts.exhaustive.values > 0) text += Indented(ExhaustiveText(one));
   }
   return text;
 }
@@ -191,7 +191,7 @@ std::string KernelReport(const KernelResult& kernel,
                          const ConsoleStyle& style) {
   std::string text;
   const std::string name = Printable(kernel.name);
-  for (const std::string& file : kernel.mended) {
+  for (const std::string& file : kernel.fixed) {
     absl::StrAppend(&text, "MENDED ", name, ": ", Printable(file),
                     " now passes\n");
   }
@@ -213,35 +213,35 @@ std::string KernelReport(const KernelResult& kernel,
   }
   if (kernel.status() != Status::kFailed) {
     absl::StrAppend(&text, Name(kernel.status()), " ", name, " (",
-                    Printable(kernel.op), "): ", TallyText(kernel.tally),
+                    Printable(kernel.op), "): ", TallyText(kernel.counts),
                     kernel.known.empty() && kernel.status() == Status::kPassed
                         ? WorstOfAllDTypes(kernel)
                         : "",
                     "\n");
   }
-  text += SweepLines(kernel);
+  text += ExhaustiveLines(kernel);
   return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
                             : text;
 }
 
-std::string TallyText(const Tally& tally) {
-  std::string text = absl::StrCat(Counted(tally.cases, "case"), ", ",
-                                  Counted(tally.elements, "element"));
-  if (tally.unjudged > 0) {
+std::string TallyText(const Counts& counts) {
+  std::string text = absl::StrCat(Counted(counts.cases, "case"), ", ",
+                                  Counted(counts.elements, "element"));
+  if (counts.unjudged > 0) {
     absl::StrAppendFormat(&text, ", %.2f%% unjudged",
-                          100.0 * tally.unjudged / tally.elements);
+                          100.0 * counts.unjudged / counts.elements);
   }
-  if (tally.redrawn > 0) {
-    absl::StrAppend(&text, ", ", WithCommas(tally.redrawn),
+  if (counts.redrawn > 0) {
+    absl::StrAppend(&text, ", ", WithCommas(counts.redrawn),
                     " drawn again to be judged");
   }
-  if (tally.invalid_twins > 0) {
-    absl::StrAppend(&text, ", ", Counted(tally.invalid_twins, "invalid twin"));
+  if (counts.invalid_cases > 0) {
+    absl::StrAppend(&text, ", ", Counted(counts.invalid_cases, "invalid twin"));
   }
-  if (tally.unsupported > 0)
-    absl::StrAppend(&text, ", ", WithCommas(tally.unsupported), " unsupported");
-  if (tally.outside_contract > 0) {
-    absl::StrAppend(&text, ", ", WithCommas(tally.outside_contract),
+  if (counts.unsupported > 0)
+    absl::StrAppend(&text, ", ", WithCommas(counts.unsupported), " unsupported");
+  if (counts.outside_contract > 0) {
+    absl::StrAppend(&text, ", ", WithCommas(counts.outside_contract),
                     " skipped as outside the contract");
   }
   return text;
@@ -252,14 +252,14 @@ std::string ErrorText(const Closest& closest) {
                          100 * closest.share);
 }
 
-std::string SweepText(const DTypeResult& result) {
-  const Swept& swept = result.tally.swept;
+std::string ExhaustiveText(const DTypeResult& result) {
+  const ExhaustiveCounts& exhaustive = result.counts.exhaustive;
   std::string text = absl::StrCat(
-      Name(result.dtype), ", exhaustively: ", Counted(swept.values, "value"),
-      ", ", swept.wrong == 0 ? "none" : WithCommas(swept.wrong), " wrong");
-  if (swept.ulps == 0) return text;
+      Name(result.dtype), ", exhaustively: ", Counted(exhaustive.values, "value"),
+      ", ", exhaustive.wrong == 0 ? "none" : WithCommas(exhaustive.wrong), " wrong");
+  if (exhaustive.ulps == 0) return text;
   return absl::StrFormat("%s; worst error %.6g ulp, at x = %s", text,
-                         swept.ulps, ToText(swept.input, result.dtype));
+                         exhaustive.ulps, ToText(exhaustive.input, result.dtype));
 }
 
 std::string KernelProblems(const KernelResult& kernel) {
@@ -276,13 +276,13 @@ std::string RunProblems(const RunResult& run) {
 }
 
 std::string Summary(const RunResult& run, double seconds) {
-  Tally tally;
+  Counts counts;
   size_t known = 0;
-  size_t mended = 0;
+  size_t fixed = 0;
   for (const KernelResult& kernel : run.kernels) {
-    tally.Add(kernel.tally);
+    counts.Add(kernel.counts);
     known += kernel.known.size();
-    mended += kernel.mended.size();
+    fixed += kernel.fixed.size();
   }
   const auto count = [&](Status status) {
     return std::ranges::count(run.kernels, status, &KernelResult::status);
@@ -294,8 +294,8 @@ std::string Summary(const RunResult& run, double seconds) {
   if (const auto doubtful = count(Status::kInconclusive); doubtful > 0)
     absl::StrAppend(&text, ", ", doubtful, " inconclusive");
   if (known > 0) absl::StrAppend(&text, "; ", Counted(known, "known fault"));
-  if (mended > 0) absl::StrAppend(&text, "; ", mended, " mended");
-  absl::StrAppendFormat(&text, "\n%s, in %.1f s", TallyText(tally), seconds);
+  if (fixed > 0) absl::StrAppend(&text, "; ", fixed, " mended");
+  absl::StrAppendFormat(&text, "\n%s, in %.1f s", TallyText(counts), seconds);
   if (run.seed) absl::StrAppend(&text, ", with seed ", *run.seed);
   return text + "\n";
 }

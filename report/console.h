@@ -21,7 +21,7 @@ struct ConsoleStyle {
 
 std::string FindingReport(const KernelResult& kernel, const Finding& finding,
                           const ConsoleStyle& style);
-// Its findings, known faults and mended cases, or else a line of its status.
+// Its findings, known faults and fixed cases, or else a line of its status.
 std::string KernelReport(const KernelResult& kernel, const ConsoleStyle& style);
 // Its warnings and errors, a line each.
 std::string KernelProblems(const KernelResult& kernel);
@@ -29,11 +29,11 @@ std::string RunProblems(const RunResult& run);
 std::string Summary(const RunResult& run, double seconds);
 
 // "1,000 cases, 5,000 elements"
-std::string TallyText(const Tally& tally);
+std::string TallyText(const Counts& counts);
 // "1.5 ulp, 50% of its bound"
 std::string ErrorText(const Closest& closest);
 // "f16, exhaustively: 65,536 values, none wrong; ..."
-std::string SweepText(const DTypeResult& result);
+std::string ExhaustiveText(const DTypeResult& result);
 
 // Text from a user or a kernel, as UTF-8 that cannot steer a terminal.
 std::string Printable(const std::string& text);

@@ -21,12 +21,12 @@ std::string Files(int64_t count, const char* kind) {
 
 }  // namespace
 
-std::string HoldingsTable(const std::vector<Holding>& holdings) {
+std::string EntriesTable(const std::vector<CorpusEntry>& entries) {
   using Row = std::array<std::string, 7>;
   std::vector<Row> rows;
   int64_t known = 0;
   int64_t by_hand = 0;
-  for (const Holding& one : holdings) {
+  for (const CorpusEntry& one : entries) {
     // The reason is last, since it may be long.
     rows.push_back({one.kernel(), one.file.content.op, Name(one.dtype()),
                     one.property(),
@@ -53,14 +53,14 @@ std::string HoldingsTable(const std::vector<Holding>& holdings) {
     text += Printable(row.back());
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
-  return absl::StrCat(text, Files(std::ssize(holdings), "case"), ": ", known,
+  return absl::StrCat(text, Files(std::ssize(entries), "case"), ": ", known,
                       " known, ", by_hand, " written by hand\n");
 }
 
-std::string JsonHoldings(const std::vector<Holding>& holdings,
+std::string JsonEntries(const std::vector<CorpusEntry>& entries,
                          const std::vector<std::string>& errors) {
   Json cases = Json::array();
-  for (const Holding& one : holdings) {
+  for (const CorpusEntry& one : entries) {
     const CaseFile& file = one.file;
     Json& entry =
         cases.emplace_back(Json{{"file", one.path.string()},
@@ -80,33 +80,33 @@ std::string JsonHoldings(const std::vector<Holding>& holdings,
   return report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-std::string UpkeepReport(const Upkeep& upkeep, bool dry_run) {
+std::string ChangesReport(const CorpusChanges& changes, bool dry_run) {
   constexpr const char* kVerbs[][2] = {{"accepted", "would accept"},
                                        {"copied", "would copy"},
                                        {"updated", "would update"},
                                        {"removed", "would remove"},
                                        {"kept", "would keep"}};
-  const auto verb = [&](Upkeep::Action action) {
+  const auto verb = [&](CorpusChanges::Action action) {
     return kVerbs[static_cast<int>(action)][dry_run];
   };
   std::string text;
-  for (const auto& [action, path, why] : upkeep.steps) {
+  for (const auto& [action, path, why] : changes.steps) {
     absl::StrAppend(&text, verb(action), " ", Printable(path),
                     why.empty() ? "" : ": ", Printable(why), "\n");
   }
-  using enum Upkeep::Action;
+  using enum CorpusChanges::Action;
   std::vector<std::string> totals;
   for (const auto action : {kAccept, kCopy, kUpdate, kRemove}) {
     const int64_t count =
-        std::ranges::count(upkeep.steps, action, &Upkeep::Step::action);
+        std::ranges::count(changes.steps, action, &CorpusChanges::Step::action);
     if (count > 0) totals.push_back(absl::StrCat(verb(action), " ", count));
   }
-  if (upkeep.campaign_files > 0) {
+  if (changes.campaign_files > 0) {
     totals.push_back(absl::StrCat(verb(kCopy), " ",
-                                  Files(upkeep.campaign_files, "campaign")));
+                                  Files(changes.campaign_files, "campaign")));
   }
   return absl::StrCat(
-      text, "read ", Files(upkeep.case_files, "case"), "; ",
+      text, "read ", Files(changes.case_files, "case"), "; ",
       totals.empty() ? "changed nothing" : absl::StrJoin(totals, ", "), "\n");
 }
 

@@ -11,12 +11,12 @@
 namespace tc {
 
 // A line for each file, and a total.
-std::string HoldingsTable(const std::vector<Holding>& holdings);
-std::string JsonHoldings(const std::vector<Holding>& holdings,
+std::string EntriesTable(const std::vector<CorpusEntry>& entries);
+std::string JsonEntries(const std::vector<CorpusEntry>& entries,
                          const std::vector<std::string>& errors);
 
 // A line for each step, and a total.
-std::string UpkeepReport(const Upkeep& upkeep, bool dry_run);
+std::string ChangesReport(const CorpusChanges& changes, bool dry_run);
 
 }  // namespace tc
 

@@ -79,15 +79,15 @@ std::string Cell(const KernelResult& kernel, size_t number, DType dtype) {
     }
     first += findings->size();
   }
-  const Tally& tally = result->tally;
+  const Counts& counts = result->counts;
   if (const char* word = Name(result->status);
       result->status != Status::kPassed)
     return StrCat("<td class=\"", word, "\">", word, "</td>");
   std::string cell = StrCat("<td class=\"passed\" title=\"",
-                            WithCommas(tally.cases), " cases\">passed");
-  if (tally.closest.share > 0) {
+                            WithCommas(counts.cases), " cases\">passed");
+  if (counts.closest.share > 0) {
     absl::StrAppendFormat(&cell, " <small>%.2g ulp, %.0f%%</small>",
-                          tally.closest.ulps, 100 * tally.closest.share);
+                          counts.closest.ulps, 100 * counts.closest.share);
   }
   return cell + "</td>";
 }
@@ -167,7 +167,7 @@ std::string FindingArticles(const RunResult& run, const ConsoleStyle& style) {
 std::string CoverageTables(const KernelResult& kernel) {
   std::vector<Covered> all;
   for (const DTypeResult& one : kernel.dtypes) {
-    const std::vector<Covered>& own = one.survey.coverage;
+    const std::vector<Covered>& own = one.plot_data.coverage;
     for (size_t i = 0; i < own.size(); ++i) {
       if (i == all.size()) all.push_back({own[i].topic, own[i].trait});
       all[i].cases += own[i].cases;
@@ -193,15 +193,15 @@ std::string KernelDetails(const KernelResult& kernel, size_t number,
                           bool open) {
   std::string html = StrCat("<details", open ? " open" : "", "><summary>",
                             Escaped(kernel.name), "</summary><p id=\"kernel-",
-                            number, "\">", TallyText(kernel.tally), "</p>");
-  for (const std::string& file : kernel.mended)
+                            number, "\">", TallyText(kernel.counts), "</p>");
+  for (const std::string& file : kernel.fixed)
     StrAppend(&html, "<p>", Escaped(file), " now passes</p>");
   std::string plots;
   for (const DTypeResult& one : kernel.dtypes) {
-    if (one.tally.swept.values > 0)
-      StrAppend(&html, "<p>", SweepText(one), "</p>");
-    if (one.survey.errors.empty()) continue;
-    StrAppend(&plots, "<figure>", ErrorFigure(one.survey.errors, one.dtype),
+    if (one.counts.exhaustive.values > 0)
+      StrAppend(&html, "<p>", ExhaustiveText(one), "</p>");
+    if (one.plot_data.errors.empty()) continue;
+    StrAppend(&plots, "<figure>", ErrorFigure(one.plot_data.errors, one.dtype),
               "<figcaption>", Name(one.dtype),
               ": the worst error in ulps near each first input. The line is "
               "its bound, and red is wrong.</figcaption></figure>");

@@ -56,19 +56,19 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
   Json json = {{"worst_errors", Json::array()}};
   for (const DTypeResult& one : dtypes) {
     const DType dtype = one.dtype;
-    const Tally& tally = one.tally;
-    if (tally.closest.share > 0) {
+    const Counts& counts = one.counts;
+    if (counts.closest.share > 0) {
       json["worst_errors"].push_back({{"dtype", Name(dtype)},
-                                      {"share", tally.closest.share},
-                                      {"ulps", tally.closest.ulps}});
+                                      {"share", counts.closest.share},
+                                      {"ulps", counts.closest.ulps}});
     }
-    if (tally.swept.values == 0) continue;
+    if (counts.exhaustive.values == 0) continue;
     Json& entry = json["exhaustive"].emplace_back(
         Json{{"dtype", Name(dtype)},
-             {"values", tally.swept.values},
-             {"wrong", tally.swept.wrong},
-             {"ulps", number(tally.swept.ulps)}});
-    if (tally.swept.ulps > 0) entry["input"] = number(tally.swept.input);
+             {"values", counts.exhaustive.values},
+             {"wrong", counts.exhaustive.wrong},
+             {"ulps", number(counts.exhaustive.ulps)}});
+    if (counts.exhaustive.ulps > 0) entry["input"] = number(counts.exhaustive.input);
   }
   return json;
 }
@@ -97,17 +97,17 @@ std::string JsonReport(const RunResult& run) {
         {{"name", kernel.name},
          {"op", kernel.op},
          {"status", Name(kernel.status())},
-         {"cases", kernel.tally.cases},
-         {"unsupported", kernel.tally.unsupported},
-         {"outside_contract", kernel.tally.outside_contract},
-         {"invalid_twins", kernel.tally.invalid_twins},
-         {"redrawn", kernel.tally.redrawn},
-         {"elements", kernel.tally.elements},
-         {"unjudged", kernel.tally.unjudged},
+         {"cases", kernel.counts.cases},
+         {"unsupported", kernel.counts.unsupported},
+         {"outside_contract", kernel.counts.outside_contract},
+         {"invalid_twins", kernel.counts.invalid_cases},
+         {"redrawn", kernel.counts.redrawn},
+         {"elements", kernel.counts.elements},
+         {"unjudged", kernel.counts.unjudged},
          {"seconds", kernel.seconds},
          {"findings", FindingsJson(kernel.findings)},
          {"known", FindingsJson(kernel.known)},
-         {"mended", kernel.mended},
+         {"mended", kernel.fixed},
          {"warnings", kernel.warnings}});
     Json& entry = report["kernels"].back();
     if (!kernel.reason().empty()) entry["reason"] = kernel.reason();
@@ -135,9 +135,9 @@ std::string JsonAudits(const std::vector<Audit>& audits) {
         {{"op", audit.op},
          {"dtype", Name(audit.dtype)},
          {"one_step", audit.one_step},
-         {"cases", audit.tally.cases},
-         {"elements", audit.tally.elements},
-         {"unjudged", audit.tally.unjudged},
+         {"cases", audit.counts.cases},
+         {"elements", audit.counts.elements},
+         {"unjudged", audit.counts.unjudged},
          {"least_error", audit.least_error ? Json(*audit.least_error) : Json()},
          {"faults", audit.faults}});
   }
@@ -148,18 +148,18 @@ std::string JsonCatalogue() {
   Json ops = Json::array();
   for (const Op* op : Catalogue()) {
     std::vector<std::string> attrs;
-    attrs.reserve(op->attrs.size());
-    for (const AttrSpec& spec : op->attrs) attrs.push_back(spec.name);
+    attrs.reserve(op->schema.attrs.size());
+    for (const AttrSpec& spec : op->schema.attrs) attrs.push_back(spec.name);
     ops.push_back(
         {{"name", op->name},
-         {"aliases", op->aliases},
-         {"dtypes", Names(op->DTypesAmong(op->all_kinds()))},
-         {"inputs", NamesOf(op->operands)},
-         {"outputs", NamesOf(op->outputs)},
+         {"aliases", op->listing.aliases},
+         {"dtypes", Names(op->schema.DTypesAmong(op->schema.all_kinds()))},
+         {"inputs", NamesOf(op->schema.operands)},
+         {"outputs", NamesOf(op->schema.outputs)},
          {"attrs", attrs},
-         {"dims", std::set(op->dim_names.begin(), op->dim_names.end())},
-         {"family", op->family},
-         {"formula", op->formula}});
+         {"dims", std::set(op->schema.dim_names.begin(), op->schema.dim_names.end())},
+         {"family", op->listing.family},
+         {"formula", op->listing.formula}});
   }
   return Pretty(ops);
 }

@@ -4,13 +4,13 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include "tensor/dtype.h"
 #include "base/utf8.h"
+#include "tensor/dtype.h"
 
 namespace tc {
 namespace {
 
-std::string Escaped(std::string_view text) {
+std::string EscapedForXml(std::string_view text) {
   // XML forbids these even as references.
   const std::string allowed = EscapedUtf8(text, [](uint32_t code) {
     return (code < ' ' && code != '\n' && code != '\t') ||
@@ -27,7 +27,7 @@ std::string Escaped(std::string_view text) {
 std::string Attribute(const char* name, const std::string& value) {
   return absl::StrCat(
       " ", name, "=\"",
-      absl::StrReplaceAll(Escaped(value),
+      absl::StrReplaceAll(EscapedForXml(value),
                           {{"\"", "&quot;"}, {"\n", "&#10;"}, {"\t", "&#9;"}}),
       "\"");
 }
@@ -35,8 +35,8 @@ std::string Attribute(const char* name, const std::string& value) {
 std::string Element(const char* tag, const std::string& attributes,
                     const std::string& text) {
   if (attributes.empty() && text.empty()) return "";
-  return absl::StrCat("      <", tag, attributes, ">", Escaped(text), "</", tag,
-                      ">\n");
+  return absl::StrCat("      <", tag, attributes, ">", EscapedForXml(text),
+                      "</", tag, ">\n");
 }
 
 std::string Message(const std::string& text) {
@@ -56,7 +56,7 @@ class Suite {
       const char* property = Name(first.verdict.property);
       KernelResult rest = kernel;
       rest.known.clear();
-      rest.mended.clear();
+      rest.fixed.clear();
       ++failures_;
       outcome = Element("failure",
                         Message(absl::StrCat(Name(first.dtype), " ", property,
@@ -90,7 +90,7 @@ class Suite {
                       *run.seed, "\"/></properties>\n");
     }
     return absl::StrCat(xml, cases_, "    <system-err>",
-                        Escaped(RunProblems(run)),
+                        EscapedForXml(RunProblems(run)),
                         "</system-err>\n  </testsuite>\n</testsuites>\n");
   }
 

@@ -7,7 +7,8 @@
 #include <map>
 
 #include "base/interrupt.h"
-#include "base/wire.h"
+#include "tensor/wire.h"
+#include "run/run_task.h"
 
 namespace tc {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "run/task.h"
+#include "run/findings/task.h"
 
 namespace tc {
 

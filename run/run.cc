@@ -8,10 +8,10 @@
 #include <random>
 #include <utility>
 
-#include "run/results/conclusion.h"
 #include "base/interrupt.h"
-#include "run/select.h"
 #include "ops/space/exhaustive.h"
+#include "run/results/conclusion.h"
+#include "run/select.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -46,18 +46,19 @@ void AddTo(Exploration& part, std::optional<Exploration>& whole) {
 
 void Merge(KernelResult part, const Task& task, KernelResult& whole) {
   const DType dtype = task.stream.dtype;
-  whole.tally.Add(part.tally);
+  whole.counts.Add(part.counts);
   whole.seconds += part.seconds;
   AppendNew(whole.findings, part.findings, &Finding::file);
   AppendNew(whole.known, part.known, &Finding::file);
-  AppendNew(whole.mended, part.mended, std::identity());
+  AppendNew(whole.fixed, part.fixed, std::identity());
   AppendNew(whole.warnings, part.warnings, std::identity());
   AppendNew(whole.doubts, part.doubts, std::identity());
   Append(whole.errors, part.errors);
   if (part.exploration) AddTo(*part.exploration, whole.exploration);
   if (whole.dtypes.empty() || whole.dtypes.back().dtype != dtype)
-    whole.dtypes.push_back({.dtype = dtype, .survey = std::move(part.survey)});
-  whole.dtypes.back().tally.Add(part.tally);
+    whole.dtypes.push_back(
+        {.dtype = dtype, .plot_data = std::move(part.plot_data)});
+  whole.dtypes.back().counts.Add(part.counts);
   whole.dtypes.back().was_to_draw |= task.cases > 0;
 }
 
@@ -76,8 +77,8 @@ void Skip(KernelResult& kernel, const std::string& reason) {
   kernel.reason_to_skip = reason;
 }
 
-int64_t PiecesOf(int64_t parts_of_sweep) {
-  return std::clamp<int64_t>(parts_of_sweep / 256, 1, 64);
+int64_t PiecesOf(int64_t exhaustive_parts) {
+  return std::clamp<int64_t>(exhaustive_parts / 256, 1, 64);
 }
 
 // The tasks of a run, kernel by kernel.
@@ -127,8 +128,9 @@ class Plan {
     const auto checked = [](const KernelResult& kernel) {
       return kernel.status() != Status::kSkipped;
     };
-    // A shard's part of a sweep may hold no value that the contract allows.
-    const bool may_be_idle = (is_shard_of_sweep() && places_given_ > 0) ||
+    // A shard's part of an exhaustive run may hold no value that the contract
+    // allows.
+    const bool may_be_idle = (is_exhaustive_shard() && places_given_ > 0) ||
                              (options_.is_one_test && result_.CannotRunHere());
     if (IsInterrupted()) result_.errors.emplace_back("the run was interrupted");
     if (std::ranges::none_of(result_.kernels, checked) && !may_be_idle)
@@ -136,7 +138,7 @@ class Plan {
   }
 
  private:
-  bool is_shard_of_sweep() const {
+  bool is_exhaustive_shard() const {
     return options_.exhaustive && options_.shard.count > 1;
   }
 
@@ -199,7 +201,7 @@ class Plan {
     const Contract& contract = space.contract();
     std::vector<DType> dtypes = WantedOf(contract);
     if (dtypes.empty()) return false;
-    if (options_.exhaustive) KeepSweepable(space, dtypes, entry);
+    if (options_.exhaustive) KeepEnumerable(space, dtypes, entry);
     if (dtypes.empty()) return true;
     if (contract.device == "cpu") {
       uses_cpu_ = true;
@@ -207,8 +209,9 @@ class Plan {
       Skip(entry, *device_problem_);
       // Shards must agree on the split, whether or not each has a device.
       for (const DType dtype : dtypes)
-        places_given_ +=
-            options_.exhaustive ? PiecesOf(Sweep(space, dtype).parts()) : 1;
+        places_given_ += options_.exhaustive
+                             ? PiecesOf(ExhaustiveCases(space, dtype).parts())
+                             : 1;
       return true;
     }
     const CaseSpace* drawing = &space;
@@ -237,8 +240,8 @@ class Plan {
                    .corpus = options_.corpus,
                    .keeps_going = options_.keeps_going,
                    .shrinks_saved = options_.shrinks_saved,
-                   .sweeps = drawing && options_.exhaustive,
-                   .surveys = options_.surveys,
+                   .is_exhaustive = drawing && options_.exhaustive,
+                   .wants_plots = options_.wants_plots,
                    .worker = {.timeout_seconds = options_.timeout_seconds,
                               .device = options_.device}};
       for (const SavedCase* one : saved) {
@@ -248,8 +251,8 @@ class Plan {
           task.saved.push_back(one);
         }
       }
-      if (task.sweeps) {
-        AddSweep(std::move(task));
+      if (task.is_exhaustive) {
+        AddExhaustive(std::move(task));
       } else if (task.cases > 0 || !task.saved.empty()) {
         AddTask(std::move(task));
       }
@@ -264,8 +267,9 @@ class Plan {
   }
 
   // In pieces, for jobs and shards to share.
-  void AddSweep(Task task) {
-    const int64_t parts = Sweep(*task.drawing_space, task.stream.dtype).parts();
+  void AddExhaustive(Task task) {
+    const int64_t parts =
+        ExhaustiveCases(*task.drawing_space, task.stream.dtype).parts();
     const int64_t pieces = PiecesOf(parts);
     task.shares_corpus = pieces > 1;
     for (int64_t piece = 0; piece < pieces; ++piece) {
@@ -275,11 +279,12 @@ class Plan {
     }
   }
 
-  // Leaves those that can be swept.
-  static void KeepSweepable(const CaseSpace& space, std::vector<DType>& dtypes,
-                            KernelResult& entry) {
+  // Leaves those that can be run exhaustively.
+  static void KeepEnumerable(const CaseSpace& space, std::vector<DType>& dtypes,
+                             KernelResult& entry) {
     std::erase_if(dtypes, [&](DType dtype) {
-      const std::optional<std::string> obstacle = Sweep::Obstacle(space, dtype);
+      const std::optional<std::string> obstacle =
+          ExhaustiveCases::Obstacle(space, dtype);
       if (obstacle && *obstacle != entry.reason_to_skip) Skip(entry, *obstacle);
       return obstacle.has_value();
     });
@@ -287,7 +292,7 @@ class Plan {
   }
 
   void Finish(KernelResult& kernel) const {
-    Conclude(kernel, is_shard_of_sweep());
+    Conclude(kernel, is_exhaustive_shard());
     if (options_.on_kernel) options_.on_kernel(kernel);
   }
 

@@ -41,7 +41,7 @@ struct RunOptions {
   double timeout_seconds = WorkerOptions().timeout_seconds;
   bool keeps_going = false;
   bool exhaustive = false;  // Every value, in place of drawn cases.
-  bool surveys = false;     // Whether to gather what pictures need.
+  bool wants_plots = false;     // Whether to gather what pictures need.
   DeviceOptions device = {};
   // Otherwise, with no device, the kernels that need one are skipped.
   bool requires_device = false;

@@ -1,22 +1,15 @@
 #include "run/select.h"
 
-#include <fnmatch.h>
 
 #include <algorithm>
 
-#include "base/utf8.h"
+#include "base/glob.h"
 
 namespace tc {
 namespace {
 
-// A name with brackets in it still matches itself.
-bool Matches(const std::string& glob, const std::string& name) {
-  return EscapedUtf8(glob) == name ||
-         fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-}
-
 std::vector<std::string> NamesOf(const Op& op) {
-  std::vector<std::string> names = op.aliases;
+  std::vector<std::string> names = op.listing.aliases;
   names.push_back(op.name);
   return names;
 }
@@ -24,16 +17,6 @@ std::vector<std::string> NamesOf(const Op& op) {
 std::vector<std::string> OpNamesOf(const Kernel& kernel) {
   const Op* op = FindOp(kernel.op);
   return op == nullptr ? std::vector{kernel.op} : NamesOf(*op);
-}
-
-bool AnyMatches(const std::vector<std::string>& globs,
-                const std::vector<std::string>& names) {
-  return globs.empty() ||
-         std::ranges::any_of(globs, [&](const std::string& glob) {
-           return std::ranges::any_of(names, [&](const std::string& name) {
-             return Matches(glob, name);
-           });
-         });
 }
 
 }  // namespace
@@ -67,19 +50,6 @@ std::vector<const Kernel*> SelectKernels(const Backend& backend,
   }
   if (selected.empty()) Fail("no kernel matches both --kernel and --op");
   return selected;
-}
-
-std::vector<const Op*> SelectOps(const std::vector<std::string>& globs) {
-  for (const std::string& glob : globs) {
-    if (!AnyMatches({glob}, OpNames()))
-      Fail("--op matches nothing: ", UnknownName("op", glob, OpNames()));
-  }
-  std::vector<const Op*> ops;
-  for (const std::string& name : OpNames()) {
-    const Op* op = AnyMatches(globs, {name}) ? FindOp(name) : nullptr;
-    if (op != nullptr && std::ranges::count(ops, op) == 0) ops.push_back(op);
-  }
-  return ops;
 }
 
 }  // namespace tc

@@ -1,4 +1,4 @@
-// Which kernels and ops a command is about.
+// Which kernels a command is about.
 #ifndef RUN_SELECT_H_
 #define RUN_SELECT_H_
 
@@ -12,9 +12,6 @@ namespace tc {
 // By name and op. Throws, with the nearest name, for a glob that matches none.
 std::vector<const Kernel*> SelectKernels(const Backend& backend,
                                          const Filters& filters);
-
-// The same for ops, by name or alias.
-std::vector<const Op*> SelectOps(const std::vector<std::string>& globs);
 
 }  // namespace tc
 

@@ -14,7 +14,7 @@ void Erase(Ints& list, int64_t at) { list.erase(list.begin() + at); }
 
 // Follows the loss of an axis of the first input. False if one cannot.
 bool RenumberAxes(const Op& op, int64_t lost, Attrs& attrs) {
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     auto& value = attrs[spec.name].value;
     if (spec.kind == AttrKind::kAxis) {
       auto& axis = std::get<int64_t>(value);
@@ -207,7 +207,7 @@ void BalanceDims(Search& search) {
 void SpreadByBroadcasting(Search& search) {
   const size_t inputs = search.best().inputs.size();
   const int64_t count = ElementCount(search.best().outputs[0].shape);
-  if (count < 6 || !search.op().elementwise) return;
+  if (count < 6 || !search.op().schema.elementwise) return;
   const auto root = static_cast<int64_t>(std::sqrt(count));
   int64_t divisor = root;
   while (count % divisor != 0) --divisor;

@@ -78,7 +78,7 @@ Complexity ComplexityOf(const Op& op, const Case& c) {
     complexity.volume += Volume(output.shape);
     complexity.layouts += LayoutCost(output.layout);
   }
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     if (spec.derived) continue;
     complexity.attributes += AttrCost(spec, c.attrs.at(spec.name));
   }

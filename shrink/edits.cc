@@ -38,7 +38,7 @@ Tensor Resized(Tensor x, const Shape& shape, bool keeps_ends) {
 
 std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c) {
   const Form form = FormOf(c);
-  const Signature signature = space.op().signature(form);
+  const Signature signature = space.op().shapes.signature(form);
   const Ints extents = BindDims(signature, form.shapes);
   const std::vector<int> tied = TiedDims(signature, space.contract());
   std::vector<Dim> dims(extents.size());
@@ -113,7 +113,7 @@ Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
 }
 
 void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
-  if (op.primal == nullptr && !op.fit) return;
+  if (op.primal == nullptr && !op.shapes.fit) return;
   Form form = FormOf(c);
   try {
     FitCotangentShapes(op, form);
@@ -128,18 +128,18 @@ void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
 }
 
 int64_t GroupsOf(const Op& op, const Case& c) {
-  return op.adapt ? op.signature(FormOf(c)).groups : 1;
+  return op.shapes.adapt ? op.shapes.signature(FormOf(c)).groups : 1;
 }
 
 void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
   const Op& op = space.op();
   Form form = FormOf(c);
-  if (op.adapt) {
-    op.adapt(form, groups);
+  if (op.shapes.adapt) {
+    op.shapes.adapt(form, groups);
     c.attrs = form.attrs;
   }
   for (size_t input = 0; input < c.inputs.size(); ++input) {
-    if (op.operand(input, c.inputs.size()).role != Role::kIndices) continue;
+    if (op.schema.operand(input, c.inputs.size()).role != Role::kIndices) continue;
     try {
       const Domain domain = space.DomainOf(form, input);
       Tensor& indices = c.inputs[input];

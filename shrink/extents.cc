@@ -137,7 +137,7 @@ void DeleteInteriorSlices(Search& search) {
 }
 
 void CollapseByBroadcasting(Search& search) {
-  const Signature signature = search.op().signature(FormOf(search.best()));
+  const Signature signature = search.op().shapes.signature(FormOf(search.best()));
   for (size_t input = signature.inputs.size(); input-- > 0;) {
     for (size_t axis = 0; axis < signature.inputs[input].size(); ++axis) {
       const int64_t extent = search.best().inputs[input].shape()[axis];
@@ -176,13 +176,13 @@ void RotateDims(Search& search) {
 
 void DropInputs(Search& search) {
   const Op& op = search.op();
-  for (size_t dropped = op.Repeats(search.best().inputs.size());
+  for (size_t dropped = op.schema.Repeats(search.best().inputs.size());
        dropped-- > 0;) {
-    const size_t repeats = op.Repeats(search.best().inputs.size());
+    const size_t repeats = op.schema.Repeats(search.best().inputs.size());
     if (repeats == 1) return;
     Case candidate = search.best();
     auto first = candidate.inputs.begin();
-    for (const Operand& operand : op.operands) {
+    for (const Operand& operand : op.schema.operands) {
       if (operand.repeats)
         first = candidate.inputs.erase(first + dropped) - dropped;
       first += operand.repeats ? repeats - 1 : 1;

@@ -1,4 +1,4 @@
-// The invalid twins that follow valid cases, for a kernel that `validates`.
+// Shrinking an invalid case that a kernel failed to refuse.
 #ifndef SHRINK_INVALID_CASES_H_
 #define SHRINK_INVALID_CASES_H_
 
@@ -7,29 +7,21 @@
 
 #include "ops/space/invalid_cases.h"
 #include "shrink/search.h"
-#include "worker/worker.h"
 
 namespace tc {
 
-// The twin of a stream's case, if it has one. It takes nothing from the case's
-// own choices, so a seed gives the same valid cases with twins as without.
-std::optional<Twin> TwinOf(const CaseSpace& space, const CaseStream& stream,
-                           int64_t index, const Case& valid);
-
-// One of a case's twins, if it has any.
-std::optional<Twin> TwinOf(const CaseSpace& space, const Case& valid,
-                           uint64_t seed);
-
-struct ShrunkTwin {
-  Twin twin;
+struct ShrunkInvalidCase {
+  InvalidCase invalid_case;
   int64_t calls;
 };
 
-// Shrinks the valid case, for as long as it passes and its twin breaks the same
-// rule and fails alike.
-ShrunkTwin ShrinkTwin(const CaseSpace& space, const TryCase& try_case,
-                      const Case& valid, const ChoiceSequence& choices,
-                      Twin twin, const Verdict& verdict);
+// Shrinks the valid case, for as long as it passes and its invalid one breaks
+// the same rule and fails alike.
+ShrunkInvalidCase ShrinkInvalidCase(const CaseSpace& space,
+                                    const TryCase& try_case, const Case& valid,
+                                    const ChoiceSequence& choices,
+                                    InvalidCase invalid_case,
+                                    const Verdict& verdict);
 
 }  // namespace tc
 

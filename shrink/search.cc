@@ -7,7 +7,7 @@
 #include "ops/core/validate.h"
 #include "shrink/edits.h"
 #include "props/fingerprint.h"
-#include "base/wire.h"
+#include "shrink/case_hash.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 
@@ -35,12 +35,12 @@ bool Restore(const Op& op, Case& c) {
   try {
     const Form form = BaseForm(op, *root, FormOf(c));
     CheckInputs(*root, form);
-    BindDims(root->signature(form), form.shapes);
+    BindDims(root->shapes.signature(form), form.shapes);
   } catch (const Error&) {
     return false;
   }
   Derive(op, c);
-  op.mend(c);
+  op.values.repair(c);
   return true;
 }
 
@@ -76,7 +76,7 @@ bool Search::Consider(Case candidate) {
 
 bool Search::ConsiderAsItIs(Case candidate) {
   if (exhausted()) return false;
-  if (!op().rule.empty() && !Restore(op(), candidate)) return false;
+  if (!op().values.rule.empty() && !Restore(op(), candidate)) return false;
   FitCotangents(op(), candidate);
   elements_handled_ += candidate.InputElements();
   if (candidate.InputElements() > best_.InputElements()) return false;
@@ -85,7 +85,7 @@ bool Search::ConsiderAsItIs(Case candidate) {
     Tidy(input.shape(), space_.InputOrder(candidate, i), input.layout());
     RepeatAlongExpandedAxes(input);
   }
-  if (!tried_.insert(std::hash<std::string>()(Encode(candidate))).second ||
+  if (!tried_.insert(HashOf(candidate)).second ||
       space_.Complete(candidate)) {
     return false;
   }
@@ -106,7 +106,7 @@ bool Search::ConsiderDrawn(Case candidate) {
     return false;
   }
   return candidate.InputElements() <= best_.InputElements() &&
-         tried_.insert(std::hash<std::string>()(Encode(candidate))).second &&
+         tried_.insert(HashOf(candidate)).second &&
          Fails(candidate, ComplexityOf(op(), candidate));
 }
 

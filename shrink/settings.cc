@@ -120,7 +120,7 @@ void LowerAttributes(Search& search) {
   const Op& op = search.op();
   const auto lower = [&](const AttrSpec& spec) {
     // The dtype of an output may follow from it, and so be another fault's.
-    if (op.named_dtype && spec.kind == AttrKind::kText) return false;
+    if (op.schema.named_dtype && spec.kind == AttrKind::kText) return false;
     for (const Attr& value :
          LowerValues(spec, search.best().attrs.at(spec.name))) {
       Case candidate = search.best();
@@ -128,7 +128,7 @@ void LowerAttributes(Search& search) {
       Adapt(search.space(), candidate, GroupsOf(op, search.best()));
       if (search.Consider(candidate)) return true;
       // A flag may say which way round an input lies.
-      for (size_t i = 0; spec.kind == AttrKind::kFlag && !op.adapt &&
+      for (size_t i = 0; spec.kind == AttrKind::kFlag && !op.shapes.adapt &&
                          i < candidate.inputs.size();
            ++i) {
         if (candidate.inputs.size() == 1 || candidate.inputs[i].rank() < 2)
@@ -142,7 +142,7 @@ void LowerAttributes(Search& search) {
     }
     return false;
   };
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     while (lower(spec)) {
     }
   }
@@ -167,7 +167,7 @@ void CutWithAttributes(Search& search) {
   const auto any = [&] {
     std::vector<Case> resets(kMaxRank, search.best());
     size_t length = 0;
-    for (const AttrSpec& spec : op.attrs) {
+    for (const AttrSpec& spec : op.schema.attrs) {
       if (spec.kind < AttrKind::kPerAxis || spec.kind == AttrKind::kList)
         continue;
       length = search.best().attrs.List(spec.name).size();
@@ -178,7 +178,7 @@ void CutWithAttributes(Search& search) {
     }
     resets.resize(length);
     if (std::ranges::any_of(resets, cut)) return true;
-    for (const AttrSpec& spec : op.attrs) {
+    for (const AttrSpec& spec : op.schema.attrs) {
       if (spec.kind < AttrKind::kPerAxis) continue;
       for (const Attr& value :
            LowerValues(spec, search.best().attrs.at(spec.name))) {

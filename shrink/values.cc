@@ -34,7 +34,7 @@ bool Replace(Search& search, size_t input, Change change) {
   bool changed = false;
   for (size_t i = 0; i < candidate.inputs.size(); ++i) {
     if (input == kEveryInput
-            ? !search.op().operand(i, candidate.inputs.size()).is_data()
+            ? !search.op().schema.operand(i, candidate.inputs.size()).is_data()
             : i != input)
       continue;
     Tensor& x = candidate.inputs[i];

@@ -6,6 +6,7 @@
 #include "tensor/dtype.h"
 #include "base/json.h"
 #include "tensor/text.h"
+#include "tensor/json.h"
 
 namespace tc {
 namespace {

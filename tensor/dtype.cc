@@ -27,6 +27,14 @@ DType ParseDType(const std::string& name) {
   Fail(UnknownName("dtype", name, Names(DTypesOf(kAllKinds))));
 }
 
+DType FromDlpack(uint8_t code, int bits) {
+  for (size_t i = 0; i < kDTypeTable.size(); ++i) {
+    if (kDTypeTable[i].dlpack_code == code && 8 * kDTypeTable[i].bytes == bits)
+      return static_cast<DType>(i);
+  }
+  Fail("no dtype has DLPack's code ", code, " and ", bits, " bits");
+}
+
 const Format& ParseFormat(const std::string& name) {
   for (const Format* format : kFormats) {
     if (name == format->name) return *format;

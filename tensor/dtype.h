@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "tensor/format.h"
+#include <algorithm>
+#include <bit>
 
 namespace tc {
 
@@ -31,33 +33,53 @@ inline constexpr unsigned kNumbers = kReals | kComplex;
 inline constexpr unsigned kAllKinds = kNumbers | kBool;
 
 struct DTypeInfo {
-  const char* name;
+  const char* name = nullptr;
+  const char* long_name;  // As NumPy, ml_dtypes and the frameworks spell it.
   Kind kind;
   int bytes;
   uint8_t dlpack_code;
+  char numpy_letter;               // 0 if NumPy lacks it.
   const Format* format = nullptr;  // Of a float, or of a complex's parts.
 };
 
-// In the order of DType.
-inline constexpr std::array<DTypeInfo, 17> kDTypeTable = {{
-    {"bool", kBool, 1, 6},
-    {"i8", kSigned, 1, 0},
-    {"i16", kSigned, 2, 0},
-    {"i32", kSigned, 4, 0},
-    {"i64", kSigned, 8, 0},
-    {"u8", kUnsigned, 1, 1},
-    {"u16", kUnsigned, 2, 1},
-    {"u32", kUnsigned, 4, 1},
-    {"u64", kUnsigned, 8, 1},
-    {"f8e4m3fn", kFloat, 1, 10, &kF8e4m3fn},
-    {"f8e5m2", kFloat, 1, 12, &kF8e5m2},
-    {"f16", kFloat, 2, 2, &kF16},
-    {"bf16", kFloat, 2, 4, &kBf16},
-    {"f32", kFloat, 4, 2, &kF32},
-    {"f64", kFloat, 8, 2, &kF64},
-    {"c64", kComplex, 8, 5, &kF32},
-    {"c128", kComplex, 16, 5, &kF64},
-}};
+// It has no default, so a dtype without a row does not compile.
+constexpr DTypeInfo DTypeRow(DType dtype) {
+  switch (dtype) {
+      // clang-format off
+    case boolean:  return {"bool",     "bool",          kBool,      1,  6, '?'};
+    case i8:       return {"i8",       "int8",          kSigned,    1,  0, 'b'};
+    case i16:      return {"i16",      "int16",         kSigned,    2,  0, 'h'};
+    case i32:      return {"i32",      "int32",         kSigned,    4,  0, 'i'};
+    case i64:      return {"i64",      "int64",         kSigned,    8,  0, 'q'};
+    case u8:       return {"u8",       "uint8",         kUnsigned,  1,  1, 'B'};
+    case u16:      return {"u16",      "uint16",        kUnsigned,  2,  1, 'H'};
+    case u32:      return {"u32",      "uint32",        kUnsigned,  4,  1, 'I'};
+    case u64:      return {"u64",      "uint64",        kUnsigned,  8,  1, 'Q'};
+    case f8e4m3fn: return {"f8e4m3fn", "float8_e4m3fn", kFloat,     1, 10, 0,   &kF8e4m3fn};
+    case f8e5m2:   return {"f8e5m2",   "float8_e5m2",   kFloat,     1, 12, 0,   &kF8e5m2};
+    case f16:      return {"f16",      "float16",       kFloat,     2,  2, 'e', &kF16};
+    case bf16:     return {"bf16",     "bfloat16",      kFloat,     2,  4, 0,   &kBf16};
+    case f32:      return {"f32",      "float32",       kFloat,     4,  2, 'f', &kF32};
+    case f64:      return {"f64",      "float64",       kFloat,     8,  2, 'd', &kF64};
+    case c64:      return {"c64",      "complex64",     kComplex,   8,  5, 'F', &kF32};
+    case c128:     return {"c128",     "complex128",    kComplex,  16,  5, 'D', &kF64};
+      // clang-format on
+  }
+  return {};  // Past the last.
+}
+
+inline constexpr size_t kDTypeCount = [] {
+  size_t count = 0;
+  while (DTypeRow(static_cast<DType>(count)).name != nullptr) ++count;
+  return count;
+}();
+
+inline constexpr std::array<DTypeInfo, kDTypeCount> kDTypeTable = [] {
+  std::array<DTypeInfo, kDTypeCount> table = {};
+  for (size_t i = 0; i < table.size(); ++i)
+    table[i] = DTypeRow(static_cast<DType>(i));
+  return table;
+}();
 
 constexpr const DTypeInfo& Info(DType dtype) {
   return kDTypeTable[static_cast<size_t>(dtype)];
@@ -70,8 +92,40 @@ constexpr bool Is(DType dtype, unsigned kinds) {
 // A complex element has two parts, and any other has one.
 constexpr int PartCount(DType dtype) { return Is(dtype, kComplex) ? 2 : 1; }
 constexpr DType PartType(DType dtype) {
-  return dtype == c64 ? f32 : dtype == c128 ? f64 : dtype;
+  if (!Is(dtype, kComplex)) return dtype;
+  return Info(dtype).bytes == 8 ? f32 : f64;
 }
+static_assert(std::ranges::all_of(kDTypeTable, [](const DTypeInfo& info) {
+  return info.kind != kComplex || info.bytes == 8 || info.bytes == 16;
+}), "PartType knows only complex dtypes of f32 and of f64");
+
+constexpr bool NumpyLacks(DType dtype) { return Info(dtype).numpy_letter == 0; }
+
+class DTypeSet {
+ public:
+  constexpr DTypeSet(std::initializer_list<DType> dtypes = {}) {
+    for (const DType dtype : dtypes) bits_ |= uint64_t{1} << static_cast<int>(dtype);
+  }
+
+  bool operator==(const DTypeSet&) const = default;
+  void operator|=(DTypeSet other) { bits_ |= other.bits_; }
+  bool Includes(DTypeSet other) const { return (other.bits_ & ~bits_) == 0; }
+
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (uint64_t rest = bits_; rest != 0; rest &= rest - 1)
+      visit(static_cast<DType>(std::countr_zero(rest)));
+  }
+  unsigned kinds() const {
+    unsigned kinds = 0;
+    ForEach([&](DType dtype) { kinds |= Info(dtype).kind; });
+    return kinds;
+  }
+
+ private:
+  static_assert(kDTypeCount <= 64);
+  uint64_t bits_ = 0;
+};
 
 // The range of an integer dtype, or of bool.
 constexpr Int128 Greatest(DType dtype) {
@@ -90,6 +144,7 @@ constexpr Int128 Wrap(Int128 value, DType dtype) {
 std::vector<DType> DTypesOf(unsigned kinds);
 std::vector<std::string> Names(const std::vector<DType>& dtypes);
 DType ParseDType(const std::string& name);
+DType FromDlpack(uint8_t code, int bits);
 
 }  // namespace tc
 

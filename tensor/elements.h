@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "tensor/dtype.h"
+#include "tensor/small_float.h"
 
 namespace tc {
 
@@ -26,63 +27,21 @@ void StoreAs(Tensor& tensor, int64_t i, T value) {
   std::memcpy(tensor.data() + i * sizeof(T), &value, sizeof(T));
 }
 
-// The formats that C++ has no type for. Shifting one's bits into a double's
-// fields gives its value but for the exponent's bias, subnormals included.
-template <const Format& kFormat, typename Bits>
-struct SmallFloat {
-  static constexpr int kShift = 53 - kFormat.precision;
-  static constexpr int kRebias = 1022 + kFormat.min_exponent;
-  static constexpr unsigned kSign = 1u << (8 * sizeof(Bits) - 1);
-  static constexpr unsigned kOverflow =
-      (std::bit_cast<uint64_t>(kFormat.max * PowerOfTwo(-kRebias)) >> kShift) +
-      1;
-
-  static double Decode(Bits bits) {
-    const unsigned digits = bits & (kSign - 1);
-    double magnitude = kNan;
-    if (digits < kOverflow) {
-      magnitude = std::bit_cast<double>(uint64_t{digits} << kShift) *
-                  PowerOfTwo(kRebias);
-    } else if (digits == kOverflow && kFormat.has_infinity) {
-      magnitude = kInfinity;
-    }
-    return std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) |
-                                 uint64_t{bits >= kSign} << 63);
-  }
-
-  static Bits Encode(double value) {
-    const double magnitude = std::abs(kFormat.Round(value));
-    unsigned digits = kOverflow;
-    if (magnitude <= kFormat.max) {
-      digits =
-          std::bit_cast<uint64_t>(magnitude * PowerOfTwo(-kRebias)) >> kShift;
-    } else if (std::isnan(magnitude)) {
-      digits |= 1u << (kFormat.precision - 2);  // The quiet bit.
-    }
-    return digits | (std::signbit(value) ? kSign : 0);
-  }
+// How one dtype's parts are stored. Each is made from its row of the table.
+struct Codec {
+  double (*read)(const Tensor&, int64_t part);
+  void (*write)(Tensor&, int64_t part, double value);
+  Int128 (*read_integer)(const Tensor&, int64_t i);  // Null for a float.
 };
+extern const std::array<Codec, kDTypeCount> kCodecs;
+
+inline const Codec& CodecOf(const Tensor& tensor) {
+  return kCodecs[static_cast<size_t>(tensor.dtype())];
+}
 
 // A bool's byte is read as it is, so that a 2 does not pass for true.
 inline Int128 ReadInteger(const Tensor& tensor, int64_t i) {
-  switch (tensor.dtype()) {
-    case i8:
-      return LoadAs<int8_t>(tensor, i);
-    case i16:
-      return LoadAs<int16_t>(tensor, i);
-    case i32:
-      return LoadAs<int32_t>(tensor, i);
-    case i64:
-      return LoadAs<int64_t>(tensor, i);
-    case u16:
-      return LoadAs<uint16_t>(tensor, i);
-    case u32:
-      return LoadAs<uint32_t>(tensor, i);
-    case u64:
-      return LoadAs<uint64_t>(tensor, i);
-    default:
-      return LoadAs<uint8_t>(tensor, i);
-  }
+  return CodecOf(tensor).read_integer(tensor, i);
 }
 
 // Keeps the low bits of value.
@@ -101,30 +60,8 @@ inline void WriteInteger(Tensor& tensor, int64_t i, Int128 value) {
 
 // Exact, but for 64-bit integers.
 inline double ReadPart(const Tensor& tensor, int64_t part) {
-  switch (tensor.dtype()) {
-    case f32:
-    case c64:
-      return LoadAs<float>(tensor, part);
-    case f64:
-    case c128:
-      return LoadAs<double>(tensor, part);
-    case f16:
-      return SmallFloat<kF16, uint16_t>::Decode(LoadAs<uint16_t>(tensor, part));
-    case bf16:
-      return SmallFloat<kBf16, uint16_t>::Decode(
-          LoadAs<uint16_t>(tensor, part));
-    case f8e4m3fn:
-      return SmallFloat<kF8e4m3fn, uint8_t>::Decode(
-          LoadAs<uint8_t>(tensor, part));
-    case f8e5m2:
-      return SmallFloat<kF8e5m2, uint8_t>::Decode(
-          LoadAs<uint8_t>(tensor, part));
-    case u64:
-      return static_cast<double>(LoadAs<uint64_t>(tensor, part));
-    default:
-      return static_cast<double>(
-          static_cast<int64_t>(ReadInteger(tensor, part)));
-  }
+  if (tensor.dtype() == f32) return LoadAs<float>(tensor, part);
+  return CodecOf(tensor).read(tensor, part);
 }
 
 // Calls body(read), where read(part) is ReadPart with the dtype looked up once.
@@ -151,25 +88,8 @@ void WithReader(const Tensor& tensor, Body body) {
 
 // Rounds to nearest. For an integer dtype, value is a whole number.
 inline void WritePart(Tensor& tensor, int64_t part, double value) {
-  switch (tensor.dtype()) {
-    case f32:
-    case c64:
-      return StoreAs(tensor, part, static_cast<float>(value));
-    case f64:
-    case c128:
-      return StoreAs(tensor, part, value);
-    case f16:
-      return StoreAs(tensor, part, SmallFloat<kF16, uint16_t>::Encode(value));
-    case bf16:
-      return StoreAs(tensor, part, SmallFloat<kBf16, uint16_t>::Encode(value));
-    case f8e4m3fn:
-      return StoreAs(tensor, part,
-                     SmallFloat<kF8e4m3fn, uint8_t>::Encode(value));
-    case f8e5m2:
-      return StoreAs(tensor, part, SmallFloat<kF8e5m2, uint8_t>::Encode(value));
-    default:
-      return WriteInteger(tensor, part, static_cast<Int128>(value));
-  }
+  if (tensor.dtype() == f32) return StoreAs(tensor, part, static_cast<float>(value));
+  CodecOf(tensor).write(tensor, part, value);
 }
 
 // A part of any dtype, exactly.

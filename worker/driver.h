@@ -14,7 +14,7 @@ namespace tc {
 inline constexpr size_t kNotesBytes = size_t{1} << 24;
 
 // What a driver has of its worker.
-struct Stage {
+struct DrivenWorker {
   const CaseSpace& space;
   Checker& checker;
   // kNotesBytes that the supervisor sees too, and that outlive a crash.
@@ -25,12 +25,9 @@ struct Stage {
 };
 
 struct Driver {
-  void (*run)(const Stage&) = nullptr;  // It never returns.
+  void (*run)(const DrivenWorker&) = nullptr;  // It never returns.
   void (*on_crossing)(bool inside) = nullptr;
 };
-
-// To be set before main, since a worker may be this program anew.
-Driver& ProgramsDriver();
 
 }  // namespace tc
 

@@ -14,10 +14,10 @@
 namespace tc {
 
 // In shared memory, so that it outlives a worker that crashes.
-struct Pulse {
+struct WorkerStatus {
   std::atomic<int64_t> case_index = 0;
-  // Whether that case has passed, and its invalid twin is in hand.
-  std::atomic<bool> in_twin = false;
+  // Whether that case has passed, and its invalid case is in hand.
+  std::atomic<bool> in_invalid_case = false;
   // Counts entries and exits, so it is odd inside the kernel.
   std::atomic<int64_t> crossings = 0;
   // Of calls that returned. A worker's first may include setting up.
@@ -25,16 +25,16 @@ struct Pulse {
   std::atomic<double> slowest_later_call = 0;
   // The kernel closed the channel, so the worker could not go on.
   std::atomic<bool> lost_channel = false;
-  Tally tally;
+  Counts counts;
   alignas(64) std::array<std::byte, kNotesBytes> notes;
 };
 
 struct Request {
   enum class Kind : uint8_t {
-    kHunt,
-    kSweep,
+    kRunDrawnCases,
+    kRunExhaustively,
     kTry,
-    kAppraise,
+    kGradeElements,
     kJudgeOnly,
     kOpenDevice,
     kDrive
@@ -45,7 +45,7 @@ struct Request {
                     promises, certainty, device, timeout_seconds);
   }
 
-  Kind kind = Kind::kHunt;
+  Kind kind = Kind::kRunDrawnCases;
   CaseStream stream = {};
   int64_t first = 0;
   int64_t end = 0;
@@ -59,15 +59,15 @@ struct Request {
 };
 
 struct Reply {
-  auto fields() { return std::tie(verdict, error, appraisals); }
+  auto fields() { return std::tie(verdict, error, grades); }
 
   Verdict verdict = {};
   std::string error = {};  // Of the checker's own.
-  std::vector<std::vector<Appraisal>> appraisals = {};
+  std::vector<std::vector<ElementGrade>> grades = {};
 };
 
-// Holds the descriptors of the channel, the Pulse and the real stdout, and
-// then the most elements that the supervisor draws.
+// Holds the descriptors of the channel, the WorkerStatus and the real stdout,
+// and then the most elements that the supervisor draws.
 inline constexpr char kWorkerVariable[] = "TENSORCHECK_WORKER";
 
 // Has malloc keep large blocks for the next case, instead of faulting new pages
@@ -76,7 +76,7 @@ void KeepFreedMemory();
 
 // Answers requests until the channel closes.
 void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
-           Pulse& pulse);
+           WorkerStatus& status, const Driver* driver);
 
 }  // namespace tc
 

@@ -16,8 +16,8 @@
 #include "props/open_kernel.h"
 #include "props/sensitivity.h"
 #include "ops/space/exhaustive.h"
-#include "shrink/invalid_cases.h"
-#include "base/wire.h"
+#include "tensor/wire.h"
+#include "ops/space/invalid_draws.h"
 
 namespace tc {
 namespace {
@@ -25,8 +25,8 @@ namespace {
 class Server {
  public:
   Server(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
-         Pulse& pulse)
-      : kernel_(kernel), space_(space), channel_(channel), pulse_(pulse) {}
+         WorkerStatus& status, const Driver* driver)
+      : kernel_(kernel), space_(space), channel_(channel), status_(status), driver_(driver) {}
 
   // Replies, unless the step gives no verdict. Returns whether it did.
   bool Attempt(const std::function<std::optional<Verdict>()>& step) {
@@ -35,7 +35,7 @@ class Server {
       std::optional<Verdict> verdict = step();
       if (!verdict) return false;
       reply.verdict = *std::move(verdict);
-      reply.appraisals = std::exchange(appraisals_, {});
+      reply.grades = std::exchange(grades_, {});
     } catch (const DeviceFault& fault) {
       reply.verdict = Verdict::Failure(
           Property::kCrash, "the device stopped it: " + fault.message);
@@ -63,15 +63,15 @@ class Server {
       return {};
     }
     if (request.kind == Request::Kind::kDrive) Drive(request.device);
-    if (!rig_) {
-      rig_.emplace(
+    if (!opened_) {
+      opened_.emplace(
           kernel_, space_,
-          RigOptions{.device = request.device,
+          OpeningOptions{.device = request.device,
                      .on_crossing = [this](bool inside) { Cross(inside); }});
     }
-    Checker& checker = rig_->checker();
-    if (request.kind == Request::Kind::kAppraise) {
-      appraisals_ = checker.Appraise(subject);
+    Checker& checker = opened_->checker();
+    if (request.kind == Request::Kind::kGradeElements) {
+      grades_ = checker.GradeElements(subject);
       return {};
     }
     if (request.promises) {
@@ -80,22 +80,22 @@ class Server {
     }
     if (request.kind == Request::Kind::kTry) {
       for (const EarlierCase& one : request.before) {
-        for (int64_t i = 0; i < one.times; ++i, ++pulse_.case_index)
+        for (int64_t i = 0; i < one.times; ++i, ++status_.case_index)
           checker.Exercise(one.content);
       }
       return Check(subject, request.certainty);
     }
-    return request.kind == Request::Kind::kSweep ? RunSweep(request)
-                                                 : Hunt(request);
+    return request.kind == Request::Kind::kRunExhaustively ? RunExhaustively(request)
+                                                 : RunDrawnCases(request);
   }
 
  private:
   // A case is run more than once, and only the first call may have to set up.
   Verdict Check(const Case& c, Certainty certainty) {
     quickest_call_ = kInfinity;
-    const int64_t crossings = pulse_.crossings;
-    Verdict verdict = rig_->checker().Check(c, certainty);
-    const bool ran_twice = pulse_.crossings > crossings + 2;
+    const int64_t crossings = status_.crossings;
+    Verdict verdict = opened_->checker().Check(c, certainty);
+    const bool ran_twice = status_.crossings > crossings + 2;
     if (verdict.failed() || !ran_twice || quickest_call_ <= timeout_seconds_)
       return verdict;
     return Verdict::Failure(Property::kHang,
@@ -103,49 +103,49 @@ class Server {
                                          timeout_seconds_, " seconds"));
   }
 
-  Verdict Hunt(const Request& request) {
-    Tally& tally = pulse_.tally;
+  Verdict RunDrawnCases(const Request& request) {
+    Counts& counts = status_.counts;
     for (int64_t i = request.first; i < request.end; ++i) {
-      pulse_.case_index = i;
+      status_.case_index = i;
       Choices choices = request.stream.ChoicesOf(i);
       bool redrawn = false;
       const Case c = space_.Draw(choices, request.stream.dtype, &redrawn);
-      tally.redrawn += redrawn;
+      counts.redrawn += redrawn;
       Verdict verdict = Check(c, request.certainty);
-      if (verdict.elements > 0) TestSensitivity(space_, c, tally.sensitivity);
+      if (verdict.elements > 0) TestSensitivity(space_, c, counts.sensitivity);
       if (verdict.failed()) return verdict;
-      tally.Add(verdict);
+      counts.Add(verdict);
       if (!verdict.passed()) continue;
-      const std::optional<Twin> twin = TwinOf(space_, request.stream, i, c);
-      if (!twin) continue;
-      ++tally.invalid_twins;
-      pulse_.in_twin = true;
-      verdict = Check(twin->content, request.certainty);
+      const std::optional<InvalidCase> invalid_case = DrawInvalidCase(space_, request.stream, i, c);
+      if (!invalid_case) continue;
+      ++counts.invalid_cases;
+      status_.in_invalid_case = true;
+      verdict = Check(invalid_case->content, request.certainty);
       if (verdict.failed()) return verdict;
-      pulse_.in_twin = false;
+      status_.in_invalid_case = false;
     }
-    pulse_.case_index = request.end;
+    status_.case_index = request.end;
     return {};
   }
 
-  Verdict RunSweep(const Request& request) {
-    if (!sweep_) sweep_.emplace(space_, request.stream.dtype);
+  Verdict RunExhaustively(const Request& request) {
+    if (!exhaustive_) exhaustive_.emplace(space_, request.stream.dtype);
     for (int64_t i = request.first; i < request.end; ++i) {
-      pulse_.case_index = i;
-      const Sweep::Part part = sweep_->PartAt(i);
+      status_.case_index = i;
+      const ExhaustiveCases::Part part = exhaustive_->PartAt(i);
       if (part.values == 0) continue;
       Verdict verdict = Check(part.subject, request.certainty);
-      pulse_.tally.Add(TallyOf(part, verdict));
+      status_.counts.Add(CountsOfRange(part.subject, part.values, verdict));
       // Long stretches of values may give results that doubling leaves alone.
       if (verdict.elements > 0 &&
           std::has_single_bit<uint64_t>(i - request.first + 1))
-        TestSensitivity(space_, part.subject, pulse_.tally.sensitivity);
+        TestSensitivity(space_, part.subject, status_.counts.sensitivity);
       if (verdict.failed() && (i >= request.first_stop ||
                                verdict.property != Property::kAccuracy)) {
         return verdict;
       }
     }
-    pulse_.case_index = request.end;
+    status_.case_index = request.end;
     return {};
   }
 
@@ -153,25 +153,25 @@ class Server {
     const auto now = std::chrono::steady_clock::now();
     const std::chrono::duration<double> took =
         now - std::exchange(crossed_, now);
-    auto& slowest = ++pulse_.crossings == 2 ? pulse_.slowest_first_call
-                                            : pulse_.slowest_later_call;
+    auto& slowest = ++status_.crossings == 2 ? status_.slowest_first_call
+                                            : status_.slowest_later_call;
     if (inside) return;
     if (took.count() > slowest) slowest = took.count();
     quickest_call_ = std::min(quickest_call_, took.count());
     if (fcntl(channel_.descriptor(), F_GETFD) < 0) {
-      pulse_.lost_channel = true;
+      status_.lost_channel = true;
       _exit(0);
     }
   }
 
   [[noreturn]] void Drive(const DeviceOptions& device) {
-    const Driver& driver = ProgramsDriver();
+    const Driver& driver = *driver_;
     const auto cross = [&](bool inside) {
       Cross(inside);
       driver.on_crossing(inside);
     };
-    rig_.emplace(kernel_, space_, RigOptions{device, cross});
-    driver.run({space_, rig_->checker(), pulse_.notes.data(),
+    opened_.emplace(kernel_, space_, OpeningOptions{device, cross});
+    driver.run({space_, opened_->checker(), status_.notes.data(),
                 [this](const auto& step) {
                   if (Attempt(step) && !channel_.Receive()) _exit(0);
                 }});
@@ -181,10 +181,11 @@ class Server {
   const Kernel& kernel_;
   const CaseSpace& space_;
   const Channel& channel_;
-  Pulse& pulse_;
-  std::optional<Rig> rig_;
-  std::optional<Sweep> sweep_;
-  std::vector<std::vector<Appraisal>> appraisals_;  // For the next reply.
+  WorkerStatus& status_;
+  const Driver* driver_;
+  std::optional<OpenKernel> opened_;
+  std::optional<ExhaustiveCases> exhaustive_;
+  std::vector<std::vector<ElementGrade>> grades_;  // For the next reply.
   std::chrono::steady_clock::time_point crossed_;
   double timeout_seconds_ = 0;
   double quickest_call_ = 0;  // Of the case in hand.
@@ -198,22 +199,17 @@ void KeepFreedMemory() {
 }
 
 void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
-           Pulse& pulse) {
+           WorkerStatus& status, const Driver* driver) {
   // Shrinking a crash crashes a hundred times.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   KeepFreedMemory();
-  Server server(kernel, space, channel, pulse);
+  Server server(kernel, space, channel, status, driver);
   while (const std::optional<std::string> message = channel.Receive())
     server.Attempt([&] { return server.Answer(Decode<Request>(*message)); });
 }
 
-Driver& ProgramsDriver() {
-  static Driver driver;
-  return driver;
-}
-
-void ServeIfWorker(const Kernel& kernel) {
+void ServeIfWorker(const Kernel& kernel, const Driver* driver) {
   const char* variable = std::getenv(kWorkerVariable);
   if (variable == nullptr) return;
   std::vector<int> numbers;
@@ -226,7 +222,7 @@ void ServeIfWorker(const Kernel& kernel) {
   Contract contract = kernel.contract();
   contract.max_elements = numbers[3];
   Serve(kernel, CaseSpace(RequireOp(kernel.op), contract), Channel(numbers[0]),
-        *static_cast<Pulse*>(MapShared(numbers[1], sizeof(Pulse))));
+        *static_cast<WorkerStatus*>(MapShared(numbers[1], sizeof(WorkerStatus))), driver);
   _exit(0);
 }
 

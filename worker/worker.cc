@@ -15,7 +15,7 @@
 
 #include "base/interrupt.h"
 #include "worker/protocol.h"
-#include "base/wire.h"
+#include "tensor/wire.h"
 
 namespace tc {
 namespace {
@@ -24,11 +24,11 @@ constexpr double kTickSeconds = 0.025;
 constexpr double kMostSecondsToStart = 600;
 
 // Starts this program anew. What it prints before it serves is dropped.
-void Execute(const Restart& restart, int channel, int pulse,
+void Execute(const Restart& restart, int channel, int status,
              int64_t max_elements) {
   // A duplicate stays open across exec.
   const std::string descriptors =
-      absl::StrCat(dup(channel), ",", dup(pulse), ",", dup(STDOUT_FILENO), ",",
+      absl::StrCat(dup(channel), ",", dup(status), ",", dup(STDOUT_FILENO), ",",
                    max_elements);
   setenv(kWorkerVariable, descriptors.c_str(), 1);
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
@@ -50,15 +50,15 @@ Worker::Worker(const Kernel& kernel, const CaseSpace& space,
     : kernel_(kernel),
       space_(space),
       options_(std::move(options)),
-      shared_(sizeof(Pulse)),
+      shared_(sizeof(WorkerStatus)),
       stderr_(0) {
-  new (shared_.data()) Pulse;
+  new (shared_.data()) WorkerStatus;
   fcntl(stderr_.descriptor(), F_SETFL, O_APPEND);
 }
 
 void Worker::Start() {
-  pulse().crossings = 0;
-  pulse().lost_channel = false;
+  status().crossings = 0;
+  status().lost_channel = false;
   history_ = {};
   last_tried_.reset();
   const auto serve = [this](const Channel& channel) {
@@ -68,46 +68,46 @@ void Worker::Start() {
       Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor(),
               space_.contract().max_elements);
     } else {
-      Serve(kernel_, space_, channel, pulse());
+      Serve(kernel_, space_, channel, status(), options_.driver);
     }
   };
   child_.emplace(serve, Child::Group::kOwn);
 }
 
 Verdict Worker::AskAndCount(Request request, std::optional<double> seconds,
-                            Tally& tally) {
-  pulse().case_index = request.first;
-  pulse().in_twin = false;
-  pulse().tally = {.sensitivity = tally.sensitivity};
-  const auto count = absl::MakeCleanup([&] { tally.Add(pulse().tally); });
+                            Counts& counts) {
+  status().case_index = request.first;
+  status().in_invalid_case = false;
+  status().counts = {.sensitivity = counts.sensitivity};
+  const auto count = absl::MakeCleanup([&] { counts.Add(status().counts); });
   return Ask(std::move(request), seconds);
 }
 
-Worker::Stop Worker::Hunt(const CaseStream& stream, int64_t first, int64_t end,
-                          Tally& tally, Certainty certainty,
+Worker::Stop Worker::RunDrawnCases(const CaseStream& stream, int64_t first, int64_t end,
+                          Counts& counts, Certainty certainty,
                           std::optional<double> seconds) {
   Verdict verdict = AskAndCount(
       {.stream = stream, .first = first, .end = end, .certainty = certainty},
-      seconds, tally);
-  return {pulse().case_index, std::move(verdict), pulse().in_twin};
+      seconds, counts);
+  return {status().case_index, std::move(verdict), status().in_invalid_case};
 }
 
-Worker::Stop Worker::RunSweep(DType dtype, int64_t first, int64_t end,
-                              int64_t first_stop, Tally& tally) {
-  Verdict verdict = AskAndCount({.kind = Request::Kind::kSweep,
+Worker::Stop Worker::RunExhaustively(DType dtype, int64_t first, int64_t end,
+                              int64_t first_stop, Counts& counts) {
+  Verdict verdict = AskAndCount({.kind = Request::Kind::kRunExhaustively,
                                  .stream = {.dtype = dtype},
                                  .first = first,
                                  .end = end,
                                  .first_stop = first_stop,
                                  .certainty = Certainty::kConfirmed},
-                                {}, tally);
-  return {pulse().case_index, std::move(verdict), false};
+                                {}, counts);
+  return {status().case_index, std::move(verdict), false};
 }
 
 Worker::Stop Worker::TryAfter(const EarlierCases& before, const Case& c,
                               std::optional<double> seconds) {
   Retire();
-  pulse().case_index = 0;
+  status().case_index = 0;
   Verdict verdict = Ask({.kind = Request::Kind::kTry,
                          .before = before,
                          .subject = c,
@@ -115,7 +115,7 @@ Worker::Stop Worker::TryAfter(const EarlierCases& before, const Case& c,
                         seconds);
   // Or the next case would meet what those left, with no history to say so.
   if (!before.empty()) Retire();
-  return {pulse().case_index, std::move(verdict), false};
+  return {status().case_index, std::move(verdict), false};
 }
 
 Verdict Worker::Try(const Case& c, Certainty certainty,
@@ -132,16 +132,16 @@ Verdict Worker::TryUnder(const Contract& contract, const Case& c) {
              {});
 }
 
-Appraisals Worker::Appraise(const Case& c) {
-  Reply reply = Exchange({.kind = Request::Kind::kAppraise, .subject = c}, {});
-  return {std::move(reply.appraisals), reply.verdict.failed()};
+ElementGrades Worker::GradeElements(const Case& c) {
+  Reply reply = Exchange({.kind = Request::Kind::kGradeElements, .subject = c}, {});
+  return {std::move(reply.grades), reply.verdict.failed()};
 }
 
 Verdict Worker::Drive(std::optional<double> seconds) {
   return Ask({.kind = Request::Kind::kDrive}, seconds);
 }
 
-void* Worker::notes() const { return pulse().notes.data(); }
+void* Worker::notes() const { return status().notes.data(); }
 
 void Worker::JudgeWithoutKernel(const Case& c) {
   Retire();
@@ -160,14 +160,14 @@ double Worker::MostSeconds() const {
 }
 
 double Worker::AmpleSeconds(double least) const {
-  return std::min(MostSeconds(), least + 10 * pulse().slowest_later_call);
+  return std::min(MostSeconds(), least + 10 * status().slowest_later_call);
 }
 
 double Worker::CallLimit(std::optional<double> seconds) const {
   if (!seconds) return MostSeconds();
   // A first call gets the time that setting up took before.
   return *seconds +
-         (pulse().crossings > 1 ? 0 : 3 * pulse().slowest_first_call);
+         (status().crossings > 1 ? 0 : 3 * status().slowest_first_call);
 }
 
 Verdict Worker::Ask(Request request, std::optional<double> seconds) {
@@ -195,8 +195,8 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
       throw Interrupted();
     }
     if (child_->HasEnded()) return {Crash()};
-    if (options_.on_progress) options_.on_progress(pulse().case_index);
-    const int64_t crossings = pulse().crossings;
+    if (options_.on_progress) options_.on_progress(status().case_index);
+    const int64_t crossings = status().crossings;
     waited = crossings == watched ? waited + kTickSeconds : 0;
     watched = crossings;
     if (crossings == 0 && waited > kMostSecondsToStart) {
@@ -247,7 +247,7 @@ Verdict Worker::Crash() {
   // A process closes its files a moment before it has ended.
   constexpr int kMostWaits = 50'000;
   for (int i = 0; i < kMostWaits && !child_->HasEnded(); ++i) usleep(100);
-  const bool lost_channel = pulse().lost_channel || !child_->HasEnded();
+  const bool lost_channel = status().lost_channel || !child_->HasEnded();
   const Ending ending = child_->Wait();
   Retire();
   if (IsInterrupted()) throw Interrupted();
@@ -259,11 +259,11 @@ Verdict Worker::Crash() {
   }
   const bool from_outside = ending.signal == SIGKILL ||
                             ending.signal == SIGTERM || ending.signal == SIGINT;
-  if (pulse().crossings == 0 && !from_outside) {
+  if (status().crossings == 0 && !from_outside) {
     Fail("the worker ", ending.description, " before it called the kernel",
          said);
   }
-  const bool inside = pulse().crossings % 2 == 1;
+  const bool inside = status().crossings % 2 == 1;
   Verdict verdict = Verdict::Failure(
       Property::kCrash, absl::StrCat("it ", ending.description,
                                      inside ? "" : " after it returned", said));

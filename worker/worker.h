@@ -8,28 +8,19 @@
 #include <functional>
 #include <optional>
 
-#include "gen/choices.h"
-#include "ops/space/space.h"
 #include "base/process.h"
+#include "gen/choices.h"
 #include "kernel/device.h"
-#include "props/history.h"
 #include "kernel/kernel.h"
 #include "kernel/verdict.h"
+#include "ops/space/case_stream.h"
+#include "ops/space/space.h"
+#include "props/counts.h"
+#include "props/history.h"
 
 namespace tc {
 
-// The seeded cases of one kernel and dtype.
-struct CaseStream {
-  Choices ChoicesOf(int64_t index) const {
-    return {Combine(seed, index), std::min(SizeOfCase(index), most_elements)};
-  }
-
-  auto fields() { return std::tie(seed, dtype, most_elements); }
-
-  uint64_t seed = 0;
-  DType dtype = f32;
-  int64_t most_elements = kElementLimit;
-};
+struct Driver;
 
 struct WorkerOptions {
   double timeout_seconds = 10;
@@ -38,14 +29,16 @@ struct WorkerOptions {
   DeviceOptions device = {};
   // Called now and then with the number of the case in hand.
   std::function<void(int64_t)> on_progress = {};
+  // For Drive. A worker that is not a fork gets it through ServeIfWorker.
+  const Driver* driver = nullptr;
 };
 
-struct Appraisals {
-  std::vector<std::vector<Appraisal>> outputs;  // As Checker gives them.
+struct ElementGrades {
+  std::vector<std::vector<ElementGrade>> outputs;  // As Checker gives them.
   bool lost_worker;
 };
 
-struct Pulse;
+struct WorkerStatus;
 struct Reply;
 struct Request;
 
@@ -57,17 +50,19 @@ class Worker {
   struct Stop {
     int64_t index;
     Verdict verdict;
-    bool in_twin;  // The case passed, and the verdict is on its invalid twin.
+    bool in_invalid_case;  // The case passed, and the verdict is on its invalid
+                           // case.
   };
   // Runs cases from first up to end, or to the first that fails. It adds those
-  // before that one to tally.
-  Stop Hunt(const CaseStream& stream, int64_t first, int64_t end, Tally& tally,
-            Certainty certainty, std::optional<double> seconds = {});
+  // before that one to counts.
+  Stop RunDrawnCases(const CaseStream& stream, int64_t first, int64_t end,
+                     Counts& counts, Certainty certainty,
+                     std::optional<double> seconds = {});
 
-  // The same for the parts of a Sweep, but it adds the one that fails too, and
-  // before first_stop it only counts wrong values.
-  Stop RunSweep(DType dtype, int64_t first, int64_t end, int64_t first_stop,
-                Tally& tally);
+  // The same for the parts of ExhaustiveCases, but it adds the one that fails
+  // too, and before first_stop it only counts wrong values.
+  Stop RunExhaustively(DType dtype, int64_t first, int64_t end,
+                       int64_t first_stop, Counts& counts);
 
   // seconds shortens the time that each call of the kernel may take. A case
   // with no outputs is an invalid one.
@@ -82,9 +77,9 @@ class Worker {
   // By the fast tier, as if the kernel had that contract's Promises.
   Verdict TryUnder(const Contract& contract, const Case& c);
 
-  Appraisals Appraise(const Case& c);
+  ElementGrades GradeElements(const Case& c);
 
-  // Hands the worker to the program's Driver, or lets that go on, until it has
+  // Hands the worker to its Driver, or lets that go on, until it has
   // a verdict. Such a worker takes no other request.
   Verdict Drive(std::optional<double> seconds);
   // The Driver's. They start as zeros.
@@ -107,10 +102,12 @@ class Worker {
   double AmpleSeconds(double least) const;
 
  private:
-  Pulse& pulse() const { return *static_cast<Pulse*>(shared_.data()); }
+  WorkerStatus& status() const {
+    return *static_cast<WorkerStatus*>(shared_.data());
+  }
   void Start();
   Verdict AskAndCount(Request request, std::optional<double> seconds,
-                      Tally& tally);
+                      Counts& counts);
   Verdict Ask(Request request, std::optional<double> seconds);
   Reply Exchange(Request request, std::optional<double> seconds);
   double MostSeconds() const;
@@ -129,7 +126,7 @@ class Worker {
 };
 
 // In a process that the kernel's restart began, serves and never returns.
-void ServeIfWorker(const Kernel& kernel);
+void ServeIfWorker(const Kernel& kernel, const Driver* driver);
 
 }  // namespace tc
 

@@ -20,16 +20,12 @@ const char* Variable(const char* name) {
 }
 
 void Spoil(const DLTensor& y) {
-  const auto* row =
-      std::ranges::find_if(kDTypeTable, [&](const DTypeInfo& info) {
-        return info.dlpack_code == y.dtype.code &&
-               8 * info.bytes == y.dtype.bits;
-      });
+  const DType dtype = FromDlpack(y.dtype.code, y.dtype.bits);
   const Shape shape(y.shape, y.shape + y.ndim);
   const Ints strides(y.strides, y.strides + y.ndim);
-  const int64_t size = row->bytes;
+  const int64_t size = Info(dtype).bytes;
   auto* data = static_cast<std::byte*>(y.data);
-  Tensor values(static_cast<DType>(row - kDTypeTable.data()), shape);
+  Tensor values(dtype, shape);
   if (values.size() == 0) return;
   ForEachOffset(shape, strides, [&](int64_t i, int64_t at) {
     std::memcpy(values.data() + i * size, data + at * size, size);

@@ -2,7 +2,7 @@
 
 #include "fuzz/search/constants.h"
 #include "fuzz/search/libfuzzer.h"
-#include "shrink/invalid_cases.h"
+#include "ops/space/invalid_draws.h"
 
 namespace tc {
 namespace {
@@ -50,7 +50,7 @@ Explorer::Outcome Explorer::Run(std::string_view bytes, Checker& checker,
     last_.share = closest.share;
     last_.focus.clear();
     for (size_t i = 0;
-         space_.op().elementwise && closest.share > 0 && i < c.inputs.size();
+         space_.op().schema.elementwise && closest.share > 0 && i < c.inputs.size();
          ++i) {
       const Tensor& x = c.inputs[i];
       last_.focus.push_back(
@@ -69,18 +69,18 @@ Explorer::Outcome Explorer::Run(std::string_view bytes, Checker& checker,
   return outcome;
 }
 
-std::optional<Explorer::Outcome> Explorer::RunTwin(Checker& checker,
+std::optional<Explorer::Outcome> Explorer::RunInvalidCase(Checker& checker,
                                                    Certainty certainty) {
-  const uint16_t seed = last_.trial.input.twin_seed;
-  const std::optional<Twin> twin =
-      seed == 0 ? std::nullopt : TwinOf(space_, subject(), seed);
-  if (!twin) return std::nullopt;
+  const uint16_t seed = last_.trial.input.invalid_case_seed;
+  const std::optional<InvalidCase> invalid_case =
+      seed == 0 ? std::nullopt : DrawInvalidCase(space_, subject(), seed);
+  if (!invalid_case) return std::nullopt;
   StartTrace();
   last_.has_run = false;  // The trace is no longer its own.
-  Outcome outcome = {checker.Check(twin->content, certainty), {}, {}};
+  Outcome outcome = {checker.Check(invalid_case->content, certainty), {}, {}};
   AddTraceFeatures(outcome.traced);
-  outcome.own.Add("flaw", twin->flaw.kind, twin->flaw.target,
-                  twin->flaw.variant);
+  outcome.own.Add("flaw", invalid_case->violation.kind, invalid_case->violation.target,
+                  invalid_case->violation.variant);
   return outcome;
 }
 
@@ -158,7 +158,7 @@ Explorer::Cost Explorer::Change(Mutation& m, const Drawn* parent) const {
       Zoom(m, parent->focus);
       break;
     case std::size(kPlain) + 2:
-      m.input.twin_seed = m.random.Chance(0.3) ? 0 : m.random.Next();
+      m.input.invalid_case_seed = m.random.Chance(0.3) ? 0 : m.random.Next();
       break;
     case std::size(kPlain) + 3:
       ChangeNumber(m, MutateWithLibFuzzer);

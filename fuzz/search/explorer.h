@@ -31,8 +31,8 @@ class Explorer {
   };
   // The checker must find the closest element, and tell TraceCrossing.
   Outcome Run(std::string_view bytes, Checker& checker, Certainty certainty);
-  // The invalid twin of the case that was run last, if it has one.
-  std::optional<Outcome> RunTwin(Checker& checker, Certainty certainty);
+  // The invalid case of the case that was run last, if it has one.
+  std::optional<Outcome> RunInvalidCase(Checker& checker, Certainty certainty);
   const Case& subject() const { return last_.trial.subject; }
 
   std::string Mutate(std::string_view bytes, uint64_t seed);

@@ -123,7 +123,7 @@ void AddCaseFeatures(const CaseSpace& space, const Case& c,
   features.Add("inputs", ClassOf(std::ssize(c.inputs)));
   uint64_t unusual = 0;
   uint64_t number = 0;
-  for (const AttrSpec& spec : space.op().attrs) {
+  for (const AttrSpec& spec : space.op().schema.attrs) {
     const Attr& attr = c.attrs.at(spec.name);
     for (const uint64_t kind : ClassesOf(attr))
       features.Add("attr", number, kind);
@@ -146,7 +146,7 @@ void AddErrorFeatures(const Op& op, const Case& c, const Closest& closest,
   const Tensor& x = c.inputs[0];
   // The worst so far may be on a lesser peak, so each region keeps its own.
   const int region =
-      op.elementwise ? ValueClassOf(x[SourceOf(c, 0, closest.index)], x.dtype())
+      op.schema.elementwise ? ValueClassOf(x[SourceOf(c, 0, closest.index)], x.dtype())
                      : Bits(x.size());
   features.Add("region", region, static_cast<int>(8 * share));
 }

@@ -69,14 +69,14 @@ void Apply(const Patch& patch, const Domain& domain, Tensor& tensor) {
 Trial DrawFrom(Choices choices, const CaseSpace& space, DType dtype,
                FuzzInput input) {
   Case c = space.Draw(choices, dtype);
-  // A rule over a whole input may be past mending.
-  const Case drawn = space.op().rule.empty() ? Case() : c;
+  // A rule over a whole input may be past repair.
+  const Case drawn = space.op().values.rule.empty() ? Case() : c;
   for (const Patch& patch : input.patches) {
     const size_t i = patch.input % c.inputs.size();
     if (c.inputs[i].size() > 0)
       Apply(patch, space.DomainOf(FormOf(c), i), c.inputs[i]);
   }
-  if (!input.patches.empty() && !space.Mend(c)) c = drawn;
+  if (!input.patches.empty() && !space.Repair(c)) c = drawn;
   int64_t elements = c.InputElements();
   for (const Output& output : c.outputs) elements += ElementCount(output.shape);
   input.is_large = elements > kMostElementsOfSmallCase;
@@ -91,7 +91,7 @@ FuzzInput FromBytes(std::string_view bytes) {
   reader.Take(sizeof(kInputMark));
   FuzzInput input;
   input.key = reader.Take(sizeof(input.key));
-  input.twin_seed = reader.Take(sizeof(input.twin_seed));
+  input.invalid_case_seed = reader.Take(sizeof(input.invalid_case_seed));
   const uint64_t flags = reader.Take(1);
   input.is_large = flags >> 7;
   input.patches.resize(flags % (kMostPatches + 1));
@@ -115,7 +115,7 @@ FuzzInput FromBytes(std::string_view bytes) {
 std::string ToBytes(const FuzzInput& input) {
   std::string bytes(1, kInputMark);
   Put(bytes, input.key, sizeof(input.key));
-  Put(bytes, input.twin_seed, sizeof(input.twin_seed));
+  Put(bytes, input.invalid_case_seed, sizeof(input.invalid_case_seed));
   Put(bytes, input.patches.size() | size_t{input.is_large} << 7, 1);
   for (const Patch& patch : input.patches) {
     Put(bytes, patch.input, sizeof(patch.input));

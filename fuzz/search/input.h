@@ -32,8 +32,8 @@ inline constexpr char kInputMark = '\xc5';
 
 struct FuzzInput {
   uint32_t key = 0;  // Of its kernel and dtype.
-  // Unless it is 0, an invalid twin follows the case.
-  uint16_t twin_seed = 0;
+  // Unless it is 0, an invalid case follows the case.
+  uint16_t invalid_case_seed = 0;
   // Only a note, which spares drawing the case to learn that.
   bool is_large = false;
   std::vector<Patch> patches = {};

@@ -3,6 +3,7 @@
 
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -33,8 +34,8 @@ Op Depthwise(const char* name, bool to_space) {
                  {{"block_size", AttrKind::kInt, {}, {2, 3, 4, 5}, 1, 4096},
                   FlagAttr("channels_first")},
                  formula, {4, 4});
-  op.dim_names = {"n", "c", "spatial"};
-  op.signature = [to_space](const Form& form) {
+  op.schema.dim_names = {"n", "c", "spatial"};
+  op.shapes.signature = [to_space](const Form& form) {
     const int64_t r = form.attrs.Int("block_size");
     const Axes n = {{0, "n"}};
     const Axes c = {{.dim = 1, .name = "c", .factor = to_space ? r * r : 1}};
@@ -146,8 +147,8 @@ Op Batchwise(const char* name, bool to_space) {
   Op op =
       Moving(name, {ListAttr("block_shape", 1), ListAttr(begin), ListAttr(end)},
              to_space ? BatchToSpace : SpaceToBatch, {2, kMaxRank});
-  op.dim_names = {"n"};
-  op.signature = [to_space](const Form& form) {
+  op.schema.dim_names = {"n"};
+  op.shapes.signature = [to_space](const Form& form) {
     Axes axes = PlainAxes(form.rank());
     axes[0].name = std::string("n");
     if (to_space)
@@ -155,7 +156,7 @@ Op Batchwise(const char* name, bool to_space) {
           std::min(Volume(form.attrs.List("block_shape")), kElementLimit);
     return Signature{{axes}};
   };
-  op.draw = [=](Draft& draft) {
+  op.shapes.draw = [=](Draft& draft) {
     Choices& choices = draft.choices;
     const int rank = DrawRank(choices, draft.ranks);
     Ints sizes(1 + choices.UpTo(std::min(rank - 2, 3)));
@@ -175,7 +176,7 @@ Op Batchwise(const char* name, bool to_space) {
     FitPads(draft.form, 1);
     return frames;
   };
-  if (!to_space) op.adapt = FitPads;
+  if (!to_space) op.shapes.adapt = FitPads;
   return op;
 }
 

@@ -6,6 +6,7 @@
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
 #include "tensor/elements.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -18,7 +19,7 @@ Op Like(const char* name, double value) {
                     [value](const Inputs& in, const Attrs&) {
                       return Constant(value, in[0].shape());
                     });
-  op.operands[0].role = Role::kFrozen;
+  op.schema.operands[0].role = Role::kFrozen;
   return op;
 }
 
@@ -100,25 +101,25 @@ Op RangeOp() {
     return in[0] + Positions(attrs.Int("size")) * in[2];
   };
   Op op = {.name = "range",
-           .kinds = kReals,
-           .operands = {{"start", Role::kFrozen},
+.schema = {.kinds = kReals,
+.operands = {{"start", Role::kFrozen},
                         {"limit", Role::kFrozen},
                         {"delta", Role::kFrozen}},
-           .attrs = {DerivedAttr("size")},
-           .ranks = {0, 0},
-           .signature = SameShapes,
-           .reference = Single(reference),
-           .output_shapes =
+.attrs = {DerivedAttr("size")},
+.ranks = {0, 0}},
+.shapes = {.signature = SameShapes,
+.output_shapes =
                [](const Form& form) {
                  return std::vector<Shape>{Shape{form.attrs.Int("size")}};
-               },
-           .narrow = [](const Form&, size_t,
+               }},
+.values = {.narrow = [](const Form&, size_t,
                         Domain& domain) { domain.KeepFinite(); },
-           .mend = MoveLimit,
-           .rule =
+.repair = MoveLimit,
+.rule =
                "delta must lead toward the limit, and rounding must not decide "
                "how many steps that takes",
-           .derive = DeriveRangeSize};
+.derive = DeriveRangeSize},
+.judging = {.reference = Single(reference)}};
   return Sized(std::move(op), {"size"}, PlainAxes(1));
 }
 
@@ -140,12 +141,11 @@ Expr EvenlySpaced(const Inputs& in, const Attrs& attrs) {
 
 Op Linspace() {
   Op op = {.name = "linspace",
-           .operands = {{"start"}, {"stop"}},
-           .attrs = {{.name = "num", .kind = AttrKind::kInt, .least = 1}},
-           .ranks = {0, kMaxRank - 1},
-           .signature = SameShapes,
-           .reference = Single(EvenlySpaced),
-           .draw = [](Draft& draft) -> Frames {
+.schema = {.operands = {{"start"}, {"stop"}},
+.attrs = {{.name = "num", .kind = AttrKind::kInt, .least = 1}},
+.ranks = {0, kMaxRank - 1}},
+.shapes = {.signature = SameShapes,
+.draw = [](Draft& draft) -> Frames {
              const int rank = DrawRank(draft.choices, draft.ranks);
              const Axes axes = PlainAxes(rank);
              // The third stands for the output, so that its size is shared out.
@@ -159,15 +159,16 @@ Op Linspace() {
              frames->pop_back();
              return frames;
            },
-           .output_shapes =
+.output_shapes =
                [](const Form& form) {
                  Shape shape = form.shapes[0];
                  shape.push_back(form.attrs.Int("num"));
                  return std::vector<Shape>{shape};
-               },
-           .narrow = [](const Form&, size_t,
+               }},
+.values = {.narrow = [](const Form&, size_t,
                         Domain& domain) { domain.KeepFinite(); },
-           .probed = true};
+.probed = true},
+.judging = {.reference = Single(EvenlySpaced)}};
   return op;
 }
 
@@ -182,20 +183,20 @@ Expr SobolPoints(const Inputs& in, const Attrs& attrs) {
 
 Op Sobol() {
   Op op = {.name = "sobol",
-           .kinds = kIntegers,
-           .operands = {{"skip"}},
-           .attrs = {{"count", AttrKind::kInt},
+.schema = {.kinds = kIntegers,
+.operands = {{"skip"}},
+.attrs = {{"count", AttrKind::kInt},
                      {"dim", AttrKind::kInt, {}, {}, 1, kMostSobolDims}},
-           .ranks = {0, 0},
-           .signature = SameShapes,
-           .reference = Single(SobolPoints),
-           .output_shapes =
+.ranks = {0, 0}},
+.shapes = {.signature = SameShapes,
+.output_shapes =
                [](const Form& form) {
                  return std::vector<Shape>{
                      Shape{form.attrs.Int("count"), form.attrs.Int("dim")}};
-               },
-           .narrow = [](const Form&, size_t,
-                        Domain& domain) { domain.KeepRange(0, 0x1p30); }};
+               }},
+.values = {.narrow = [](const Form&, size_t,
+                        Domain& domain) { domain.KeepRange(0, 0x1p30); }},
+.judging = {.reference = Single(SobolPoints)}};
   return Sized(Giving(f32, std::move(op)), {"count", "dim"},
                {{0}, {1, "", 1, kMostSobolDims}});
 }
@@ -224,35 +225,35 @@ Op OneHot() {
   axis.fallback = -1;
   Op op = {
       .name = "one_hot",
-      .kinds = kAllKinds,
-      .operands = {{"indices", Role::kIndices},
+.schema = {.kinds = kAllKinds,
+.operands = {{"indices", Role::kIndices},
                    {"on", Role::kData, /*beside=*/true},
                    {"off", Role::kData, /*beside=*/true}},
-      .attrs = {{"depth", AttrKind::kInt}, axis},
-      .ranks = {0, kMaxRank - 1},
-      .signature =
+.attrs = {{"depth", AttrKind::kInt}, axis},
+.ranks = {0, kMaxRank - 1}},
+.shapes = {.signature =
           [](const Form& form) {
             return Signature{{PlainAxes(form.rank()), {}, {}}};
           },
-      .reference = Single(Hot),
-      .draw =
+.draw =
           [](Draft& draft) {
             draft.form.shapes = {
                 Shape(DrawRank(draft.choices, draft.ranks), 1)};
             return DrawAttrsAndFrames(draft);
           },
-      .output_shapes =
+.output_shapes =
           [](const Form& form) {
             return std::vector<Shape>{HotShape(form.shapes[0], form.attrs)};
-          },
-      .hints =
+          }},
+.values = {.hints =
           [](const Form& form, size_t input, const Format&) {
             return input > 0
                        ? Hints()
                        : Hints{.likely = {-1, static_cast<double>(
                                                   form.attrs.Int("depth"))}};
-          },
-      .cost = 8};
+          }},
+.judging = {.reference = Single(Hot),
+.cost = 8}};
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     const auto depth = draft.choices.Draw(1000, [](Random& random) {
       return random.Between(0, random.OneOf({4, 4, 9, 33, 1000}));

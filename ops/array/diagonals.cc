@@ -3,6 +3,7 @@
 
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -38,14 +39,14 @@ Op Diag() {
     return Reshape(OnDiagonals(in[0], 1, ElementCount(in[0].shape())), shape);
   };
   return {.name = "diag",
-          .kinds = kAllKinds,
-          .ranks = {1, kMaxRank / 2},
-          .signature =
+.schema = {.kinds = kAllKinds,
+.ranks = {1, kMaxRank / 2}},
+.shapes = {.signature =
               [](const Form& form) {
                 const Axes axes = PlainAxes(form.rank());
                 return Signature{{axes}, {axes + axes}};
-              },
-          .reference = Single(reference)};
+              }},
+.judging = {.reference = Single(reference)}};
 }
 
 Op DiagPart() {
@@ -56,19 +57,19 @@ Op DiagPart() {
     return Reshape(Diagonal(Reshape(in[0], {n, n}), {0, 1}, 0), half);
   };
   return {.name = "diag_part",
-          .kinds = kAllKinds,
-          .ranks = {2, kMaxRank},
-          .signature =
+.schema = {.kinds = kAllKinds,
+.ranks = {2, kMaxRank}},
+.shapes = {.signature =
               [](const Form& form) {
                 const Axes axes = PlainAxes(form.rank() / 2);
                 return Signature{{axes + axes}, {axes}};
               },
-          .reference = Single(reference),
-          .draw =
+.draw =
               [](Draft& draft) {
                 Frames frames = DrawRegular(draft);
                 return draft.form.rank() % 2 == 0 ? frames : std::nullopt;
-              }};
+              }},
+.judging = {.reference = Single(reference)}};
 }
 
 Op MatrixDiag() {
@@ -84,7 +85,7 @@ Op MatrixDiag() {
                       .Output("y", "... n n")
                       .Reference(reference),
                   kAllKinds);
-  op.ranks[1] = kMaxRank - 1;
+  op.schema.ranks[1] = kMaxRank - 1;
   return op;
 }
 

@@ -3,6 +3,8 @@
 
 #include "gen/attrs.h"
 #include "ops/common/layers.h"
+#include "ops/core/families.h"
+#include "ops/array/stitch.h"
 
 namespace tc {
 namespace {
@@ -36,23 +38,23 @@ Frames DrawTake(Draft& draft) {
 
 Op TakeOp() {
   return {.name = "take",
-          .kinds = kAllKinds,
-          .operands = {{"x"}, {"indices", Role::kIndices}},
-          .attrs = {AxisAttr()},
-          .dim_names = {"n"},
-          .ranks = {1, kMaxRank},
-          .signature = TakeSignature,
-          .reference = Single([](const Inputs& in, const Attrs& attrs) {
+.schema = {.kinds = kAllKinds,
+.operands = {{"x"}, {"indices", Role::kIndices}},
+.attrs = {AxisAttr()},
+.dim_names = {"n"},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = TakeSignature,
+.draw = DrawTake},
+.values = {.narrow = [](const Form& form, size_t input, Domain& domain) {
+            const int64_t n = form.shapes[0][form.attrs.Int("axis")];
+            if (input == 1) domain.KeepRange(-n, n - 1);
+          }},
+.judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
             const int axis = static_cast<int>(attrs.Int("axis"));
             const Shape& shape = in[0].shape();
             return Reshape(Take(in[0], axis, FromEitherEnd(in[1], shape[axis])),
                            Replacing(shape, axis, in[1].shape()));
-          }),
-          .draw = DrawTake,
-          .narrow = [](const Form& form, size_t input, Domain& domain) {
-            const int64_t n = form.shapes[0][form.attrs.Int("axis")];
-            if (input == 1) domain.KeepRange(-n, n - 1);
-          }};
+          })}};
 }
 
 Expr AddedIntoRows(const Inputs& in, const Attrs&) {
@@ -65,30 +67,30 @@ Expr AddedIntoRows(const Inputs& in, const Attrs&) {
 
 Op ScatterAdd() {
   return {.name = "scatter_add",
-          .kinds = kNumbers,
-          .operands = {{"x"},
+.schema = {.kinds = kNumbers,
+.operands = {{"x"},
                        {"indices", Role::kIndices},
                        {"updates", Role::kData, /*beside=*/true}},
-          .dim_names = {"n", "m"},
-          .ranks = {1, kMaxRank},
-          .signature =
+.dim_names = {"n", "m"},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature =
               [](const Form& form) {
                 Axes x = PlainAxes(form.rank());
                 x[0].name = "n";
                 const Axes m = {{form.rank(), "m"}};
                 return Signature{{x, m, Replacing(x, 0, m)}, {x}};
-              },
-          .reference = Single(AddedIntoRows),
-          .narrow =
+              }},
+.values = {.narrow =
               [](const Form& form, size_t input, Domain& domain) {
                 if (input == 1) domain.KeepRange(0, form.shapes[0][0] - 1);
               },
-          .hints =
+.hints =
               [](const Form& form, size_t input, const Format& accumulate) {
                 const auto terms = static_cast<double>(form.shapes[1][0] + 1);
                 return input == 1 ? Hints()
                                   : Accumulating(accumulate, terms, 1);
-              }};
+              }},
+.judging = {.reference = Single(AddedIntoRows)}};
 }
 
 Expr SelectedItems(const Inputs& in, const Attrs&) {
@@ -106,12 +108,12 @@ bool MakePermutation(Tensor& tensor) {
 
 // The last input is a permutation.
 Op Permuting(Op op) {
-  const size_t last = op.operands.size() - 1;
-  op.narrow = [last](const Form& form, size_t input, Domain& domain) {
+  const size_t last = op.schema.operands.size() - 1;
+  op.values.narrow = [last](const Form& form, size_t input, Domain& domain) {
     if (input == last) domain.KeepRange(0, form.shapes[last][0] - 1);
   };
-  op.mend = [last](Case& c) { return MakePermutation(c.inputs[last]); };
-  op.rule = "the indices must be a permutation";
+  op.values.repair = [last](Case& c) { return MakePermutation(c.inputs[last]); };
+  op.values.rule = "the indices must be a permutation";
   return op;
 }
 
@@ -139,12 +141,12 @@ Op Permute() {
   };
   return Permuting(
       {.name = "permute_slices",
-       .kinds = kAllKinds,
-       .operands = {{"x"}, {"indices", Role::kIndices}},
-       .attrs = {{"axis", AttrKind::kAxis, 0}, FlagAttr("inverse")},
-       .ranks = {1, kMaxRank},
-       .signature = signature,
-       .reference = Single(reference)});
+.schema = {.kinds = kAllKinds,
+.operands = {{"x"}, {"indices", Role::kIndices}},
+.attrs = {{"axis", AttrKind::kAxis, 0}, FlagAttr("inverse")},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = signature},
+.judging = {.reference = Single(reference)}});
 }
 
 }  // namespace

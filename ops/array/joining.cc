@@ -5,6 +5,7 @@
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
 #include "tensor/text.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -34,7 +35,7 @@ Op ConcatOp() {
                    return Concat(in, AxisIn(attrs));
                  },
                  {1, kMaxRank});
-  op.signature = [](const Form& form) {
+  op.shapes.signature = [](const Form& form) {
     Signature signature = SignatureOfJoin(form, AxisIn(form.attrs));
     signature.outputs = {PlainAxes(form.rank())};
     signature.outputs[0][AxisIn(form.attrs)] = {.dim = kUnitDim,
@@ -61,7 +62,7 @@ Op Stacking(const char* name, int least_rank) {
     }
     return Concat(parts, axis_for(in[0].rank()));
   });
-  op.signature = [=](const Form& form) {
+  op.shapes.signature = [=](const Form& form) {
     return SignatureOfJoin(
         form, form.rank() < least_rank ? kMaxRank : axis_for(form.rank()));
   };
@@ -95,7 +96,7 @@ Op PadSequence() {
       "pad_sequence",
       {{"length", AttrKind::kInt, 0}, RealAttr("value", {0.0, 1.0, -1.0, 7.0})},
       PaddedSequences, {1, kMaxRank - 1});
-  op.signature = [](const Form& form) { return SignatureOfJoin(form, 0); };
+  op.shapes.signature = [](const Form& form) { return SignatureOfJoin(form, 0); };
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     DrawInt(draft, "length",
             draft.choices.Flag(0.5)
@@ -135,7 +136,7 @@ Op Parted(Op op, const char* name, bool descending) {
     if (descending) std::ranges::sort(parts, std::greater());
     return parts;
   };
-  op.adapt = [=](Form& form, int64_t) {
+  op.shapes.adapt = [=](Form& form, int64_t) {
     Ints parts = form.attrs.List(name);
     FitParts(parts, extent_of(form.shapes[0], form.attrs));
     form.attrs[name] = ordered(parts);
@@ -172,13 +173,13 @@ Op Splitting(const char* name, std::vector<AttrSpec> attrs,
     return Signature{{axes}};
   };
   return ShapedByReference({.name = name,
-                            .kinds = kAllKinds,
-                            .outputs = {{.name = "y", .repeats = true}},
-                            .attrs = std::move(attrs),
-                            .dim_names = {"n"},
-                            .ranks = {1, kMaxRank},
-                            .signature = signature,
-                            .reference = reference});
+.schema = {.kinds = kAllKinds,
+.outputs = {{.name = "y", .repeats = true}},
+.attrs = std::move(attrs),
+.dim_names = {"n"},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = signature},
+.judging = {.reference = reference}});
 }
 
 Exprs SplitEvenly(const Inputs& in, const Attrs& attrs) {

@@ -4,6 +4,7 @@
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
 #include "base/errors.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -11,10 +12,10 @@ namespace {
 Op Rearranging(const char* name, std::vector<AttrSpec> attrs,
                const Formula& formula) {
   return {.name = name,
-          .kinds = kAllKinds,
-          .attrs = std::move(attrs),
-          .signature = Elementwise,
-          .reference = Single(formula)};
+.schema = {.kinds = kAllKinds,
+.attrs = std::move(attrs)},
+.shapes = {.signature = Elementwise},
+.judging = {.reference = Single(formula)}};
 }
 
 Signature Resizing(const Form& form) {
@@ -28,7 +29,7 @@ Op TransposeOp() {
                       [](const Inputs& in, const Attrs& attrs) {
                         return Transpose(in[0], attrs.List("perm"));
                       });
-  op.signature = [](const Form& form) {
+  op.shapes.signature = [](const Form& form) {
     Signature signature = Elementwise(form);
     const Ints& perm = form.attrs.List("perm");
     for (size_t axis = 0; axis < perm.size(); ++axis) {
@@ -108,9 +109,9 @@ Op PadOp() {
                         .least = INT64_MIN,
                         .opt_in = true}},
                       Pad);
-  op.signature = Resizing;
-  op.draw = DrawPad;
-  op.output_shapes = [](const Form& form) {
+  op.shapes.signature = Resizing;
+  op.shapes.draw = DrawPad;
+  op.shapes.output_shapes = [](const Form& form) {
     Shape shape = form.shapes[0];
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const int64_t pads = form.attrs.List("pads_begin")[axis] +
@@ -154,8 +155,8 @@ Op SliceOp() {
                       {any_integers("begin", {}), any_integers("end", {}),
                        any_integers("step", 1)},
                       Sliced);
-  op.signature = Resizing;
-  op.draw = [](Draft& draft) -> Frames {
+  op.shapes.signature = Resizing;
+  op.shapes.draw = [](Draft& draft) -> Frames {
     Frames frames = DrawRegular(draft);
     if (!frames) return frames;
     const auto slice =
@@ -165,7 +166,7 @@ Op SliceOp() {
         {"begin", slice->begin}, {"end", slice->end}, {"step", slice->step}};
     return frames;
   };
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     Shape shape = form.shapes[0];
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       shape[axis] = RangeAlong(form.attrs, form.shapes[0], axis).count;

@@ -5,6 +5,7 @@
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
 #include "tensor/text.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -43,14 +44,14 @@ Op ReshapeOp() {
                                 DrawRank(draft.choices, Iota(kMaxRank + 1))));
         return true;
       });
-  op.draw = [free = op.draw](Draft& draft) -> Frames {
+  op.shapes.draw = [free = op.shapes.draw](Draft& draft) -> Frames {
     if (Listed(draft.contract, "shape") == nullptr) return free(draft);
     Shape target = DrawInts(draft, "shape", {1});
     std::ranges::replace(target, -1, 1 + draft.choices.UpTo(16));
     return std::vector{FrameOf(DrawRefactored(
         draft.choices, Limited(target), DrawRank(draft.choices, draft.ranks)))};
   };
-  op.adapt = [](Form& form, int64_t) {
+  op.shapes.adapt = [](Form& form, int64_t) {
     Shape shape = form.attrs.List("shape");
     int64_t left = ElementCount(form.shapes[0]);
     if (shape.empty() || left == ElementCount(shape)) return;
@@ -75,7 +76,7 @@ Expr WithoutUnitAxes(const Inputs& in, const Attrs& attrs) {
 Op Squeeze() {
   Op op =
       Moving("squeeze", {{"axes", AttrKind::kAxes, Ints()}}, WithoutUnitAxes);
-  op.signature = [](const Form& form) {
+  op.shapes.signature = [](const Form& form) {
     Axes axes = PlainAxes(form.rank());
     for (const int64_t axis : form.attrs.List("axes"))
       axes[axis].dim = kUnitDim;
@@ -96,7 +97,7 @@ Expr BroadcastTo(const Inputs& in, const Attrs& attrs) {
 
 Op BroadcastToOp(const char* name, int most_rank) {
   Op op = Moving(name, {ListAttr("shape")}, BroadcastTo, {0, most_rank});
-  op.draw = [](Draft& draft) -> Frames {
+  op.shapes.draw = [](Draft& draft) -> Frames {
     const int rank = DrawRank(draft.choices, draft.ranks);
     const int whole_rank =
         std::max(rank, DrawRank(draft.choices, Iota(kMaxRank + 1)));
@@ -131,8 +132,8 @@ Op SumToOp() {
                           static_cast<int>(rank - draft.choices.UpTo(rank))));
         return true;
       });
-  op.kinds = kNumbers;
-  op.adapt = [](Form& form, int64_t) {
+  op.schema.kinds = kNumbers;
+  op.shapes.adapt = [](Form& form, int64_t) {
     Shape shape = form.attrs.List("shape");
     for (int64_t back = 0;
          back < std::min<int64_t>(std::ssize(shape), form.rank()); ++back) {
@@ -141,7 +142,7 @@ Op SumToOp() {
     }
     form.attrs["shape"] = shape;
   };
-  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t, const Format& accumulate) {
     const int64_t terms =
         Volume(form.shapes[0]) / Volume(form.attrs.List("shape"));
     return Accumulating(accumulate, static_cast<double>(terms), 1);

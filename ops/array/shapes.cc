@@ -3,6 +3,7 @@
 
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -27,8 +28,8 @@ Op ShapeOfEach() {
     for (const Expr& x : in) shapes.push_back(Vector(x.shape()));
     return shapes;
   });
-  op.outputs[0].role = Role::kIndices;
-  op.output_dtypes = [](const Form& form, DType) {
+  op.schema.outputs[0].role = Role::kIndices;
+  op.schema.output_dtypes = [](const Form& form, DType) {
     return std::vector(form.shapes.size(), i64);
   };
   return op;
@@ -36,12 +37,12 @@ Op ShapeOfEach() {
 
 // Its inputs are lists of extents.
 Op OfShapes(Op op) {
-  op.kinds = kIntegers;
-  op.ranks = {1, 1};
-  op.narrow = [](const Form&, size_t, Domain& domain) {
+  op.schema.kinds = kIntegers;
+  op.schema.ranks = {1, 1};
+  op.values.narrow = [](const Form&, size_t, Domain& domain) {
     domain.KeepRange(0, INT32_MAX);
   };
-  op.hints = [](const Form&, size_t, const Format&) {
+  op.values.hints = [](const Form&, size_t, const Format&) {
     return Hints{.likely = {0, 3}};
   };
   return op;
@@ -69,17 +70,17 @@ bool MakeCompatible(Case& c) {
   return Assign(c.inputs[1], b) || changed;
 }
 
-Op OfTwoShapes(const char* name, decltype(Op::reference) reference) {
+Op OfTwoShapes(const char* name, decltype(JudgingRules::reference) reference) {
   return OfShapes({.name = name,
-                   .operands = {{"a"}, {"b"}},
-                   .signature =
+.schema = {.operands = {{"a"}, {"b"}}},
+.shapes = {.signature =
                        [](const Form&) {
                          return Signature{
                              {{{0, "", 0, kMaxRank}}, {{1, "", 0, kMaxRank}}}};
-                       },
-                   .reference = std::move(reference),
-                   .mend = MakeCompatible,
-                   .rule = "the shapes must broadcast"});
+                       }},
+.values = {.repair = MakeCompatible,
+.rule = "the shapes must broadcast"},
+.judging = {.reference = std::move(reference)}});
 }
 
 Op BroadcastArgs() {
@@ -87,7 +88,7 @@ Op BroadcastArgs() {
       "broadcast_shape", Single([](const Inputs& in, const Attrs&) {
         return Vector(BroadcastShape({IntegersOf(in[0]), IntegersOf(in[1])}));
       }));
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{std::max(form.shapes[0], form.shapes[1])};
   };
   return op;
@@ -110,13 +111,13 @@ Op BroadcastGradientArgs() {
     const auto [of_a, of_b] = SummedAxes(IntegersOf(in[0]), IntegersOf(in[1]));
     return Exprs{Vector(of_a), Vector(of_b)};
   });
-  op.outputs = {{"of_a"}, {"of_b"}};
-  op.attrs = {DerivedAttr("size_a"), DerivedAttr("size_b")};
-  op.output_shapes = [](const Form& form) {
+  op.schema.outputs = {{"of_a"}, {"of_b"}};
+  op.schema.attrs = {DerivedAttr("size_a"), DerivedAttr("size_b")};
+  op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{{form.attrs.Int("size_a")},
                               {form.attrs.Int("size_b")}};
   };
-  op.derive = [](const Case& c) -> Attrs {
+  op.values.derive = [](const Case& c) -> Attrs {
     const auto [of_a, of_b] =
         SummedAxes(IntegersOf(c.inputs[0]), IntegersOf(c.inputs[1]));
     return {{"size_a", std::ssize(of_a)}, {"size_b", std::ssize(of_b)}};
@@ -156,22 +157,22 @@ bool AgreeOffTheAxis(Case& c) {
 Op ConcatOffset() {
   Op op =
       OfShapes(OfMany("concat_offset", {{"axis", AttrKind::kInt}}, nullptr));
-  op.outputs[0].repeats = true;
-  op.signature = [](const Form& form) {
+  op.schema.outputs[0].repeats = true;
+  op.shapes.signature = [](const Form& form) {
     return Signature{
         std::vector(form.shapes.size(), Axes{{0, "", 1, kMaxRank}})};
   };
-  op.reference = Offsets;
-  op.output_shapes = [](const Form& form) {
+  op.judging.reference = Offsets;
+  op.shapes.output_shapes = [](const Form& form) {
     if (form.attrs.Int("axis") >= form.shapes[0][0])
       Fail("the shapes have no axis ", form.attrs.Int("axis"));
     return form.shapes;
   };
-  op.narrow = [](const Form&, size_t, Domain& domain) {
+  op.values.narrow = [](const Form&, size_t, Domain& domain) {
     domain.KeepRange(0, 1 << 24);
   };
-  op.mend = AgreeOffTheAxis;
-  op.rule = "the shapes must differ only along the axis";
+  op.values.repair = AgreeOffTheAxis;
+  op.values.rule = "the shapes must differ only along the axis";
   return Drawing(std::move(op), [](Draft& draft, const Shape& shape) {
     DrawInt(draft, "axis", draft.choices.UpTo(shape[0] - 1));
     return true;

@@ -6,6 +6,7 @@
 
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -162,9 +163,9 @@ Expr PlacedInZeros(const Inputs& in, const Attrs& attrs) {
 
 Op StridedSliceGrad() {
   Op op = Moving("strided_slice_grad", StridedSliceAttrs(), PlacedInZeros);
-  op.operands[0].name = std::string("g");
-  op.attrs.push_back(ListAttr("shape"));
-  op.draw = [](Draft& draft) -> Frames {
+  op.schema.operands[0].name = std::string("g");
+  op.schema.attrs.push_back(ListAttr("shape"));
+  op.shapes.draw = [](Draft& draft) -> Frames {
     const auto whole = DrawOwnExtents(
         draft, PlainAxes(DrawRank(draft.choices, Iota(kMaxRank + 1))));
     if (!whole) return std::nullopt;
@@ -211,25 +212,25 @@ Op ReverseSequence() {
     return Signature{{x, {x[form.attrs.Int("batch_axis")]}}, {x}};
   };
   return {.name = "reverse_sequence",
-          .kinds = kAllKinds,
-          .operands = {{"x"}, {"lengths", Role::kIndices}},
-          .attrs = {{"seq_axis", AttrKind::kAxis},
+.schema = {.kinds = kAllKinds,
+.operands = {{"x"}, {"lengths", Role::kIndices}},
+.attrs = {{"seq_axis", AttrKind::kAxis},
                     {"batch_axis", AttrKind::kAxis, 0}},
-          .ranks = {2, kMaxRank},
-          .signature = signature,
-          .reference = Single(ReversedSequences),
-          .output_shapes =
+.ranks = {2, kMaxRank}},
+.shapes = {.signature = signature,
+.output_shapes =
               [](const Form& form) {
                 if (form.attrs.Int("seq_axis") == form.attrs.Int("batch_axis"))
                   Fail("seq_axis and batch_axis must differ");
                 return std::vector<Shape>{form.shapes[0]};
-              },
-          .narrow =
+              }},
+.values = {.narrow =
               [](const Form& form, size_t input, Domain& domain) {
                 if (input == 1)
                   domain.KeepRange(0,
                                    form.shapes[0][form.attrs.Int("seq_axis")]);
-              }};
+              }},
+.judging = {.reference = Single(ReversedSequences)}};
 }
 
 Expr Tiled(const Inputs& in, const Attrs& attrs) {
@@ -285,10 +286,10 @@ Op Repeat() {
   Op op = Moving("repeat", {AxisAttr(), ListAttr("repeats")}, Repeated,
                  {1, kMaxRank});
   // Its reference has an index for each slice, too many to list in each try.
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{RepeatedShape(form.shapes[0], form.attrs)};
   };
-  op.adapt = [](Form& form, int64_t) {
+  op.shapes.adapt = [](Form& form, int64_t) {
     Ints times = form.attrs.List("repeats");
     if (times.size() > 1)
       times.resize(form.shapes[0][form.attrs.Int("axis")], 1);

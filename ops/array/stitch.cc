@@ -1,4 +1,5 @@
-// dynamic_stitch, whose output has as many rows as its indices name.
+#include "ops/array/stitch.h"
+
 #include <algorithm>
 
 #include "gen/attrs.h"
@@ -106,25 +107,25 @@ Expr Stitched(const Inputs& in, const Attrs& attrs) {
 
 Op DynamicStitch() {
   Op op = {.name = "dynamic_stitch",
-           .kinds = kAllKinds,
-           .operands = {{.name = "x", .repeats = true},
+.schema = {.kinds = kAllKinds,
+.operands = {{.name = "x", .repeats = true},
                         {.name = "indices",
                          .role = Role::kIndices,
                          .repeats = true}},
-           .attrs = {DerivedAttr("size")},
-           .signature = StitchSignature,
-           .reference = Single(Stitched),
-           .draw = DrawStitch,
-           .mend = CoverEveryRow,
-           .rule = "the indices must name every row of the output"};
-  op.output_shapes = [](const Form& form) {
+.attrs = {DerivedAttr("size")}},
+.shapes = {.signature = StitchSignature,
+.draw = DrawStitch},
+.values = {.repair = CoverEveryRow,
+.rule = "the indices must name every row of the output"},
+.judging = {.reference = Single(Stitched)}};
+  op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{StitchedShape(form, form.attrs.Int("size"))};
   };
-  op.narrow = [](const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     if (2 * input >= form.shapes.size())
       domain.KeepRange(0, form.attrs.Int("size") - 1);
   };
-  op.derive = [](const Case& c) -> Attrs {
+  op.values.derive = [](const Case& c) -> Attrs {
     const Ints all = AllIndices(c);
     return {{"size", all.empty() ? 0
                                  : std::clamp<int64_t>(std::ranges::max(all), 0,

@@ -9,7 +9,7 @@
 namespace tc {
 
 Op ShapedByReference(Op op) {
-  op.output_shapes = [reference = op.reference](const Form& form) {
+  op.shapes.output_shapes = [reference = op.judging.reference](const Form& form) {
     Inputs blanks;
     blanks.reserve(form.shapes.size());
     for (const Shape& shape : form.shapes) blanks.push_back(Constant(0, shape));
@@ -25,18 +25,18 @@ Op ShapedByReference(Op op) {
 Op Moving(const char* name, std::vector<AttrSpec> attrs, const Formula& formula,
           std::array<int, 2> ranks) {
   return ShapedByReference({.name = name,
-                            .kinds = kAllKinds,
-                            .attrs = std::move(attrs),
-                            .ranks = ranks,
-                            .signature = SameShapes,
-                            .reference = Single(formula)});
+.schema = {.kinds = kAllKinds,
+.attrs = std::move(attrs),
+.ranks = ranks},
+.shapes = {.signature = SameShapes},
+.judging = {.reference = Single(formula)}});
 }
 
 Op OfMany(const char* name, std::vector<AttrSpec> attrs, const Formula& formula,
           std::array<int, 2> ranks) {
   Op op = Moving(name, std::move(attrs), formula, ranks);
-  op.operands[0].repeats = true;
-  op.draw = [](Draft& draft) {
+  op.schema.operands[0].repeats = true;
+  op.shapes.draw = [](Draft& draft) {
     const size_t count = DrawInputCount(draft.choices);
     draft.form.shapes.assign(count,
                              Shape(DrawRank(draft.choices, draft.ranks), 1));
@@ -65,18 +65,18 @@ Op OneForEach(const char* name, Signature (*signature)(const Form&),
   };
   return ShapedByReference(
       {.name = name,
-       .kinds = kAllKinds,
-       .operands = {{.name = "x", .repeats = true}},
-       .outputs = {{.name = "y", .repeats = true}},
-       .signature = inputs_only,
-       .reference = reference,
-       .draw = draw,
-       .output_dtypes = [](const Form& form, DType) { return form.dtypes; },
-       .cost = 4});
+.schema = {.kinds = kAllKinds,
+.operands = {{.name = "x", .repeats = true}},
+.outputs = {{.name = "y", .repeats = true}},
+.output_dtypes = [](const Form& form, DType) { return form.dtypes; }},
+.shapes = {.signature = inputs_only,
+.draw = draw},
+.judging = {.reference = reference,
+.cost = 4}});
 }
 
 Op Drawing(Op op, const std::function<bool(Draft&, const Shape&)>& draw) {
-  op.draw = [draw, first = op.draw](Draft& draft) -> Frames {
+  op.shapes.draw = [draw, first = op.shapes.draw](Draft& draft) -> Frames {
     Frames frames = first ? first(draft) : DrawRegular(draft);
     if (!frames) return frames;
     draft.form.shapes.clear();
@@ -89,7 +89,7 @@ Op Drawing(Op op, const std::function<bool(Draft&, const Shape&)>& draw) {
 
 Frames DrawAttrsAndFrames(Draft& draft) {
   if (!DrawAttrs(draft)) return std::nullopt;
-  return DrawFrames(draft.choices, draft.op.signature(draft.form),
+  return DrawFrames(draft.choices, draft.op.shapes.signature(draft.form),
                     draft.contract);
 }
 

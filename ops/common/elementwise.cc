@@ -22,12 +22,12 @@ Op Pointwise(const char* name, const std::vector<const char*>& inputs,
   OpBuilder builder(name);
   for (const char* input : inputs) builder.Input(input, dims);
   Op op = BuiltIn(builder.Output("y", dims).Reference(formula), kinds);
-  op.attrs = std::move(attrs);
+  op.schema.attrs = std::move(attrs);
   return op;
 }
 
 Op Hinted(Op op, const std::vector<Hints>& hints) {
-  op.hints = [hints](const Form& form, size_t input, const Format&) {
+  op.values.hints = [hints](const Form& form, size_t input, const Format&) {
     Hints own = hints[input];
     // The real axis's limits mean nothing in the plane.
     if (Is(form.dtypes[input], kComplex)) own.likely = Hints().likely;
@@ -68,12 +68,12 @@ Op Aligned(const char* name, const char* y,
     return DrawFrames(draft.choices, signature(draft.form), draft.contract);
   };
   return {.name = name,
-          .operands = {{"x"}, {y, Role::kData, /*beside=*/true}},
-          .attrs = {{"axis", AttrKind::kAxis, 1}},
-          .ranks = {1, kMaxRank},
-          .signature = signature,
-          .reference = Single(reference),
-          .draw = draw};
+.schema = {.operands = {{"x"}, {y, Role::kData, /*beside=*/true}},
+.attrs = {{"axis", AttrKind::kAxis, 1}},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = signature,
+.draw = draw},
+.judging = {.reference = Single(reference)}};
 }
 
 }  // namespace tc

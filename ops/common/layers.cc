@@ -29,7 +29,7 @@ unsigned SpecialsIn(const Inputs& in) {
 }  // namespace
 
 Op Shaped(const char* name, Entries inputs, Entries outputs,
-          std::vector<AttrSpec> attrs, decltype(Op::reference) reference) {
+          std::vector<AttrSpec> attrs, decltype(JudgingRules::reference) reference) {
   OpDefinition definition = {name, "", inputs, outputs};
   for (auto& entry : definition.inputs) {
     if (entry.role == Role::kIndices && entry.into.empty())
@@ -37,19 +37,19 @@ Op Shaped(const char* name, Entries inputs, Entries outputs,
   }
   Op op = ShapesOf(definition);
   for (size_t i = 0; i < inputs.size(); ++i)
-    op.operands[i].role = inputs[i].role;
+    op.schema.operands[i].role = inputs[i].role;
   for (size_t i = 0; i < outputs.size(); ++i)
-    op.outputs[i].role = outputs[i].role;
-  op.attrs = std::move(attrs);
-  op.reference = std::move(reference);
+    op.schema.outputs[i].role = outputs[i].role;
+  op.schema.attrs = std::move(attrs);
+  op.judging.reference = std::move(reference);
   return op;
 }
 
 Op Layer(Op op, unsigned judged, int cost) {
-  op.probed = true;
-  op.cost = cost;
-  op.cost_of_gradients = 4 * cost;
-  op.reference = [own = op.reference, outputs = op.outputs, judged](
+  op.values.probed = true;
+  op.judging.cost = cost;
+  op.judging.cost_of_gradients = 4 * cost;
+  op.judging.reference = [own = op.judging.reference, outputs = op.schema.outputs, judged](
                      const Inputs& in, const Attrs& attrs) {
     Exprs results = own(in, attrs);
     const bool spoilt = (SpecialsIn(in) & ~judged) != 0;
@@ -60,7 +60,7 @@ Op Layer(Op op, unsigned judged, int cost) {
     }
     return results;
   };
-  op.hints = [own = op.hints, judged](const Form& form, size_t input,
+  op.values.hints = [own = op.values.hints, judged](const Form& form, size_t input,
                                       const Format& accumulate) {
     Hints hints = own ? own(form, input, accumulate) : Hints();
     hints.safe_magnitude =
@@ -72,7 +72,7 @@ Op Layer(Op op, unsigned judged, int cost) {
 }
 
 Op SummingAlong(Op op, size_t input, int axis) {
-  op.hints = [input, axis](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [input, axis](const Form& form, size_t, const Format& accumulate) {
     const int64_t terms =
         form.shapes[input][axis < 0 ? axis + form.rank(input) : axis];
     return Accumulating(accumulate, static_cast<double>(terms), 2);
@@ -81,7 +81,7 @@ Op SummingAlong(Op op, size_t input, int axis) {
 }
 
 Op Hinting(Op op, size_t input, const Hints& hints) {
-  op.hints = [others = op.hints, input, hints](const Form& form, size_t asked,
+  op.values.hints = [others = op.values.hints, input, hints](const Form& form, size_t asked,
                                                const Format& accumulate) {
     if (asked == input) return hints;
     return others ? others(form, asked, accumulate) : Hints();
@@ -90,7 +90,7 @@ Op Hinting(Op op, size_t input, const Hints& hints) {
 }
 
 Op Requiring(Op op, const char* rule, bool (*holds)(const Attrs&)) {
-  op.output_shapes = [rule, holds, own = op](const Form& form) {
+  op.shapes.output_shapes = [rule, holds, own = op](const Form& form) {
     if (!holds(form.attrs)) Fail(rule);
     return OutputShapes(own, form);
   };
@@ -98,12 +98,14 @@ Op Requiring(Op op, const char* rule, bool (*holds)(const Attrs&)) {
 }
 
 Op WithoutSecondOrderInFp8(Op op) {
-  op.refused_in_second_order = {f8e4m3fn, f8e5m2};
+  for (const DType dtype : DTypesOf(kFloat)) {
+    if (Info(dtype).bytes == 1) op.schema.refused_in_second_order.push_back(dtype);
+  }
   return op;
 }
 
 Op IndicesFrom(size_t first, Op op) {
-  op.output_dtypes = [first, count = op.outputs.size()](const Form&,
+  op.schema.output_dtypes = [first, count = op.schema.outputs.size()](const Form&,
                                                         DType data) {
     std::vector dtypes(first, data);
     dtypes.resize(count, i64);
@@ -113,7 +115,7 @@ Op IndicesFrom(size_t first, Op op) {
 }
 
 Op Refining(Op op, const std::function<void(const Form&, Signature&)>& refine) {
-  op.signature = [own = op.signature, refine](const Form& form) {
+  op.shapes.signature = [own = op.shapes.signature, refine](const Form& form) {
     Signature signature = own(form);
     refine(form, signature);
     return signature;
@@ -122,7 +124,7 @@ Op Refining(Op op, const std::function<void(const Form&, Signature&)>& refine) {
 }
 
 Op Within(Op op, size_t input, const std::function<Range(const Form&)>& range) {
-  op.narrow = [others = op.narrow, input, range](const Form& form, size_t asked,
+  op.values.narrow = [others = op.values.narrow, input, range](const Form& form, size_t asked,
                                                  Domain& domain) {
     if (others) others(form, asked, domain);
     if (asked != input) return;
@@ -134,9 +136,9 @@ Op Within(Op op, size_t input, const std::function<Range(const Form&)>& range) {
 
 Op WithReduction(
     Op op, const std::function<int64_t(const Inputs&, const Attrs&)>& count) {
-  op.least_probed = 4;  // Most of its cases have one result.
-  op.attrs.push_back(TextAttr("reduction", {"none", "sum", "mean"}));
-  op.reference = [own = op.reference, count](const Inputs& in,
+  op.values.least_probed = 4;  // Most of its cases have one result.
+  op.schema.attrs.push_back(TextAttr("reduction", {"none", "sum", "mean"}));
+  op.judging.reference = [own = op.judging.reference, count](const Inputs& in,
                                              const Attrs& attrs) -> Exprs {
     const Expr each = own(in, attrs)[0];
     const std::string& reduction = attrs.Text("reduction");

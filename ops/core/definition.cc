@@ -47,21 +47,21 @@ void CheckNames(const Op& op) {
       Fail("'", name, "' is no name; use letters, digits and underscores");
     if (!seen.insert(name).second) Fail("it uses the name '", name, "' twice");
   };
-  for (const Operand& operand : op.operands) check(operand.name);
-  for (const Operand& output : op.outputs) check(output.name);
-  for (const AttrSpec& spec : op.attrs) check(spec.name);
+  for (const Operand& operand : op.schema.operands) check(operand.name);
+  for (const Operand& output : op.schema.outputs) check(output.name);
+  for (const AttrSpec& spec : op.schema.attrs) check(spec.name);
   if (!IsName(op.name)) Fail("use letters, digits and underscores in its name");
 }
 
 Op Build(const OpDefinition& definition) {
   if (!definition.reference) Fail("it has no Reference");
   Op op = ShapesOf(definition);
-  if (std::ranges::none_of(op.operands, &Operand::is_data))
+  if (std::ranges::none_of(op.schema.operands, &Operand::is_data))
     Fail("it needs an Input");
   for (const auto& [name, values] : definition.attrs)
-    op.attrs.push_back(SpecOf(name, values));
+    op.schema.attrs.push_back(SpecOf(name, values));
   CheckNames(op);
-  op.reference = definition.reference;
+  op.judging.reference = definition.reference;
   return op;
 }
 
@@ -78,8 +78,8 @@ bool IsBeingDefined(const std::string& name) {
 
 Op BuiltIn(const OpBuilder& builder, unsigned kinds) {
   Op op = Build(builder.definition());
-  op.kinds = kinds;
-  op.elementwise = op.dim_names.empty();
+  op.schema.kinds = kinds;
+  op.schema.elementwise = op.schema.dim_names.empty();
   return op;
 }
 
@@ -87,14 +87,14 @@ Op BuildUserOp(const OpDefinition& definition) {
   const Defining defining(definition.name);
   Op op = Build(definition);
   // Nothing says that it is of one step, or what it does with large values.
-  op.elementwise = false;
-  op.probed = true;
+  op.schema.elementwise = false;
+  op.values.probed = true;
   op.is_users = true;
-  op.more_kinds = kIntegers;
-  op.output_dtypes = [count = op.outputs.size()](const Form&, DType data) {
+  op.schema.more_kinds = kIntegers;
+  op.schema.output_dtypes = [count = op.schema.outputs.size()](const Form&, DType data) {
     return std::vector(count, Is(data, kFloat) ? data : f32);
   };
-  op.reference = [own = std::make_shared<const Op>(op)](const Inputs& in,
+  op.judging.reference = [own = std::make_shared<const Op>(op)](const Inputs& in,
                                                         const Attrs& attrs) {
     const bool empty = std::ranges::any_of(
         in, [](const Expr& x) { return ElementCount(x.shape()) == 0; });

@@ -25,7 +25,7 @@ struct OpDefinition {
   std::vector<Entry> inputs = {};
   std::vector<Entry> outputs = {};
   std::vector<std::pair<std::string, std::vector<Attr>>> attrs = {};
-  decltype(Op::reference) reference = {};
+  decltype(JudgingRules::reference) reference = {};
 };
 
 // Whether all but their references are equal.

@@ -35,7 +35,7 @@ void CheckDims(const OpDefinition& definition, const std::vector<Dims>& inputs,
   }
   for (const auto* all : {&inputs, &outputs}) {
     for (const Dims& dims : *all) {
-      if (dims.lead != Dims::Lead::kNone && dims.lead != inputs[0].lead) {
+      if (dims.lead != Dims::SeenFailure::kNone && dims.lead != inputs[0].lead) {
         Fail(
             "only dims that start as the first input's do may start with ... "
             "or *, so put the main input first");
@@ -48,9 +48,9 @@ void CheckDims(const OpDefinition& definition, const std::vector<Dims>& inputs,
 }
 
 // The ranks of the inputs that have a lead follow the first's.
-Frames DrawLeads(Draft& draft, const std::vector<Dims>& inputs) {
+Frames DrawLeadingDims(Draft& draft, const std::vector<Dims>& inputs) {
   const int led = static_cast<int>(
-      std::ranges::count(inputs, Dims::Lead::kBroadcast, &Dims::lead));
+      std::ranges::count(inputs, Dims::SeenFailure::kBroadcast, &Dims::lead));
   const Ints ranks =
       led > 1 && draft.contract.broadcast
           ? DrawBroadcastRanks(draft.choices, draft.ranks, led)
@@ -58,11 +58,11 @@ Frames DrawLeads(Draft& draft, const std::vector<Dims>& inputs) {
   size_t next = 0;
   for (const Dims& dims : inputs) {
     const int64_t lead =
-        dims.lead == Dims::Lead::kNone ? 0 : ranks[next++] - inputs[0].count();
+        dims.lead == Dims::SeenFailure::kNone ? 0 : ranks[next++] - inputs[0].count();
     draft.form.shapes.emplace_back(lead + dims.count(), 1);
   }
   if (!DrawAttrs(draft)) return std::nullopt;
-  return DrawFrames(draft.choices, draft.op.signature(draft.form),
+  return DrawFrames(draft.choices, draft.op.shapes.signature(draft.form),
                     draft.contract);
 }
 
@@ -74,30 +74,32 @@ Op FromDims(const OpDefinition& definition) {
   const std::vector<Dims> outputs = DimsOf(definition.outputs);
   CheckDims(definition, inputs, outputs);
   const Dims& first = inputs[0];
-  Op op = {.name = definition.name, .operands = {}, .outputs = {}};
-  op.ranks = {first.count(),
-              first.lead == Dims::Lead::kNone ? first.count() : kMaxRank};
+  Op op = {.name = definition.name,
+.schema = {.operands = {},
+.outputs = {}}};
+  op.schema.ranks = {first.count(),
+              first.lead == Dims::SeenFailure::kNone ? first.count() : kMaxRank};
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Dims& dims = inputs[i];
-    Operand& operand = op.operands.emplace_back(
+    Operand& operand = op.schema.operands.emplace_back(
         Operand{definition.inputs[i].name, definition.inputs[i].role});
     const bool alike = dims.lead == first.lead && dims.count() == first.count();
-    operand.beside = i > 0 && !(alike && first.lead != Dims::Lead::kNone);
+    operand.beside = i > 0 && !(alike && first.lead != Dims::SeenFailure::kNone);
     for (const Dims::Word& word : dims.words) {
-      if (!word.name.empty()) op.dim_names.push_back(word.text);
+      if (!word.name.empty()) op.schema.dim_names.push_back(word.text);
     }
   }
   for (const auto& entry : definition.outputs)
-    op.outputs.push_back({entry.name});
-  op.signature = [=](const Form& form) {
+    op.schema.outputs.push_back({entry.name});
+  op.shapes.signature = [=](const Form& form) {
     Ints leads;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      const bool led = inputs[i].lead != Dims::Lead::kNone;
+      const bool led = inputs[i].lead != Dims::SeenFailure::kNone;
       leads.push_back(led ? std::max(form.rank(i) - inputs[i].count(), 0) : 0);
     }
     return SignatureOf(inputs, outputs, leads);
   };
-  op.draw = [inputs](Draft& draft) { return DrawLeads(draft, inputs); };
+  op.shapes.draw = [inputs](Draft& draft) { return DrawLeadingDims(draft, inputs); };
   return op;
 }
 
@@ -120,10 +122,10 @@ Axes AxesNamed(const Signature& signature, const Dims::Word& word) {
 std::vector<Dims> DimsAmong(const Op& base, const Entries& entries) {
   std::vector<Dims> all = DimsOf(entries);
   for (const Dims& dims : all) {
-    if (dims.lead != Dims::Lead::kNone)
+    if (dims.lead != Dims::SeenFailure::kNone)
       Fail("with Like, dims cannot start with ... or *");
     for (const Dims::Word& word : dims.words) {
-      if (!word.name.empty()) RequireKnown("dim", word.name, base.dim_names);
+      if (!word.name.empty()) RequireKnown("dim", word.name, base.schema.dim_names);
     }
   }
   return all;
@@ -152,16 +154,16 @@ std::vector<Shape> ShapesAmong(const Signature& signature, const Form& form,
 
 void ReplaceOutputs(const Op& base, const Entries& entries, Op& op) {
   const std::vector<Dims> outputs = DimsAmong(base, entries);
-  op.outputs.clear();
-  for (const auto& entry : entries) op.outputs.push_back({entry.name});
-  op.signature = [outputs, inner = op.signature](const Form& form) {
+  op.schema.outputs.clear();
+  for (const auto& entry : entries) op.schema.outputs.push_back({entry.name});
+  op.shapes.signature = [outputs, inner = op.shapes.signature](const Form& form) {
     Signature signature = inner(form);
     signature.outputs = AxesAmong(signature, outputs);
     return signature;
   };
-  if (!op.output_shapes) return;
-  op.output_shapes = [outputs, check = op.output_shapes,
-                      signature_of = op.signature](const Form& form) {
+  if (!op.shapes.output_shapes) return;
+  op.shapes.output_shapes = [outputs, check = op.shapes.output_shapes,
+                      signature_of = op.shapes.signature](const Form& form) {
     check(form);
     return ShapesAmong(signature_of(form), form, outputs);
   };
@@ -169,8 +171,8 @@ void ReplaceOutputs(const Op& base, const Entries& entries, Op& op) {
 
 Op FromAnother(const OpDefinition& definition) {
   const Op& base = RequireOp(definition.like);
-  if (!(base.kinds & kFloat) || base.primal != nullptr || base.named_dtype ||
-      !std::ranges::all_of(base.outputs, &Operand::is_data)) {
+  if (!(base.schema.kinds & kFloat) || base.primal != nullptr || base.schema.named_dtype ||
+      !std::ranges::all_of(base.schema.outputs, &Operand::is_data)) {
     Fail(
         "it can be Like only an op that is no gradient, and whose outputs all "
         "have its floating inputs' dtype, which ",
@@ -188,24 +190,24 @@ Op FromAnother(const OpDefinition& definition) {
         return AxesAmong(signature, inputs);
       },
       [inputs, &base](const Form& form) {
-        return ShapesAmong(base.signature(form), form, inputs);
+        return ShapesAmong(base.shapes.signature(form), form, inputs);
       });
   if (!definition.outputs.empty()) ReplaceOutputs(base, definition.outputs, op);
   op.name = definition.name;
   std::vector<std::string> left_out;
-  for (const AttrSpec& spec : base.attrs) {
+  for (const AttrSpec& spec : base.schema.attrs) {
     if (!spec.inherited) left_out.push_back(spec.name);
   }
-  std::erase_if(op.attrs, [](const AttrSpec& spec) { return !spec.inherited; });
-  op.draw = [inner = op.draw, first = op.attrs.size(), left_out](Draft& draft) {
+  std::erase_if(op.schema.attrs, [](const AttrSpec& spec) { return !spec.inherited; });
+  op.shapes.draw = [inner = op.shapes.draw, first = op.schema.attrs.size(), left_out](Draft& draft) {
     Contract contract = draft.contract;
     for (const std::string& name : left_out) contract.attrs.erase(name);
     Draft own = {draft.op, contract, draft.choices, draft.ranks};
     Frames frames = inner(own);
     for (const std::string& name : left_out) own.form.attrs.erase(name);
     draft.form = std::move(own.form);
-    for (size_t i = first; i < draft.op.attrs.size(); ++i) {
-      const AttrSpec& spec = draft.op.attrs[i];
+    for (size_t i = first; i < draft.op.schema.attrs.size(); ++i) {
+      const AttrSpec& spec = draft.op.schema.attrs[i];
       draft.form.attrs[spec.name] =
           DrawAttr(draft.choices, draft.contract, spec.name,
                    [&] { return draft.choices.OneOf(spec.samples); });
@@ -219,7 +221,7 @@ void KeepIndicesInRange(const Entries& entries, Op& op) {
   if (std::ranges::count(entries, Role::kIndices, &OpDefinition::Entry::role) ==
       0)
     return;
-  op.narrow = [entries, signature_of = op.signature, others = op.narrow](
+  op.values.narrow = [entries, signature_of = op.shapes.signature, others = op.values.narrow](
                   const Form& form, size_t input, Domain& domain) {
     const size_t first = form.shapes.size() - entries.size();
     if (input < first && others) others(form, input, domain);

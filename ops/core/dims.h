@@ -11,7 +11,7 @@
 namespace tc {
 
 struct Dims {
-  enum class Lead { kNone, kShared, kBroadcast };
+  enum class SeenFailure { kNone, kShared, kBroadcast };
 
   struct Word {
     std::string text;
@@ -25,7 +25,7 @@ struct Dims {
 
   int count() const { return static_cast<int>(words.size()); }
 
-  Lead lead = Lead::kNone;
+  SeenFailure lead = SeenFailure::kNone;
   std::vector<Word> words;
 };
 

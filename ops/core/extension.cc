@@ -26,7 +26,7 @@ Frame FrameAmong(const std::vector<Frame>& others, const Axes& axes,
 }  // namespace
 
 Form BaseForm(const Op& op, const Op& base, Form form) {
-  const size_t count = base.InputCount(op.Repeats(form.shapes.size()));
+  const size_t count = base.schema.InputCount(op.schema.Repeats(form.shapes.size()));
   form.shapes.resize(count);
   form.dtypes.resize(count, f32);
   return form;
@@ -37,25 +37,25 @@ Op Extended(
     const std::function<std::vector<Axes>(const Form&, const Signature&)>& axes,
     const std::function<std::vector<Shape>(const Form&)>& shapes) {
   Op op = {.name = base.name,
-           .elementwise = base.elementwise,
-           .operands = base.operands,
-           .outputs = base.outputs,
-           .attrs = base.attrs,
-           .dim_names = base.dim_names,
-           .ranks = base.ranks,
-           .rule = base.rule,
-           .steer = base.steer,
-           .probed = true,
-           .least_probed = base.least_probed,
-           .cost = base.cost,
-           .cost_of_gradients = base.cost_of_gradients};
-  op.operands.insert(op.operands.end(), more.begin(), more.end());
+.schema = {.elementwise = base.schema.elementwise,
+.operands = base.schema.operands,
+.outputs = base.schema.outputs,
+.attrs = base.schema.attrs,
+.dim_names = base.schema.dim_names,
+.ranks = base.schema.ranks},
+.values = {.rule = base.values.rule,
+.steer = base.values.steer,
+.probed = true,
+.least_probed = base.values.least_probed},
+.judging = {.cost = base.judging.cost,
+.cost_of_gradients = base.judging.cost_of_gradients}};
+  op.schema.operands.insert(op.schema.operands.end(), more.begin(), more.end());
   const auto own = [shell = op, &base](const Form& form) {
     return BaseForm(shell, base, form);
   };
-  op.signature = [=, &base](const Form& form) {
+  op.shapes.signature = [=, &base](const Form& form) {
     const Form part = own(form);
-    Signature signature = base.signature(part);
+    Signature signature = base.shapes.signature(part);
     for (Axes& added : axes(part, signature))
       signature.inputs.push_back(std::move(added));
     // Where base says nothing of its outputs' axes, they are as they come.
@@ -66,9 +66,9 @@ Op Extended(
     }
     return signature;
   };
-  op.draw = [=, &base](Draft& draft) -> Frames {
+  op.shapes.draw = [=, &base](Draft& draft) -> Frames {
     Draft inner = {base, draft.contract, draft.choices, draft.ranks};
-    Frames frames = base.draw ? base.draw(inner) : DrawRegular(inner);
+    Frames frames = base.shapes.draw ? base.shapes.draw(inner) : DrawRegular(inner);
     if (!frames) return frames;
     Form& form = inner.form;
     form.shapes.clear();
@@ -79,7 +79,7 @@ Op Extended(
     } catch (const Error&) {
       return std::nullopt;
     }
-    const std::vector<Axes> added_axes = axes(form, base.signature(form));
+    const std::vector<Axes> added_axes = axes(form, base.shapes.signature(form));
     for (size_t i = 0; i < added.size(); ++i) {
       frames->push_back(added_axes.empty()
                             ? FrameOf(added[i])
@@ -88,45 +88,45 @@ Op Extended(
     draft.form.attrs = form.attrs;
     return frames;
   };
-  if (base.output_shapes) {
-    op.output_shapes = [=, &base](const Form& form) {
-      return base.output_shapes(own(form));
+  if (base.shapes.output_shapes) {
+    op.shapes.output_shapes = [=, &base](const Form& form) {
+      return base.shapes.output_shapes(own(form));
     };
   }
-  if (base.adapt) {
-    op.adapt = [=, &base](Form& form, int64_t groups) {
+  if (base.shapes.adapt) {
+    op.shapes.adapt = [=, &base](Form& form, int64_t groups) {
       Form part = own(form);
-      base.adapt(part, groups);
+      base.shapes.adapt(part, groups);
       form.attrs = part.attrs;
     };
   }
-  if (base.narrow) {
-    op.narrow = [=, &base](const Form& form, size_t input, Domain& domain) {
+  if (base.values.narrow) {
+    op.values.narrow = [=, &base](const Form& form, size_t input, Domain& domain) {
       const Form part = own(form);
-      if (input < part.shapes.size()) base.narrow(part, input, domain);
+      if (input < part.shapes.size()) base.values.narrow(part, input, domain);
     };
   }
-  if (!base.rule.empty()) {
+  if (!base.values.rule.empty()) {
     const auto part_of = [own](const Case& c) {
       const auto count = std::ssize(own(FormOf(c)).shapes);
       return Case{c.op, c.attrs, {c.inputs.begin(), c.inputs.begin() + count}};
     };
-    op.mend = [part_of, &base](Case& c) {
+    op.values.repair = [part_of, &base](Case& c) {
       Case part = part_of(c);
-      if (!base.mend(part)) return false;
+      if (!base.values.repair(part)) return false;
       std::ranges::move(part.inputs, c.inputs.begin());
       return true;
     };
-    if (base.derive)
-      op.derive = [part_of, &base](const Case& c) {
-        return base.derive(part_of(c));
+    if (base.values.derive)
+      op.values.derive = [part_of, &base](const Case& c) {
+        return base.values.derive(part_of(c));
       };
   }
-  op.hints = [=, &base](const Form& form, size_t input,
+  op.values.hints = [=, &base](const Form& form, size_t input,
                         const Format& accumulate) {
     const Form part = own(form);
-    return base.hints && input < part.shapes.size()
-               ? base.hints(part, input, accumulate)
+    return base.values.hints && input < part.shapes.size()
+               ? base.values.hints(part, input, accumulate)
                : Hints();
   };
   return op;

@@ -27,7 +27,7 @@ template <typename T>
 std::vector<T> OfVaryingInputs(const Op& op, const std::vector<T>& items) {
   std::vector<T> kept;
   for (size_t i = 0; i < items.size(); ++i) {
-    if (op.operand(i, items.size()).has_gradient()) kept.push_back(items[i]);
+    if (op.schema.operand(i, items.size()).has_gradient()) kept.push_back(items[i]);
   }
   return kept;
 }
@@ -37,7 +37,7 @@ std::vector<T> OfDataOutputs(const Op& op, size_t inputs,
                              const std::vector<T>& items) {
   std::vector<T> kept;
   for (size_t i = 0; i < items.size(); ++i) {
-    if (op.output(i, inputs).has_gradient()) kept.push_back(items[i]);
+    if (op.schema.output(i, inputs).has_gradient()) kept.push_back(items[i]);
   }
   return kept;
 }
@@ -64,10 +64,10 @@ bool IsFinite(const Expr& input) {
 // The product of the greatest magnitudes of cotangents, which come from `first`
 // on. In an elementwise op they meet their own factors in one product.
 double CotangentReach(const Op& primal, const Inputs& in, size_t first) {
-  const size_t repeats = primal.Repeats(first);
-  if (primal.primal != nullptr) first = primal.primal->InputCount(repeats);
+  const size_t repeats = primal.schema.Repeats(first);
+  if (primal.primal != nullptr) first = primal.primal->schema.InputCount(repeats);
   double reach = 1;
-  for (size_t input = first; !primal.elementwise && input < in.size();
+  for (size_t input = first; !primal.schema.elementwise && input < in.size();
        ++input) {
     const Tensor* g = TensorOf(in[input]);
     double greatest = 1;
@@ -84,13 +84,13 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
   Inputs own;
   for (size_t i = 0; i < count; ++i) own.push_back(Distinct(in[i]));
   std::vector<Expr> gradients =
-      Gradients(OfDataOutputs(primal, count, primal.reference(own, attrs)),
+      Gradients(OfDataOutputs(primal, count, primal.judging.reference(own, attrs)),
                 {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
                 OfVaryingInputs<Expr>(primal, own));
   const double reach = CotangentReach(primal, in, count);
   for (Expr& gradient : gradients) {
-    gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.elementwise),
-                          primal.elementwise, reach);
+    gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.schema.elementwise),
+                          primal.schema.elementwise, reach);
   }
   return gradients;
 }
@@ -100,7 +100,7 @@ Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
   hints.safe_specials = 0;
   hints.masked_by_minus_infinity = false;
   if (!of_cotangent) return hints;
-  if (!primal.elementwise) hints.safe_magnitude = std::pow(accumulate.max, 0.2);
+  if (!primal.schema.elementwise) hints.safe_magnitude = std::pow(accumulate.max, 0.2);
   int64_t longest = 1;
   for (const Shape& shape : form.shapes) {
     for (int64_t extent : shape) longest = std::max(longest, extent);
@@ -134,43 +134,43 @@ Expr UnjudgedAtNonFinite(const Expr& gradient, const Inputs& in,
 }
 
 bool IsDifferentiable(const Op& op) {
-  return (op.kinds & kFloat) != 0 &&
-         std::ranges::any_of(op.outputs, &Operand::has_gradient) &&
-         std::ranges::any_of(op.operands, &Operand::has_gradient);
+  return (op.schema.kinds & kFloat) != 0 &&
+         std::ranges::any_of(op.schema.outputs, &Operand::has_gradient) &&
+         std::ranges::any_of(op.schema.operands, &Operand::has_gradient);
 }
 
 Op GradientOf(const Op& primal) {
   Op op = Extended(
-      primal, GradientsOf(primal.outputs),
+      primal, GradientsOf(primal.schema.outputs),
       [&](const Form& form, const Signature& signature) {
         return CotangentAxes(primal, form, signature);
       },
       [&](const Form& form) { return CotangentShapes(primal, form); });
   op.name += ".vjp";
-  for (const std::string& alias : primal.aliases)
-    op.aliases.push_back(alias + ".vjp");
-  op.outputs = GradientsOf(primal.operands);
+  for (const std::string& alias : primal.listing.aliases)
+    op.listing.aliases.push_back(alias + ".vjp");
+  op.schema.outputs = GradientsOf(primal.schema.operands);
   op.primal = &primal;
-  op.refused = primal.refused;
-  if (primal.primal != nullptr && op.refused.empty())
-    op.refused = primal.primal->refused_in_second_order;
-  op.cost = std::max(primal.cost, primal.cost_of_gradients);
-  op.family = primal.family;
-  op.formula = "the gradient of `" + primal.name + "`";
-  op.named_dtype = primal.named_dtype;
-  op.convolves = primal.convolves;
+  op.schema.refused = primal.schema.refused;
+  if (primal.primal != nullptr && op.schema.refused.empty())
+    op.schema.refused = primal.primal->schema.refused_in_second_order;
+  op.judging.cost = std::max(primal.judging.cost, primal.judging.cost_of_gradients);
+  op.listing.family = primal.listing.family;
+  op.listing.formula = "the gradient of `" + primal.name + "`";
+  op.schema.named_dtype = primal.schema.named_dtype;
+  op.judging.convolves = primal.judging.convolves;
   const auto shell = std::make_shared<const Op>(op);
   const auto count_in = [shell](size_t inputs) {
-    return shell->primal->InputCount(shell->Repeats(inputs));
+    return shell->primal->schema.InputCount(shell->schema.Repeats(inputs));
   };
-  op.signature = [shell, count_in](const Form& form) {
-    Signature signature = shell->signature(form);
+  op.shapes.signature = [shell, count_in](const Form& form) {
+    Signature signature = shell->shapes.signature(form);
     std::vector<Axes> own = signature.inputs;
     own.resize(count_in(own.size()));
     signature.outputs = OfVaryingInputs(*shell->primal, own);
     return signature;
   };
-  op.output_shapes = [shell, &primal](const Form& form) {
+  op.shapes.output_shapes = [shell, &primal](const Form& form) {
     const Form own = BaseForm(*shell, primal, form);
     size_t input = own.shapes.size();
     const std::vector<Shape> cotangents = CotangentShapes(primal, own);
@@ -180,7 +180,7 @@ Op GradientOf(const Op& primal) {
     }
     for (const Shape& shape : cotangents) {
       if (form.shapes[input] != shape) {
-        Fail(shell->InputName(input, form.shapes.size()), " has the shape ",
+        Fail(shell->schema.InputName(input, form.shapes.size()), " has the shape ",
              ToText(form.shapes[input]), ", but must have its output's, ",
              ToText(shape));
       }
@@ -188,25 +188,25 @@ Op GradientOf(const Op& primal) {
     }
     return OfVaryingInputs(primal, own.shapes);
   };
-  op.output_dtypes = [shell, &primal](const Form& form, DType) {
-    if (primal.named_dtype) {
-      const DType wanted = primal.named_dtype(form.attrs);
+  op.schema.output_dtypes = [shell, &primal](const Form& form, DType) {
+    if (primal.schema.named_dtype) {
+      const DType wanted = primal.schema.named_dtype(form.attrs);
       if (!Is(wanted, kFloat))
         Fail("an output of ", Name(wanted), " has no cotangent");
       if (form.dtypes[1] != wanted)
-        Fail(shell->operands[1].name, " must be ", Name(wanted));
+        Fail(shell->schema.operands[1].name, " must be ", Name(wanted));
     }
     return OfVaryingInputs(primal, BaseForm(*shell, primal, form).dtypes);
   };
-  op.reference = [count_in, &primal](const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [count_in, &primal](const Inputs& in, const Attrs& attrs) {
     return Differentiated(primal, count_in(in.size()), in, attrs);
   };
-  op.hints = [shell, count_in](const Form& form, size_t input,
+  op.values.hints = [shell, count_in](const Form& form, size_t input,
                                const Format& accumulate) {
     // A cotangent is one more factor, which the primal's must leave room for.
     Format narrower = accumulate;
     narrower.max = std::pow(accumulate.max, 0.65);
-    return GradientHints(*shell->primal, shell->hints(form, input, narrower),
+    return GradientHints(*shell->primal, shell->values.hints(form, input, narrower),
                          input >= count_in(form.shapes.size()), form,
                          accumulate);
   };
@@ -216,7 +216,7 @@ Op GradientOf(const Op& primal) {
 void FitCotangentShapes(const Op& op, Form& form) {
   if (op.primal == nullptr) {
     CheckInputs(op, form);
-    if (op.fit) op.fit(form);
+    if (op.shapes.fit) op.shapes.fit(form);
     return;
   }
   Form own = BaseForm(op, *op.primal, form);

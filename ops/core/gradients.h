@@ -23,12 +23,6 @@ Op GradientOf(const Op& primal);
 // Throws if those do not fit together.
 void FitCotangentShapes(const Op& op, Form& form);
 
-// Each element's interval lets a tied input have any part of a cotangent. This
-// checks that the parts add up to the whole. Other ops pass.
-std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
-                                      const Contract& contract,
-                                      const std::vector<Tensor>& outputs);
-
 }  // namespace tc
 
 #endif  // OPS_CORE_GRADIENTS_H_

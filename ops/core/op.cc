@@ -30,36 +30,36 @@ Place PlaceAmong(const std::vector<Operand>& operands, size_t index,
 }  // namespace
 
 Op Op::Means(std::string text, std::string_view names) && {
-  formula = std::move(text);
-  aliases = absl::StrSplit(std::string(names), ' ', absl::SkipEmpty());
+  listing.formula = std::move(text);
+  listing.aliases = absl::StrSplit(std::string(names), ' ', absl::SkipEmpty());
   return std::move(*this);
 }
 
-size_t Op::Repeats(size_t inputs) const {
+size_t Schema::Repeats(size_t inputs) const {
   if (!variadic()) return 1;
   const size_t repeating = std::ranges::count_if(operands, &Operand::repeats);
   return (inputs + repeating - operands.size()) / repeating;
 }
 
-size_t Op::InputCount(size_t repeats) const {
+size_t Schema::InputCount(size_t repeats) const {
   return operands.size() +
          (repeats - 1) * std::ranges::count_if(operands, &Operand::repeats);
 }
 
-const Operand& Op::operand(size_t input, size_t inputs) const {
+const Operand& Schema::operand(size_t input, size_t inputs) const {
   return PlaceAmong(operands, input, Repeats(inputs)).operand;
 }
 
-const Operand& Op::output(size_t output, size_t inputs) const {
+const Operand& Schema::output(size_t output, size_t inputs) const {
   return PlaceAmong(outputs, output, splits() ? SIZE_MAX : Repeats(inputs))
       .operand;
 }
 
-std::string Op::InputName(size_t input, size_t inputs) const {
+std::string Schema::InputName(size_t input, size_t inputs) const {
   return PlaceAmong(operands, input, Repeats(inputs)).Name();
 }
 
-std::string Op::OutputName(size_t output, size_t inputs) const {
+std::string Schema::OutputName(size_t output, size_t inputs) const {
   return PlaceAmong(outputs, output, splits() ? SIZE_MAX : Repeats(inputs))
       .Name();
 }
@@ -67,8 +67,8 @@ std::string Op::OutputName(size_t output, size_t inputs) const {
 std::string OutputKey(size_t output) { return "out" + std::to_string(output); }
 
 void Derive(const Op& op, Case& c) {
-  if (!op.derive) return;
-  for (const auto& [name, attr] : op.derive(c)) c.attrs[name] = attr;
+  if (!op.values.derive) return;
+  for (const auto& [name, attr] : op.values.derive(c)) c.attrs[name] = attr;
 }
 
 Inputs InputsOf(const Case& c) {
@@ -81,7 +81,7 @@ Inputs InputsOf(const Case& c) {
 }
 
 std::vector<Expr> ReferencesOf(const Op& op, const Case& c) {
-  return op.reference(InputsOf(c), c.attrs);
+  return op.judging.reference(InputsOf(c), c.attrs);
 }
 
 Form FormOf(const std::vector<Expr>& inputs, const Attrs& attrs) {

@@ -106,9 +106,37 @@ struct WrongElement {
   Mismatch mismatch;
 };
 
-struct Op {
-  std::string name;
+// What an op takes and gives.
+struct Schema {
+  unsigned all_kinds() const { return kinds | more_kinds; }
+  std::vector<DType> DTypesAmong(unsigned some_kinds) const {
+    std::vector<DType> dtypes = DTypesOf(some_kinds);
+    for (const DType dtype : refused) std::erase(dtypes, dtype);
+    return dtypes;
+  }
+  bool variadic() const {
+    return std::ranges::any_of(operands, &Operand::repeats);
+  }
+  // Its attributes or its shape say how many outputs it has.
+  bool splits() const { return outputs[0].repeats && !variadic(); }
+
+  // How often an operand that repeats comes among this many inputs.
+  size_t Repeats(size_t inputs) const;
+  size_t InputCount(size_t repeats) const;
+  const Operand& operand(size_t input, size_t inputs) const;
+  const Operand& output(size_t output, size_t inputs) const;
+  // "x", or "x2" for one that repeats.
+  std::string InputName(size_t input, size_t inputs) const;
+  std::string OutputName(size_t output, size_t inputs) const;
+
   unsigned kinds = kFloat;  // Of the dtypes that its data may have.
+  // Further kinds of data, which `sample` draws only if it is asked to.
+  unsigned more_kinds = 0;
+  // Of its kinds, those in which its check, or that of its second order, would
+  // pass wrong results. The audit finds them.
+  std::vector<DType> refused = {};
+  std::vector<DType> refused_in_second_order = {};
+
   bool elementwise = false;
   std::vector<Operand> operands = {{"x"}};
   std::vector<Operand> outputs = {{"y"}};
@@ -116,34 +144,36 @@ struct Op {
   std::vector<std::string> dim_names = {};
   std::array<int, 2> ranks = {0, kMaxRank};
 
-  // May look only at ranks and attributes, and at an extent that sets groups.
-  // With output_shapes, it may leave out the outputs.
-  std::function<Signature(const Form&)> signature = {};
-  // One expression for each output.
-  std::function<std::vector<Expr>(const Inputs&, const Attrs&)> reference = {};
-
-  // The rest are optional.
-
-  // By default: ranks, then each attribute by its kind, then the signature.
-  std::function<Frames(Draft&)> draw = {};
-  // By default the signature's. Throws if attributes do not fit the shapes.
-  std::function<std::vector<Shape>(const Form&)> output_shapes = {};
   // By default the data's, which is the argument.
   std::function<std::vector<DType>(const Form&, DType)> output_dtypes = {};
   // For an op whose attributes name the dtype of its output.
   std::function<DType(const Attrs&)> named_dtype = {};
+};
+
+// How its shapes and attributes are drawn and checked. Only the signature is
+// required.
+struct ShapeRules {
+  // May look only at ranks and attributes, and at an extent that sets groups.
+  // With output_shapes, it may leave out the outputs.
+  std::function<Signature(const Form&)> signature = {};
+  // By default: ranks, then each attribute by its kind, then the signature.
+  std::function<Frames(Draft&)> draw = {};
+  // By default the signature's. Throws if attributes do not fit the shapes.
+  std::function<std::vector<Shape>(const Form&)> output_shapes = {};
   // Sets the attributes that follow from shapes, after those have changed.
   std::function<void(Form&, int64_t groups)> adapt = {};
-
   // Sets the shapes of the inputs that follow from the others'.
   std::function<void(Form&)> fit = {};
+};
 
+// Which values it is defined for, and which test it best. All are optional.
+struct ValueRules {
   // Rules out the values of an input that the op is not defined for.
   std::function<void(const Form&, size_t input, Domain&)> narrow = {};
   // Changes combinations of values that it is not defined for, and says if
   // there were any.
-  std::function<bool(Case&)> mend = {};
-  // What mend sees to, if that concerns a whole input, which it may not manage.
+  std::function<bool(Case&)> repair = {};
+  // What repair sees to, if that concerns a whole input, which it may not manage.
   std::string rule = {};
   // The derived attributes. With these, shapes depend on values.
   std::function<Attrs(const Case&)> derive = {};
@@ -151,7 +181,16 @@ struct Op {
       hints = {};
   // Changes values that would leave much of a large case unjudged.
   std::function<void(Case&, const std::vector<Domain>&)> steer = {};
+  // Its hints are rough, so the oracle is asked whether a case would be judged.
+  bool probed = false;
+  // Smaller cases are not asked about, so that extreme values are still run.
+  int64_t least_probed = 32;
+};
 
+// What its right results are. Only the reference is required.
+struct JudgingRules {
+  // One expression for each output.
+  std::function<std::vector<Expr>(const Inputs&, const Attrs&)> reference = {};
   // For an op with many right answers, in place of comparing with reference.
   std::function<std::optional<WrongElement>(const Case&, const Contract&,
                                             const std::vector<Tensor>& outputs)>
@@ -165,50 +204,32 @@ struct Op {
   bool spreads = false;
   // A contract's `algorithm` applies to it.
   bool convolves = false;
-  // Its hints are rough, so the oracle is asked whether a case would be judged.
-  bool probed = false;
-  // Smaller cases are not asked about, so that extreme values are still run.
-  int64_t least_probed = 32;
-  // Of its kinds, those in which its check, or that of its second order, would
-  // pass wrong results. The audit finds them.
-  std::vector<DType> refused = {};
-  std::vector<DType> refused_in_second_order = {};
-  // Further kinds of data, which `sample` draws only if it is asked to.
-  unsigned more_kinds = 0;
-  bool is_users = false;
+
   // How many times the usual an element takes to judge. Cases are that much
   // smaller.
   int cost = 1;
   int cost_of_gradients = 1;
-  // The op that it is the gradient of.
-  const Op* primal = nullptr;
+};
 
+// How the catalogue shows it.
+struct OpListing {
   std::string family = {};
   std::string formula = {};  // In Markdown.
   std::vector<std::string> aliases = {};
+};
 
+struct Op {
   // Sets the formula, and the aliases, which spaces separate.
   Op Means(std::string text, std::string_view names = {}) &&;
 
-  unsigned all_kinds() const { return kinds | more_kinds; }
-  std::vector<DType> DTypesAmong(unsigned some_kinds) const {
-    std::vector<DType> dtypes = DTypesOf(some_kinds);
-    for (const DType dtype : refused) std::erase(dtypes, dtype);
-    return dtypes;
-  }
-  bool variadic() const {
-    return std::ranges::any_of(operands, &Operand::repeats);
-  }
-  // Its attributes or its shape say how many outputs it has.
-  bool splits() const { return outputs[0].repeats && !variadic(); }
-  // How often an operand that repeats comes among this many inputs.
-  size_t Repeats(size_t inputs) const;
-  size_t InputCount(size_t repeats) const;
-  const Operand& operand(size_t input, size_t inputs) const;
-  const Operand& output(size_t output, size_t inputs) const;
-  // "x", or "x2" for one that repeats.
-  std::string InputName(size_t input, size_t inputs) const;
-  std::string OutputName(size_t output, size_t inputs) const;
+  std::string name;
+  Schema schema = {};
+  ShapeRules shapes = {};
+  ValueRules values = {};
+  JudgingRules judging = {};
+  OpListing listing = {};
+  const Op* primal = nullptr;  // The op that it is the gradient of.
+  bool is_users = false;
 };
 
 // Users' ops and then the built-in ones, each followed by its gradients.
@@ -216,6 +237,8 @@ std::vector<const Op*> Catalogue();
 // By name or alias. Null if there is none.
 const Op* FindOp(const std::string& name);
 const Op& RequireOp(const std::string& name);
+// By name or alias. Throws, with the nearest name, for a glob that matches none.
+std::vector<const Op*> SelectOps(const std::vector<std::string>& globs);
 std::vector<std::string> OpNames();
 
 // Sets a case's derived attributes.

@@ -54,7 +54,7 @@ const Tensor& Given(const Expr& x) {
 }
 
 bool DrawAttrs(Draft& draft) {
-  for (const AttrSpec& spec : draft.op.attrs) {
+  for (const AttrSpec& spec : draft.op.schema.attrs) {
     // Lists and numbers without samples depend on extents, so come later.
     if (spec.kind >= AttrKind::kPerAxis ||
         (spec.kind < AttrKind::kAxis && spec.samples.empty())) {
@@ -72,14 +72,14 @@ bool DrawAttrs(Draft& draft) {
 
 Frames DrawRegular(Draft& draft) {
   const int ranked = static_cast<int>(
-      std::ranges::count_if(draft.op.operands, &Operand::is_ranked));
+      std::ranges::count_if(draft.op.schema.operands, &Operand::is_ranked));
   const Ints ranks =
       ranked > 1 && draft.contract.broadcast
           ? DrawBroadcastRanks(draft.choices, draft.ranks, ranked)
           : Ints(ranked, DrawRank(draft.choices, draft.ranks));
   for (int64_t rank : ranks) draft.form.shapes.emplace_back(rank, 1);
   if (!DrawAttrs(draft)) return std::nullopt;
-  return DrawFrames(draft.choices, draft.op.signature(draft.form),
+  return DrawFrames(draft.choices, draft.op.shapes.signature(draft.form),
                     draft.contract);
 }
 
@@ -129,7 +129,7 @@ Hints Accumulating(const Format& accumulate, double terms, int degree) {
 
 Hints HintsOf(Reduction reduction, double terms, DType dtype,
               const Format& accumulate) {
-  if (reduction >= Reduction::kMax) return {};
+  if (IsExtreme(reduction)) return {};
   if (reduction == Reduction::kLogSum)
     return {.safe_magnitude = accumulate.max / 4,
             .masked_by_minus_infinity = true};
@@ -150,8 +150,8 @@ Hints OfDeviations(const Format& accumulate, double terms) {
 }
 
 Op FloatOfIntegers(Op op) {
-  op.more_kinds |= kIntegers;
-  op.output_dtypes = [usual = op.output_dtypes](const Form& form, DType data) {
+  op.schema.more_kinds |= kIntegers;
+  op.schema.output_dtypes = [usual = op.schema.output_dtypes](const Form& form, DType data) {
     if (Is(data, kIntegers)) data = f32;
     return usual ? usual(form, data) : std::vector{data};
   };
@@ -159,30 +159,30 @@ Op FloatOfIntegers(Op op) {
 }
 
 Op GivingReals(Op op) {
-  op.output_dtypes = [](const Form&, DType data) {
+  op.schema.output_dtypes = [](const Form&, DType data) {
     return std::vector{PartType(data)};
   };
   return op;
 }
 
 Op Giving(DType dtype, Op op) {
-  op.outputs[0].role = Role::kFrozen;
-  op.output_dtypes = [dtype](const Form&, DType) { return std::vector{dtype}; };
+  op.schema.outputs[0].role = Role::kFrozen;
+  op.schema.output_dtypes = [dtype](const Form&, DType) { return std::vector{dtype}; };
   return op;
 }
 
 Op Probed(Op op) {
-  op.probed = true;
+  op.values.probed = true;
   return op;
 }
 
 Op GivingBooleans(Op op) {
-  op.outputs[0].role = Role::kMask;
-  op.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };
+  op.schema.outputs[0].role = Role::kMask;
+  op.schema.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };
   return op;
 }
 
-decltype(Op::steer) AvoidingComplexZero(size_t input) {
+decltype(ValueRules::steer) AvoidingComplexZero(size_t input) {
   return [input](Case& c, const std::vector<Domain>& domains) {
     Tensor& z = c.inputs[input];
     if (!Is(z.dtype(), kComplex)) return;

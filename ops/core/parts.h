@@ -1,4 +1,4 @@
-// The files of the catalogue, and what they are written with.
+// The parts that ops are commonly put together from.
 #ifndef OPS_CORE_PARTS_H_
 #define OPS_CORE_PARTS_H_
 
@@ -8,48 +8,6 @@
 #include "ops/core/op.h"
 
 namespace tc {
-
-std::vector<Op> UnaryOps();
-std::vector<Op> BinaryOps();
-std::vector<Op> ActivationOps();
-std::vector<Op> SpecialOps();
-std::vector<Op> CompositeOps();
-std::vector<Op> BackwardOps();
-std::vector<Op> QuantizationOps();
-std::vector<Op> ReductionOps();
-std::vector<Op> ScanOps();
-std::vector<Op> SegmentOps();
-std::vector<Op> CountingOps();
-std::vector<Op> OrderingOps();
-std::vector<Op> NormalizationOps();
-std::vector<Op> ContractionOps();
-std::vector<Op> EinsumOps();
-std::vector<Op> MatrixOps();
-std::vector<Op> FourierOps();
-std::vector<Op> AttentionOps();
-std::vector<Op> TransformerOps();
-std::vector<Op> ChannelNormOps();
-std::vector<Op> ConvolutionOps();
-std::vector<Op> LocalConvolutionOps();
-std::vector<Op> PoolOps();
-std::vector<Op> SamplingOps();
-std::vector<Op> RegionOps();
-std::vector<Op> LossOps();
-std::vector<Op> ClassLossOps();
-std::vector<Op> PathOps();
-std::vector<Op> MetricOps();
-std::vector<Op> RecurrentOps();
-std::vector<Op> NoiseOps();
-std::vector<Op> MovementOps();
-std::vector<Op> ReshapingOps();
-std::vector<Op> JoiningOps();
-std::vector<Op> SlicingOps();
-std::vector<Op> BlockOps();
-std::vector<Op> DiagonalOps();
-std::vector<Op> IndexingOps();
-std::vector<Op> CreationOps();
-std::vector<Op> ShapeOps();
-Op DynamicStitch();
 
 using Formula = std::function<Expr(const Inputs&, const Attrs&)>;
 
@@ -114,7 +72,7 @@ Op FloatOfIntegers(Op op);
 Op Probed(Op op);
 
 // Steers one complex input off 0, where its op is unjudged.
-decltype(Op::steer) AvoidingComplexZero(size_t input);
+decltype(ValueRules::steer) AvoidingComplexZero(size_t input);
 
 // The steps of the default way to draw, for ops that add to it.
 bool DrawAttrs(Draft& draft);

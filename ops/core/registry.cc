@@ -5,9 +5,11 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "ops/core/parts.h"
 #include "ops/core/gradients.h"
 #include "base/errors.h"
+#include "base/glob.h"
+#include "ops/core/families.h"
+#include "ops/core/definition.h"
 
 namespace tc {
 namespace {
@@ -69,7 +71,7 @@ const std::deque<Lineage>& BuiltInOps() {
     std::vector<Op> ops;
     for (const auto& [family, members] : kFamilies) {
       for (Op& op : members()) {
-        op.family = family;
+        op.listing.family = family;
         ops.push_back(std::move(op));
       }
     }
@@ -87,7 +89,7 @@ const Op* FindBuiltIn(const std::string& name) {
     for (const Lineage& lineage : BuiltInOps()) {
       for (const Op& op : lineage) {
         all.emplace(op.name, &op);
-        for (const std::string& alias : op.aliases) all.emplace(alias, &op);
+        for (const std::string& alias : op.listing.aliases) all.emplace(alias, &op);
       }
     }
     return all;
@@ -194,6 +196,19 @@ const Op& RequireOp(const std::string& name) {
   return *op;
 }
 
+std::vector<const Op*> SelectOps(const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    if (!AnyMatches({glob}, OpNames()))
+      Fail("--op matches nothing: ", UnknownName("op", glob, OpNames()));
+  }
+  std::vector<const Op*> ops;
+  for (const std::string& name : OpNames()) {
+    const Op* op = AnyMatches(globs, {name}) ? FindOp(name) : nullptr;
+    if (op != nullptr && std::ranges::count(ops, op) == 0) ops.push_back(op);
+  }
+  return ops;
+}
+
 std::vector<std::string> OpNames() {
   const std::lock_guard lock(UserOps().mutex);
   std::vector<std::string> names;
@@ -205,7 +220,7 @@ std::vector<std::string> OpNames() {
   for (const Lineage& lineage : BuiltInOps()) {
     for (const Op& op : lineage) {
       names.push_back(op.name);
-      names.insert(names.end(), op.aliases.begin(), op.aliases.end());
+      names.insert(names.end(), op.listing.aliases.begin(), op.listing.aliases.end());
     }
   }
   return names;

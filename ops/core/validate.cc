@@ -7,7 +7,7 @@
 
 #include "gen/attrs.h"
 #include "oracle/bundle.h"
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 #include "base/work_meter.h"
 #include "base/errors.h"
 #include "tensor/layout.h"
@@ -74,7 +74,7 @@ Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
 
 void AddFallbacks(const Op& op, Attrs& attrs) {
   for (const auto& entry : attrs) RequireAttr(op, entry.first);
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     if (attrs.contains(spec.name)) continue;
     if (!spec.fallback) Fail("the attribute '", spec.name, "' is missing");
     attrs[spec.name] = *spec.fallback;
@@ -86,18 +86,18 @@ void NormalizeAttrs(const Op& op, Form& form) {
   const bool pads_given =
       attrs.contains("pads_begin") || attrs.contains("pads_end");
   AddFallbacks(op, attrs);
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     Attr& attr = attrs[spec.name];
     attr = WithContext(spec.name, [&] {
       return Resolved(spec, Coerced(spec, attr), form.rank());
     });
   }
-  if (pads_given || !attrs.contains("padding") || !op.adapt) return;
+  if (pads_given || !attrs.contains("padding") || !op.shapes.adapt) return;
   // A named padding says what the pads are.
-  const Signature signature = op.signature(form);
+  const Signature signature = op.shapes.signature(form);
   BindDims(signature, form.shapes);
   Form adapted = form;
-  op.adapt(adapted, signature.groups);
+  op.shapes.adapt(adapted, signature.groups);
   for (const char* name : {"pads_begin", "pads_end"})
     attrs[name] = adapted.attrs[name];
 }
@@ -134,10 +134,10 @@ void CheckStorage(const std::string& name, const Tensor& input) {
 void CheckValues(const Op& op, const Form& form, const Case& c) {
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& input = c.inputs[i];
-    const std::string& name = op.operand(i, c.inputs.size()).name;
+    const std::string& name = op.schema.operand(i, c.inputs.size()).name;
     CheckStorage(name, input);
     const Domain domain = Narrowed(op, form, i, Domain(input.dtype()));
-    for (int64_t part = 0; op.narrow && part < PartCount(input); ++part) {
+    for (int64_t part = 0; op.values.narrow && part < PartCount(input); ++part) {
       const Scalar value = ReadScalar(input, part);
       if (!domain.Contains(value)) {
         Fail("it is not defined for ", ToText(value, input.dtype()), " in ",
@@ -145,9 +145,9 @@ void CheckValues(const Op& op, const Form& form, const Case& c) {
       }
     }
   }
-  if (!op.mend && !op.derive) return;
-  Case mended = c;
-  if (const auto broken = BrokenRule(op, mended)) Fail(*broken);
+  if (!op.values.repair && !op.values.derive) return;
+  Case fixed = c;
+  if (const auto broken = BrokenRule(op, fixed)) Fail(*broken);
 }
 
 void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
@@ -177,8 +177,8 @@ void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
 }
 
 void CheckInputCount(const Op& op, size_t count) {
-  if (count < op.operands.size() || count != op.InputCount(op.Repeats(count))) {
-    Fail("it takes ", op.operands.size(), op.variadic() ? " or more" : "",
+  if (count < op.schema.operands.size() || count != op.schema.InputCount(op.schema.Repeats(count))) {
+    Fail("it takes ", op.schema.operands.size(), op.schema.variadic() ? " or more" : "",
          " inputs, but got ", count);
   }
 }
@@ -195,9 +195,9 @@ void NormalizeCase(const Op& op, Case& c) {
   Form form = FormOf(c);
   NormalizeForm(op, form);
   const Attrs given = std::exchange(c.attrs, form.attrs);
-  if (op.derive) {
-    BindDims(op.signature(form), form.shapes);
-    for (const auto& [name, attr] : op.derive(c)) {
+  if (op.values.derive) {
+    BindDims(op.shapes.signature(form), form.shapes);
+    for (const auto& [name, attr] : op.values.derive(c)) {
       if (!given.contains(name)) form.attrs[name] = attr;
     }
     NormalizeForm(op, form);
@@ -240,12 +240,12 @@ void CheckInputs(const Op& op, const Form& form) {
   const size_t count = form.shapes.size();
   CheckInputCount(op, count);
   for (size_t i = 0; i < count; ++i) {
-    const Operand& operand = op.operand(i, count);
+    const Operand& operand = op.schema.operand(i, count);
     CheckInputDType(op, operand, form.dtypes[i]);
     const int rank = form.rank(i);
-    if (operand.is_ranked() && (rank < op.ranks[0] || rank > op.ranks[1])) {
-      Fail("the rank of ", operand.name, " must be from ", op.ranks[0], " to ",
-           op.ranks[1], ", but is ", rank);
+    if (operand.is_ranked() && (rank < op.schema.ranks[0] || rank > op.schema.ranks[1])) {
+      Fail("the rank of ", operand.name, " must be from ", op.schema.ranks[0], " to ",
+           op.schema.ranks[1], ", but is ", rank);
     }
   }
 }
@@ -290,10 +290,10 @@ const Op& NormalizeInvalid(Case& c) {
     const size_t count = c.inputs.size();
     CheckInputCount(op, count);
     for (size_t i = 0; i < count; ++i) {
-      CheckStorage(op.InputName(i, count), c.inputs[i]);
+      CheckStorage(op.schema.InputName(i, count), c.inputs[i]);
     }
     AddFallbacks(op, c.attrs);
-    for (const AttrSpec& spec : op.attrs) {
+    for (const AttrSpec& spec : op.schema.attrs) {
       Attr& attr = c.attrs[spec.name];
       attr = WithContext(spec.name,
                          [&] { return Typed(spec, attr, c.inputs[0].rank()); });
@@ -303,14 +303,14 @@ const Op& NormalizeInvalid(Case& c) {
 }
 
 std::optional<std::string> BrokenRule(const Op& op, Case& c) {
-  for (const auto& [name, attr] : op.derive ? op.derive(c) : Attrs()) {
+  for (const auto& [name, attr] : op.values.derive ? op.values.derive(c) : Attrs()) {
     if (c.attrs.at(name) == attr) continue;
     return absl::StrCat(name, " is ", ToText(c.attrs.at(name)),
                         ", but the values make it ", ToText(attr));
   }
-  if (!op.mend || !op.mend(c)) return std::nullopt;
-  return op.rule.empty() ? "it is not defined for a pair of these values"
-                         : op.rule;
+  if (!op.values.repair || !op.values.repair(c)) return std::nullopt;
+  return op.values.rule.empty() ? "it is not defined for a pair of these values"
+                         : op.values.rule;
 }
 
 bool IsValid(Case c) {
@@ -323,7 +323,7 @@ bool IsValid(Case c) {
 }
 
 std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
-  const Signature signature = op.signature(form);
+  const Signature signature = op.shapes.signature(form);
   const Ints dims = BindDims(signature, form.shapes);
   for (const Work& work : signature.work) {
     const int64_t steps = Volume(ShapeOf(work.axes, dims, signature.groups));
@@ -333,8 +333,8 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
     }
   }
   std::vector<Shape> shapes;
-  if (op.output_shapes) {
-    shapes = op.output_shapes(form);
+  if (op.shapes.output_shapes) {
+    shapes = op.shapes.output_shapes(form);
   } else {
     shapes.reserve(signature.outputs.size());
     for (const Axes& axes : signature.outputs)
@@ -350,31 +350,31 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
 }
 
 std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data) {
-  if (op.output_dtypes) return op.output_dtypes(form, data);
+  if (op.schema.output_dtypes) return op.schema.output_dtypes(form, data);
   return std::vector(
-      op.outputs[0].repeats ? OutputShapes(op, form).size() : op.outputs.size(),
+      op.schema.outputs[0].repeats ? OutputShapes(op, form).size() : op.schema.outputs.size(),
       data);
 }
 
 DType FirstDataType(const Op& op, const Form& form) {
   size_t input = 0;
-  while (!op.operand(input, form.dtypes.size()).is_data()) ++input;
+  while (!op.schema.operand(input, form.dtypes.size()).is_data()) ++input;
   return form.dtypes[input];
 }
 
 void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
-  const unsigned kinds = operand.role == Role::kData ? op.all_kinds()
+  const unsigned kinds = operand.role == Role::kData ? op.schema.all_kinds()
                          : operand.role == Role::kFrozen
-                             ? op.all_kinds() | kIntegers
+                             ? op.schema.all_kinds() | kIntegers
                          : operand.role == Role::kMask  ? kBool | kIntegers
                          : operand.role == Role::kScale ? kFloat
                                                         : kIntegers;
   if (Is(dtype, kinds) && (operand.role != Role::kData ||
-                           std::ranges::count(op.refused, dtype) == 0)) {
+                           std::ranges::count(op.schema.refused, dtype) == 0)) {
     return;
   }
   Fail(operand.name, " cannot be ", Name(dtype), "; it may be ",
-       absl::StrJoin(Names(operand.role == Role::kData ? op.DTypesAmong(kinds)
+       absl::StrJoin(Names(operand.role == Role::kData ? op.schema.DTypesAmong(kinds)
                                                        : DTypesOf(kinds)),
                      ", "));
 }
@@ -383,26 +383,26 @@ void CheckOutputDType(const Op& op, DType usual, DType dtype) {
   if (dtype == usual) return;
   unsigned kinds = Is(usual, kInexact) ? Info(usual).kind : kIntegers;
   // Integers may be summed or multiplied into a float, as in a quantised model.
-  if (Is(usual, kIntegers) && !op.output_dtypes && !op.check && !op.narrow) {
-    kinds |= op.kinds & kFloat;
+  if (Is(usual, kIntegers) && !op.schema.output_dtypes && !op.judging.check && !op.values.narrow) {
+    kinds |= op.schema.kinds & kFloat;
   }
   // An attribute has the last word on a dtype.
-  const bool fixed = op.named_dtype && op.primal == nullptr;
+  const bool fixed = op.schema.named_dtype && op.primal == nullptr;
   if (fixed || !Is(dtype, kinds)) {
     Fail("an output of ", Name(usual), " cannot be given as ", Name(dtype));
   }
 }
 
 Domain Narrowed(const Op& op, const Form& form, size_t input, Domain domain) {
-  if (op.operand(input, form.shapes.size()).role == Role::kMask)
+  if (op.schema.operand(input, form.shapes.size()).role == Role::kMask)
     domain.KeepRange(0, 1);
-  if (op.narrow) op.narrow(form, input, domain);
+  if (op.values.narrow) op.values.narrow(form, input, domain);
   return domain;
 }
 
 const AttrSpec& RequireAttr(const Op& op, const std::string& name) {
   std::vector<std::string> names;
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     if (name == spec.name) return spec;
     names.emplace_back(spec.name);
   }

@@ -2,6 +2,7 @@
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
 #include "oracle/grad/rules.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -84,7 +85,7 @@ Op Rectifier(const char* name, const Hints& hints,
 
 Op Sigmoid() {
   Op op = Unary("sigmoid", kSigmoid, kFloat, kOfExp);
-  op.more_kinds |= kComplex;
+  op.schema.more_kinds |= kComplex;
   return op;
 }
 
@@ -96,7 +97,7 @@ Op ConcatenatedRelu() {
                                           static_cast<int>(attrs.Int("axis"))));
              },
              {1, kMaxRank});
-  op.kinds = kFloat;
+  op.schema.kinds = kFloat;
   return op;
 }
 

@@ -1,13 +1,14 @@
 // Gradients that are ops of their own. Most start from the saved output, so
 // they are other functions than OP.vjp.
 #include "ops/common/elementwise.h"
+#include "ops/core/families.h"
 #include "ops/core/gradients.h"
 #include "oracle/grad/gradient.h"
 
 namespace tc {
 namespace {
 
-constexpr double kCorners[] = {0, 1, -1, 6, 0.5};
+constexpr double kBackwardCorners[] = {0, 1, -1, 6, 0.5};
 
 using Slope = Expr (*)(const Expr& saved, const Expr& g);
 
@@ -22,7 +23,7 @@ Op Backward(const char* name, const char* first, const char* second,
                       /*of_one_step=*/false, 1);
   };
   std::vector<Hints> hints(2, {.safe_specials = 0});
-  hints[saved] = {kCorners, likely, kInfinity, 0};
+  hints[saved] = {kBackwardCorners, likely, kInfinity, 0};
   OpBuilder builder(name);
   builder.Input(first, "...")
       .Input(second, "...")
@@ -31,7 +32,7 @@ Op Backward(const char* name, const char* first, const char* second,
   return Probed(Hinted(BuiltIn(builder, kinds), hints));
 }
 
-Expr Where(const Expr& low, const Expr& high, const Expr& g) {
+Expr PassedWhere(const Expr& low, const Expr& high, const Expr& g) {
   return Select(Less(low, high), g, 0);
 }
 
@@ -70,10 +71,10 @@ std::vector<Op> BackwardOps() {
                [](X y, X g) { return g * Conjugate(y) * Conjugate(y) * -1; })
           .Means("`-g * conj(y*y)`", "tf:ReciprocalGrad"),
       Backward("relu_grad", "g", "x", kReals, any,
-               [](X x, X g) { return Where(0, x, g); })
+               [](X x, X g) { return PassedWhere(0, x, g); })
           .Means("g where x > 0, and else 0", "tf:ReluGrad"),
       Backward("relu6_grad", "g", "x", kReals, {-12, 12},
-               [](X x, X g) { return Where(0, x, Where(x, 6, g)); })
+               [](X x, X g) { return PassedWhere(0, x, PassedWhere(x, 6, g)); })
           .Means("g where 0 < x < 6, and else 0", "tf:Relu6Grad"),
       Backward("elu_grad", "g", "y", kFloat, {-1, kInfinity},
                [](X y, X g) { return Select(Less(y, 0), g * (y + 1), g); })

@@ -1,5 +1,6 @@
 // Elementwise ops of two and three inputs.
 #include "ops/common/elementwise.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -14,7 +15,7 @@ Op OfPair(const char* name, unsigned kinds, const Formula& formula) {
 }
 
 Op Selecting(Op op) {
-  op.selects = true;
+  op.judging.selects = true;
   return op;
 }
 
@@ -26,7 +27,7 @@ Op Comparison(const char* name, Fn fn, unsigned kinds, bool swapped = false) {
 }
 
 // The least integer divided by -1 overflows, so such a dividend is raised by 1.
-bool MendOverflowingQuotients(Case& c) {
+bool RepairOverflowingQuotients(Case& c) {
   Tensor& a = c.inputs[0];
   const Tensor& b = c.inputs[1];
   if (!Is(a.dtype(), kSigned) || !Is(b.dtype(), kSigned)) return false;
@@ -68,11 +69,11 @@ Op Division(const char* name, Fn of_integers, Fn of_others,
   };
   Op op = Hinted(OfPair(name, kinds, reference),
                  std::vector<Hints>(2, {.safe_specials = kNans}));
-  if ((kinds & kComplex) != 0) op.steer = AvoidingComplexZero(1);
-  op.narrow = [](const Form&, size_t input, Domain& domain) {
+  if ((kinds & kComplex) != 0) op.values.steer = AvoidingComplexZero(1);
+  op.values.narrow = [](const Form&, size_t input, Domain& domain) {
     if (input == 1 && Is(domain.dtype(), kIntegers)) domain.DropZero();
   };
-  op.mend = MendOverflowingQuotients;
+  op.values.repair = RepairOverflowingQuotients;
   return op;
 }
 
@@ -83,7 +84,7 @@ Op Logical(const char* name, Fn fn) {
 
 Op Shift(const char* name, Fn fn) {
   Op op = Binary(name, fn, kIntegers);
-  op.narrow = [](const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     if (input == 1) domain.KeepRange(0, 8 * Info(form.dtypes[0]).bytes - 1);
   };
   return op;
@@ -91,7 +92,7 @@ Op Shift(const char* name, Fn fn) {
 
 Op Multiply() {
   Op op = Binary("multiply", Fn::kMultiply, kNumbers);
-  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t, const Format& accumulate) {
     return Is(form.dtypes[0], kComplex) ? Accumulating(accumulate, 1, 2)
                                         : Hints();
   };
@@ -102,7 +103,7 @@ Op Divide(const char* name) {
   Op op = OfPair(name, kInexact, [](const Inputs& in, const Attrs&) {
     return Map(Fn::kDivide, in);
   });
-  op.steer = AvoidingComplexZero(1);
+  op.values.steer = AvoidingComplexZero(1);
   return op;
 }
 
@@ -115,8 +116,8 @@ Op FromParts() {
   Op op = Pointwise(
       "complex", {"real", "imag"}, kFloat,
       [](const Inputs& in, const Attrs&) { return Map(Fn::kFromParts, in); });
-  op.outputs[0].role = Role::kFrozen;
-  op.output_dtypes = [](const Form&, DType data) {
+  op.schema.outputs[0].role = Role::kFrozen;
+  op.schema.output_dtypes = [](const Form&, DType data) {
     return std::vector{data == f64 ? c128 : c64};
   };
   return op;
@@ -124,18 +125,18 @@ Op FromParts() {
 
 Op Pow() {
   Op op = Binary("pow", Fn::kPow, kNumbers);
-  op.narrow = [](const Form&, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form&, size_t input, Domain& domain) {
     if (input == 1 && Is(domain.dtype(), kIntegers))
       domain.KeepRange(0, kInfinity);
   };
-  op.hints = [](const Form& form, size_t input, const Format&) -> Hints {
+  op.values.hints = [](const Form& form, size_t input, const Format&) -> Hints {
     const DType dtype = form.dtypes[input];
     if (input == 0) {
       return {kPowBases, {Is(dtype, kFloat) ? 0 : -kInfinity, kInfinity}};
     }
     return {kPowExponents, {-70, 70}, Is(dtype, kComplex) ? 6 : kInfinity};
   };
-  op.steer = AvoidingComplexZero(0);
+  op.values.steer = AvoidingComplexZero(0);
   return op;
 }
 

@@ -1,6 +1,7 @@
 // Elementwise ops of a few steps.
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
+#include "ops/core/families.h"
 #include "ops/core/gradients.h"
 #include "oracle/grad/rules.h"
 
@@ -31,8 +32,8 @@ Expr TimesLog(Fn log, double pole, const Exprs& in) {
       [log](const Exprs& own) { return own[0] * Map(log, {own[1]}); }));
 }
 
-Op OfPair(const char* name, unsigned kinds, Expr (*formula)(const Inputs&),
-          const Hints& of_b = {kZeros}) {
+Op OfTwoTensors(const char* name, unsigned kinds,
+                Expr (*formula)(const Inputs&), const Hints& of_b = {kZeros}) {
   const auto reference = [formula](const Inputs& in, const Attrs&) {
     return formula(in);
   };
@@ -71,8 +72,8 @@ Op AddN() {
   Op op = OfMany("add_n", {}, [](const Inputs& in, const Attrs&) {
     return Reshape(Reduce(Reduction::kSum, Stacked(in, 0), {0}), in[0].shape());
   });
-  op.kinds = kNumbers;
-  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+  op.schema.kinds = kNumbers;
+  op.values.hints = [](const Form& form, size_t, const Format& accumulate) {
     return Accumulating(accumulate, static_cast<double>(form.shapes.size()), 1);
   };
   return op;
@@ -88,22 +89,22 @@ Op Polynomial() {
     for (size_t i = 1; i + 1 < in.size(); ++i) y = y * in.back() + in[i];
     return y;
   };
-  return {
-      .name = "polyval",
-      .kinds = kNumbers,
-      .operands = {{.name = "c", .repeats = true}, {"x"}},
-      .signature = Elementwise,
-      .reference = Single(horner),
-      .draw =
-          [](Draft& draft) {
-            return DrawBroadcasting(
-                draft,
-                2 + draft.choices.Draw(
-                        7, [](Random& random) { return random.Between(0, 7); },
-                        ChoiceKind::kCount));
-          },
-      .probed = true,
-      .cost = 8};
+  return {.name = "polyval",
+          .schema = {.kinds = kNumbers,
+                     .operands = {{.name = "c", .repeats = true}, {"x"}}},
+          .shapes = {.signature = Elementwise,
+                     .draw =
+                         [](Draft& draft) {
+                           return DrawBroadcasting(
+                               draft, 2 + draft.choices.Draw(
+                                              7,
+                                              [](Random& random) {
+                                                return random.Between(0, 7);
+                                              },
+                                              ChoiceKind::kCount));
+                         }},
+          .values = {.probed = true},
+          .judging = {.reference = Single(horner), .cost = 8}};
 }
 
 }  // namespace
@@ -111,7 +112,7 @@ Op Polynomial() {
 std::vector<Op> CompositeOps() {
   const Hints of_log = {kZeros, kPositive};
   return {
-      OfPair("squared_difference", kNumbers, SquaredDifference, {})
+      OfTwoTensors("squared_difference", kNumbers, SquaredDifference, {})
           .Means("`conj(a - b) * (a - b)`",
                  "tf:SquaredDifference tf.math:squared_difference "
                  "chainer:squared_difference chainer:squared_error"),
@@ -119,26 +120,27 @@ std::vector<Op> CompositeOps() {
           Pointwise("approximate_equal", {"a", "b"}, kFloat, ApproximatelyEqual,
                     {RealAttr("tolerance", {1e-5, 1.0, 0.25, 0.01})}))
           .Means("`abs(a - b) < tolerance`", "tf:ApproximateEqual"),
-      OfPair("divide_no_nan", kInexact,
-             [](const Inputs& in) { return Guarded(kDivide, in, in[1]); })
+      OfTwoTensors("divide_no_nan", kInexact,
+                   [](const Inputs& in) { return Guarded(kDivide, in, in[1]); })
           .Means("`a / b`, but 0 where b is 0", "tf.math:divide_no_nan"),
-      OfPair("multiply_no_nan", kInexact,
-             [](const Inputs& in) { return Guarded(kMultiply, in, in[1]); })
+      OfTwoTensors(
+          "multiply_no_nan", kInexact,
+          [](const Inputs& in) { return Guarded(kMultiply, in, in[1]); })
           .Means("`a * b`, but 0 where b is 0", "tf.math:multiply_no_nan"),
       Hinted(Pointwise("reciprocal_no_nan", {"x"}, kInexact, ReciprocalOrZero),
              {{kZeros}})
           .Means("`1 / x`, but 0 where x is 0", "tf.math:reciprocal_no_nan"),
-      OfPair("xdivy", kInexact,
-             [](const Inputs& in) { return Guarded(kDivide, in, in[0]); })
+      OfTwoTensors("xdivy", kInexact,
+                   [](const Inputs& in) { return Guarded(kDivide, in, in[0]); })
           .Means("`a / b`, but 0 where a is 0", "tf.math:xdivy"),
-      OfPair(
+      OfTwoTensors(
           "xlogy", kInexact,
           [](const Inputs& in) { return TimesLog(kLog, 0, in); }, of_log)
           .Means("`a * log(b)`, but 0 where a is 0, even if b is NaN",
                  "tf.math:xlogy"),
-      OfPair("xlog1py", kInexact,
-             [](const Inputs& in) { return TimesLog(kLog1p, -1, in); },
-             {kZeros, {-1, kInfinity}})
+      OfTwoTensors("xlog1py", kInexact,
+                   [](const Inputs& in) { return TimesLog(kLog1p, -1, in); },
+                   {kZeros, {-1, kInfinity}})
           .Means("`a * log1p(b)`, but 0 where a is 0, even if b is NaN",
                  "tf.math:xlog1py"),
       Probed(Hinted(Pointwise("lerp", {"p", "a", "b"}, kFloat, Interpolated),

@@ -3,6 +3,7 @@
 
 #include "ops/common/elementwise.h"
 #include "tensor/elements.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -51,15 +52,15 @@ constexpr Hints kOfGamma = {kGammaPoints, {-170, kInfinity}};
 constexpr Hints kOfShape = {kShapes, {0, 200}, 5000, kNans};
 
 Op Costly(int cost, Op op) {
-  op.cost = cost;
-  op.cost_of_gradients = 4 * cost;
+  op.judging.cost = cost;
+  op.judging.cost_of_gradients = 4 * cost;
   return op;
 }
 
 // Outside these ranges of its inputs it is NaN. So before its own steering,
 // most values that lie outside are folded in.
 Op DefinedOn(const std::vector<Range>& ranges, Op op) {
-  op.steer = [ranges, own = op.steer](Case& c,
+  op.values.steer = [ranges, own = op.values.steer](Case& c,
                                       const std::vector<Domain>& domains) {
     for (size_t input = 0; input < ranges.size(); ++input) {
       Tensor& x = c.inputs[input];
@@ -97,8 +98,8 @@ Op Parametrized(const char* name, Fn fn, const std::vector<const char*>& inputs,
                 [fn](const Inputs& in, const Attrs&) { return Map(fn, in); }),
       hints);
   for (size_t i = 0; i + 1 < inputs.size(); ++i)
-    op.operands[i].role = Role::kFrozen;
-  op.output_dtypes = [](const Form& form, DType) {
+    op.schema.operands[i].role = Role::kFrozen;
+  op.schema.output_dtypes = [](const Form& form, DType) {
     return std::vector{form.dtypes.back()};
   };
   return Costly(16, std::move(op));
@@ -107,7 +108,7 @@ Op Parametrized(const char* name, Fn fn, const std::vector<const char*>& inputs,
 Op Polygamma() {
   Op op = Parametrized("polygamma", Fn::kPolygamma, {"n", "x"},
                        {{kOrders, {0, 12}, 200, 0}, kOfGamma});
-  op.steer = [](Case& c, const std::vector<Domain>& domains) {
+  op.values.steer = [](Case& c, const std::vector<Domain>& domains) {
     Tensor& n = c.inputs[0];
     for (int64_t i = 0; i < n.size(); ++i) {
       const double whole = std::ceil(std::abs(n[i]));
@@ -124,7 +125,7 @@ Op Incomplete(const char* name, Fn fn, const std::vector<const char*>& inputs,
   std::vector<Hints> hints(inputs.size(), kOfShape);
   hints.back() = of_x;
   Op op = Parametrized(name, fn, inputs, hints);
-  op.steer = [last = inputs.size() - 1](Case& c,
+  op.values.steer = [last = inputs.size() - 1](Case& c,
                                         const std::vector<Domain>& domains) {
     // A parameter of 0 is unjudged.
     for (size_t input = 0; input < last; ++input) {

@@ -4,6 +4,7 @@
 
 #include "ops/common/elementwise.h"
 #include "base/errors.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -28,7 +29,7 @@ constexpr double kRoundingPoints[] = {0,      0.5,     -0.5,   1,      -1,
 
 // For a function whose complex results are unjudged where they grow too large.
 Op Bounded(Op op, double safe_for_c64, double safe_for_c128) {
-  op.hints = [=, real_hints = op.hints](const Form& form, size_t input,
+  op.values.hints = [=, real_hints = op.values.hints](const Form& form, size_t input,
                                         const Format& accumulate) {
     Hints hints = real_hints(form, input, accumulate);
     if (form.dtypes[0] == c64) hints.safe_magnitude = safe_for_c64;
@@ -43,7 +44,7 @@ Op Exponential(const char* name, Fn fn, const Hints& hints) {
 }
 
 Op WithPoleAtZero(Op op) {
-  op.steer = AvoidingComplexZero(0);
+  op.values.steer = AvoidingComplexZero(0);
   return op;
 }
 
@@ -62,7 +63,7 @@ Op ByKind(const char* name, unsigned kinds, Fn of_real, Fn of_complex) {
 
 Op Sign() {
   Op op = ByKind("sign", kReals, Fn::kSign, Fn::kDirection);
-  op.more_kinds = kComplex;
+  op.schema.more_kinds = kComplex;
   return op;
 }
 
@@ -97,24 +98,32 @@ Expr Converted(const Inputs& in, const Attrs& attrs) {
   return Map(truncates ? Fn::kTrunc : Fn::kIdentity, in);
 }
 
+AttrSpec CastTarget() {
+  // This list never grows: a kernel gets any other only if it names that one.
+  constexpr DType kUnnamed[] = {boolean, i8, i16, i32, i64, u8, u16, u32, u64,
+                                f8e4m3fn, f8e5m2, f16, bf16, f32, f64, c64, c128};
+  AttrSpec to = {"to", AttrKind::kText};
+  for (const DType dtype : DTypesOf(kAllKinds)) {
+    const bool unnamed = std::ranges::count(kUnnamed, dtype) > 0;
+    (unnamed ? to.samples : to.opt_in_texts).emplace_back(Name(dtype));
+  }
+  return to;
+}
+
 Op Cast() {
-  std::vector<Attr> targets;
-  targets.reserve(kDTypeTable.size());
-  for (const DTypeInfo& info : kDTypeTable) targets.emplace_back(info.name);
-  Op op = Hinted(Pointwise("cast", {"x"}, kAllKinds, Converted,
-                           {{"to", AttrKind::kText, {}, targets}}),
+  Op op = Hinted(Pointwise("cast", {"x"}, kAllKinds, Converted, {CastTarget()}),
                  {{kRoundingPoints}});
-  op.named_dtype = [](const Attrs& attrs) {
+  op.schema.named_dtype = [](const Attrs& attrs) {
     return ParseDType(attrs.Text("to"));
   };
-  op.output_dtypes = [](const Form& form, DType from) {
+  op.schema.output_dtypes = [](const Form& form, DType from) {
     const DType target = ParseDType(form.attrs.Text("to"));
     if (Is(from, kComplex) && Is(target, kReals)) {
       Fail("a complex dtype can be cast only to a complex one or to bool");
     }
     return std::vector{target};
   };
-  op.narrow = [](const Form& form, size_t, Domain& domain) {
+  op.values.narrow = [](const Form& form, size_t, Domain& domain) {
     const DType target = ParseDType(form.attrs.Text("to"));
     if (!Is(domain.dtype(), kFloat) || !Is(target, kIntegers)) return;
     // Those that still fit once their fraction is dropped.

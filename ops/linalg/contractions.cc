@@ -4,6 +4,7 @@
 #include "gen/attrs.h"
 #include "ops/common/layers.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -30,23 +31,23 @@ Signature MatmulSignature(const Form& form) {
 
 Op Matmul() {
   return {.name = "matmul",
-          .kinds = kNumbers,
-          .operands = {{"a"}, {"b"}},
-          .attrs = {FlagAttr("transpose_a"), FlagAttr("transpose_b")},
-          .dim_names = {"m", "n", "k"},
-          .ranks = {2, kMaxRank},
-          .signature = MatmulSignature,
-          .reference = Single([](const Inputs& in, const Attrs& attrs) {
-            return MatrixProduct(
-                attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
-                attrs.Flag("transpose_b") ? SwapLastTwo(in[1]) : in[1]);
-          }),
-          .hints = [](const Form& form, size_t, const Format& accumulate) {
+.schema = {.kinds = kNumbers,
+.operands = {{"a"}, {"b"}},
+.attrs = {FlagAttr("transpose_a"), FlagAttr("transpose_b")},
+.dim_names = {"m", "n", "k"},
+.ranks = {2, kMaxRank}},
+.shapes = {.signature = MatmulSignature},
+.values = {.hints = [](const Form& form, size_t, const Format& accumulate) {
             const int64_t k =
                 form.shapes[0][form.rank() -
                                (form.attrs.Flag("transpose_a") ? 2 : 1)];
             return Accumulating(accumulate, static_cast<double>(k), 2);
-          }};
+          }},
+.judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
+            return MatrixProduct(
+                attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
+                attrs.Flag("transpose_b") ? SwapLastTwo(in[1]) : in[1]);
+          })}};
 }
 
 // x [..., k] times the transpose of w [n, k].
@@ -62,7 +63,7 @@ Op Linear() {
              {{"y", "... n"}}, {}, Single([](const Inputs& in, const Attrs&) {
                return Projected(in[0], in[1]) + in[2];
              }));
-  op.kinds = kNumbers;
+  op.schema.kinds = kNumbers;
   return SummingAlong(std::move(op), 0, -1);
 }
 
@@ -93,7 +94,7 @@ Op GemmOp() {
               RealAttr("beta", {1.0, 0.0, 0.0, -1.0, 0.5, 1.7}),
               FlagAttr("transpose_a"), FlagAttr("transpose_b")},
              Single(Gemm));
-  op.hints = [](const Form& form, size_t input, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t input, const Format& accumulate) {
     if (input == 2 && form.attrs.Real("beta") == 0) return Hints();
     const int64_t k = form.shapes[0][form.attrs.Flag("transpose_a") ? 0 : 1];
     return Accumulating(accumulate, 2 * static_cast<double>(k), 2);
@@ -164,10 +165,10 @@ Op ScaledMatmul() {
                   {"a_scale", "m", Role::kScale},
                   {"b_scale", "n", Role::kScale}},
                  {{"y", "m n"}}, {}, Single(reference));
-  op.kinds = kReals;
-  op.refused = {f64};  // Its result has no more digits than f32.
+  op.schema.kinds = kReals;
+  op.schema.refused = {f64};  // Its result has no more digits than f32.
   // With these two limits, no sum of integers overflows 32 bits.
-  op.narrow = [](const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     if (Is(form.dtypes[input], kIntegers)) domain.KeepRange(-128, 255);
   };
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
@@ -200,7 +201,7 @@ Op Q4MatvecOp() {
                   {"w", "n blocks 16", Role::kIndices},
                   {"scales", "n blocks", Role::kFrozen}},
                  {{"y", "n"}}, {}, Single(Q4Matvec));
-  op.operands[1].usual = u8;
+  op.schema.operands[1].usual = u8;
   return Layer(
       Within(std::move(op), 1, [](const Form&) { return Range(0, 255); }), 0,
       8);
@@ -217,23 +218,23 @@ Op Embedding() {
   };
   return Within(
       {.name = "embedding",
-       .kinds = kReals,
-       .operands = {{"w"}, {"ids", Role::kIndices}},
-       .attrs = {FlagAttr("padded")},
-       .dim_names = {"v", "e"},
-       .ranks = {2, 2},
-       .signature = signature,
-       .reference = Single([least](const Inputs& in, const Attrs& attrs) {
-         return Reshape(
-             Take(in[0], 0, IndicesOf(in[1], in[0].dim(0), least(attrs))),
-             Joined(in[1].shape(), {in[0].dim(1)}));
-       }),
-       .draw =
+.schema = {.kinds = kReals,
+.operands = {{"w"}, {"ids", Role::kIndices}},
+.attrs = {FlagAttr("padded")},
+.dim_names = {"v", "e"},
+.ranks = {2, 2}},
+.shapes = {.signature = signature,
+.draw =
            [](Draft& draft) {
              draft.form.shapes = {
                  {1, 1}, Shape(DrawRank(draft.choices, {0, 1, 2, 3}), 1)};
              return DrawAttrsAndFrames(draft);
            }},
+.judging = {.reference = Single([least](const Inputs& in, const Attrs& attrs) {
+         return Reshape(
+             Take(in[0], 0, IndicesOf(in[1], in[0].dim(0), least(attrs))),
+             Joined(in[1].shape(), {in[0].dim(1)}));
+       })}},
       1, [least](const Form& form) {
         return Range(least(form.attrs), form.shapes[0][0] - 1);
       });
@@ -241,10 +242,10 @@ Op Embedding() {
 
 Op AlongAxis(const char* name, const Formula& formula) {
   return {.name = name,
-          .kinds = kNumbers,
-          .attrs = {{"axis", AttrKind::kAxis, -1}},
-          .ranks = {1, kMaxRank},
-          .reference = Single(formula)};
+.schema = {.kinds = kNumbers,
+.attrs = {{"axis", AttrKind::kAxis, -1}},
+.ranks = {1, kMaxRank}},
+.judging = {.reference = Single(formula)}};
 }
 
 Op BiasAdd() {
@@ -253,8 +254,8 @@ Op BiasAdd() {
     shape.resize(in[0].rank() - attrs.Int("axis"), 1);
     return in[0] + Reshape(in[1], shape);
   });
-  op.operands = {{"x"}, {"b", Role::kData, /*beside=*/true}};
-  op.signature = [](const Form& form) {
+  op.schema.operands = {{"x"}, {"b", Role::kData, /*beside=*/true}};
+  op.shapes.signature = [](const Form& form) {
     const Axes x = PlainAxes(form.rank());
     return Signature{{x, {x[form.attrs.Int("axis")]}}, {x}};
   };
@@ -267,13 +268,13 @@ Op BiasAddGrad() {
     return Reshape(Sum(in[0], Replacing(Iota(in[0].rank()), axis, {})),
                    {in[0].shape()[axis]});
   });
-  op.operands = {{"g"}};
-  op.outputs = {{"db"}};
-  op.signature = [](const Form& form) {
+  op.schema.operands = {{"g"}};
+  op.schema.outputs = {{"db"}};
+  op.shapes.signature = [](const Form& form) {
     const Axes g = PlainAxes(form.rank());
     return Signature{{g}, {{g[form.attrs.Int("axis")]}}};
   };
-  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t, const Format& accumulate) {
     const int64_t terms =
         Volume(Replacing(form.shapes[0], form.attrs.Int("axis"), {}));
     return Accumulating(accumulate, static_cast<double>(terms), 1);

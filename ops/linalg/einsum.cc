@@ -7,6 +7,7 @@
 
 #include "gen/attrs.h"
 #include "ops/common/layers.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -153,11 +154,11 @@ Op EinsumOp() {
                       draft.contract);
   };
   return Layer({.name = "einsum",
-                .operands = {{.name = "x", .repeats = true}},
-                .attrs = {{"equation", AttrKind::kText}},
-                .signature = EinsumSignature,
-                .reference = Single(Einsum),
-                .draw = draw},
+.schema = {.operands = {{.name = "x", .repeats = true}},
+.attrs = {{"equation", AttrKind::kText}}},
+.shapes = {.signature = EinsumSignature,
+.draw = draw},
+.judging = {.reference = Single(Einsum)}},
                0, 4);
 }
 
@@ -231,19 +232,19 @@ Frames DrawTensordot(Draft& draft) {
 Op TensordotOp() {
   return {
       .name = "tensordot",
-      .kinds = kNumbers,
-      .operands = {{"a"}, {"b"}},
-      .attrs = {ListAttr("axes_a", -kMaxRank), ListAttr("axes_b", -kMaxRank)},
-      .signature = TensordotSignature,
-      .reference = Single(Tensordot),
-      .draw = DrawTensordot,
-      .hints = [](const Form& form, size_t, const Format& accumulate) {
+.schema = {.kinds = kNumbers,
+.operands = {{"a"}, {"b"}},
+.attrs = {ListAttr("axes_a", -kMaxRank), ListAttr("axes_b", -kMaxRank)}},
+.shapes = {.signature = TensordotSignature,
+.draw = DrawTensordot},
+.values = {.hints = [](const Form& form, size_t, const Format& accumulate) {
         const Ints axes =
             FromFront(form.attrs.List("axes_a"), form.rank()).value_or(Ints());
         return Accumulating(
             accumulate, static_cast<double>(Volume(Pick(form.shapes[0], axes))),
             2);
-      }};
+      }},
+.judging = {.reference = Single(Tensordot)}};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "ops/common/layers.h"
 #include "oracle/grad/transforms.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -24,25 +25,25 @@ Op OverLastAxes(const char* stem, int axes, unsigned kinds,
     return Signature{{x}, {x}};
   };
   return {.name = axes == 1 ? std::string(stem) : absl::StrCat(stem, axes),
-          .kinds = kinds,
-          .outputs = {{"y", Role::kFrozen}},
-          .dim_names = {"n"},
-          .ranks = {axes, kMaxRank},
-          .signature = signature,
-          .reference = Single(formula),
-          .hints = [axes](const Form& form, size_t,
+.schema = {.kinds = kinds,
+.outputs = {{"y", Role::kFrozen}},
+.dim_names = {"n"},
+.ranks = {axes, kMaxRank}},
+.shapes = {.signature = signature},
+.values = {.hints = [axes](const Form& form, size_t,
                           const Format& accumulate) -> Hints {
             const auto size =
                 static_cast<double>(BlockSize(form.shapes[0], axes));
             return {.safe_magnitude = accumulate.max / (64 * size * size),
                     .safe_specials = 0};
-          },
-          .cost = 4};
+          }},
+.judging = {.reference = Single(formula),
+.cost = 4}};
 }
 
 // For an op whose last extent changes.
 Op Halving(Op op, int64_t (*extent)(int64_t, const Attrs&)) {
-  op.output_shapes = [extent](const Form& form) {
+  op.shapes.output_shapes = [extent](const Form& form) {
     Shape shape = form.shapes[0];
     shape.back() = extent(shape.back(), form.attrs);
     if (shape.back() < 1) Fail("an even length needs 2 frequencies or more");
@@ -59,7 +60,7 @@ Op OfReals(int axes) {
                          return Slice(FourierTransform(in[0], axes, false), -1,
                                       0, in[0].dim(-1) / 2 + 1);
                        });
-  op.output_dtypes = [](const Form&, DType data) {
+  op.schema.output_dtypes = [](const Form&, DType data) {
     return std::vector{data == f64 ? c128 : c64};
   };
   return Halving(std::move(op),
@@ -119,9 +120,9 @@ Op ToReals(int axes) {
             Concat({half, Map(Fn::kConjugate, {Gather(half, opposites)})}, -1),
             axes);
       });
-  op.attrs = {FlagAttr("odd")};
-  op.mend = [axes](Case& c) { return MakeHermitian(c, axes); };
-  op.rule = "the spectrum must be that of a real signal";
+  op.schema.attrs = {FlagAttr("odd")};
+  op.values.repair = [axes](Case& c) { return MakeHermitian(c, axes); };
+  op.values.rule = "the spectrum must be that of a real signal";
   return Halving(GivingReals(std::move(op)), SignalLength);
 }
 

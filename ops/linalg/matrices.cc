@@ -4,6 +4,7 @@
 
 #include "ops/common/layers.h"
 #include "oracle/grad/transforms.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -78,7 +79,7 @@ Op OfSquares(const char* name, const char* result,
                  Single([formula](const Inputs& in, const Attrs&) {
                    return formula(in[0]);
                  }));
-  op.steer = Recondition;
+  op.values.steer = Recondition;
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     const Axes& a = signature.inputs[0];
     signature.work = {{a + Axes{a.back()}, 8}};

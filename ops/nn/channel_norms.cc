@@ -3,7 +3,8 @@
 
 #include "ops/common/layers.h"
 #include "oracle/grad/compounds.h"
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -96,24 +97,24 @@ Expr GroupNorm(const Inputs& in, const Attrs& attrs) {
 // Of x [n, c, spatial...], and a scale and a bias for each channel. With a role
 // for them, it has a mean and a variance for each too.
 Op OverChannels(const char* name, std::vector<AttrSpec> attrs,
-                decltype(Op::reference) reference,
+                decltype(JudgingRules::reference) reference,
                 std::optional<Role> of_moments = {}) {
   attrs.insert(attrs.begin(), EpsilonAttr());
   Op op = {.name = name,
-           .operands = {{"x"},
+.schema = {.operands = {{"x"},
                         {"scale", Role::kData, true},
                         {"bias", Role::kData, true}},
-           .attrs = std::move(attrs),
-           .dim_names = {"n", "c", "spatial"},
-           .ranks = {2, 5},
-           .reference = std::move(reference)};
+.attrs = std::move(attrs),
+.dim_names = {"n", "c", "spatial"},
+.ranks = {2, 5}},
+.judging = {.reference = std::move(reference)}};
   if (of_moments) {
     for (const char* moment : {"mean", "variance"})
-      op.operands.push_back({moment, *of_moments, true});
+      op.schema.operands.push_back({moment, *of_moments, true});
     op = Within(std::move(op), 4,
                 [](const Form&) { return Range(0, kInfinity); });
   }
-  op.signature = [count = op.operands.size()](const Form& form) {
+  op.shapes.signature = [count = op.schema.operands.size()](const Form& form) {
     const Axis c = {.dim = 1, .name = "c", .least = 1, .grouped = true};
     Axes x = Axes{{0, "n", 1}, c} + PlainAxes(form.rank() - 2, 2, "spatial");
     for (Axis& axis : x) axis.least = 1;
@@ -132,7 +133,7 @@ Op FusedBatchNormOp() {
                    {{"training", AttrKind::kFlag, true, {false, true, true}},
                     IntAttr("correction", {1, 0}, 0, 1)},
                    FusedBatchNorm, Role::kFrozen);
-  op.outputs = {
+  op.schema.outputs = {
       {"y"}, {"used_mean", Role::kFrozen}, {"used_variance", Role::kFrozen}};
   return Refining(std::move(op), [](const Form&, Signature& signature) {
     signature.outputs.resize(3, signature.inputs[1]);
@@ -143,7 +144,7 @@ Op GroupNormOp() {
   Op op =
       OverChannels("group_norm", {IntAttr("groups", {1, 2, 2, 3, 4, 8, 32}, 1)},
                    Single(GroupNorm));
-  op.adapt = [](Form& form, int64_t groups) { form.attrs["groups"] = groups; };
+  op.shapes.adapt = [](Form& form, int64_t groups) { form.attrs["groups"] = groups; };
   return op;
 }
 
@@ -198,7 +199,7 @@ Op OverNeighbours(const char* name, const Entries& inputs, const char* output,
                   NonNegativeAttr("alpha", {1.0, 1e-4, 0.1}),
                   NonNegativeAttr("beta", {0.75, 0.5, 1.0, 0.3})},
                  Single(formula));
-  op.ranks = {2, 5};
+  op.schema.ranks = {2, 5};
   return Layer(std::move(op), 0, 8);
 }
 

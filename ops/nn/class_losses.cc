@@ -3,6 +3,7 @@
 
 #include "ops/nn/losses.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -69,8 +70,8 @@ Op CrossEntropyOp() {
         return CountOfOthers(in[1], attrs.Int("ignore_index"));
       },
       kMinusInfinity);
-  op.rule = "a label must be a class or ignore_index";
-  op.mend = [](Case& c) {
+  op.values.rule = "a label must be a class or ignore_index";
+  op.values.repair = [](Case& c) {
     const int64_t classes = c.inputs[0].shape()[1];
     const int64_t ignored = c.attrs.Int("ignore_index");
     Ints labels = IntegersOf(c.inputs[1]);
@@ -92,7 +93,7 @@ Expr Probabilities(const Expr& logits) {
 }
 
 Op WithGrad(const char* name, const OpDefinition::Entry& labels,
-            decltype(Op::reference) reference) {
+            decltype(JudgingRules::reference) reference) {
   return Layer(Shaped(name, {{"logits", "n k+"}, labels},
                       {{"loss", "n"}, {"backprop", "n k", Role::kFrozen}}, {},
                       std::move(reference)),
@@ -148,7 +149,7 @@ Expr BlackOut(const Expr& target, const Expr& others, const Expr& all) {
 // A score far above the rest has a share of all but 1, and so no bound.
 Op BlackOutOp() {
   Op op = Sampled("black_out", BlackOut);
-  op.hints = [](const Form& form, size_t, const Format&) {
+  op.values.hints = [](const Form& form, size_t, const Format&) {
     const auto terms =
         static_cast<double>(std::max<int64_t>(form.shapes[0][1], 1));
     return Hints{.safe_magnitude = 1.5 / std::sqrt(terms), .safe_specials = 0};

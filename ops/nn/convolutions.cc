@@ -4,6 +4,7 @@
 #include "gen/extent_set.h"
 #include "ops/nn/patches.h"
 #include "tensor/text.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -57,7 +58,7 @@ Expr OfFilter(const Expr& x, const Expr& g, const Attrs& attrs,
 }
 
 // For sums of products, with a term for each element of a slice of that input.
-decltype(Op::hints) SummingOver(size_t summed, int kept_axis) {
+decltype(ValueRules::hints) SummingOver(size_t summed, int kept_axis) {
   return [=](const Form& form, size_t input, const Format& accumulate) {
     const int64_t terms = Volume(Replacing(form.shapes[summed], kept_axis, {}));
     Hints hints = Accumulating(accumulate, static_cast<double>(terms), 2);
@@ -80,11 +81,11 @@ Op Conv() {
                          attrs.Int("groups"));
       },
       WithGroups({}));
-  op.kinds = kNumbers;
-  op.operands = {{"x"}, {"w"}};
-  op.dim_names.emplace_back("o");
-  op.hints = SummingOver(1, 0);
-  op.convolves = true;
+  op.schema.kinds = kNumbers;
+  op.schema.operands = {{"x"}, {"w"}};
+  op.schema.dim_names.emplace_back("o");
+  op.values.hints = SummingOver(1, 0);
+  op.judging.convolves = true;
   return op;
 }
 
@@ -124,15 +125,15 @@ Op ConvInputGrad() {
         return OfInput(in[0], in[1], WindowsIn(in, attrs), attrs.Int("groups"));
       },
       WithGroups({SpatialAttr("size")}), CotangentAndFilter);
-  op.operands = {{"g"}, {"w"}};
-  op.outputs = {{"dx"}};
-  op.dim_names.insert(op.dim_names.end(), {"o", "size"});
-  op.signature = [](const Form& form) {
+  op.schema.operands = {{"g"}, {"w"}};
+  op.schema.outputs = {{"dx"}};
+  op.schema.dim_names.insert(op.schema.dim_names.end(), {"o", "size"});
+  op.shapes.signature = [](const Form& form) {
     return InputGradSignature(form, "o", "c");
   };
-  op.output_shapes = InputGradShapes;
-  op.hints = SummingOver(1, 1);
-  op.convolves = true;
+  op.shapes.output_shapes = InputGradShapes;
+  op.values.hints = SummingOver(1, 1);
+  op.judging.convolves = true;
   return Backward(std::move(op));
 }
 
@@ -170,30 +171,30 @@ Op ConvTranspose() {
                        attrs.Int("groups"));
       },
       WithGroups({{"output_padding", AttrKind::kPerSpatialAxis, 0}}), arrange);
-  std::erase_if(op.attrs,
+  std::erase_if(op.schema.attrs,
                 [](const AttrSpec& spec) { return spec.name == "padding"; });
-  op.operands = {{"x"}, {"w"}};
-  op.dim_names.emplace_back("o");
-  op.signature = [](const Form& form) {
+  op.schema.operands = {{"x"}, {"w"}};
+  op.schema.dim_names.emplace_back("o");
+  op.shapes.signature = [](const Form& form) {
     return InputGradSignature(form, "c", "o");
   };
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     return InputGradShapes(WithTransposedSize(form));
   };
-  op.hints = SummingOver(1, 1);
-  op.convolves = true;
+  op.values.hints = SummingOver(1, 1);
+  op.judging.convolves = true;
   return Backward(std::move(op));
 }
 
 // Of x and g, whose positions follow from x.
 Op FilterGrad(Op op) {
-  op.operands = {{"x"}, {"g"}};
-  op.outputs = {{"dw"}};
-  op.fit = [](Form& form) {
+  op.schema.operands = {{"x"}, {"g"}};
+  op.schema.outputs = {{"dw"}};
+  op.shapes.fit = [](Form& form) {
     Shape& g = form.shapes[1];
     g = Joined({g[0], g[1]}, PositionsOf(form, false));
   };
-  op.hints = SummingOver(1, 1);
+  op.values.hints = SummingOver(1, 1);
   return Backward(std::move(op));
 }
 
@@ -207,8 +208,8 @@ Op ConvFilterGrad() {
       [](Draft&, const DrawnWindows& drawn) {
         return std::vector{drawn.frames[0], FrameOf(drawn.dims.output)};
       });
-  op.dim_names.emplace_back("o");
-  op.signature = [own = op.signature](const Form& form) {
+  op.schema.dim_names.emplace_back("o");
+  op.shapes.signature = [own = op.shapes.signature](const Form& form) {
     const Signature forward = own(form);
     const Axes& y = forward.outputs[0];
     return Signature{
@@ -216,13 +217,13 @@ Op ConvFilterGrad() {
                    Axes{y[0], y[1]} + PositionAxes(form.rank() - 2)},
         .groups = forward.groups};
   };
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     RequirePositions(form, 1, false);
     return std::vector<Shape>{Joined(
         {form.shapes[1][1], form.shapes[0][1] / form.attrs.Int("groups")},
         form.attrs.List("window"))};
   };
-  op.convolves = true;
+  op.judging.convolves = true;
   return FilterGrad(std::move(op));
 }
 
@@ -275,11 +276,11 @@ Op DepthwiseOp(const char* name, Depthwise pass, const Formula& formula,
   };
   more.insert(more.begin(), DilationsAttr());
   Op op = Windowed(name, WindowKind::kMaxPool, formula, more, arrange);
-  if (pass != Depthwise::kOfFilter) op.dim_names.emplace_back("m");
-  op.signature = [pass](const Form& form) {
+  if (pass != Depthwise::kOfFilter) op.schema.dim_names.emplace_back("m");
+  op.shapes.signature = [pass](const Form& form) {
     return DepthwiseSignature(form, pass);
   };
-  op.hints = SummingOver(1, 0);
+  op.values.hints = SummingOver(1, 0);
   return op;
 }
 
@@ -290,13 +291,13 @@ Op DepthwiseConv() {
                                          WindowsIn(in, attrs), in[0].dim(1));
                       },
                       {});
-  op.operands = {{"x"}, {"w"}};
-  op.output_shapes = [](const Form& form) {
+  op.schema.operands = {{"x"}, {"w"}};
+  op.shapes.output_shapes = [](const Form& form) {
     const Shape& w = form.shapes[1];
     return std::vector<Shape>{
         Joined({form.shapes[0][0], w[0] * w[1]}, PositionsOf(form, false))};
   };
-  op.cost = 2;
+  op.judging.cost = 2;
   return op;
 }
 
@@ -307,13 +308,13 @@ Op DepthwiseInputGrad() {
                                        WindowsIn(in, attrs), in[1].dim(0));
                       },
                       {SpatialAttr("size")});
-  op.operands = {{"g"}, {"w"}};
-  op.outputs = {{"dx"}};
-  op.dim_names.emplace_back("size");
-  op.fit = [](Form& form) {
+  op.schema.operands = {{"g"}, {"w"}};
+  op.schema.outputs = {{"dx"}};
+  op.schema.dim_names.emplace_back("size");
+  op.shapes.fit = [](Form& form) {
     form.shapes[0][1] = form.shapes[1][0] * form.shapes[1][1];
   };
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     const Shape& w = form.shapes[1];
     if (form.shapes[0][1] != w[0] * w[1])
       Fail("g must have ", w[0] * w[1], " channels");
@@ -333,7 +334,7 @@ Op DepthwiseFilterGrad() {
                        Joined({c, in[1].dim(1) / c}, attrs.List("window")));
       },
       {SpatialAttr("window")});
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     const int64_t c = form.shapes[0][1];
     if (form.shapes[1][1] % c != 0)
       Fail("the channels of g must be a multiple of ", c);
@@ -342,7 +343,7 @@ Op DepthwiseFilterGrad() {
         Joined({c, form.shapes[1][1] / c}, form.attrs.List("window"))};
   };
   op = FilterGrad(std::move(op));
-  op.fit = [positions = op.fit](Form& form) {
+  op.shapes.fit = [positions = op.shapes.fit](Form& form) {
     positions(form);
     const int64_t c = form.shapes[0][1];
     int64_t& channels = form.shapes[1][1];

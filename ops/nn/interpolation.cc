@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 
 namespace tc {
 namespace {

@@ -4,6 +4,7 @@
 #include "ops/nn/interpolation.h"
 #include "ops/nn/patches.h"
 #include "tensor/text.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -12,9 +13,9 @@ using gen::WindowKind;
 
 // For an op whose inputs are as large as a convolution's work.
 Op Planar(Op op, int times_smaller) {
-  op.ranks = {4, 4};
-  op.dim_names.emplace_back("o");
-  op.draw = [own = op.draw, times_smaller](Draft& draft) {
+  op.schema.ranks = {4, 4};
+  op.schema.dim_names.emplace_back("o");
+  op.shapes.draw = [own = op.shapes.draw, times_smaller](Draft& draft) {
     draft.choices.AimAt(draft.choices.size() / times_smaller + 4);
     return own(draft);
   };
@@ -40,19 +41,19 @@ Op LocalConv() {
                          drawn.frames[0],
                          FrameOf({w[0], y[2], y[3], w[1], w[2], w[3]})};
                    });
-  op.attrs.resize(1);
-  op.operands = {{"x"}, {.name = "w", .beside = true}};
-  op.signature = [own = op.signature](const Form& form) {
+  op.schema.attrs.resize(1);
+  op.schema.operands = {{"x"}, {.name = "w", .beside = true}};
+  op.shapes.signature = [own = op.shapes.signature](const Form& form) {
     Signature signature = own(form);
     Axes& w = signature.inputs[1];
     w = Replacing(w, 0, Axes{w[0]} + PositionAxes(2));
     return signature;
   };
-  op.fit = [](Form& form) {
+  op.shapes.fit = [](Form& form) {
     if (form.rank(1) == 6)
       std::ranges::copy(PositionsOf(form, false), form.shapes[1].begin() + 1);
   };
-  op.output_shapes = [own = op.output_shapes](const Form& form) {
+  op.shapes.output_shapes = [own = op.shapes.output_shapes](const Form& form) {
     std::vector<Shape> shapes = own(form);
     const Shape& w = form.shapes[1];
     if (SpatialOf(shapes[0]) != Shape{w[1], w[2]})
@@ -60,7 +61,7 @@ Op LocalConv() {
            " windows");
     return shapes;
   };
-  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t, const Format& accumulate) {
     const int64_t terms = Volume(std::span(form.shapes[1]).subspan(3));
     return Accumulating(accumulate, static_cast<double>(terms), 2);
   };
@@ -114,19 +115,19 @@ Op DeformableConv() {
                      return std::vector{drawn.frames[0], drawn.frames[1],
                                         FrameOf(offsets)};
                    });
-  op.operands = {{"x"}, {"w"}, {"offsets"}};
-  op.signature = [own = op.signature](const Form& form) {
+  op.schema.operands = {{"x"}, {"w"}, {"offsets"}};
+  op.shapes.signature = [own = op.shapes.signature](const Form& form) {
     Signature signature = own(form);
     signature.inputs.push_back(Axes{signature.inputs[0][0]} + PositionAxes(3));
     return signature;
   };
-  op.fit = [](Form& form) { form.shapes[2] = OffsetsShape(form); };
-  op.output_shapes = [own = op.output_shapes](const Form& form) {
+  op.shapes.fit = [](Form& form) { form.shapes[2] = OffsetsShape(form); };
+  op.shapes.output_shapes = [own = op.shapes.output_shapes](const Form& form) {
     if (form.shapes[2] != OffsetsShape(form))
       Fail("offsets must have the shape ", ToText(OffsetsShape(form)));
     return own(form);
   };
-  op.hints = [](const Form&, size_t input, const Format&) {
+  op.values.hints = [](const Form&, size_t input, const Format&) {
     return input == 2 ? Hints{.likely = {-3, 3}, .safe_magnitude = 4} : Hints();
   };
   return Layer(Planar(std::move(op), 4), 0, 32);

@@ -5,6 +5,7 @@
 
 #include "ops/common/elementwise.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -191,7 +192,7 @@ Op Discriminative() {
        NonNegativeAttr("gamma", {1.0, 0.001})},
       reference);
   // A centre that is cut to three bits may be at any of its pixels.
-  op.refused = {f8e5m2};
+  op.schema.refused = {f8e5m2};
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     const Axes& x = signature.inputs[0];
     signature.work = {{{x[0], x[1], x[1], x[1]}, 2}};

@@ -3,6 +3,7 @@
 
 #include "ops/common/layers.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -51,7 +52,7 @@ Exprs Summary(const Inputs& in, double beta) {
 // Counts and their ratios have no use for the dtype of the scores.
 Op Metric(const char* name, const Entries& inputs, Entries outputs,
           std::vector<AttrSpec> attrs,
-          const decltype(Op::reference)& reference) {
+          const decltype(JudgingRules::reference)& reference) {
   const size_t scores =
       std::ranges::count(outputs, Role::kData, &OpDefinition::Entry::role);
   for (auto& output : std::span(outputs).first(scores))
@@ -70,7 +71,7 @@ Op Metric(const char* name, const Entries& inputs, Entries outputs,
 
 Op OfClasses(const char* name, const Entries& outputs,
              std::vector<AttrSpec> attrs,
-             const decltype(Op::reference)& reference) {
+             const decltype(JudgingRules::reference)& reference) {
   return Within(
       Metric(name, {{"x", "n k+"}, {"labels", "n", Role::kIndices}}, outputs,
              std::move(attrs), reference),
@@ -90,10 +91,10 @@ void HitEachClass(Case& c, const std::vector<Domain>& domains) {
 }
 
 Op PerClass(const char* name, Entries outputs, std::vector<AttrSpec> attrs,
-            const decltype(Op::reference)& reference) {
+            const decltype(JudgingRules::reference)& reference) {
   outputs.push_back({"support", "k", Role::kIndices});
   Op op = OfClasses(name, outputs, std::move(attrs), reference);
-  op.steer = HitEachClass;
+  op.values.steer = HitEachClass;
   return Drawing(std::move(op), [](Draft& draft, const Shape& x) {
     return x[0] > x[1] || !draft.choices.Flag(x[1] <= 4 ? 0.7 : 0.995);
   });

@@ -2,6 +2,7 @@
 #include "ops/common/elementwise.h"
 #include "ops/common/layers.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -54,8 +55,8 @@ Op GumbelSoftmax() {
                                   {attrs.Int("axis")});
                  }));
   op = WithoutSecondOrderInFp8(std::move(op));
-  op.ranks[0] = 1;
-  op.hints = [](const Form&, size_t, const Format&) {
+  op.schema.ranks[0] = 1;
+  op.values.hints = [](const Form&, size_t, const Format&) {
     return Hints{.safe_magnitude = 16};
   };
   return Layer(

@@ -4,7 +4,7 @@
 
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 #include "base/errors.h"
 #include "tensor/text.h"
 
@@ -31,7 +31,7 @@ void FitInput(WindowAxis& axis, const std::string& padding, int64_t positions) {
 // default, and one that starts from the output has other names for x's dims.
 Contract ForTheGenerator(const Draft& draft) {
   const auto has = [&](const char* name) {
-    return std::ranges::count(draft.op.attrs, name, &AttrSpec::name) > 0;
+    return std::ranges::count(draft.op.schema.attrs, name, &AttrSpec::name) > 0;
   };
   Contract contract = draft.contract;
   const Attrs defaults = {
@@ -192,7 +192,7 @@ Frames DrawWindowed(Draft& draft, WindowKind kind, const Arrangement& arrange) {
       {"pads_begin", dims.pads_begin}, {"pads_end", dims.pads_end},
       {"groups", dims.groups},         {"ceil_mode", dims.ceil_mode},
       {"size", SpatialOf(dims.input)}};
-  for (const AttrSpec& spec : draft.op.attrs) {
+  for (const AttrSpec& spec : draft.op.schema.attrs) {
     const auto free = [&] { return draft.choices.OneOf(spec.samples); };
     if (all.contains(spec.name)) {
       draft.form.attrs[spec.name] = all.at(spec.name);
@@ -205,7 +205,7 @@ Frames DrawWindowed(Draft& draft, WindowKind kind, const Arrangement& arrange) {
   std::vector<Frame> frames = arrange(draft, *drawn);
   if (frames.empty()) return std::nullopt;
   for (const Frame& frame : frames) draft.form.shapes.push_back(frame.shape);
-  if (draft.op.adapt) draft.op.adapt(draft.form, dims.groups);
+  if (draft.op.shapes.adapt) draft.op.shapes.adapt(draft.form, dims.groups);
   return frames;
 }
 
@@ -214,30 +214,30 @@ Op Windowed(const char* name, WindowKind kind, const Formula& formula,
   const bool pools = kind != WindowKind::kConv;
   Op op = {
       .name = name,
-      .attrs = {{"strides", AttrKind::kPerSpatialAxis, 1, {}, 1},
+.schema = {.attrs = {{"strides", AttrKind::kPerSpatialAxis, 1, {}, 1},
                 TextAttr("padding",
                          {"explicit", "valid", "same_upper", "same_lower"}),
                 {"pads_begin", AttrKind::kPerSpatialAxis, 0},
                 {"pads_end", AttrKind::kPerSpatialAxis, 0}},
-      .dim_names = {"n", "c", "spatial", "window"},
-      .ranks = {3, 5},
-      .signature =
+.dim_names = {"n", "c", "spatial", "window"},
+.ranks = {3, 5}},
+.shapes = {.signature =
           [kind](const Form& form) {
             return WindowSignature(
                 kind, form.rank() - 2,
                 form.attrs.contains("groups") ? form.attrs.Int("groups") : 1);
           },
-      .reference = Single(formula),
-      .draw = [=](Draft& draft) { return DrawWindowed(draft, kind, arrange); },
-      .output_shapes =
+.draw = [=](Draft& draft) { return DrawWindowed(draft, kind, arrange); },
+.output_shapes =
           [pools](const Form& form) {
             const Shape& x = form.shapes[0];
             return std::vector<Shape>{
                 Joined({x[0], pools ? x[1] : form.shapes[1][0]},
                        PositionsOf(form, pools))};
           },
-      .adapt = AdaptWindows};
-  op.attrs.insert(op.attrs.end(), more.begin(), more.end());
+.adapt = AdaptWindows},
+.judging = {.reference = Single(formula)}};
+  op.schema.attrs.insert(op.schema.attrs.end(), more.begin(), more.end());
   return op;
 }
 

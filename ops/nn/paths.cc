@@ -2,15 +2,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/core/families.h"
 #include "ops/nn/losses.h"
-#include "oracle/grad/compounds.h"
 #include "oracle/bounds/model.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {
 
 // A gradient's bound grows with the square of the length.
-constexpr int64_t kMostSteps = 256;
+constexpr int64_t kMostPathSteps = 256;
 
 // The states of an alignment are the labels, with a blank around each.
 struct Alignment {
@@ -141,13 +142,13 @@ bool ShortenLabels(Case& c) {
 // Its first input is [t, n, k], and a step goes through all of its second.
 Op OverTime(Op op, size_t lengths) {
   op = WithoutSecondOrderInFp8(std::move(op));
-  op.cost = 32;
-  op.cost_of_gradients = 128;
+  op.judging.cost = 32;
+  op.judging.cost_of_gradients = 128;
   op = Hinting(std::move(op), 0,
                {.likely = {-8, 8}, .safe_magnitude = 16, .safe_specials = 0});
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     Axes& x = signature.inputs[0];
-    x[0].most = kMostSteps;
+    x[0].most = kMostPathSteps;
     signature.work = {
         {{x[0], x[1], signature.inputs[1][1],
           signature.inputs[1][0].dim == x[1].dim ? Axis{kUnitDim} : x[2]},
@@ -165,8 +166,8 @@ Op CtcOp() {
                 {"input_lengths", "n", Role::kIndices},
                 {"label_lengths", "n", Role::kIndices}},
                "n", {FlagAttr("blank_last")}, Ctc);
-  op.mend = ShortenLabels;
-  op.rule =
+  op.values.repair = ShortenLabels;
+  op.values.rule =
       "each row's steps must hold its labels, with a blank between equal ones";
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     signature.inputs[0][2].least = 2;
@@ -300,7 +301,7 @@ Op ViterbiOp() {
               {"lengths", "n", Role::kIndices}},
              {{"score", "n", Role::kFrozen}, {"path", "t n", Role::kIndices}},
              {}, Viterbi);
-  op.check = CheckViterbi;
+  op.judging.check = CheckViterbi;
   return OverTime(Layer(IndicesFrom(1, std::move(op)), 0), 2);
 }
 

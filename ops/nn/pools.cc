@@ -3,6 +3,7 @@
 
 #include "ops/nn/patches.h"
 #include "oracle/grad/gradient.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -60,15 +61,15 @@ Op AveragePoolOp() {
         return Averaged(in[0], WindowsIn(in, attrs), attrs);
       },
       PoolAttrs({FlagAttr("ceil_mode"), FlagAttr("count_include_pad")}));
-  op.hints = OfWindowSums;
+  op.values.hints = OfWindowSums;
   return op;
 }
 
 Op MaxPoolOp() {
   Op op = Windowed("max_pool", WindowKind::kMaxPool, MaxPool,
                    PoolAttrs({DilationsAttr(), FlagAttr("ceil_mode")}));
-  op.kinds = kReals;
-  op.selects = true;
+  op.schema.kinds = kReals;
+  op.judging.selects = true;
   return op;
 }
 
@@ -83,23 +84,23 @@ Op MaxPoolGrad() {
       [](Draft&, const DrawnWindows& drawn) {
         return std::vector{drawn.frames[0], FrameOf(drawn.dims.output)};
       });
-  op.operands = {{"x", Role::kFrozen}, {"g"}};
-  op.outputs = {{"dx"}};
-  op.signature = [own = op.signature](const Form& form) {
+  op.schema.operands = {{"x", Role::kFrozen}, {"g"}};
+  op.schema.outputs = {{"dx"}};
+  op.shapes.signature = [own = op.shapes.signature](const Form& form) {
     const Axes x = own(form).inputs[0];
     return Signature{{x, Axes{x[0], x[1]} + PositionAxes(form.rank() - 2)},
                      {x}};
   };
-  op.fit = [](Form& form) {
+  op.shapes.fit = [](Form& form) {
     const Shape& x = form.shapes[0];
     form.shapes[1] = Joined({x[0], x[1]}, PositionsOf(form, true));
   };
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     RequirePositions(form, 1, true);
     return std::vector<Shape>{form.shapes[0]};
   };
-  op.selection = MaxPool;
-  op.spreads = true;
+  op.judging.selection = MaxPool;
+  op.judging.spreads = true;
   return Layer(std::move(op), 0, 4);
 }
 
@@ -124,16 +125,16 @@ Op Unpooling(const char* name, std::vector<Operand> operands, Spreading formula,
       [count](Draft& draft, const DrawnWindows& drawn) {
         return std::vector(count, OutputAsFirstInput(draft, drawn.dims.output));
       });
-  op.operands = std::move(operands);
-  op.dim_names.emplace_back("size");
-  op.signature = [own = op.signature, count](const Form& form) {
+  op.schema.operands = std::move(operands);
+  op.schema.dim_names.emplace_back("size");
+  op.shapes.signature = [own = op.shapes.signature, count](const Form& form) {
     return Signature{std::vector(count, own(form).inputs[0])};
   };
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     RequirePositions(form, 0, true);
     return std::vector<Shape>{UnpooledShape(form)};
   };
-  op.hints = OfWindowSums;
+  op.values.hints = OfWindowSums;
   return Layer(std::move(op), kAllSpecials, 4);
 }
 
@@ -174,16 +175,16 @@ Op Im2col() {
   };
   Op op = Windowed("im2col", WindowKind::kMaxPool, columns,
                    PoolAttrs({DilationsAttr(), FlagAttr("ceil_mode")}));
-  op.kinds = kReals;
-  op.signature = [own = op.signature](const Form& form) {
+  op.schema.kinds = kReals;
+  op.shapes.signature = [own = op.shapes.signature](const Form& form) {
     return Signature{own(form).inputs};
   };
-  op.output_shapes = [own = op.output_shapes](const Form& form) {
+  op.shapes.output_shapes = [own = op.shapes.output_shapes](const Form& form) {
     std::vector<Shape> shapes = own(form);
     shapes[0][1] = SaturatingProduct(shapes[0][1], TapCount(WindowsOf(form)));
     return shapes;
   };
-  op.cost = 4;
+  op.judging.cost = 4;
   return op;
 }
 
@@ -216,7 +217,7 @@ Op ChannelShiftOp() {
   Op op =
       Shaped("channel_shift", {{"x", "n c h w"}}, {{"y", "n c h w"}},
              {SpatialAttr("window"), DilationsAttr()}, Single(ChannelShift));
-  op.output_shapes = [](const Form& form) {
+  op.shapes.output_shapes = [](const Form& form) {
     for (const int64_t extent : form.attrs.List("window")) {
       if (extent % 2 == 0) Fail("window must be odd, but has ", extent);
     }
@@ -249,12 +250,12 @@ Op Maxout() {
                    Replacing(in[0].shape(), axis, {runs}));
   };
   return {.name = "maxout",
-          .attrs = {{"axis", AttrKind::kAxis, 1},
+.schema = {.attrs = {{"axis", AttrKind::kAxis, 1},
                     IntAttr("pool_size", {2, 1, 3, 4, 5, 8}, 1)},
-          .ranks = {1, kMaxRank},
-          .signature = signature,
-          .reference = Single(reference),
-          .selects = true};
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = signature},
+.judging = {.reference = Single(reference),
+.selects = true}};
 }
 
 Windows PyramidLevel(const Shape& x, int64_t level) {
@@ -283,8 +284,8 @@ Op PyramidPool() {
   };
   Op op = Shaped("pyramid_pool", {{"x", "n c h+ w+"}}, {{"y", "n c"}},
                  {IntAttr("levels", {1, 2, 2, 3}, 1, 8)}, Single(reference));
-  op.selects = true;
-  op.cost = 4;
+  op.judging.selects = true;
+  op.judging.cost = 4;
   return ShapedByReference(
       Refining(std::move(op), [](const Form& form, Signature& signature) {
         for (int axis : {2, 3})

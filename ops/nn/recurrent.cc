@@ -4,6 +4,7 @@
 
 #include "gen/attrs.h"
 #include "ops/common/layers.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -80,7 +81,7 @@ Exprs Step(const Cell& cell, const Expr& x, const Exprs& states,
 }
 
 // Takes the states on through the steps of x. Returns h after each.
-Exprs Sweep(const Cell& cell, const Exprs& x, const Ints& lengths,
+Exprs ExhaustiveCases(const Cell& cell, const Exprs& x, const Ints& lengths,
             bool backwards, Exprs& states, const Exprs& weights,
             const Attrs& attrs) {
   Exprs y = x;
@@ -119,7 +120,7 @@ Exprs Stack(const Cell& cell, int directions, const Inputs& in,
       for (int k = 0; k < 4; ++k)
         weights.push_back(in[2 + cell.states + k * cells + index]);
       outputs.push_back(
-          Sweep(cell, x, lengths, index > first, own, weights, attrs));
+          ExhaustiveCases(cell, x, lengths, index > first, own, weights, attrs));
       for (int k = 0; k < cell.states; ++k) states[k][index] = own[k];
     }
     for (size_t t = 0; t < x.size(); ++t)
@@ -146,10 +147,10 @@ void Shrink(Tensor& w, const Domain& domain, double most) {
 
 Op Recurrent(const Cell& cell, Op op) {
   if (&cell == &kRnn)
-    op.attrs.push_back(TextAttr("activation", {"tanh", "relu"}));
-  op.dim_names.insert(op.dim_names.end(), {"n", "k", "u"});
+    op.schema.attrs.push_back(TextAttr("activation", {"tanh", "relu"}));
+  op.schema.dim_names.insert(op.schema.dim_names.end(), {"n", "k", "u"});
   // Past these, the gates are shut or wide open, and show no fault.
-  op.hints = [](const Form&, size_t, const Format&) {
+  op.values.hints = [](const Form&, size_t, const Format&) {
     return Hints{.likely = {-2, 2}, .safe_magnitude = 4};
   };
   return op;
@@ -166,18 +167,20 @@ struct CellAxes {
 
 void AddStatesAndWeights(const Cell& cell, bool repeats, Op& op) {
   for (int k = 0; k < cell.states; ++k) {
-    op.operands.push_back({k == 0 ? "h" : "c"});
-    op.outputs.push_back({k == 0 ? "h_next" : "c_next"});
+    op.schema.operands.push_back({k == 0 ? "h" : "c"});
+    op.schema.outputs.push_back({k == 0 ? "h_next" : "c_next"});
   }
   for (const char* name : {"w_x", "w_h", "b_x", "b_h"})
-    op.operands.push_back({name, Role::kData, true, repeats});
+    op.schema.operands.push_back({name, Role::kData, true, repeats});
 }
 
 Op CellOp(const Cell& cell) {
   Op op = {
-      .name = std::string(cell.name) + "_cell", .outputs = {}, .ranks = {2, 2}};
+      .name = std::string(cell.name) + "_cell",
+.schema = {.outputs = {},
+.ranks = {2, 2}}};
   AddStatesAndWeights(cell, false, op);
-  op.signature = [&cell](const Form&) {
+  op.shapes.signature = [&cell](const Form&) {
     const auto [n, k, u, rows] = CellAxes(cell);
     Signature signature = {{{n, k}},
                            std::vector(cell.states, Axes{n, u}),
@@ -187,11 +190,11 @@ Op CellOp(const Cell& cell) {
                             {{rows, k}, {rows, u}, {rows}, {rows}});
     return signature;
   };
-  op.draw = [](Draft& draft) {
+  op.shapes.draw = [](Draft& draft) {
     draft.form.shapes = {{1, 1}};
     return DrawAttrsAndFrames(draft);
   };
-  op.reference = [&cell](const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [&cell](const Inputs& in, const Attrs& attrs) {
     const auto weights = in.end() - 4;
     return Step(cell, in[0], {in.begin() + 1, weights}, {weights, in.end()},
                 attrs);
@@ -233,26 +236,26 @@ Signature StackSignature(const Cell& cell, int directions, const Form& form) {
 
 Op StackOp(const Cell& cell, int directions) {
   Op op = {.name = std::string(directions == 2 ? "bi" : "") + cell.name,
-           .operands = {{"x"}, {"lengths", Role::kIndices}},
-           .attrs = {FlagAttr("ragged")},
-           .dim_names = {"t"},
-           .ranks = {3, 3}};
+.schema = {.operands = {{"x"}, {"lengths", Role::kIndices}},
+.attrs = {FlagAttr("ragged")},
+.dim_names = {"t"},
+.ranks = {3, 3}}};
   AddStatesAndWeights(cell, true, op);
-  op.signature = [&cell, directions](const Form& form) {
+  op.shapes.signature = [&cell, directions](const Form& form) {
     return StackSignature(cell, directions, form);
   };
-  op.reference = [&cell, directions](const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [&cell, directions](const Inputs& in, const Attrs& attrs) {
     return Stack(cell, directions, in, attrs);
   };
-  op.draw = [directions](Draft& draft) {
+  op.shapes.draw = [directions](Draft& draft) {
     const size_t layers = 1 + draft.choices.Weighted({65, 28, 7});
-    draft.form.shapes.assign(draft.op.InputCount(layers * directions),
+    draft.form.shapes.assign(draft.op.schema.InputCount(layers * directions),
                              {1, 1, 1});
     return DrawAttrsAndFrames(draft);
   };
   // An error grows by a row's sum of w_h with each step, in a kernel as in its
   // bound. Below 1, it dies away.
-  op.steer = [&cell](Case& c, const std::vector<Domain>& domains) {
+  op.values.steer = [&cell](Case& c, const std::vector<Domain>& domains) {
     const int64_t cells = c.inputs[2].shape()[0];
     const double most =
         std::min(1.0, 8 / static_cast<double>(c.inputs[0].shape()[0]));
@@ -266,7 +269,7 @@ Op StackOp(const Cell& cell, int directions) {
     return Range(form.attrs.Flag("ragged") ? 1 : steps, steps);
   });
   op = Layer(Recurrent(cell, std::move(op)), 0, 32);
-  op.cost_of_gradients = op.cost;  // Or they would get no long sequence.
+  op.judging.cost_of_gradients = op.judging.cost;  // Or they would get no long sequence.
   return op;
 }
 
@@ -285,10 +288,10 @@ Exprs Shown(const Expr& c, const Expr& gates) {
 }
 
 Op OfGates(const char* name, const Entries& inputs,
-           decltype(Op::reference) reference) {
+           decltype(JudgingRules::reference) reference) {
   Op op = Shaped(name, inputs, {{"c_next", "n u"}, {"h", "n u"}}, {},
                  std::move(reference));
-  op.hints = [](const Form&, size_t, const Format&) {
+  op.values.hints = [](const Form&, size_t, const Format&) {
     return Hints{.likely = {-8, 8}};
   };
   return Layer(std::move(op), 0, 4);

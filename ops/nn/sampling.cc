@@ -6,6 +6,8 @@
 #include "ops/nn/interpolation.h"
 #include "ops/nn/sampling.h"
 
+#include "ops/core/families.h"
+
 namespace tc {
 namespace {
 
@@ -97,19 +99,19 @@ Op Resizing(const char* name, const char* input, const Formula& formula) {
     return Signature{.inputs = {x}, .work = {{x, 1, 2}}};
   };
   Op op = {.name = name,
-           .operands = {{input}},
-           .attrs = {SpatialAttr("size"),
+.schema = {.operands = {{input}},
+.attrs = {SpatialAttr("size"),
                      TextAttr("coordinates",
                               {"half_pixel", "align_corners", "asymmetric"})},
-           .dim_names = {"n", "c", "spatial", "size"},
-           .ranks = {3, 5},
-           .signature = signature,
-           .reference = Single(formula),
-           .output_shapes = [](const Form& form) {
+.dim_names = {"n", "c", "spatial", "size"},
+.ranks = {3, 5}},
+.shapes = {.signature = signature,
+.output_shapes = [](const Form& form) {
              const Shape& x = form.shapes[0];
              return std::vector<Shape>{
                  Joined({x[0], x[1]}, form.attrs.List("size"))};
-           }};
+           }},
+.judging = {.reference = Single(formula)}};
   return Drawing(std::move(op), [](Draft& draft, const Shape& x) {
     Ints size = SpatialOf(x);
     for (int64_t& extent : size)
@@ -165,7 +167,7 @@ Op GridSampleOp() {
   static constexpr double kCorners[] = {-1, 1, 0, 0.5};
   Op op = Shaped("grid_sample", {{"x", "n c h+ w+"}, {"grid", "n 2 p q"}},
                  {{"y", "n c p q"}}, {}, Single(GridSample));
-  op.hints = [](const Form&, size_t input, const Format&) {
+  op.values.hints = [](const Form&, size_t input, const Format&) {
     return input == 1 ? Hints{kCorners, {-1.25, 1.25}, 1.5} : Hints();
   };
   // It is no contraction.
@@ -187,11 +189,11 @@ bool DrawSize(Draft& draft, Ints own) {
 }
 
 Op WithPlanarSize(Op op, Shape (*leading)(const Form&), int64_t most) {
-  op.dim_names.emplace_back("size");
+  op.schema.dim_names.emplace_back("size");
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     signature.outputs.clear();
   });
-  op.output_shapes = [leading](const Form& form) {
+  op.shapes.output_shapes = [leading](const Form& form) {
     const Ints& size = form.attrs.List("size");
     if (size.size() != 2) Fail("size must have 2 entries");
     return std::vector<Shape>{Joined(leading(form), size)};

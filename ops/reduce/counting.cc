@@ -5,6 +5,7 @@
 #include "ops/common/layers.h"
 #include "oracle/grad/rules.h"
 #include "tensor/elements.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -67,38 +68,38 @@ bool ReachLastBin(Case& c) {
 
 Op Bincount() {
   Op op = {.name = "bincount",
-           .kinds = kReals,
-           .operands = {{"weights"}, {"values", Role::kIndices}},
-           .attrs = {{"minlength", AttrKind::kInt, 0, {0, 1, 5, 64}},
+.schema = {.kinds = kReals,
+.operands = {{"weights"}, {"values", Role::kIndices}},
+.attrs = {{"minlength", AttrKind::kInt, 0, {0, 1, 5, 64}},
                      {"maxlength",
                       AttrKind::kInt,
                       kElementLimit,
                       {kElementLimit, 3, 100}},
                      FlagAttr("binary"),
                      DerivedAttr("size")},
-           .ranks = {1, kMaxRank},
-           .signature =
+.ranks = {1, kMaxRank}},
+.shapes = {.signature =
                [](const Form& form) {
                  return Signature{std::vector(2, PlainAxes(form.rank()))};
                },
-           .reference = Single(BinCounts),
-           .output_shapes =
+.output_shapes =
                [](const Form& form) {
                  if (form.attrs.Int("minlength") > form.attrs.Int("maxlength"))
                    Fail("minlength is above maxlength");
                  return std::vector<Shape>{BinsOf(form.shapes[0], form.attrs)};
-               },
-           .mend = ReachLastBin,
-           .rule = "the greatest value must set the size",
-           .derive = DeriveBinCount};
-  op.narrow = [](const Form& form, size_t input, Domain& domain) {
+               }},
+.values = {.repair = ReachLastBin,
+.rule = "the greatest value must set the size",
+.derive = DeriveBinCount},
+.judging = {.reference = Single(BinCounts)}};
+  op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     const int64_t size = form.attrs.Int("size");
     if (input == 1)
       domain.KeepRange(0, size == form.attrs.Int("maxlength")
                               ? kInfinity
                               : static_cast<double>(size - 1));
   };
-  op.hints = [](const Form& form, size_t input, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t input, const Format& accumulate) {
     return input == 0
                ? OfWeights(form, input, accumulate)
                : Hints{.likely = {0,
@@ -127,25 +128,25 @@ Op ConfusionMatrix() {
   };
   Op op = {
       .name = "confusion_matrix",
-      .kinds = kReals,
-      .operands = {{"weights"},
+.schema = {.kinds = kReals,
+.operands = {{"weights"},
                    {"labels", Role::kIndices},
                    {"predictions", Role::kIndices}},
-      .attrs = {{.name = "num_classes", .kind = AttrKind::kInt, .least = 1}},
-      .ranks = {1, 1},
-      .signature =
+.attrs = {{.name = "num_classes", .kind = AttrKind::kInt, .least = 1}},
+.ranks = {1, 1}},
+.shapes = {.signature =
           [](const Form&) { return Signature{std::vector(3, PlainAxes(1))}; },
-      .reference = Single(reference),
-      .output_shapes =
+.output_shapes =
           [](const Form& form) {
             return std::vector<Shape>{Shape(2, form.attrs.Int("num_classes"))};
-          },
-      .narrow =
+          }},
+.values = {.narrow =
           [](const Form& form, size_t input, Domain& domain) {
             if (input > 0)
               domain.KeepRange(0, form.attrs.Int("num_classes") - 1);
           },
-      .hints = OfWeights};
+.hints = OfWeights},
+.judging = {.reference = Single(reference)}};
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     const auto more = draft.choices.Draw(299, [](Random& random) {
       return random.Between(0, random.OneOf({2, 4, 16, 299}));
@@ -175,8 +176,8 @@ Op InTopKOp() {
       .Output("y", "m")
       .Reference(InTopK);
   Op op = GivingBooleans(BuiltIn(builder, kFloat));
-  op.attrs = {{"k", AttrKind::kInt, {}, {1, 2, 3, 5, 0, 17, 100}}};
-  op.hints = [](const Form&, size_t, const Format&) {
+  op.schema.attrs = {{"k", AttrKind::kInt, {}, {1, 2, 3, 5, 0, 17, 100}}};
+  op.values.hints = [](const Form&, size_t, const Format&) {
     return Hints{.safe_specials = 0};
   };
   return op;
@@ -212,8 +213,8 @@ Op Ordered(const char* name, Fn comparison) {
                    {0}),
             {});
       }));
-  op.kinds = kReals;
-  op.steer = SortAlmost;
+  op.schema.kinds = kReals;
+  op.values.steer = SortAlmost;
   return op;
 }
 

@@ -8,10 +8,11 @@
 #include "ops/core/parts.h"
 #include "ops/common/lines.h"
 #include "oracle/grad/compounds.h"
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 #include "base/work_meter.h"
 #include "base/errors.h"
 #include "tensor/text.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -141,21 +142,21 @@ std::optional<WrongElement> CheckSorted(const Tensor& x, int64_t axis,
 
 Op Sort() {
   return {.name = "sort",
-          .kinds = kReals | kBool,
-          .attrs = {AxisAttr(), FlagAttr("descending")},
-          .ranks = {1, kMaxRank},
-          .signature = Elementwise,
-          .reference = Single([](const Inputs& in, const Attrs& attrs) {
+.schema = {.kinds = kReals | kBool,
+.attrs = {AxisAttr(), FlagAttr("descending")},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = Elementwise},
+.judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
             return Sorted(in[0], attrs.Int("axis"), attrs.Flag("descending"));
           }),
-          .check =
+.check =
               [](const Case& c, const Contract& contract,
                  const std::vector<Tensor>& outputs) {
                 return CheckSorted(c.inputs[0], c.attrs.Int("axis"),
                                    c.attrs.Flag("descending"), contract,
                                    outputs[0]);
               },
-          .selects = true};
+.selects = true}};
 }
 
 std::optional<WrongElement> CheckTopK(const Case& c, const Contract& contract,
@@ -195,7 +196,7 @@ Frames DrawTopK(Draft& draft) {
       LimitsUnder(draft.contract, "k").Intersect(ExtentSet(listed));
   if (allowed.empty()) return std::nullopt;
   draft.form.shapes = {Shape(DrawRank(draft.choices, draft.ranks), 1)};
-  Signature signature = draft.op.signature(draft.form);
+  Signature signature = draft.op.shapes.signature(draft.form);
   signature.inputs[0].back().least = allowed.At(0);
   Frames frames = DrawFrames(draft.choices, signature, draft.contract);
   if (!frames) return frames;
@@ -213,28 +214,22 @@ Frames DrawTopK(Draft& draft) {
 
 Op TopK() {
   return {.name = "top_k",
-          .kinds = kReals,
-          .outputs = {{"values"}, {"indices", Role::kIndices}},
-          .attrs = {{"k", AttrKind::kInt}},
-          .dim_names = {"n", "k"},
-          .ranks = {1, kMaxRank},
-          .signature =
+.schema = {.kinds = kReals,
+.outputs = {{"values"}, {"indices", Role::kIndices}},
+.attrs = {{"k", AttrKind::kInt}},
+.dim_names = {"n", "k"},
+.ranks = {1, kMaxRank},
+.output_dtypes = [](const Form&,
+                              DType data) { return std::vector{data, i64}; }},
+.shapes = {.signature =
               [](const Form& form) {
                 Signature signature = Elementwise(form);
                 signature.inputs[0].back().name = "n";
                 signature.outputs[0].back().estimated = true;
                 return signature;
               },
-          .reference =
-              [](const Inputs& in, const Attrs& attrs) {
-                const int axis = in[0].rank() - 1;
-                const int64_t k = attrs.Int("k");
-                return std::vector{
-                    Slice(Sorted(in[0], axis, true), axis, 0, k),
-                    Literal(SortedPlaces(Given(in[0]), axis, k, true))};
-              },
-          .draw = DrawTopK,
-          .output_shapes =
+.draw = DrawTopK,
+.output_shapes =
               [](const Form& form) {
                 const int64_t k = form.attrs.Int("k");
                 const int64_t n = form.shapes[0].back();
@@ -242,15 +237,21 @@ Op TopK() {
                 return std::vector(
                     2, WithExtent(form.shapes[0], form.rank() - 1, k));
               },
-          .output_dtypes = [](const Form&,
-                              DType data) { return std::vector{data, i64}; },
-          .adapt =
+.adapt =
               [](Form& form, int64_t) {
                 form.attrs["k"] =
                     std::min(form.attrs.Int("k"), form.shapes[0].back());
+              }},
+.judging = {.reference =
+              [](const Inputs& in, const Attrs& attrs) {
+                const int axis = in[0].rank() - 1;
+                const int64_t k = attrs.Int("k");
+                return std::vector{
+                    Slice(Sorted(in[0], axis, true), axis, 0, k),
+                    Literal(SortedPlaces(Given(in[0]), axis, k, true))};
               },
-          .check = CheckTopK,
-          .selects = true};
+.check = CheckTopK,
+.selects = true}};
 }
 
 // The better an element is, the greater this is. A NaN is best either way.
@@ -316,19 +317,19 @@ Op ArgExtreme(const char* name, bool greatest) {
     return std::nullopt;
   };
   return {.name = name,
-          .kinds = kReals | kBool,
-          .outputs = {{"y", Role::kIndices}},
-          .attrs = {AxisAttr(), FlagAttr("keepdims")},
-          .ranks = {1, kMaxRank},
-          .signature =
+.schema = {.kinds = kReals | kBool,
+.outputs = {{"y", Role::kIndices}},
+.attrs = {AxisAttr(), FlagAttr("keepdims")},
+.ranks = {1, kMaxRank},
+.output_dtypes = [](const Form&, DType) { return std::vector{i64}; }},
+.shapes = {.signature =
               [](const Form& form) {
                 Signature signature = Reducing(form);
                 signature.inputs[0][form.attrs.Int("axis")].least = 1;
                 return signature;
-              },
-          .reference = Single(reference),
-          .output_dtypes = [](const Form&, DType) { return std::vector{i64}; },
-          .check = check};
+              }},
+.judging = {.reference = Single(reference),
+.check = check}};
 }
 
 }  // namespace

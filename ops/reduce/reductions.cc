@@ -4,6 +4,7 @@
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -18,14 +19,14 @@ double LineLength(const Form& form) {
 // degree is the power of the inputs that it adds up, or 0 if it adds none.
 Op ReductionOp(const char* name, unsigned kinds, int degree, OverAxes formula) {
   Op op = {.name = name,
-           .kinds = kinds,
-           .attrs = {{"axes", AttrKind::kAxes}, FlagAttr("keepdims")},
-           .signature = Reducing,
-           .reference = Single([formula](const Inputs& in, const Attrs& attrs) {
+.schema = {.kinds = kinds,
+.attrs = {{"axes", AttrKind::kAxes}, FlagAttr("keepdims")}},
+.shapes = {.signature = Reducing},
+.judging = {.reference = Single([formula](const Inputs& in, const Attrs& attrs) {
              return Squeezed(formula(in[0], attrs.List("axes")), attrs);
-           })};
+           })}};
   if (degree == 0) return op;
-  op.hints = [degree](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [degree](const Form& form, size_t, const Format& accumulate) {
     return Accumulating(accumulate, LineLength(form), degree);
   };
   return op;
@@ -63,7 +64,7 @@ Expr Length(const Expr& x, const Ints& axes) {
 }
 
 Op OfComplexToo(Op op) {
-  op.more_kinds |= kComplex;
+  op.schema.more_kinds |= kComplex;
   return GivingReals(std::move(op));
 }
 
@@ -88,7 +89,7 @@ Expr ZeroFraction(const Inputs& in, const Attrs&) {
 }
 
 Op HintedAs(Reduction reduction, Op op) {
-  op.hints = [reduction](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [reduction](const Form& form, size_t, const Format& accumulate) {
     return HintsOf(reduction, LineLength(form), form.dtypes[0], accumulate);
   };
   return op;
@@ -96,8 +97,8 @@ Op HintedAs(Reduction reduction, Op op) {
 
 Op Extreme(const char* name, OverAxes formula) {
   Op op = ReductionOp(name, kReals | kBool, 0, formula);
-  op.selects = true;
-  op.signature = [](const Form& form) {
+  op.judging.selects = true;
+  op.shapes.signature = [](const Form& form) {
     Signature signature = Reducing(form);
     for (int64_t axis : form.attrs.List("axes"))
       signature.inputs[0][axis].least = 1;
@@ -119,13 +120,13 @@ Expr Variance(const Expr& x, const Ints& axes, int64_t correction) {
 
 Op Spread(const char* name, bool rooted) {
   Op op = OfComplexToo(ReductionOp(name, kFloat, 0, nullptr));
-  op.attrs.push_back({"correction", AttrKind::kInt, 0, {0, 1}, 0, 1});
-  op.reference = Single([rooted](const Inputs& in, const Attrs& attrs) {
+  op.schema.attrs.push_back({"correction", AttrKind::kInt, 0, {0, 1}, 0, 1});
+  op.judging.reference = Single([rooted](const Inputs& in, const Attrs& attrs) {
     const Expr variance =
         Variance(in[0], attrs.List("axes"), attrs.Int("correction"));
     return Squeezed(rooted ? Map(Fn::kSqrt, {variance}) : variance, attrs);
   });
-  op.draw = [](Draft& draft) -> Frames {
+  op.shapes.draw = [](Draft& draft) -> Frames {
     Frames frames = DrawRegular(draft);
     if (!frames) return frames;
     // With too few terms nothing is judged, which is not worth a large case.
@@ -135,7 +136,7 @@ Op Spread(const char* name, bool rooted) {
                       attrs.Int("correction");
     return idle && Volume(shape) > 16 ? std::nullopt : frames;
   };
-  op.hints = [](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t, const Format& accumulate) {
     return OfDeviations(accumulate, LineLength(form));
   };
   return op;
@@ -163,18 +164,18 @@ Op WeightedMean() {
     return both;
   };
   return {.name = "weighted_mean",
-          .operands = {{"x"}, {"weights", Role::kData, /*beside=*/true}},
-          .attrs = {AxisAttr(), FlagAttr("keepdims")},
-          .ranks = {1, kMaxRank},
-          .signature = signature,
-          .reference = Single(reference),
-          .hints =
+.schema = {.operands = {{"x"}, {"weights", Role::kData, /*beside=*/true}},
+.attrs = {AxisAttr(), FlagAttr("keepdims")},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = signature},
+.values = {.hints =
               [](const Form& form, size_t input, const Format& accumulate) {
                 Hints hints = Accumulating(accumulate, LineLength(form), 2);
                 if (input == 1) hints.likely.low = 0;
                 return hints;
               },
-          .probed = true};
+.probed = true},
+.judging = {.reference = Single(reference)}};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/common/arrays.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -53,10 +54,10 @@ bool DrawSegmentCount(Draft& draft, int64_t rows, Order order) {
 }
 
 void RequireSorted(Op& op) {
-  op.attrs = {DerivedAttr("num_segments")};
-  op.mend = SortIds;
-  op.rule = "the ids must be sorted";
-  op.derive = [](const Case& c) -> Attrs {
+  op.schema.attrs = {DerivedAttr("num_segments")};
+  op.values.repair = SortIds;
+  op.values.rule = "the ids must be sorted";
+  op.values.derive = [](const Case& c) -> Attrs {
     const Ints ids = IntegersOf(c.inputs[1]);
     return {{"num_segments", ids.empty()
                                  ? 0
@@ -85,24 +86,24 @@ Op Segmented(const char* name, Order order, unsigned kinds, Reduction reduction,
     return Signature{{x, {x[0]}}};
   };
   Op op = {.name = name,
-           .kinds = kinds,
-           .operands = {{"x"}, {"ids", Role::kIndices}},
-           .attrs = {{"num_segments", AttrKind::kInt}},
-           .dim_names = {"m"},
-           .ranks = {1, kMaxRank},
-           .signature = signature,
-           .reference = Single(formula),
-           .cost_of_gradients = reduction == Reduction::kProduct ? 64 : 1};
-  op.output_shapes = [](const Form& form) {
+.schema = {.kinds = kinds,
+.operands = {{"x"}, {"ids", Role::kIndices}},
+.attrs = {{"num_segments", AttrKind::kInt}},
+.dim_names = {"m"},
+.ranks = {1, kMaxRank}},
+.shapes = {.signature = signature},
+.judging = {.reference = Single(formula),
+.cost_of_gradients = reduction == Reduction::kProduct ? 64 : 1}};
+  op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{
         Replacing(form.shapes[0], 0, {form.attrs.Int("num_segments")})};
   };
-  op.narrow = [order](const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [order](const Form& form, size_t input, Domain& domain) {
     if (input == 1)
       domain.KeepRange(order == Order::kSorted ? 0 : -kInfinity,
                        form.attrs.Int("num_segments") - 1);
   };
-  op.hints = [reduction](const Form& form, size_t input,
+  op.values.hints = [reduction](const Form& form, size_t input,
                          const Format& accumulate) {
     const auto rows =
         static_cast<double>(std::max<int64_t>(form.shapes[0][0], 1));
@@ -112,7 +113,7 @@ Op Segmented(const char* name, Order order, unsigned kinds, Reduction reduction,
   if (order == Order::kSorted) {
     RequireSorted(op);
   } else {
-    op.steer = KeepMostRows;
+    op.values.steer = KeepMostRows;
   }
   return Drawing(std::move(op), [order](Draft& draft, const Shape& shape) {
     return DrawSegmentCount(draft, shape[0], order);
@@ -142,8 +143,8 @@ Op Extremes(const char* name, Order order, Reduction reduction) {
         return Select(Sizes(in, attrs, 0), Reduced(reduction, in, attrs),
                       order == Order::kSorted ? 0 : limit);
       });
-  op.selects = true;
-  op.selection = [reduction](const Inputs& in, const Attrs& attrs) {
+  op.judging.selects = true;
+  op.judging.selection = [reduction](const Inputs& in, const Attrs& attrs) {
     return Reduced(reduction, in, attrs);
   };
   return op;

@@ -6,14 +6,15 @@
 #include "gen/extent_set.h"
 #include "ops/common/layers.h"
 #include "oracle/grad/compounds.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
 
 // The keys that the attributes let a query see: from First to before End.
-class Sight {
+class VisibleKeys {
  public:
-  Sight(const Attrs& attrs, int64_t m, int64_t n)
+  VisibleKeys(const Attrs& attrs, int64_t m, int64_t n)
       : n_(n),
         shift_(attrs.Flag("bottom_right") ? n - m : 0),
         behind_(attrs.Int("window") > 0 ? attrs.Int("window") - 1 : m + n),
@@ -62,10 +63,10 @@ Frames DrawAttention(Draft& draft) {
   draft.form.shapes.assign(3, {1, groups, 1, 1});
   DrawAttrs(draft);
   Frames frames =
-      DrawFrames(choices, draft.op.signature(draft.form), draft.contract);
+      DrawFrames(choices, draft.op.shapes.signature(draft.form), draft.contract);
   if (!frames) return frames;
   const int64_t m = (*frames)[0].shape[2];
-  const Sight sight(draft.form.attrs, m, (*frames)[1].shape[2]);
+  const VisibleKeys sight(draft.form.attrs, m, (*frames)[1].shape[2]);
   // Such a query is unjudged.
   if (m > 0 && (sight.IsBlind(0) || sight.IsBlind(m - 1)) && choices.Flag(0.95))
     return std::nullopt;
@@ -77,7 +78,7 @@ Frames DrawAttention(Draft& draft) {
 }
 
 // 0 where query i sees key j, and -inf elsewhere.
-Expr BandMask(const Sight& sight, int64_t m, int64_t n) {
+Expr BandMask(const VisibleKeys& sight, int64_t m, int64_t n) {
   Tensor mask(f32, {m, n});
   for (int64_t i = 0; i < m; ++i) {
     for (int64_t j = 0; j < n; ++j) {
@@ -104,7 +105,7 @@ Expr ScoresOf(const Inputs& in, const Attrs& attrs, Extra extra) {
   if (extra == Extra::kBias)
     scores = scores + Map(Fn::kRescaled, {in[3], Counted(1 + d / 4)});
   if (attrs.Flag("causal") || attrs.Int("window") > 0)
-    scores = scores + BandMask(Sight(attrs, m, n), m, n);
+    scores = scores + BandMask(VisibleKeys(attrs, m, n), m, n);
   return Reshape(scores, grouped.shape());
 }
 
@@ -144,7 +145,7 @@ Hints AttentionHints(const Form& form, size_t input, const Format& accumulate) {
 void UnmaskQueries(Case& c, const std::vector<Domain>& domains, Extra extra) {
   Tensor& mask = c.inputs[3];
   const int64_t m = mask.shape()[2], n = mask.shape()[3];
-  const Sight sight(c.attrs, m, n);
+  const VisibleKeys sight(c.attrs, m, n);
   const double hidden = extra == Extra::kMask ? 0 : -kInfinity;
   for (int64_t row = 0; row < mask.size() / n; ++row) {
     const int64_t first = sight.First(row % m), end = sight.End(row % m);
@@ -158,18 +159,18 @@ void UnmaskQueries(Case& c, const std::vector<Domain>& domains, Extra extra) {
 
 Op AttentionOp(const char* name, Extra extra, bool with_lse) {
   Op op = {.name = name,
-           .operands = {{"q"}, {"k"}, {"v"}},
-           .attrs = {{.name = std::string("scale"),
+.schema = {.operands = {{"q"}, {"k"}, {"v"}},
+.attrs = {{.name = std::string("scale"),
                       .kind = AttrKind::kReal,
                       .least = INT64_MIN},
                      FlagAttr("causal"),
                      FlagAttr("bottom_right"),
                      IntAttr("window", {0, 0, 0, 1, 2, 3, 8, 17, 64}, 0)},
-           .dim_names = {"b", "h", "g", "m", "n", "d", "e"},
-           .ranks = {4, 4},
-           .draw = DrawAttention,
-           .hints = AttentionHints};
-  op.signature = [=](const Form& form) {
+.dim_names = {"b", "h", "g", "m", "n", "d", "e"},
+.ranks = {4, 4}},
+.shapes = {.draw = DrawAttention},
+.values = {.hints = AttentionHints}};
+  op.shapes.signature = [=](const Form& form) {
     Signature signature = AttentionSignature(form);
     const Axes rows = Replacing(signature.inputs[0], 3, {});
     if (extra != Extra::kNone)
@@ -177,20 +178,20 @@ Op AttentionOp(const char* name, Extra extra, bool with_lse) {
     if (with_lse) signature.outputs.push_back(rows);
     return signature;
   };
-  op.reference = [=](const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [=](const Inputs& in, const Attrs& attrs) {
     return Attention(in, attrs, extra, with_lse);
   };
-  op.narrow = [](const Form&, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form&, size_t input, Domain& domain) {
     domain.KeepSpecials(input == 3 ? unsigned{kMinusInfinity} : 0);
   };
   if (with_lse || extra != Extra::kNone)
     op = WithoutSecondOrderInFp8(std::move(op));
-  if (with_lse) op.outputs.push_back({"lse"});
+  if (with_lse) op.schema.outputs.push_back({"lse"});
   if (extra == Extra::kNone) return op;
-  op.probed = true;
-  op.operands.push_back(extra == Extra::kMask ? Operand{"mask", Role::kMask}
+  op.values.probed = true;
+  op.schema.operands.push_back(extra == Extra::kMask ? Operand{"mask", Role::kMask}
                                               : Operand{"bias", Role::kFrozen});
-  op.steer = [extra](Case& c, const std::vector<Domain>& domains) {
+  op.values.steer = [extra](Case& c, const std::vector<Domain>& domains) {
     UnmaskQueries(c, domains, extra);
   };
   return op;
@@ -198,7 +199,7 @@ Op AttentionOp(const char* name, Extra extra, bool with_lse) {
 
 Op PlainAttention() {
   Op op = AttentionOp("attention", Extra::kNone, false);
-  for (AttrSpec& spec : std::span(op.attrs).last(2)) {
+  for (AttrSpec& spec : std::span(op.schema.attrs).last(2)) {
     spec.opt_in = true;
     spec.inherited = false;
   }

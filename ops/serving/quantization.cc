@@ -6,6 +6,7 @@
 #include "ops/common/elementwise.h"
 #include "oracle/grad/rules.h"
 #include "tensor/elements.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -59,9 +60,9 @@ Op WithScale(const char* name, const char* data, unsigned kinds,
   Op op = Hinted(Pointwise(name, {data, "scale", "zero_point"}, kinds, formula,
                            std::move(attrs)),
                  {hints, kOfScale, {.likely = {-128, 255}}});
-  op.operands[1] = {"scale", Role::kScale, /*beside=*/true};
-  op.operands[2] = {"zero_point", Role::kIndices, /*beside=*/true};
-  op.draw = [](Draft& draft) -> Frames {
+  op.schema.operands[1] = {"scale", Role::kScale, /*beside=*/true};
+  op.schema.operands[2] = {"zero_point", Role::kIndices, /*beside=*/true};
+  op.shapes.draw = [](Draft& draft) -> Frames {
     const int rank = DrawRank(draft.choices, draft.ranks);
     const int64_t own =
         draft.choices.Flag(0.5) ? rank - draft.choices.UpTo(rank) : 0;
@@ -82,11 +83,11 @@ Op Quantize() {
       "quantize", "x", kFloat, reference, {kSteps, {-300, 300}},
       {{"to", AttrKind::kText, "i8", {"i8", "u8", "i16", "u16", "i32"}},
        {"ties", AttrKind::kText, "even", {"even", "away"}}});
-  op.outputs[0].role = Role::kIndices;
-  op.output_dtypes = [](const Form& form, DType) {
+  op.schema.outputs[0].role = Role::kIndices;
+  op.schema.output_dtypes = [](const Form& form, DType) {
     return std::vector{ParseDType(form.attrs.Text("to"))};
   };
-  op.narrow = [](const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     if (input == 0) domain.KeepRange(-kInfinity, kInfinity);
     if (input == 1) KeepScale(domain, form.dtypes[0]);
     if (input == 2) KeepValuesOf(domain, ParseDType(form.attrs.Text("to")));
@@ -101,10 +102,10 @@ Op Dequantize() {
                                           in[0] * in[1] - in[2] * in[1]));
                     },
                     {});
-  op.output_dtypes = [](const Form& form, DType) {
+  op.schema.output_dtypes = [](const Form& form, DType) {
     return std::vector{form.dtypes[1]};
   };
-  op.narrow = [](const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     if (input == 1) KeepScale(domain, form.dtypes[0]);
     if (input == 2) KeepValuesOf(domain, form.dtypes[0]);
   };

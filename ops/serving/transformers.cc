@@ -1,6 +1,7 @@
 // The steps of a transformer around its attention.
 #include "ops/common/elementwise.h"
 #include "ops/common/layers.h"
+#include "ops/core/families.h"
 
 namespace tc {
 namespace {

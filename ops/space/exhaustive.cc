@@ -67,10 +67,10 @@ Allowed AllowedAmong(const Domain& domain, int64_t begin, int64_t count) {
 
 }  // namespace
 
-std::optional<std::string> Sweep::Obstacle(const CaseSpace& space,
+std::optional<std::string> ExhaustiveCases::Obstacle(const CaseSpace& space,
                                            DType dtype) {
   const Op& op = space.op();
-  if (!op.elementwise || op.operands.size() != 1 || op.variadic())
+  if (!op.schema.elementwise || op.schema.operands.size() != 1 || op.schema.variadic())
     return "--exhaustive is for elementwise ops of one input";
   const DType own = Drawn(space, dtype, 0, 1).inputs[0].dtype();
   if (Info(own).bytes > 4)
@@ -78,7 +78,7 @@ std::optional<std::string> Sweep::Obstacle(const CaseSpace& space,
   return std::nullopt;
 }
 
-Sweep::Sweep(const CaseSpace& space, DType dtype)
+ExhaustiveCases::ExhaustiveCases(const CaseSpace& space, DType dtype)
     : space_(space),
       patterns_(
           int64_t{1}
@@ -94,7 +94,7 @@ Sweep::Sweep(const CaseSpace& space, DType dtype)
   }
 }
 
-Sweep::Part Sweep::PartAt(int64_t index) const {
+ExhaustiveCases::Part ExhaustiveCases::PartAt(int64_t index) const {
   const Case& setting = settings_[index / runs_];
   const int64_t length = setting.inputs[0].size();
   const int64_t first = index % runs_ * length;
@@ -118,24 +118,8 @@ Sweep::Part Sweep::PartAt(int64_t index) const {
   }
   if (part.values == 0) return part;
   for (int64_t i = part.values; i < x.size(); ++i) copy(part.values - 1, i);
-  if (!space_.Mend(part.subject)) part.values = 0;
+  if (!space_.Repair(part.subject)) part.values = 0;
   return part;
-}
-
-Tally TallyOf(const Sweep::Part& part, Verdict verdict) {
-  Tally tally;
-  // A value that repeats counts no more than all the others together.
-  verdict.elements = std::min(verdict.elements, part.values);
-  verdict.unjudged = std::min(verdict.unjudged, part.values);
-  tally.Add(verdict);
-  const Tensor& x = part.subject.inputs[0];
-  const Closest& right = verdict.closest;
-  tally.swept = {verdict.elements, 0, right.most_ulps, x[right.index_of_most]};
-  if (verdict.wrong > 0 && verdict.property == Property::kAccuracy) {
-    tally.swept.Add({0, std::min(verdict.wrong, part.values), verdict.ulps,
-                     x[verdict.index_of_worst]});
-  }
-  return tally;
 }
 
 }  // namespace tc

@@ -8,17 +8,16 @@
 #include <vector>
 
 #include "ops/space/space.h"
-#include "kernel/verdict.h"
 
 namespace tc {
 
-class Sweep {
+class ExhaustiveCases {
  public:
   // Why there can be none, if so.
   static std::optional<std::string> Obstacle(const CaseSpace& space,
                                              DType dtype);
 
-  Sweep(const CaseSpace& space, DType dtype);
+  ExhaustiveCases(const CaseSpace& space, DType dtype);
 
   // Each is a run of bit patterns, under one setting of the attributes.
   int64_t parts() const { return runs_ * std::ssize(settings_); }
@@ -37,7 +36,6 @@ class Sweep {
   int64_t runs_;
 };
 
-Tally TallyOf(const Sweep::Part& part, Verdict verdict);
 
 }  // namespace tc
 

@@ -3,41 +3,42 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/errors.h"
 #include "gen/extent_set.h"
 #include "ops/core/validate.h"
 #include "tensor/contract.h"
-#include "base/errors.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 
 namespace tc {
 namespace {
 
-using enum Flaw::Kind;
-// Nothing where the flaw does not apply.
+using enum Violation::Kind;
+// Nothing where the violation does not apply.
 using How = std::optional<std::string>;
 
-int64_t PlaceAmong(const Flaw& flaw, int64_t count) {
-  return count - 1 - flaw.place % count;
+int64_t PlaceAmong(const Violation& violation, int64_t count) {
+  return count - 1 - violation.place % count;
 }
 
 // The one number, or one entry of the list.
-void SetEntry(Attr& attr, const Flaw& flaw, int64_t value) {
+void SetEntry(Attr& attr, const Violation& violation, int64_t value) {
   Ints* list = std::get_if<Ints>(&attr.value);
   if (list == nullptr) {
     attr = value;
   } else if (!list->empty()) {
-    (*list)[PlaceAmong(flaw, std::ssize(*list))] = value;
+    (*list)[PlaceAmong(violation, std::ssize(*list))] = value;
   }
 }
 
-How BreakAxis(const AttrSpec& spec, const Flaw& flaw, int rank, Attr& attr) {
+How BreakAxis(const AttrSpec& spec, const Violation& violation, int rank,
+              Attr& attr) {
   // NumPy and PyTorch let a scalar have the axes 0 and -1.
   if (rank == 0) return std::nullopt;
   const int64_t axis =
-      flaw.variant == 0 ? spec.Reach(rank) : -spec.Reach(rank) - 1;
+      violation.variant == 0 ? spec.Reach(rank) : -spec.Reach(rank) - 1;
   if (attr == Attr(Ints())) attr = Ints{0};
-  SetEntry(attr, flaw, axis);
+  SetEntry(attr, violation, axis);
   if (spec.kind == AttrKind::kAxes) {
     std::ranges::sort(std::get<Ints>(attr.value));
   }
@@ -45,8 +46,8 @@ How BreakAxis(const AttrSpec& spec, const Flaw& flaw, int rank, Attr& attr) {
                       ", so there is no axis ", axis);
 }
 
-How BreakAttr(const CaseSpace& space, const Flaw& flaw, Case& c) {
-  const AttrSpec& spec = space.op().attrs[flaw.target];
+How BreakAttr(const CaseSpace& space, const Violation& violation, Case& c) {
+  const AttrSpec& spec = space.op().schema.attrs[violation.target];
   const std::string& name = spec.name;
   // The contract has promised the kernel one of the values that it lists.
   if (space.contract().attrs.contains(name)) return std::nullopt;
@@ -57,20 +58,20 @@ How BreakAttr(const CaseSpace& space, const Flaw& flaw, Case& c) {
   }
   Attr& attr = c.attrs[name];
   const Shape& shape = c.inputs[0].shape();
-  switch (flaw.kind) {
+  switch (violation.kind) {
     case kAxisOutOfRange:
-      return BreakAxis(spec, flaw, c.inputs[0].rank(), attr);
+      return BreakAxis(spec, violation, c.inputs[0].rank(), attr);
     case kRepeatedAxis: {
       const Ints& perm = c.attrs.List(name);
       if (perm.size() < 2) return std::nullopt;
       const int64_t axis =
-          perm[(PlaceAmong(flaw, std::ssize(perm)) + 1) % perm.size()];
-      SetEntry(attr, flaw, axis);
+          perm[(PlaceAmong(violation, std::ssize(perm)) + 1) % perm.size()];
+      SetEntry(attr, violation, axis);
       return absl::StrCat(name, " repeats an axis: it has ", axis, " twice");
     }
     case kBelowLeast: {
-      const int64_t value = spec.least - 1 - flaw.variant;
-      SetEntry(attr, flaw, value);
+      const int64_t value = spec.least - 1 - violation.variant;
+      SetEntry(attr, violation, value);
       return absl::StrCat(name, " is too small: ", value, " is below ",
                           spec.least);
     }
@@ -81,13 +82,13 @@ How BreakAttr(const CaseSpace& space, const Flaw& flaw, Case& c) {
     case kOffByOne: {
       const Ints& list = c.attrs.List(name);
       if (list.empty()) return std::nullopt;
-      const int64_t entry = list[PlaceAmong(flaw, std::ssize(list))];
-      SetEntry(attr, flaw, entry + 1);
+      const int64_t entry = list[PlaceAmong(violation, std::ssize(list))];
+      SetEntry(attr, violation, entry + 1);
       return absl::StrCat(name, " does not fit the input: it has ", entry + 1,
                           " for ", entry);
     }
     default:
-      SetEntry(attr, flaw, 0);
+      SetEntry(attr, violation, 0);
       return absl::StrCat(name, " is 0: a slice must move");
   }
 }
@@ -149,12 +150,12 @@ std::optional<int64_t> NextExtent(int64_t extent, int64_t step,
 }
 
 std::optional<Resizing> ResizingOf(const CaseSpace& space, const Case& c,
-                                   const Signature& signature, const Flaw& flaw,
-                                   size_t i) {
+                                   const Signature& signature,
+                                   const Violation& violation, size_t i) {
   const Op& op = space.op();
-  const AxisOfInput at = {flaw.target, i};
+  const AxisOfInput at = {violation.target, i};
   const Axis& axis = signature.inputs[at.input][i];
-  const std::string name = op.InputName(at.input, c.inputs.size());
+  const std::string name = op.schema.InputName(at.input, c.inputs.size());
   const int64_t old = c.inputs[at.input].shape()[i];
   const int64_t multiple =
       axis.dim == kUnitDim ? 1 : axis.Multiple(signature.groups);
@@ -168,18 +169,19 @@ std::optional<Resizing> ResizingOf(const CaseSpace& space, const Case& c,
                     absl::StrCat(rule, ": ", name, " has ", *extent,
                                  " along axis ", i, rest...)};
   };
-  if (flaw.kind == kNotAMultiple) {
+  if (violation.kind == kNotAMultiple) {
     if (multiple == 1 || partner || axis.follows) return std::nullopt;
     const auto has_rest = [&](int64_t e) { return e % multiple != 0; };
     return resizing(NextExtent(old, 1, allowed, has_rest),
                     "the dim " + axis.name + " does not divide",
                     ", which is no multiple of ", multiple);
   }
-  const int64_t step = flaw.variant == 0 ? multiple : -multiple;
+  const int64_t step = violation.variant == 0 ? multiple : -multiple;
   if (axis.follows) {
     return resizing(
         NextExtent(old, step, allowed, [](int64_t) { return true; }),
-        op.operand(at.input, c.inputs.size()).name + " has the wrong shape",
+        op.schema.operand(at.input, c.inputs.size()).name +
+            " has the wrong shape",
         ", and needs ", old);
   }
   if (!partner) return std::nullopt;
@@ -194,8 +196,9 @@ std::optional<Resizing> ResizingOf(const CaseSpace& space, const Case& c,
                   axis.broadcasts ? "the shapes do not broadcast"
                   : dim.empty()   ? "the shapes disagree"
                                   : "the dim " + dim + " disagrees",
-                  ", and ", op.InputName(partner->input, c.inputs.size()),
-                  " has ", other, " along axis ", partner->axis);
+                  ", and ",
+                  op.schema.InputName(partner->input, c.inputs.size()), " has ",
+                  other, " along axis ", partner->axis);
 }
 
 // Its values go round, and it keeps its kind of layout if the contract allows.
@@ -215,32 +218,35 @@ Tensor Resized(const Tensor& x, const Shape& shape, const Ints& order,
   return y;
 }
 
-How BreakExtent(const CaseSpace& space, const Flaw& flaw, Case& c) {
-  const Signature signature = space.op().signature(FormOf(c));
-  Tensor& x = c.inputs[flaw.target];
+How BreakExtent(const CaseSpace& space, const Violation& violation, Case& c) {
+  const Signature signature = space.op().shapes.signature(FormOf(c));
+  Tensor& x = c.inputs[violation.target];
   std::vector<Resizing> resizings;
   for (int i = 0; i < x.rank(); ++i) {
-    if (auto resizing = ResizingOf(space, c, signature, flaw, i)) {
+    if (auto resizing = ResizingOf(space, c, signature, violation, i)) {
       resizings.push_back(*std::move(resizing));
     }
   }
   if (resizings.empty()) return std::nullopt;
-  const Resizing& chosen = resizings[PlaceAmong(flaw, std::ssize(resizings))];
+  const Resizing& chosen =
+      resizings[PlaceAmong(violation, std::ssize(resizings))];
   Shape shape = x.shape();
   shape[chosen.axis] = chosen.extent;
-  x = Resized(x, shape, space.InputOrder(c, flaw.target), space.contract());
+  x = Resized(x, shape, space.InputOrder(c, violation.target),
+              space.contract());
   // An extent that sets the groups would put other axes in the wrong too.
-  if (space.op().signature(FormOf(c)).groups != signature.groups) {
+  if (space.op().shapes.signature(FormOf(c)).groups != signature.groups) {
     return std::nullopt;
   }
   return chosen.how;
 }
 
-How BreakIndex(const CaseSpace& space, const Flaw& flaw, Case& c) {
-  const std::string name = space.op().InputName(flaw.target, c.inputs.size());
+How BreakIndex(const CaseSpace& space, const Violation& violation, Case& c) {
+  const std::string name =
+      space.op().schema.InputName(violation.target, c.inputs.size());
   if (LimitsOf(space.contract(), name).range) return std::nullopt;
-  Tensor& x = c.inputs[flaw.target];
-  Ints at = Coordinates(x.shape(), PlaceAmong(flaw, x.size()));
+  Tensor& x = c.inputs[violation.target];
+  Ints at = Coordinates(x.shape(), PlaceAmong(violation, x.size()));
   const Ints& strides = x.layout().strides;
   int64_t element = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -248,15 +254,15 @@ How BreakIndex(const CaseSpace& space, const Flaw& flaw, Case& c) {
     if (!strides.empty() && strides[axis] == 0) at[axis] = 0;
     element = element * x.shape()[axis] + at[axis];
   }
-  const Domain domain = space.DomainOf(FormOf(c), flaw.target);
+  const Domain domain = space.DomainOf(FormOf(c), violation.target);
   const auto low = static_cast<Int128>(domain.low());
   const auto high = static_cast<Int128>(domain.high());
   // The last is in bounds once it is cut to 32 bits.
   const Int128 indices[] = {high + 1, low - 1, high + (int64_t{1} << 32)};
-  const Int128 index = indices[flaw.variant];
+  const Int128 index = indices[violation.variant];
   // Where the indices set the output's size, none is too large.
   if (index < Least(x.dtype()) || index > Greatest(x.dtype()) ||
-      (index > high && space.op().derive)) {
+      (index > high && space.op().values.derive)) {
     return std::nullopt;
   }
   WriteInteger(x, element, index);
@@ -267,18 +273,18 @@ How BreakIndex(const CaseSpace& space, const Flaw& flaw, Case& c) {
 }
 
 // The last element is repeated in the first place.
-How BreakRule(const Op& op, const Flaw& flaw, Case& c) {
-  Tensor& x = c.inputs[flaw.target];
+How BreakRule(const Op& op, const Violation& violation, Case& c) {
+  Tensor& x = c.inputs[violation.target];
   if (!Is(x.dtype(), kIntegers) || x.rank() == 0) return std::nullopt;
   WriteInteger(x, 0, ReadInteger(x, x.size() - 1));
   RepeatAlongExpandedAxes(x);
   // A kernel need not look at a derived attribute, so that must not be the
-  // flaw.
-  Case mended = c;
-  Derive(op, mended);
-  if (mended.attrs != c.attrs) return std::nullopt;
-  return absl::StrCat(op.rule, ": see ",
-                      op.InputName(flaw.target, c.inputs.size()));
+  // violation.
+  Case fixed = c;
+  Derive(op, fixed);
+  if (fixed.attrs != c.attrs) return std::nullopt;
+  return absl::StrCat(op.values.rule, ": see ",
+                      op.schema.InputName(violation.target, c.inputs.size()));
 }
 
 }  // namespace
@@ -287,13 +293,13 @@ std::string_view RuleIn(std::string_view how) {
   return how.substr(0, how.find(':'));
 }
 
-std::vector<Flaw> FlawsOf(const Op& op, size_t inputs) {
-  std::vector<Flaw> flaws;
-  const auto add = [&](Flaw::Kind kind, size_t target, int variants) {
-    for (int i = 0; i < variants; ++i) flaws.push_back({kind, target, i});
+std::vector<Violation> ViolationsOf(const Op& op, size_t inputs) {
+  std::vector<Violation> violations;
+  const auto add = [&](Violation::Kind kind, size_t target, int variants) {
+    for (int i = 0; i < variants; ++i) violations.push_back({kind, target, i});
   };
-  for (size_t i = 0; i < op.attrs.size(); ++i) {
-    const AttrSpec& spec = op.attrs[i];
+  for (size_t i = 0; i < op.schema.attrs.size(); ++i) {
+    const AttrSpec& spec = op.schema.attrs[i];
     if (spec.derived) continue;
     // An integer with samples is a choice, like a user's, and not a size.
     const bool count = spec.kind == AttrKind::kInt && spec.samples.empty();
@@ -312,30 +318,31 @@ std::vector<Flaw> FlawsOf(const Op& op, size_t inputs) {
   for (size_t i = 0; i < inputs; ++i) {
     add(kWrongExtent, i, 2);
     add(kNotAMultiple, i, 1);
-    if (op.operand(i, inputs).role == Role::kIndices) {
+    if (op.schema.operand(i, inputs).role == Role::kIndices) {
       add(kIndexOutOfBounds, i, 3);
     }
-    if (!op.rule.empty()) add(kBrokenRule, i, 1);
+    if (!op.values.rule.empty()) add(kBrokenRule, i, 1);
   }
-  return flaws;
+  return violations;
 }
 
-std::optional<Twin> Break(const CaseSpace& space, const Case& valid,
-                          const Flaw& flaw) {
-  const bool of_attr = flaw.kind < kWrongExtent;
+std::optional<InvalidCase> Break(const CaseSpace& space, const Case& valid,
+                                 const Violation& violation) {
+  const bool of_attr = violation.kind < kWrongExtent;
   // A kernel may return early when there is nothing to do.
   const auto is_empty = [](const Tensor& x) { return x.size() == 0; };
   if (std::ranges::any_of(valid.inputs, is_empty) ||
-      (!of_attr && flaw.target >= valid.inputs.size())) {
+      (!of_attr && violation.target >= valid.inputs.size())) {
     return std::nullopt;
   }
   Case c = {valid.op, valid.attrs, valid.inputs};
-  How how = of_attr                          ? BreakAttr(space, flaw, c)
-            : flaw.kind == kBrokenRule       ? BreakRule(space.op(), flaw, c)
-            : flaw.kind == kIndexOutOfBounds ? BreakIndex(space, flaw, c)
-                                             : BreakExtent(space, flaw, c);
+  How how =
+      of_attr                         ? BreakAttr(space, violation, c)
+      : violation.kind == kBrokenRule ? BreakRule(space.op(), violation, c)
+      : violation.kind == kIndexOutOfBounds ? BreakIndex(space, violation, c)
+                                            : BreakExtent(space, violation, c);
   if (!how || IsValid(c) || space.Excludes(c)) return std::nullopt;
-  return Twin{flaw, std::move(c), *std::move(how)};
+  return InvalidCase{violation, std::move(c), *std::move(how)};
 }
 
 }  // namespace tc

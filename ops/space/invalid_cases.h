@@ -14,7 +14,7 @@
 namespace tc {
 
 // It names no extent and no value, so it still applies as its case shrinks.
-struct Flaw {
+struct Violation {
   enum class Kind : uint8_t {
     // Of an attribute.
     kAxisOutOfRange,
@@ -38,8 +38,8 @@ struct Flaw {
 };
 
 // An invalid case, which has no outputs.
-struct Twin {
-  Flaw flaw;
+struct InvalidCase {
+  Violation violation;
   Case content;
   // The rule that it breaks, a colon, and the particulars:
   // "axis is out of range: it is 2, and the rank is 2".
@@ -49,12 +49,12 @@ struct Twin {
 std::string_view RuleIn(std::string_view how);
 
 // Those that may apply to a case of op with this many inputs, all at place 0.
-std::vector<Flaw> FlawsOf(const Op& op, size_t inputs);
+std::vector<Violation> ViolationsOf(const Op& op, size_t inputs);
 
-// Applies a flaw to a completed case. It gives nothing unless the result is
-// plainly invalid, and inside the contract in every other respect.
-std::optional<Twin> Break(const CaseSpace& space, const Case& valid,
-                          const Flaw& flaw);
+// Applies a violation to a completed case. It gives nothing unless the result
+// is plainly invalid, and inside the contract in every other respect.
+std::optional<InvalidCase> Break(const CaseSpace& space, const Case& valid,
+                                 const Violation& violation);
 
 }  // namespace tc
 

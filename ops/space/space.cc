@@ -14,7 +14,7 @@ namespace tc {
 namespace {
 
 // Most functions are smooth on one of these.
-constexpr Range kTameRanges[] = {{-4, 4}, {0, 0.75}, {1.25, 4}};
+constexpr Range kOrdinaryRanges[] = {{-4, 4}, {0, 0.75}, {1.25, 4}};
 
 // By a sample of the output elements. A small case passes as it is.
 bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
@@ -27,10 +27,10 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
     dtypes.push_back(*output.dtype);
   }
   const auto is_small = [&](const Tensor& x) {
-    return x.size() < op.least_probed;
+    return x.size() < op.values.least_probed;
   };
   if (total == 0 ||
-      (total < op.least_probed && std::ranges::all_of(c.inputs, is_small)))
+      (total < op.values.least_probed && std::ranges::all_of(c.inputs, is_small)))
     return true;
   Random random(total);
   Ints sample;
@@ -77,7 +77,7 @@ CaseSpace::CaseSpace(const Op& op, Contract contract)
 std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
     Choices& choices, DType dtype, std::string* obstacle) const {
   Draft draft = {*op_, contract_, choices, ranks_};
-  Frames frames = op_->draw ? op_->draw(draft) : DrawRegular(draft);
+  Frames frames = op_->shapes.draw ? op_->shapes.draw(draft) : DrawRegular(draft);
   if (!frames) return std::nullopt;
   Form& form = draft.form;
   form.shapes.clear();
@@ -97,8 +97,8 @@ std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
 Case CaseSpace::Draw(Choices& choices, DType dtype, bool* redrawn) const {
   // Some shapes defeat any values, as a long line of fp8 is all ties.
   int tries_left = choices.random() != nullptr ? 4 : 1;
-  if (op_->cost > 1)
-    choices.AimAt(std::min<int64_t>(choices.size(), (1 << 20) / op_->cost));
+  if (op_->judging.cost > 1)
+    choices.AimAt(std::min<int64_t>(choices.size(), (1 << 20) / op_->judging.cost));
   return choices.Until([&]() -> std::optional<Case> {
     Case c;
     const Filled filled = DrawOnce(choices, dtype, c);
@@ -132,9 +132,9 @@ bool CaseSpace::DrawValues(Choices& choices, Case& c) const {
   return Fill(choices, FormOf(c), frames, c) != Filled::kInvalid;
 }
 
-bool CaseSpace::Mend(Case& c) const {
-  if (op_->mend) op_->mend(c);
-  if (op_->rule.empty()) return true;
+bool CaseSpace::Repair(Case& c) const {
+  if (op_->values.repair) op_->values.repair(c);
+  if (op_->values.rule.empty()) return true;
   for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
   Derive(*op_, c);
   return !Complete(c);
@@ -195,8 +195,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   const double allowance = 8 + static_cast<double>(std::min<int64_t>(
                                    contract_.max_elements, 1 << 20)) /
                                    4096;
-  Mood mood =
-      DrawMood(choices, op_->elementwise, std::min(0.3, allowance / size));
+  CaseStyle style =
+      DrawCaseStyle(choices, op_->schema.elementwise, std::min(0.3, allowance / size));
   const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
   std::vector<Domain> domains;
   std::vector<std::pair<size_t, Recipe>> recipes;
@@ -204,29 +204,29 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     const Domain& domain = domains.emplace_back(DomainOf(form, i));
     // Only an empty tensor can have an empty domain.
     if (domain.empty()) continue;
-    Hints hints = op_->hints ? op_->hints(form, i, accumulate) : Hints();
+    Hints hints = op_->values.hints ? op_->values.hints(form, i, accumulate) : Hints();
     if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
     if (!Is(form.dtypes[i], kInexact)) hints.safe_magnitude = kInfinity;
     recipes.emplace_back(i,
-                         DrawRecipe(choices, frames[i], domain, hints, mood));
-    Cook(recipes.back().second, frames[i], c.inputs[i]);
+                         DrawRecipe(choices, frames[i], domain, hints, style));
+    FillTensor(recipes.back().second, frames[i], c.inputs[i]);
     RepeatAlongExpandedAxes(c.inputs[i]);
   }
   const auto steer = [&] {
-    op_->steer(c, domains);
+    op_->values.steer(c, domains);
     for (Tensor& input : c.inputs) RepeatAlongExpandedAxes(input);
   };
-  if (op_->steer && !mood.unsafe) steer();
-  if (!Mend(c)) return Filled::kInvalid;
-  if (!op_->probed || IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
-  for (const Range& range : kTameRanges) {
+  if (op_->values.steer && !style.unsafe) steer();
+  if (!Repair(c)) return Filled::kInvalid;
+  if (!op_->values.probed || IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
+  for (const Range& range : kOrdinaryRanges) {
     for (const auto& [i, recipe] : recipes) {
       if (!Is(form.dtypes[i], kInexact)) continue;
-      Cook(Tamed(recipe, range, i), frames[i], c.inputs[i]);
+      FillTensor(WithOrdinaryValues(recipe, range, i), frames[i], c.inputs[i]);
       RepeatAlongExpandedAxes(c.inputs[i]);
     }
-    if (op_->steer) steer();
-    if (IsMostlyJudged(*op_, contract_, c)) return Filled::kTamed;
+    if (op_->values.steer) steer();
+    if (IsMostlyJudged(*op_, contract_, c)) return Filled::kOrdinary;
   }
   return Filled::kUnjudged;
 }

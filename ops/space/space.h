@@ -32,7 +32,7 @@ class CaseSpace {
   bool DrawValues(Choices& choices, Case& c) const;
 
   // Makes a completed case valid after its values have changed, if it can.
-  bool Mend(Case& c) const;
+  bool Repair(Case& c) const;
 
   // Sets the shapes of a case's outputs, and their dtypes where it has none.
   // Returns why the case is invalid or outside the contract, if it is.
@@ -71,9 +71,9 @@ class CaseSpace {
   std::optional<Skeleton> DrawSkeleton(Choices& choices, DType dtype,
                                        std::string* obstacle) const;
   void DrawLayouts(Choices& choices, Case& c) const;
-  // Tamed: only milder values than were drawn let it be judged.
+  // kOrdinary: only milder values than were drawn let it be judged.
   // Unjudged: it is large, and no values would let it be judged.
-  enum class Filled : uint8_t { kWell, kTamed, kUnjudged, kInvalid };
+  enum class Filled : uint8_t { kWell, kOrdinary, kUnjudged, kInvalid };
   Filled Fill(Choices& choices, const Form& form,
               const std::vector<Frame>& frames, Case& c) const;
   Filled DrawOnce(Choices& choices, DType dtype, Case& c) const;

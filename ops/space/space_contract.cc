@@ -20,7 +20,7 @@ namespace {
 
 void RequireDimKey(const Op& op, const std::string& key) {
   if (key == "*" || AxisNumber(key)) return;
-  std::vector<std::string> known = op.dim_names;
+  std::vector<std::string> known = op.schema.dim_names;
   known.insert(known.end(), {"*", "0", "-1"});
   RequireKnown("dim", key, known);
 }
@@ -110,7 +110,7 @@ void CheckExtents(const Contract& contract, const Signature& signature,
 // that are not.
 Signature SignatureOfInvalid(const Op& op, Form form) {
   bool axis_lost = false;
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     Attr& attr = form.attrs[spec.name];
     if (Fitted(spec, attr, form.rank())) continue;
     axis_lost |= spec.kind == AttrKind::kAxis;
@@ -120,7 +120,7 @@ Signature SignatureOfInvalid(const Op& op, Form form) {
       if (Fitted(spec, attr, form.rank())) break;
     }
   }
-  Signature signature = op.signature(form);
+  Signature signature = op.shapes.signature(form);
   for (size_t input = 0; input < form.shapes.size(); ++input) {
     Axes& axes = signature.inputs[input];
     axes.resize(std::min(axes.size(), form.shapes[input].size()));
@@ -136,8 +136,8 @@ void CheckEqualShapes(const Op& op, const Signature& signature,
   std::map<int, int64_t> extents;
   for (size_t input = 0; input < form.shapes.size(); ++input) {
     const Shape& shape = form.shapes[input];
-    bool differs = op.elementwise && shape != form.shapes[0];
-    differs |= op.operand(input, form.shapes.size()).is_ranked() &&
+    bool differs = op.schema.elementwise && shape != form.shapes[0];
+    differs |= op.schema.operand(input, form.shapes.size()).is_ranked() &&
                form.rank(input) != form.rank();
     for (size_t i = 0; i < signature.inputs[input].size(); ++i) {
       const Axis& axis = signature.inputs[input][i];
@@ -154,7 +154,7 @@ void CaseSpace::FitContractToOp() {
   const Op& op = *op_;
   CheckContract(contract_);
   if (contract_.dtypes.empty()) Fail("dtypes: it lists no dtype");
-  if (contract_.algorithm != "direct" && !op.convolves)
+  if (contract_.algorithm != "direct" && !op.judging.convolves)
     Fail("algorithm: ", op.name, " is no convolution");
   std::vector<DType> dtypes;
   for (DType dtype : contract_.dtypes) {
@@ -162,20 +162,20 @@ void CaseSpace::FitContractToOp() {
   }
   contract_.dtypes = dtypes;
   std::vector<std::string> names;
-  names.reserve(op.operands.size() + op.outputs.size());
-  for (const Operand& operand : op.operands) names.emplace_back(operand.name);
-  for (size_t i = 0; i < op.outputs.size(); ++i) names.push_back(OutputKey(i));
+  names.reserve(op.schema.operands.size() + op.schema.outputs.size());
+  for (const Operand& operand : op.schema.operands) names.emplace_back(operand.name);
+  for (size_t i = 0; i < op.schema.outputs.size(); ++i) names.push_back(OutputKey(i));
   for (const auto& [name, limits] : contract_.tensors) {
-    const bool repeated_output = op.outputs[0].repeats &&
+    const bool repeated_output = op.schema.outputs[0].repeats &&
                                  name.starts_with("out") &&
                                  AxisNumber(name.substr(3)) >= 0;
     if (!repeated_output) RequireKnown("tensor", name, names);
     if (limits.range &&
-        std::ranges::count(op.operands, name, &Operand::name) == 0) {
+        std::ranges::count(op.schema.operands, name, &Operand::name) == 0) {
       Fail("tensors: ", name, ": only an input has a range");
     }
   }
-  for (const Operand& operand : op.operands) {
+  for (const Operand& operand : op.schema.operands) {
     const std::optional<DType>& own = LimitsOf(contract_, operand.name).dtype;
     if (own) CheckInputDType(op, operand, *own);
     if (own || !operand.is_data()) continue;
@@ -194,10 +194,10 @@ void CaseSpace::FitContractToOp() {
       Fail("no case can meet the contract: no extent fits the dim '", key, "'");
     }
   }
-  const size_t ordered = LimitsOf(contract_, op.operands[0].name).order.size();
+  const size_t ordered = LimitsOf(contract_, op.schema.operands[0].name).order.size();
   const int least =
-      std::max({op.ranks[0], contract_.rank[0], LeastRankForDims(contract_)});
-  for (int rank = least; rank <= std::min(op.ranks[1], contract_.rank[1]);
+      std::max({op.schema.ranks[0], contract_.rank[0], LeastRankForDims(contract_)});
+  for (int rank = least; rank <= std::min(op.schema.ranks[1], contract_.rank[1]);
        ++rank) {
     if (ordered == 0 || ordered == static_cast<size_t>(rank))
       ranks_.push_back(rank);
@@ -206,7 +206,7 @@ void CaseSpace::FitContractToOp() {
     Fail(
         "no case can meet the contract: no rank fits its rank, dims and "
         "order; ",
-        op.name, " takes ranks ", op.ranks[0], " to ", op.ranks[1]);
+        op.name, " takes ranks ", op.schema.ranks[0], " to ", op.schema.ranks[1]);
   }
   layouts_ = AllowedLayouts(contract_);
 }
@@ -224,8 +224,8 @@ std::optional<DType> CaseSpace::DataType(const Form& form) const {
 }
 
 DType CaseSpace::InputDType(const Form& form, size_t input, DType data) const {
-  const Operand& operand = op_->operand(input, form.shapes.size());
-  if (input == 1 && op_->named_dtype) return op_->named_dtype(form.attrs);
+  const Operand& operand = op_->schema.operand(input, form.shapes.size());
+  if (input == 1 && op_->schema.named_dtype) return op_->schema.named_dtype(form.attrs);
   return LimitsOf(contract_, operand.name)
       .dtype.value_or(operand.UsualDType(data));
 }
@@ -233,11 +233,11 @@ DType CaseSpace::InputDType(const Form& form, size_t input, DType data) const {
 Domain CaseSpace::DomainOf(const Form& form, size_t input) const {
   return Narrowed(*op_, form, input,
                   Domain(form.dtypes[input], contract_,
-                         op_->operand(input, form.shapes.size()).name));
+                         op_->schema.operand(input, form.shapes.size()).name));
 }
 
 const Ints& CaseSpace::InputOrder(const Case& c, size_t input) const {
-  return LimitsOf(contract_, op_->operand(input, c.inputs.size()).name).order;
+  return LimitsOf(contract_, op_->schema.operand(input, c.inputs.size()).name).order;
 }
 
 const Ints& CaseSpace::OutputOrder(size_t output) const {
@@ -246,12 +246,12 @@ const Ints& CaseSpace::OutputOrder(size_t output) const {
 
 void CaseSpace::CheckDims(const Form& form) const {
   if (contract_.dims.empty() && contract_.broadcast) return;
-  const Signature signature = op_->signature(form);
+  const Signature signature = op_->shapes.signature(form);
   CheckExtents(contract_, signature, form);
   if (contract_.broadcast) return;
   const Ints dims = BindDims(signature, form.shapes);
   for (size_t input = 0; input < form.shapes.size(); ++input) {
-    bool broadcasts = op_->operand(input, form.shapes.size()).is_ranked() &&
+    bool broadcasts = op_->schema.operand(input, form.shapes.size()).is_ranked() &&
                       form.rank(input) != form.rank();
     for (int i = 0; i < form.rank(input); ++i) {
       const Axis& axis = signature.inputs[input][i];
@@ -266,10 +266,10 @@ void CaseSpace::CheckShapes(const Form& form) const {
   if (std::ranges::count(ranks_, form.rank()) == 0)
     Fail("its rank is ", form.rank());
   for (size_t i = 0; i < form.shapes.size(); ++i) {
-    const Operand& operand = op.operand(i, form.shapes.size());
+    const Operand& operand = op.schema.operand(i, form.shapes.size());
     if (operand.is_ranked() &&
-        (form.rank(i) < std::max(contract_.rank[0], op.ranks[0]) ||
-         form.rank(i) > std::min(contract_.rank[1], op.ranks[1]))) {
+        (form.rank(i) < std::max(contract_.rank[0], op.schema.ranks[0]) ||
+         form.rank(i) > std::min(contract_.rank[1], op.schema.ranks[1]))) {
       Fail(operand.name, " has rank ", form.rank(i));
     }
     CheckShape(contract_, operand.name, form.shapes[i]);
@@ -277,7 +277,7 @@ void CaseSpace::CheckShapes(const Form& form) const {
 }
 
 Attrs CaseSpace::KernelAttrs(Attrs attrs) const {
-  for (const AttrSpec& spec : op_->attrs) {
+  for (const AttrSpec& spec : op_->schema.attrs) {
     if (spec.opt_in && !contract_.attrs.contains(spec.name))
       attrs.erase(spec.name);
   }
@@ -285,7 +285,7 @@ Attrs CaseSpace::KernelAttrs(Attrs attrs) const {
 }
 
 void CaseSpace::CheckAttrs(const Form& form) const {
-  for (const AttrSpec& spec : op_->attrs) {
+  for (const AttrSpec& spec : op_->schema.attrs) {
     if (!spec.opt_in && spec.opt_in_texts.empty()) continue;
     const Attr& attr = form.attrs.at(spec.name);
     const bool asks = spec.opt_in
@@ -309,7 +309,7 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
   for (size_t i = 0; i < form.shapes.size(); ++i) {
     if (ElementCount(form.shapes[i]) > 0 && DomainOf(form, i).empty()) {
       Fail("no value of ", Name(form.dtypes[i]), " fits ",
-           op.operand(i, form.shapes.size()).name);
+           op.schema.operand(i, form.shapes.size()).name);
     }
   }
   CheckAttrs(form);
@@ -337,7 +337,7 @@ void CaseSpace::CheckLayouts(const Case& c) const {
     const Tensor& x = c.inputs[i];
     if (KindsOf(x.shape(), x.dtype(), x.layout(), InputOrder(c, i)) &
         ~layouts_) {
-      Fail(op_->operand(i, c.inputs.size()).name, " has ", ToText(x.layout()));
+      Fail(op_->schema.operand(i, c.inputs.size()).name, " has ", ToText(x.layout()));
     }
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
@@ -387,7 +387,7 @@ std::optional<std::string> CaseSpace::Complete(Case& c) const {
   }
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     if (!DomainOf(form, i).ContainsAll(c.inputs[i])) {
-      return absl::StrCat("a value of ", op_->operand(i, c.inputs.size()).name,
+      return absl::StrCat("a value of ", op_->schema.operand(i, c.inputs.size()).name,
                           " is not allowed");
     }
   }
@@ -412,7 +412,7 @@ std::optional<std::string> CaseSpace::Excludes(const Case& invalid) const {
   }
   for (size_t i = 0; i < invalid.inputs.size(); ++i) {
     const Tensor& x = invalid.inputs[i];
-    const std::string& name = op_->operand(i, invalid.inputs.size()).name;
+    const std::string& name = op_->schema.operand(i, invalid.inputs.size()).name;
     if (!Domain(x.dtype(), contract_, name).ContainsAll(x)) {
       return absl::StrCat("a value of ", name, " is not allowed");
     }
@@ -439,7 +439,7 @@ Case CaseSpace::StandingAlone(Case c) const {
     all_usual &= output.dtype == usual[i] && output.layout == Layout();
   }
   if (all_usual) c.outputs.clear();
-  for (const AttrSpec& spec : op_->attrs) {
+  for (const AttrSpec& spec : op_->schema.attrs) {
     if (spec.opt_in && c.attrs[spec.name] == spec.fallback)
       c.attrs.erase(spec.name);
   }

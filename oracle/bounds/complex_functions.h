@@ -65,11 +65,11 @@ Complex<Real> ThroughMpc(Fn fn, const Complex<Real>& a, const Complex<Real>& b,
 template <typename Real>
 Complex<Real> ComplexLibrary(Fn fn, const Complex<Real>& z) {
   if constexpr (std::is_floating_point_v<Real>) {
-    const std::complex<Real> y = Info(fn).In<Real>().complex({z.re, z.im});
+    const std::complex<Real> y = LibraryOf(fn).In<Real>().complex({z.re, z.im});
     return {y.real(), y.imag()};
   } else {
     return ThroughMpc(fn, z, z, [&](mpc_ptr y, mpc_srcptr x, mpc_srcptr) {
-      Info(fn).mpc_unary(y, x, MPC_RNDNN);
+      LibraryOf(fn).mpc_unary(y, x, MPC_RNDNN);
     });
   }
 }

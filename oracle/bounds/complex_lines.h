@@ -31,9 +31,9 @@ Real TaxicabSize(const Complex<Real>& z) {
 template <typename Real>
 class ComplexSum {
  public:
-  ComplexSum(const Model& model, const Node& node)
-      : node_(&node), bound_(model) {
-    if (node.reduction != Reduction::kSum) quantum_.Forget();
+  ComplexSum(const Model& model, const LineReduction& line)
+      : line_(&line), bound_(model) {
+    if (line.reduction != Reduction::kSum) quantum_.Forget();
   }
 
   void Add(const Disc<Real>& term) {
@@ -48,7 +48,7 @@ class ComplexSum {
   }
 
   Disc<Real> Result() const {
-    const SumSteps steps(*node_, terms_);
+    const SumSteps steps(*line_, terms_);
     const Real error = bound_.Error(magnitude_, quantum_.value(),
                                     steps.roundings, steps.losses);
     if (bound_.Overflows(magnitude_ + error))
@@ -57,7 +57,7 @@ class ComplexSum {
   }
 
  private:
-  const Node* node_;
+  const LineReduction* line_;
   SumBound<Real> bound_;
   Complex<Real> total_;
   Real magnitude_ = 0;

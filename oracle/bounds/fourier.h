@@ -85,8 +85,8 @@ class FourierPlan {
 template <typename Real>
 class Fourier {
  public:
-  Fourier(const Model& model, const Node& node) : model_(model), node_(node) {
-    for (int64_t n : node.cuts) {
+  Fourier(const Model& model, const TransformNode& node) : model_(model), node_(node) {
+    for (int64_t n : node.extents) {
       plans_.emplace_back(n);
       if (n > 1) passes_ += std::log2(static_cast<double>(n)) + 1;
       for (int64_t p = 2; n > 1; ++p) {
@@ -115,7 +115,7 @@ class Fourier {
     conjugate();
     int64_t stride = size;
     for (size_t axis = 0; axis < plans_.size(); ++axis) {
-      const int64_t n = node_.cuts[axis];
+      const int64_t n = node_.extents[axis];
       stride /= n;
       std::vector<Complex<Real>> line(n);
       for (int64_t i = 0; i < size / n; ++i) {
@@ -152,7 +152,7 @@ class Fourier {
   }
 
   const Model& model_;
-  const Node& node_;
+  const TransformNode& node_;
   std::vector<FourierPlan<Real>> plans_;
   double passes_ = 0;
   double additions_ = 0;
@@ -160,7 +160,7 @@ class Fourier {
 
 // For real arithmetic, where each value is two parts in a row.
 template <typename Real>
-void FourierOfParts(const Model& model, const Node& node,
+void FourierOfParts(const Model& model, const TransformNode& node,
                     std::span<const Interval<Real>> in, Interval<Real>* out) {
   using Value = Interval<Real>;
   const Fourier<Real> fourier(model, node);

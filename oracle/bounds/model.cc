@@ -5,18 +5,10 @@
 #include "oracle/numbers/library.h"
 #include "oracle/expr/node.h"
 #include "tensor/contract.h"
+#include "oracle/bounds/allowances.h"
 
 namespace tc {
 namespace {
-
-bool HasIntegerInputs(const Node& node) {
-  for (size_t i = 0; i < kDTypeTable.size(); ++i) {
-    if ((node.input_dtypes >> i & 1) != 0 &&
-        (kDTypeTable[i].kind & kIntegers) != 0)
-      return true;
-  }
-  return false;
-}
 
 std::vector<Reading> ReadingsOf(const Model& model) {
   std::vector<Reading> readings = {{}};
@@ -31,12 +23,12 @@ std::vector<Reading> ReadingsOf(const Model& model) {
     }
   }
   if (model.numbers == kFloat && model.root->rounds &&
-      HasIntegerInputs(*model.root)) {
+      (model.root->input_dtypes.kinds() & kIntegers) != 0) {
     for (const Format& format : {model.last_step, model.accumulate}) {
       readings.push_back({.integers_as = format});
     }
   }
-  if (model.root->fn == Fn::kPolygamma || model.root->fn == Fn::kZeta) {
+  if (model.root->fn() == Fn::kPolygamma || model.root->fn() == Fn::kZeta) {
     for (size_t i = 0, count = readings.size(); i < count; ++i) {
       for (const double result : {kInfinity, -kInfinity, kNan}) {
         readings.emplace_back(Reading(readings[i])).at_pole = result;
@@ -44,7 +36,7 @@ std::vector<Reading> ReadingsOf(const Model& model) {
     }
   }
   if (model.numbers == kComplex && !model.signed_zeros &&
-      !IsExact(model.root->fn)) {
+      !IsExact(model.root->fn())) {
     for (size_t i = 0, count = readings.size(); i < count; ++i) {
       readings.emplace_back(Reading(readings[i])).crosses_branch_cut = true;
     }
@@ -54,8 +46,8 @@ std::vector<Reading> ReadingsOf(const Model& model) {
 
 // A kernel rounds such a constant, which is a step of its own.
 bool HoldsConstant(const Node& node) {
-  return (node.kind == NodeKind::kConstant && node.held &&
-          node.constant != 0) ||
+  const auto* constant = node.if_is<ConstantNode>();
+  return (constant != nullptr && constant->held && constant->number != 0) ||
          std::ranges::any_of(
              node.args, [](const auto& arg) { return HoldsConstant(*arg); });
 }
@@ -66,23 +58,8 @@ bool IsOneStep(const Node& root) {
                           [](const auto& arg) { return arg->rounds; })) {
     return false;
   }
-  return !root.rounds || ((root.args.size() <= 2 || IsSpecial(root.fn)) &&
-                          !IsAnnotation(root.fn) && !HoldsConstant(root));
-}
-
-// Kernels move counts and other factors across the sums of a gradient or a
-// fused op, so their steps can be larger or smaller than ours by about this:
-// 2^16 in f32.
-double RangeMargin(const Format& accumulate) {
-  return PowerOfTwo((accumulate.max_exponent() + 1) / 8);
-}
-
-// One that multiplies x and its mean apart, as PyTorch's layer norm does, holds
-// up to 1 / epsilon times what their difference can be: 2^23 in f32. A narrow
-// format has no range to spare for all of that.
-double OverflowMargin(const Format& accumulate) {
-  const double margin = RangeMargin(accumulate);
-  return std::clamp(1 / accumulate.epsilon(), margin, margin * margin);
+  return !root.rounds || ((root.args.size() <= 2 || IsSpecial(root.fn())) &&
+                          !IsAnnotation(root.fn()) && !HoldsConstant(root));
 }
 
 }  // namespace
@@ -90,27 +67,25 @@ double OverflowMargin(const Format& accumulate) {
 Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     : root(expr.node().get()),
       output(output_dtype),
-      is_gradient(root->regime >= Regime::kGradient),
+      is_gradient(IsGradient(root->regime)),
       ulps(contract.ulps),
       flush(contract.subnormals == "flush"),
       signed_zeros(!is_gradient &&
                    (contract.signed_zeros || root->only_moves)) {
-  unsigned kinds = Info(output).kind;
+  const unsigned kinds = Info(output).kind | root->input_dtypes.kinds();
   needs_long_double = Info(PartType(output)).bytes == 8 && Is(output, kInexact);
   const Format* narrowest = nullptr;
   const Format* widest = nullptr;
-  for (size_t i = 0; i < kDTypeTable.size(); ++i) {
-    if ((root->input_dtypes >> i & 1) == 0) continue;
-    const DTypeInfo& info = Info(PartType(static_cast<DType>(i)));
-    kinds |= kDTypeTable[i].kind;
+  root->input_dtypes.ForEach([&](DType dtype) {
+    const DTypeInfo& info = Info(PartType(dtype));
     needs_long_double |= info.bytes == 8;
     const Format* format = info.format;
-    if (format == nullptr) continue;
+    if (format == nullptr) return;
     if (!narrowest || format->precision < narrowest->precision) {
       narrowest = format;
     }
     if (!widest || format->precision > widest->precision) widest = format;
-  }
+  });
   numbers = kinds & kComplex ? kComplex : kinds & kFloat ? kFloat : kSigned;
   accumulate = AccumulateFormat(contract, {widest == &kF64 ? f64 : f32});
   needs_long_double |= accumulate.precision > kF32.precision;
@@ -120,7 +95,7 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     largest_sum /= OverflowMargin(accumulate);
   if (root->regime != Regime::kValue && root->rounds)
     further_loss =
-        accumulate.min_normal() * RangeMargin(accumulate) * root->constant;
+        accumulate.min_normal() * RangeMargin(accumulate) * root->underflow_reach;
   const bool judged_whole = root->regime == Regime::kSlope ||
                             root->regime == Regime::kWhole ||
                             root->regime == Regime::kActivation;
@@ -138,10 +113,8 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   }
   one_step = IsOneStep(*root);
   is_activation = root->regime == Regime::kActivation ||
-                  (one_step && (IsActivation(root->fn) || IsSpecial(root->fn)));
-  const uint32_t own_dtypes =
-      1u << static_cast<int>(output) | 1u << static_cast<int>(boolean);
-  copies_bits = root->only_moves && (root->input_dtypes & ~own_dtypes) == 0;
+                  (one_step && (IsActivation(root->fn()) || IsSpecial(root->fn())));
+  copies_bits = root->only_moves && DTypeSet{output, boolean}.Includes(root->input_dtypes);
   readings = ReadingsOf(*this);
 }
 

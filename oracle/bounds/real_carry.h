@@ -116,7 +116,7 @@ Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
   }
   if (IsComparison(fn)) {
     const bool may_tie = a.low <= b.high && b.low <= a.high;
-    return may_tie && (!exact || fn >= Fn::kAbove) ? Value{y.value, 0, 1} : y;
+    return may_tie && (!exact || Has(fn, FnTrait::kOpenAtTies)) ? Value{y.value, 0, 1} : y;
   }
   switch (fn) {
     using enum Fn;

@@ -52,12 +52,12 @@ struct RealPanel {
     }
   }
 
-  // Their number is a multiple of lanes::kWidth. Sets none unless all are
+  // Their number is a multiple of simd::kWidth. Sets none unless all are
   // finite.
   bool SetAll(int64_t i, int64_t column,
               std::span<const Interval<Real>> factors) {
     if constexpr (std::is_same_v<Real, double>) {
-      const lanes::Totals totals = lanes::TotalsOf(factors);
+      const simd::Totals totals = simd::TotalsOf(factors);
       if (!totals.finite) return false;
       const int64_t first = i * length + column;
       for (size_t k = 0; k < factors.size(); ++k)
@@ -134,14 +134,14 @@ TC_INLINE inline DotTotals<Real> TotalsOfRows(const RealPanel<Real>& a,
   const int64_t length = a.length;
   const bool finite = a.rows[i].finite && b.rows[j].finite;
   if constexpr (std::is_same_v<Real, double>) {
-    if (finite && InLanes<Real>(length)) {
+    if (finite && UsesSimd<Real>(length)) {
       const auto side = [&](const RealPanel<Real>& panel, int64_t row) {
-        return lanes::Factors{
+        return simd::Factors{
             &panel.values[row * length],
             panel.rows[row].exact ? nullptr : &panel.radii[row * length]};
       };
       const auto [value, magnitude, carried] =
-          lanes::ProductsOf(side(a, i), side(b, j), length);
+          simd::ProductsOf(side(a, i), side(b, j), length);
       if (isfinite(magnitude)) return {value, magnitude, carried};
     }
   }

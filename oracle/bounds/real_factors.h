@@ -14,8 +14,9 @@ struct ProductLimits {
   ProductLimits(const Model& model, const Node& node)
       : underflow(model.Underflow()), max(model.largest_step) {
     const auto inexact = std::ranges::count_if(node.args, [](const auto& arg) {
-      return arg->kind != NodeKind::kConstant || arg->fn != Fn::kIdentity ||
-             !IsPowerOfTwo(std::abs(arg->constant));
+      const auto* constant = std::get_if<ConstantNode>(&arg->kind);
+      return constant == nullptr || constant->form != ConstantNode::Form::kNumber ||
+             !IsPowerOfTwo(std::abs(constant->number));
     });
     const bool narrows = !model.multiply.Holds(model.accumulate);
     for (int64_t step = 1; step < inexact; ++step) {

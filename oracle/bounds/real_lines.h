@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "oracle/bounds/simd.h"
 #include "oracle/bounds/real_steps.h"
+#include "oracle/bounds/simd.h"
 #include "oracle/bounds/sum_bounds.h"
 
 namespace tc {
@@ -15,8 +15,9 @@ class RealSum {
  public:
   using Value = Interval<Real>;
 
-  RealSum(const Model& model, const Node& node) : node_(&node), bound_(model) {
-    if (node.reduction != Reduction::kSum) quantum_.Forget();
+  RealSum(const Model& model, const LineReduction& line)
+      : line_(&line), bound_(model) {
+    if (line.reduction != Reduction::kSum) quantum_.Forget();
   }
 
   void Add(const Value& term) {
@@ -42,12 +43,12 @@ class RealSum {
     }
   }
 
-  // Their number is a multiple of lanes::kWidth. Adds none unless all are
+  // Their number is a multiple of simd::kWidth. Adds none unless all are
   // finite.
-  bool AddAll(lanes::Block terms)
+  bool AddAll(simd::Block terms)
     requires std::is_same_v<Real, double>
   {
-    const lanes::Totals more = lanes::TotalsOf(terms);
+    const simd::Totals more = simd::TotalsOf(terms);
     if (!more.finite) return false;
     total_ += more.total;
     positive_ += more.positive;
@@ -61,7 +62,7 @@ class RealSum {
   }
 
   Value Result() const {
-    const SumSteps steps(*node_, terms_);
+    const SumSteps steps(*line_, terms_);
     const Real error = bound_.Error(positive_ + negative_, quantum_.value(),
                                     steps.roundings, steps.losses);
     if (unjudged_ || bound_.Overflows(std::max(positive_, negative_) + error)) {
@@ -77,7 +78,7 @@ class RealSum {
   }
 
  private:
-  const Node* node_;
+  const LineReduction* line_;
   SumBound<Real> bound_;
   Real total_ = 0;
   Real positive_ = 0;
@@ -138,8 +139,8 @@ class RealProduct {
  public:
   using Value = Interval<Real>;
 
-  RealProduct(const Model& model, const Steps<Real>& steps, const Node& node)
-      : steps_(&steps), source_(node.args[0].get()), bound_(model, 1) {}
+  RealProduct(const Model& model, const Steps<Real>& steps, const Node& source)
+      : steps_(&steps), source_(&source), bound_(model, 1) {}
 
   void Add(const Value& given) {
     const Value factor = steps_->Factor(*source_, given);

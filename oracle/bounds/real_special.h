@@ -16,7 +16,7 @@ class SpecialStep {
   using Value = Interval<Real>;
   using Arguments = std::array<Value, 3>;
 
-  SpecialStep(const Model& model, const Reading& reading, const Node& node)
+  SpecialStep(const Model& model, const Reading& reading, const MapNode& node)
       : model_(model), reading_(reading), node_(node) {}
 
   // The rounding of the last step is left to the caller.
@@ -42,14 +42,14 @@ class SpecialStep {
  private:
   Value At(std::array<Real, 3> args) const {
     const double epsilon = model_.accumulate.epsilon();
-    if (node_.constant != 0) {
+    if (node_.added_order != 0) {
       // Where the function is not defined, a higher order of it may be.
       const bool defined =
           node_.fn == Fn::kZeta
               ? args[0] > 1
               : args[0] >= 0 && Library(Fn::kFloor, args[0]) == args[0];
       if (!defined) return Value::Exactly(kNan);
-      args[0] += node_.constant;
+      args[0] += node_.added_order;
     }
     const SpecialValue<Real> y = SpecialValueOf(node_.fn, args, epsilon);
     if (y.at_pole && reading_.at_pole) return Value::Exactly(*reading_.at_pole);
@@ -60,7 +60,7 @@ class SpecialStep {
     if (!isfinite(y.value) || y.error == 0) return Value::Exactly(y.value);
     Real error = y.error;
     // A kernel rounds s + 1, which the powers q^-s magnify.
-    if (node_.fn == Fn::kZeta && node_.constant != 0) {
+    if (node_.fn == Fn::kZeta && node_.added_order != 0) {
       error += epsilon * args[0] * abs(y.value) *
                (1 + abs(Library<Real>(Fn::kLog, abs(args[1]))));
     }
@@ -91,7 +91,7 @@ class SpecialStep {
 
   const Model& model_;
   const Reading& reading_;
-  const Node& node_;
+  const MapNode& node_;
 };
 
 }  // namespace tc

@@ -87,7 +87,7 @@ class Steps {
   // A step that rounds. For a function of one argument, b is a again.
   TC_INLINE Value Step(const Node& node, const Value& a, const Value& b) const {
     const Node& first = *node.args.front();
-    switch (node.fn) {
+    switch (node.fn()) {
       using enum Fn;
       case kAdd:
         return Rounded(Add(a, b), 1);
@@ -104,7 +104,7 @@ class Steps {
       case kDivideByCount:
         // A variance is to be as accurate as the two-pass method in accumulate.
         // About a mean with fewer digits it would not be.
-        if (first.reduction == Reduction::kRunningSum)
+        if (first.reduces_by(Reduction::kRunningSum))
           return Quotient(a, b, a, Reciprocal(b));
         [[fallthrough]];
       case kDivide:
@@ -112,7 +112,7 @@ class Steps {
       case kFloorDivide:
       case kTruncateDivide: {
         const Value quotient = Quotient(a, b, a, Reciprocal(b));
-        return Carry(node.fn == kFloorDivide ? kFloor : kTrunc, quotient,
+        return Carry(node.fn() == kFloorDivide ? kFloor : kTrunc, quotient,
                      quotient);
       }
       case kReciprocal:
@@ -120,14 +120,14 @@ class Steps {
       case kExp:
         return Exp(a);
       default:
-        return Function(node.fn, a, b);
+        return Function(node.fn(), a, b);
     }
   }
 
   Value Annotate(const Node& node, const Value& x, const Value& other) const {
     if (x.unjudged()) return x;
     Value unjudged = Value::Unjudged(x.value);
-    switch (node.fn) {
+    switch (node.fn()) {
       case Fn::kEither:
         if (other.unjudged() || isfinite(x.value) != isfinite(other.value)) {
           return unjudged;
@@ -150,7 +150,7 @@ class Steps {
       case Fn::kStored:
         return isfinite(x.value) ? Cut(x, model_->narrowest_input) : x;
       case Fn::kRoundedTo:
-        return PerhapsRounded(x, *node.format);
+        return PerhapsRounded(x, *node.as<MapNode>().format);
       case Fn::kMayLose: {
         if (other.unjudged()) return unjudged;
         const Real lost = other.high * model_->Underflow().lost;

@@ -1,6 +1,6 @@
 // The double tier's commonest work, on a block of values at once. Each does as
 // the plain code of the same name does, which has the reasons, and leaves it
-// the elements that are out of the ordinary. All need HasLanes().
+// the elements that are out of the ordinary. All need HasSimd().
 #ifndef ORACLE_BOUNDS_SIMD_H_
 #define ORACLE_BOUNDS_SIMD_H_
 
@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <span>
 
+#include "oracle/bounds/element_results.h"
+#include "oracle/bounds/model.h"
 #include "oracle/expr/indices.h"
 #include "oracle/numbers/interval.h"
-#include "oracle/judge.h"
-#include "oracle/bounds/model.h"
 #include "tensor/simd.h"
 
 namespace tc {
@@ -34,11 +34,11 @@ class Leftovers {
 
 // Whether a block is worth it.
 template <typename Real>
-bool InLanes(int64_t count) {
-  return std::is_same_v<Real, double> && count >= lanes::kWidth && HasLanes();
+bool UsesSimd(int64_t count) {
+  return std::is_same_v<Real, double> && count >= simd::kWidth && HasSimd();
 }
 
-namespace lanes {
+namespace simd {
 
 using Value = Interval<double>;
 using Block = std::span<const Value>;
@@ -53,8 +53,8 @@ void OnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
               int64_t count, Value* out, Leftovers& rest);
 
 // Leaves those that may be wrong or unjudged, or closer than `closest`.
-void Acquit(const Model& model, Block allowed, const double* got,
-            const Closest* closest, Leftovers& rest);
+void PassPlainlyRight(const Model& model, Block allowed, const double* got,
+                      const Closest* closest, Leftovers& rest);
 
 // As in RealSum.
 struct Totals {
@@ -85,7 +85,7 @@ struct Products {
 // Each product must be finite.
 Products ProductsOf(Factors a, Factors b, int64_t length);
 
-}  // namespace lanes
+}  // namespace simd
 }  // namespace tc
 
 #endif  // ORACLE_BOUNDS_SIMD_H_

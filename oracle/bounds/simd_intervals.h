@@ -4,14 +4,14 @@
 
 #include "oracle/bounds/simd.h"
 
-namespace tc::lanes {
+namespace tc::simd {
 
-TC_BEGIN_LANES
+TC_BEGIN_SIMD
 
 struct Intervals {
-  TC_LANES Reals magnitude() const { return Max(-low, high); }
+  TC_SIMD Reals magnitude() const { return Max(-low, high); }
   // Judged, and finite.
-  TC_LANES Mask ordinary() const {
+  TC_SIMD Mask ordinary() const {
     return (low <= high) & (magnitude() <= kF64.max);
   }
 
@@ -21,7 +21,7 @@ struct Intervals {
 };
 
 // These two move halves of vectors first, which is cheap from memory.
-TC_LANES Intervals LoadIntervals(const Value* from) {
+TC_SIMD Intervals LoadIntervals(const Value* from) {
   const auto* parts = reinterpret_cast<const double*>(from);
   const Reals p = Load(parts);
   const Reals q = Load(parts + 4);
@@ -34,7 +34,7 @@ TC_LANES Intervals LoadIntervals(const Value* from) {
           __builtin_shufflevector(b, c, 0, 5, 2, 7)};
 }
 
-TC_LANES void StoreIntervals(Value* to, const Intervals& x) {
+TC_SIMD void StoreIntervals(Value* to, const Intervals& x) {
   const Reals a = __builtin_shufflevector(x.value, x.low, 0, 4, 2, 6);
   const Reals b = __builtin_shufflevector(x.high, x.value, 0, 5, 2, 7);
   const Reals c = __builtin_shufflevector(x.low, x.high, 1, 5, 3, 7);
@@ -44,13 +44,13 @@ TC_LANES void StoreIntervals(Value* to, const Intervals& x) {
   Store(parts + 8, __builtin_shufflevector(b, c, 2, 3, 6, 7));
 }
 
-TC_LANES void LeaveOthers(Mask done, int64_t first, Leftovers& rest) {
+TC_SIMD void LeaveOthers(Mask done, int64_t first, Leftovers& rest) {
   for (unsigned left = Flags(done) ^ 15; left != 0; left &= left - 1)
     rest.Add(first + __builtin_ctz(left));
 }
 
 // Within 3 ulps of a double, over the whole range.
-TC_LANES Reals Exp(Reals x) {
+TC_SIMD Reals Exp(Reals x) {
   constexpr double kRounder = 0x1.8p52;
   constexpr double kLog2High = 0x1.62e42feep-1;
   constexpr double kLog2Low = 0x1.a39ef35793c76p-33;
@@ -78,8 +78,8 @@ TC_LANES Reals Exp(Reals x) {
                               FromBits((BitsOf(other) + 1023) << 52));
 }
 
-TC_END_LANES
+TC_END_SIMD
 
-}  // namespace tc::lanes
+}  // namespace tc::simd
 
 #endif  // ORACLE_BOUNDS_SIMD_INTERVALS_H_

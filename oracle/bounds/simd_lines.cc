@@ -1,10 +1,10 @@
 // Loading, adding up and comparing, four values at a time.
 #include "oracle/bounds/simd_intervals.h"
 
-namespace tc::lanes {
+namespace tc::simd {
 namespace {
 
-TC_BEGIN_LANES
+TC_BEGIN_SIMD
 
 void Widen(const std::byte* floats, int64_t count, Value* out) {
   int64_t i = 0;
@@ -15,8 +15,9 @@ void Widen(const std::byte* floats, int64_t count, Value* out) {
   for (; i < count; ++i) out[i] = Value::Exactly(Load<float>(floats + 4 * i));
 }
 
-void AcquitEach(const Model& model, Block allowed, const double* results,
-                const Closest* closest, Leftovers& rest) {
+void PassEachPlainlyRight(const Model& model, Block allowed,
+                          const double* results, const Closest* closest,
+                          Leftovers& rest) {
   const Format& format = *Info(model.output).format;
   const Grid grid(format);
   const bool rounds_ends = !model.one_step && !format.Holds(model.accumulate);
@@ -51,7 +52,7 @@ void AcquitEach(const Model& model, Block allowed, const double* results,
 }
 
 // The greatest power of two that divides each, or for 0 infinity.
-TC_LANES Reals LowestBits(Reals x) {
+TC_SIMD Reals LowestBits(Reals x) {
   const Reals size = Abs(x);
   const Words bits = BitsOf(size);
   const Reals lowest =
@@ -100,7 +101,7 @@ Totals AddUp(Block terms) {
 }
 
 // Zeros stand in past the end, and for radii that there are not.
-TC_LANES Reals LoadUpTo(const double* x, int64_t first, int64_t end) {
+TC_SIMD Reals LoadUpTo(const double* x, int64_t first, int64_t end) {
   if (x == nullptr) return All(0);
   if (first + kWidth <= end) return Load(x + first);
   return Reals{x[first], first + 1 < end ? x[first + 1] : 0,
@@ -145,7 +146,7 @@ Products MultiplyInexact(Factors a, Factors b, int64_t length) {
   return {Total(value), Total(magnitude + carried), Total(carried)};
 }
 
-TC_END_LANES
+TC_END_SIMD
 
 }  // namespace
 
@@ -153,11 +154,11 @@ void LoadFloats(const std::byte* floats, int64_t count, Value* out) {
   Widen(floats, count, out);
 }
 
-void Acquit(const Model& model, Block allowed, const double* got,
-            const Closest* closest, Leftovers& rest) {
+void PassPlainlyRight(const Model& model, Block allowed, const double* got,
+                      const Closest* closest, Leftovers& rest) {
   const int64_t count = std::ssize(allowed);
   const int64_t whole = count - count % kWidth;
-  AcquitEach(model, allowed.first(whole), got, closest, rest);
+  PassEachPlainlyRight(model, allowed.first(whole), got, closest, rest);
   rest.AddRange(whole, count);
 }
 
@@ -169,4 +170,4 @@ Products ProductsOf(Factors a, Factors b, int64_t length) {
              : MultiplyInexact(a, b, length);
 }
 
-}  // namespace tc::lanes
+}  // namespace tc::simd

@@ -1,8 +1,8 @@
 // Elementwise steps, four at a time.
-#include "oracle/bounds/simd_intervals.h"
 #include "oracle/bounds/real_factors.h"
+#include "oracle/bounds/simd_intervals.h"
 
-namespace tc::lanes {
+namespace tc::simd {
 namespace {
 
 // What Steps::Factor does to all of a node's values.
@@ -14,18 +14,18 @@ AsFactor FactorOf(const Model& model, const Node& source, const Value& first) {
   if (source.rounds) return computed;
   if (model.multiply_narrows_inputs) return AsFactor::kVaries;
   if (source.inputs != 0 || computed == AsFactor::kSame) return AsFactor::kSame;
-  if (source.kind != NodeKind::kConstant) return AsFactor::kVaries;
+  if (!source.is<ConstantNode>()) return AsFactor::kVaries;
   return first.exact() && model.multiply.Round(first.value) == first.value
              ? AsFactor::kSame
              : AsFactor::kCut;
 }
 
-TC_BEGIN_LANES
+TC_BEGIN_SIMD
 
 // Each member clears `done` in the lanes that it cannot vouch for.
 class FourSteps {
  public:
-  TC_LANES explicit FourSteps(const Model& model)
+  TC_SIMD explicit FourSteps(const Model& model)
       : epsilon_(model.accumulate.epsilon()),
         tiny_(model.accumulate.min_normal()),
         max_(std::min(model.largest_step, kF64.max)),
@@ -37,13 +37,13 @@ class FourSteps {
         divide_ulps_(model.Ulps(Fn::kDivide)),
         exp_ulps_(model.Ulps(Fn::kExp)) {}
 
-  TC_LANES static Intervals Read(const Value* from, Mask& done) {
+  TC_SIMD static Intervals Read(const Value* from, Mask& done) {
     const Intervals x = LoadIntervals(from);
     done &= x.ordinary();
     return x;
   }
 
-  TC_LANES Intervals Rounded(const Intervals& x, Reals ulps, Mask& done) const {
+  TC_SIMD Intervals Rounded(const Intervals& x, Reals ulps, Mask& done) const {
     const Reals relative = ulps * epsilon_;
     Intervals y = {x.value, x.low - Abs(x.low) * relative,
                    x.high + Abs(x.high) * relative};
@@ -58,15 +58,14 @@ class FourSteps {
     return y;
   }
 
-  TC_LANES Intervals Factor(const Intervals& x, AsFactor how,
-                            Mask& done) const {
+  TC_SIMD Intervals Factor(const Intervals& x, AsFactor how, Mask& done) const {
     if (how == AsFactor::kSame) return x;
     done &= x.magnitude() <= most_factor_;
     return {x.value, x.low - CutFrom(Abs(x.low)),
             x.high + CutFrom(Abs(x.high))};
   }
 
-  TC_LANES static Intervals Multiply(const Intervals& a, const Intervals& b) {
+  TC_SIMD static Intervals Multiply(const Intervals& a, const Intervals& b) {
     const Reals p = a.low * b.low;
     const Reals q = a.low * b.high;
     const Reals r = a.high * b.low;
@@ -75,13 +74,13 @@ class FourSteps {
             Max(Max(p, q), Max(r, s))};
   }
 
-  TC_LANES Intervals Reciprocal(const Intervals& x, Mask& done) const {
+  TC_SIMD Intervals Reciprocal(const Intervals& x, Mask& done) const {
     done &= (x.low > 0) | (x.high < 0);
     return Rounded({1 / x.value, 1 / x.high, 1 / x.low}, All(divide_ulps_),
                    done);
   }
 
-  TC_LANES Intervals Exponential(const Intervals& t, Mask& done) const {
+  TC_SIMD Intervals Exponential(const Intervals& t, Mask& done) const {
     const Reals value = Exp(t.value);
     const Reals above = t.high - t.value;
     Intervals y = {value, value * (1 - (t.value - t.low)),
@@ -96,7 +95,7 @@ class FourSteps {
   }
 
  private:
-  TC_LANES Reals CutFrom(Reals size) const {
+  TC_SIMD Reals CutFrom(Reals size) const {
     return size < flushed_ ? size
                            : Min(size, Max(size * cut_, All(least_cut_)));
   }
@@ -191,13 +190,15 @@ void EachOnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
   const double tiny = model.accumulate.min_normal();
   const double flushed = model.flush && Info(fn).ulps > 0.5 ? tiny : 0;
   std::array<double, kBlock> values;
-  const bool in_lanes = fn == Fn::kExp || fn <= Fn::kDivide;
-  for (int64_t i = 0; !in_lanes && i < count; ++i)
+  const bool in_simd = fn == Fn::kExp || IsAddition(fn) ||
+                       fn == Fn::kMultiply || fn == Fn::kSquare ||
+                       fn == Fn::kDivide;
+  for (int64_t i = 0; !in_simd && i < count; ++i)
     values[i] = ValueOf(fn, a[i].value, b[i].value);
   for (int64_t i = 0; i < count; i += kWidth) {
     const Reals p = LoadIntervals(a + i).value;
     const Reals q = LoadIntervals(b + i).value;
-    const Reals y = !in_lanes             ? Load(&values[i])
+    const Reals y = !in_simd              ? Load(&values[i])
                     : fn == Fn::kExp      ? Exp(p)
                     : fn == Fn::kAdd      ? p + q
                     : fn == Fn::kSubtract ? p - q
@@ -209,7 +210,7 @@ void EachOnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
   }
 }
 
-TC_END_LANES
+TC_END_SIMD
 
 }  // namespace
 
@@ -221,15 +222,17 @@ void Step(const Model& model, const Node& node, const Value* args,
   if (arity > how.size()) return rest.AddRange(0, count);
   for (size_t k = 0; k < arity; ++k)
     how[k] = FactorOf(model, *node.args[k], args[k * count]);
-  if (node.fn == kSquare) how[1] = how[0];
-  if (node.fn == kDivide || node.fn == kDivideByCount) {
+  const Fn fn = node.fn();
+  if (fn == kSquare) how[1] = how[0];
+  if (fn == kDivide || fn == kDivideByCount) {
     how[1] = model.multiply.Holds(model.accumulate) ? AsFactor::kSame
                                                     : AsFactor::kCut;
-    if (node.fn == kDivideByCount &&
-        node.args[0]->reduction == Reduction::kRunningSum)
+    if (fn == kDivideByCount &&
+        node.args[0]->reduces_by(Reduction::kRunningSum))
       how = {};
   }
-  const bool multiplies = node.fn >= kMultiply && node.fn <= kDivideByCount;
+  const bool multiplies =
+      fn == kMultiply || fn == kSquare || fn == kDivide || fn == kDivideByCount;
   if (multiplies && std::ranges::count(how, AsFactor::kVaries) > 0)
     return rest.AddRange(0, count);
   const int64_t whole = count - count % kWidth;
@@ -243,7 +246,7 @@ void Step(const Model& model, const Node& node, const Value* args,
                 out, rest);
     return rest.AddRange(whole, count);
   }
-  switch (node.fn) {
+  switch (fn) {
       // clang-format off
     case kAdd:        return run(EachStep<kAdd>);
     case kSubtract:   return run(EachStep<kSubtract>);
@@ -270,4 +273,4 @@ void OnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
   rest.AddRange(whole, count);
 }
 
-}  // namespace tc::lanes
+}  // namespace tc::simd

@@ -62,17 +62,17 @@ class SumBound {
 
 // Counts the roundings of a sum. Adding 0 is exact, so zeros do not count.
 struct SumSteps {
-  SumSteps(const Node& node, int64_t terms) {
-    const auto all = static_cast<double>(node.length);
+  SumSteps(const LineReduction& line, int64_t terms) {
+    const auto all = static_cast<double>(line.length);
     const auto some = static_cast<double>(terms);
-    if (node.reduction == Reduction::kSum) {
+    if (line.reduction == Reduction::kSum) {
       roundings = std::max(some - 1, 0.0);
       losses = 2 * some;
       return;
     }
     // A term that is divided first is rounded twice more, and what it then
     // loses to underflow counts `all` times in the sum.
-    const double steps = node.reduction == Reduction::kRunningSum ? all : some;
+    const double steps = line.reduction == Reduction::kRunningSum ? all : some;
     roundings = steps + 1;
     losses = 2 * steps * all;
   }

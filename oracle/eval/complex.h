@@ -23,7 +23,7 @@ class ComplexArithmetic {
   ComplexArithmetic(const Model& model, const Reading& reading)
       : model_(model), reading_(reading), bound_(model) {}
 
-  void Load(const Node& node, const Indices& indices, Value* out) const {
+  void Load(const TensorNode& node, const Indices& indices, Value* out) const {
     const DType dtype = node.tensor->dtype();
     const Format* format = Info(dtype).format;
     for (int64_t i = 0; i < indices.count; ++i) {
@@ -44,8 +44,8 @@ class ComplexArithmetic {
     }
   }
 
-  Value Constant(const Node& node) const {
-    return {{node.constant, isnan(node.constant) ? node.constant : 0}};
+  Value Constant(const ConstantNode& node) const {
+    return {{node.number, isnan(node.number) ? node.number : 0}};
   }
 
   void Apply(const Node& node, const std::array<const Value*, 3>& args,
@@ -53,7 +53,7 @@ class ComplexArithmetic {
     const Value* a = args[0];
     const Value* b = args[1] != nullptr ? args[1] : a;
     for (int64_t i = 0; i < count; ++i) {
-      if (node.fn == Fn::kSelect) {
+      if (node.fn() == Fn::kSelect) {
         out[i] = a[i].value.zero() ? args[2][i] : b[i];
       } else if (node.args.size() > 2) {
         ComplexProduct<Real> product(model_);
@@ -61,18 +61,18 @@ class ComplexArithmetic {
           product.Add(Factor(a[k * count + i]));
         out[i] = product.Result();
       } else {
-        out[i] = Step(node.fn, a[i], b[i]);
+        out[i] = Step(node.fn(), a[i], b[i]);
       }
     }
   }
 
   template <typename Use>
-  void WithAccumulator(const Node& node, Use use) const {
-    assert(node.reduction <= Reduction::kProduct);
-    if (node.reduction == Reduction::kProduct) {
+  void WithAccumulator(const LineReduction& line, const Node& /*source*/, Use use) const {
+    assert(IsSum(line.reduction) || line.reduction == Reduction::kProduct);
+    if (line.reduction == Reduction::kProduct) {
       use(ComplexProduct<Real>(model_));
     } else {
-      use(ComplexSum<Real>(model_, node));
+      use(ComplexSum<Real>(model_, line));
     }
   }
 
@@ -84,7 +84,7 @@ class ComplexArithmetic {
     return ComplexDot(bound_, a, i, b, j);
   }
 
-  void ApplyToBlocks(const Node& node, std::span<const Value> in,
+  void ApplyToBlocks(const TransformNode& node, std::span<const Value> in,
                      Value* out) const {
     const Fourier<Real> fourier(model_, node);
     std::vector<Complex<Real>> block(node.length);
@@ -152,10 +152,10 @@ class ComplexArithmetic {
 
   // Where C gives the signs of zero parts, whatever the formula.
   bool ChecksSigns() const {
-    const Fn fn = model_.root->fn;
+    const Fn fn = model_.root->fn();
     return model_.signed_zeros && model_.one_step &&
-           (IsExact(fn) || fn <= Fn::kSubtract ||
-            Info(fn).mpc_unary != nullptr);
+           (IsExact(fn) || IsAddition(fn) ||
+            LibraryOf(fn).mpc_unary != nullptr);
   }
 
   // -1 if both are right.
@@ -263,10 +263,10 @@ class ComplexArithmetic {
     if (fn == Fn::kDivideByCount) {
       return {value, radius + a.radius / b.value.re + format.min_normal()};
     }
-    if (fn <= Fn::kSubtract && !model_.one_step &&
+    if (IsAddition(fn) && !model_.one_step &&
         bound_.Overflows(TaxicabSize(value) + radius + a.radius + b.radius))
       return Value::Unjudged(value);
-    if (fn <= Fn::kSubtract)
+    if (IsAddition(fn))
       return {value,
               radius + a.radius + b.radius +
                   (model_.flush && !model_.one_step ? format.min_normal() : 0)};

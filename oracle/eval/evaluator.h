@@ -22,11 +22,9 @@
 #include "oracle/numbers/library.h"
 #include "oracle/expr/node.h"
 #include "oracle/eval/scratch.h"
+#include "oracle/eval/pages.h"
 
 namespace tc {
-
-// Whether to work ahead on an element's neighbours.
-enum class Demand { kEveryElement, kFewElements };
 
 // An arithmetic with Terms bounds a sum of sums as one sum.
 template <typename Arithmetic>
@@ -38,13 +36,6 @@ template <typename Arithmetic>
 struct TermsOf<Arithmetic> {
   using Type = typename Arithmetic::Terms;
 };
-
-// A row's statistic is computed once, not for each element that it meets.
-inline bool IsReadInPages(const Node& view) {
-  const Node& arg = *view.args[0];
-  return arg.kind == NodeKind::kMap && !arg.joins_sums &&
-         4 * arg.size <= view.size;
-}
 
 template <typename Value>
 Precision PrecisionOf(const Value& x) {
@@ -120,13 +111,13 @@ class Evaluator {
         return;
       }
     }
-    if (node.kind == NodeKind::kTensor) {
+    if (const auto* tensor = node.if_is<TensorNode>()) {
       SpendOn(node, indices.count);
-      arithmetic_.Load(node, indices, out);
-    } else if (node.kind == NodeKind::kConstant) {
+      arithmetic_.Load(*tensor, indices, out);
+    } else if (const auto* constant = node.if_is<ConstantNode>()) {
       SpendOn(node, indices.count);
-      std::fill_n(out, indices.count, arithmetic_.Constant(node));
-    } else if (node.kind == NodeKind::kMap && !node.kept) {
+      std::fill_n(out, indices.count, arithmetic_.Constant(*constant));
+    } else if (node.is<MapNode>() && !node.as<MapNode>().kept) {
       EvaluateMap(node, indices, request, out);
     } else {
       EvaluateOther(node, indices, out);
@@ -144,10 +135,10 @@ class Evaluator {
 
   void EvaluateSum(const Node& node, const Indices& indices, uint64_t request,
                    Terms* out) {
-    if (node.kind != NodeKind::kMap) return EvaluateOther(node, indices, out);
+    if (!node.is<MapNode>()) return EvaluateOther(node, indices, out);
     SpendOn(node, indices.count);
     EvaluateShared(node.args.back(), indices, request, out);
-    const bool negates = node.fn == Fn::kSubtract || node.fn == Fn::kNegative;
+    const bool negates = node.fn() == Fn::kSubtract || node.fn() == Fn::kNegative;
     for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
     if (node.args.size() == 1) return;
     const Scratch<Terms> first(indices.count);
@@ -188,8 +179,8 @@ class Evaluator {
 
   template <typename T>
   void EvaluateOther(const Node& node, const Indices& indices, T* out) {
-    if (node.kind == NodeKind::kView) return EvaluateView(node, indices, out);
-    if (node.kind == NodeKind::kJoin) return EvaluateJoin(node, indices, out);
+    if (node.is<ViewNode>()) return EvaluateView(node, indices, out);
+    if (node.is<JoinNode>()) return EvaluateJoin(node, indices, out);
     EvaluateByPages(node, indices, out);
   }
 
@@ -219,22 +210,23 @@ class Evaluator {
     std::array<int64_t, kBlock> sources;
     const int64_t count = indices.count;
     const Node& arg = *node.args[0];
+    const auto& view = node.as<ViewNode>();
     SpendOn(node, count);
     const bool in_pages = kValues && IsReadInPages(node);
     const auto evaluate = [&](const Indices& wanted) {
       if (in_pages) return EvaluateByPages(arg, wanted, out);
       Evaluate(arg, wanted, ++requests_, out);
     };
-    if (const std::optional<Indices> run = RunThroughView(node.view, indices)) {
+    if (const std::optional<Indices> run = RunThroughView(view.axes, indices)) {
       evaluate(*run);
       std::fill(out + run->count, out + count, T(out[0]));
       return;
     }
-    if (!MapThroughView(node.view, indices, sources.data())) {
+    if (!MapThroughView(view.axes, indices, sources.data())) {
       if constexpr (kValues) {
-        std::fill_n(out, count, arithmetic_.Constant(node));
+        std::fill_n(out, count, arithmetic_.Constant({view.fill}));
       } else {
-        std::fill_n(out, count, Terms::Of(arithmetic_.Constant(node)));
+        std::fill_n(out, count, Terms::Of(arithmetic_.Constant({view.fill})));
       }
       return EvaluateSome(arg, sources.data(), 0, count, out);
     }
@@ -266,33 +258,13 @@ class Evaluator {
   void ComputeStages(const Node& node, std::unordered_set<const Node*>& seen) {
     if (node.stages == 0 || !seen.insert(&node).second) return;
     for (const auto& arg : node.args) ComputeStages(*arg, seen);
-    if (node.staged) Stream(node, 0, node.size, [](int64_t, const Value&) {});
-  }
-
-  int64_t PageSize(const Node& node) const {
-    if (node.kind == NodeKind::kTransform) {
-      // Enough blocks to pay for a plan.
-      const int64_t blocks =
-          demand_ == Demand::kFewElements ? 1 : 16 * kBlock / node.length + 1;
-      return blocks * node.size / (node.args[0]->size / node.length);
-    }
-    // A scan of a scan would take quadratic time, element by element.
-    if (demand_ == Demand::kFewElements)
-      return node.kind == NodeKind::kScan ? node.length : 1;
-    if (node.kind == NodeKind::kMap) return node.kept ? kBlock : kBlock / 8;
-    const int64_t lines =
-        std::max<int64_t>(kBlock / std::max<int64_t>(node.length, 1), 1);
-    if (node.kind == NodeKind::kScan) return lines * node.length;
-    if (node.kind == NodeKind::kReduce)
-      return node.cuts.size() > 2 ? kBlock : lines;
-    // Enough rows to pay for packing the other side again.
-    return node.b_rows * std::max<int64_t>(kBlock / node.b_rows, 32);
+    if (node.is<MapNode>() && node.as<MapNode>().staged) Stream(node, 0, node.size, [](int64_t, const Value&) {});
   }
 
   template <typename T>
   void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
     State<T>& state = StateOf<T>(node);
-    const int64_t page_size = PageSize(node);
+    const int64_t page_size = PageSize(node, demand_);
     const bool few = demand_ == Demand::kFewElements;
     if (!few) state.pages.resize((node.size + page_size - 1) / page_size);
     for (int64_t i = 0; i < indices.count;) {
@@ -320,18 +292,20 @@ class Evaluator {
   template <typename T>
   void FillPage(const Node& node, State<T>& state, int64_t begin,
                 std::vector<T>& page) {
-    if (node.kind == NodeKind::kDots) return FillDots(node, state, begin, page);
-    if (node.kind != NodeKind::kMap) SpendOn(node, std::ssize(page));
+    if (node.is<DotsNode>()) return FillDots(node, state, begin, page);
+    if (!node.is<MapNode>()) SpendOn(node, std::ssize(page));
     if constexpr (std::is_same_v<T, Terms>) {
       FillReduction(node, Terms(), begin, page);
-    } else if (node.kind == NodeKind::kMap) {
+    } else if (node.is<MapNode>()) {
       EvaluateMap(node, Indices::Range(begin, std::ssize(page)), ++requests_,
                   page.data());
-    } else if (node.kind == NodeKind::kTransform) {
+    } else if (node.is<TransformNode>()) {
       FillBlocks(node, begin, page);
     } else {
-      arithmetic_.WithAccumulator(node, [&](const auto& fresh) {
-        if (node.kind == NodeKind::kScan)
+      const auto* scan = node.if_is<ScanNode>();
+      const LineReduction& line = scan != nullptr ? scan->line : node.as<ReduceNode>().line;
+      arithmetic_.WithAccumulator(line, *node.args[0], [&](const auto& fresh) {
+        if (scan != nullptr)
           return FillScan(node, fresh, begin, page);
         FillReduction(node, fresh, begin, page);
       });
@@ -360,8 +334,8 @@ class Evaluator {
   // Those of a line's values that are worth taking all at once.
   template <typename T>
   static std::span<const T> Bulk(std::span<const T> values) {
-    const bool pays = values.size() >= 4 * lanes::kWidth && HasLanes();
-    return values.first(pays ? values.size() / lanes::kWidth * lanes::kWidth
+    const bool pays = values.size() >= 4 * simd::kWidth && HasSimd();
+    return values.first(pays ? values.size() / simd::kWidth * simd::kWidth
                              : 0);
   }
 
@@ -378,11 +352,12 @@ class Evaluator {
   template <typename Accumulator, typename T>
   void FillReduction(const Node& node, const Accumulator& fresh, int64_t begin,
                      std::vector<T>& page) {
-    const int64_t segments = std::ssize(node.cuts) - 1;
+    const auto& reduce = node.as<ReduceNode>();
+    const int64_t segments = std::ssize(reduce.cuts) - 1;
     const auto start = [&](int64_t i) {
-      if (segments == 1) return (begin + i) * node.length;
-      return (begin + i) / segments * node.length +
-             node.cuts[(begin + i) % segments];
+      if (segments == 1) return (begin + i) * reduce.line.length;
+      return (begin + i) / segments * reduce.line.length +
+             reduce.cuts[(begin + i) % segments];
     };
     Accumulator accumulator = fresh;
     int64_t current = 0;
@@ -408,17 +383,18 @@ class Evaluator {
   template <typename Accumulator>
   void FillScan(const Node& node, const Accumulator& fresh, int64_t begin,
                 std::vector<Value>& page) {
+    const auto& scan = node.as<ScanNode>();
     auto sum = fresh;
     int64_t line_start = begin;
     Stream(*node.args[0], begin, begin + std::ssize(page),
            [&](int64_t at, const Value& value) {
-             if (at == line_start + node.length) {
+             if (at == line_start + scan.line.length) {
                sum = fresh;
                line_start = at;
              }
-             if (!node.exclusive) sum.Add(value);
+             if (!scan.exclusive) sum.Add(value);
              page[at - begin] = sum.Result();
-             if (node.exclusive) sum.Add(value);
+             if (scan.exclusive) sum.Add(value);
            });
   }
 
@@ -429,14 +405,14 @@ class Evaluator {
            [&](int64_t, const Value& value) { blocks.push_back(value); });
     // Integers have no transforms.
     if constexpr (std::is_class_v<Value>) {
-      arithmetic_.ApplyToBlocks(node, blocks, page.data());
+      arithmetic_.ApplyToBlocks(node.as<TransformNode>(), blocks, page.data());
     }
   }
 
   void Pack(const Node& node, int side, int64_t first_row, int64_t rows,
             Panel& panel) {
     const Node& arg = *node.args[side];
-    const int64_t length = node.length;
+    const int64_t length = node.as<DotsNode>().length;
     panel.Reset(rows, length);
     int64_t row = 0;
     int64_t column = 0;
@@ -475,8 +451,7 @@ class Evaluator {
         return arithmetic_.Dot(a, i, state.packed, j);
       }
     };
-    const int64_t m = node.a_rows;
-    const int64_t n = node.b_rows;
+    const auto [length, m, n] = node.as<DotsNode>();
     if (demand_ == Demand::kFewElements) {
       SpendOn(node, 1);
       Pack(node, 0, begin / n, 1, a);
@@ -486,7 +461,7 @@ class Evaluator {
     }
     // A broadcast side can be far larger than any tensor, so pack a little.
     const int64_t most_rows =
-        std::max<int64_t>(64 * kBlock / std::max<int64_t>(node.length, 1), 1);
+        std::max<int64_t>(64 * kBlock / std::max<int64_t>(length, 1), 1);
     const int64_t rows = std::ssize(page) / n;
     for (int64_t i = 0; i < rows; ++i) {
       const int64_t row = begin / n + i;

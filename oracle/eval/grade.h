@@ -6,7 +6,7 @@
 #include <string>
 
 #include "oracle/numbers/interval.h"
-#include "oracle/judge.h"
+#include "oracle/bounds/element_results.h"
 #include "oracle/bounds/model.h"
 #include "oracle/expr/node.h"
 #include "tensor/elements.h"
@@ -23,7 +23,7 @@ Real ReadAs(const Tensor& tensor, int64_t part) {
 
 // An input's part under a reading.
 template <typename Real>
-Real ReadUnder(const Reading& reading, const Node& node, int64_t part) {
+Real ReadUnder(const Reading& reading, const TensorNode& node, int64_t part) {
   Real value = ReadAs<Real>(*node.tensor, part);
   const Format* format = Info(node.tensor->dtype()).format;
   if (node.input_index < 0) return value;

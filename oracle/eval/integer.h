@@ -43,15 +43,15 @@ class IntegerArithmetic {
   IntegerArithmetic(const Model& model, const Reading& /*reading*/)
       : output_(model.output) {}
 
-  void Load(const Node& node, const Indices& indices, Value* out) const {
+  void Load(const TensorNode& node, const Indices& indices, Value* out) const {
     for (int64_t i = 0; i < indices.count; ++i) {
       out[i] = ReadInteger(*node.tensor, indices[i]);
     }
   }
 
-  Value Constant(const Node& node) const {
+  Value Constant(const ConstantNode& node) const {
     return static_cast<Value>(
-        std::clamp<double>(node.constant, -kPastAll, kPastAll));
+        std::clamp<double>(node.number, -kPastAll, kPastAll));
   }
 
   void Apply(const Node& node, const std::array<const Value*, 3>& args,
@@ -59,19 +59,19 @@ class IntegerArithmetic {
     const Value* a = args[0];
     const Value* b = args[1] != nullptr ? args[1] : a;
     for (int64_t i = 0; i < count; ++i) {
-      out[i] = node.fn != Fn::kSelect ? IntegerValueOf(node.fn, a[i], b[i])
+      out[i] = node.fn() != Fn::kSelect ? IntegerValueOf(node.fn(), a[i], b[i])
                : a[i] != 0            ? b[i]
                                       : args[2][i];
     }
-    for (size_t k = 2; node.fn == Fn::kMultiply && k < node.args.size(); ++k) {
+    for (size_t k = 2; node.fn() == Fn::kMultiply && k < node.args.size(); ++k) {
       for (int64_t i = 0; i < count; ++i)
-        out[i] = IntegerValueOf(node.fn, out[i], a[k * count + i]);
+        out[i] = IntegerValueOf(node.fn(), out[i], a[k * count + i]);
     }
   }
 
   template <typename Use>
-  void WithAccumulator(const Node& node, Use use) const {
-    const Reduction kind = node.reduction;
+  void WithAccumulator(const LineReduction& line, const Node& /*source*/, Use use) const {
+    const Reduction kind = line.reduction;
     use(kind == Reduction::kProduct ? Accumulator{Fn::kMultiply, 1}
         : kind == Reduction::kMax   ? Accumulator{Fn::kMaximum, -kPastAll}
         : kind == Reduction::kMin   ? Accumulator{Fn::kMinimum, kPastAll}

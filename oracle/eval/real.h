@@ -8,12 +8,12 @@
 
 #include "oracle/bounds/elimination.h"
 #include "oracle/bounds/fourier.h"
-#include "oracle/eval/grade.h"
-#include "oracle/expr/indices.h"
 #include "oracle/bounds/real_dots.h"
 #include "oracle/bounds/real_factors.h"
 #include "oracle/bounds/real_special.h"
 #include "oracle/bounds/real_steps.h"
+#include "oracle/eval/grade.h"
+#include "oracle/expr/indices.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -28,7 +28,7 @@ class RealArithmetic {
   RealArithmetic(const Model& model, const Reading& reading)
       : model_(model), reading_(reading), steps_(model), bound_(model) {}
 
-  void Load(const Node& node, const Indices& indices, Value* out) const {
+  void Load(const TensorNode& node, const Indices& indices, Value* out) const {
     const Tensor& tensor = *node.tensor;
     const int64_t count = indices.count;
     if (reading_.flushed_inputs != 0 || reading_.integers_as) {
@@ -52,34 +52,35 @@ class RealArithmetic {
     }
   }
 
-  Value Constant(const Node& node) const {
-    Value x = Value::Exactly(node.constant);
-    if (node.fn == Fn::kRsqrt) {
-      if (node.times_pi) x.value *= Library<Real>(Fn::kAcos, -1);
-      return steps_.Rounded(Value::Exactly(ValueOf(node.fn, x.value, x.value)),
-                            1);
+  Value Constant(const ConstantNode& node) const {
+    Value x = Value::Exactly(node.number);
+    if (node.form != ConstantNode::Form::kNumber) {
+      if (node.form == ConstantNode::Form::kInverseRootOfPiTimes)
+        x.value *= Library<Real>(Fn::kAcos, -1);
+      return steps_.Rounded(
+          Value::Exactly(ValueOf(Fn::kRsqrt, x.value, x.value)), 1);
     }
-    return model_.root->rounds && node.held && node.constant != 0
+    return model_.root->rounds && node.held && node.number != 0
                ? steps_.Converted(x, model_.accumulate)
                : x;
   }
 
   void Apply(const Node& node, const std::array<const Value*, 3>& args,
              int64_t count, Value* out) const {
-    const Fn fn = node.fn;
+    const Fn fn = node.fn();
     const Value* a = args[0];
     const Value* b = args[1] != nullptr ? args[1] : a;
     const auto each = [&](auto step) {
       for (int64_t i = 0; i < count; ++i) out[i] = step(i);
     };
-    const auto in_lanes_or = [&](auto step) {
+    const auto simd_or = [&](auto step) {
       if constexpr (kIsDouble) {
-        if (InLanes<Real>(count)) {
+        if (UsesSimd<Real>(count)) {
           Leftovers rest;
           if (model_.one_step) {
-            lanes::OnlyStep(model_, fn, a, b, count, out, rest);
+            simd::OnlyStep(model_, fn, a, b, count, out, rest);
           } else {
-            lanes::Step(model_, node, a, count, out, rest);
+            simd::Step(model_, node, a, count, out, rest);
           }
           for (const int64_t i : rest) out[i] = step(i);
           return;
@@ -104,13 +105,15 @@ class RealArithmetic {
       const double tiny = model_.accumulate.min_normal();
       each([&](int64_t i) { return Shared(a[i], b[i], tiny); });
     } else if (fn == Fn::kNextAfter) {
-      each([&](int64_t i) { return Neighbour(*node.format, a[i], b[i]); });
+      each([&](int64_t i) {
+        return Neighbour(*node.as<MapNode>().format, a[i], b[i]);
+      });
     } else if (IsSpecial(fn)) {
-      ApplySpecial(node, args, count, out);
+      ApplySpecial(node.as<MapNode>(), args, count, out);
     } else if (fn == Fn::kNegative) {
       each(
           [&](int64_t i) { return Value{-a[i].value, -a[i].high, -a[i].low}; });
-    } else if (fn >= Fn::kIsNan && fn <= Fn::kIsFinite) {
+    } else if (Has(fn, FnTrait::kClassifies)) {
       each([&](int64_t i) { return Classified(fn, a[i]); });
     } else if (fn == Fn::kUnjudgedWhere) {
       each([&](int64_t i) { return Steps<Real>::UnjudgedWhere(a[i], b[i]); });
@@ -120,25 +123,26 @@ class RealArithmetic {
       each([&](int64_t i) { return steps_.Annotate(node, a[i], b[i]); });
     } else if (node.args.size() > 2) {
       const ManyFactors<Real> product(model_, steps_, node);
-      in_lanes_or([&](int64_t i) { return product(a + i, count); });
+      simd_or([&](int64_t i) { return product(a + i, count); });
     } else if (model_.one_step) {
       const double ulps = model_.Ulps(fn);
-      in_lanes_or([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
+      simd_or([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
     } else {
-      in_lanes_or([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
+      simd_or([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
     }
   }
 
   template <typename Use>
-  void WithAccumulator(const Node& node, Use use) const {
-    if (node.reduction == Reduction::kProduct) {
-      use(RealProduct<Real>(model_, steps_, node));
-    } else if (node.reduction == Reduction::kLogSum) {
+  void WithAccumulator(const LineReduction& line, const Node& source,
+                       Use use) const {
+    if (line.reduction == Reduction::kProduct) {
+      use(RealProduct<Real>(model_, steps_, source));
+    } else if (line.reduction == Reduction::kLogSum) {
       use(RealLogSum<Real>(model_));
-    } else if (node.reduction >= Reduction::kMax) {
-      use(RealExtreme<Real>(node.reduction == Reduction::kMax));
+    } else if (IsExtreme(line.reduction)) {
+      use(RealExtreme<Real>(line.reduction == Reduction::kMax));
     } else {
-      use(RealSum<Real>(model_, node));
+      use(RealSum<Real>(model_, line));
     }
   }
 
@@ -163,7 +167,7 @@ class RealArithmetic {
     return RealDot(a, i, b, j);
   }
   Value Close(const Node& node, Terms sum) const {
-    if (node.fn == Fn::kScalable) {
+    if (node.fn() == Fn::kScalable) {
       // Each scaled term is rounded, and may be a factor that is cut.
       const Real error = sum.magnitude * (model_.accumulate.epsilon() +
                                           model_.multiply.epsilon());
@@ -174,12 +178,11 @@ class RealArithmetic {
     return sum.Close(bound_);
   }
 
-  void ApplyToBlocks(const Node& node, std::span<const Value> in,
+  void ApplyToBlocks(const TransformNode& node, std::span<const Value> in,
                      Value* out) const {
-    if (node.transform < Transform::kInverse)
-      return FourierOfParts(model_, node, in, out);
+    if (IsFourier(node.transform)) return FourierOfParts(model_, node, in, out);
     for (; !in.empty(); in = in.subspan(node.length)) {
-      const Elimination<Real> matrix(model_, node.cuts[0],
+      const Elimination<Real> matrix(model_, node.extents[0],
                                      in.first(node.length));
       if (node.transform == Transform::kDeterminant) {
         *out++ = matrix.Determinant();
@@ -190,17 +193,19 @@ class RealArithmetic {
   }
 
   // Leaves the elements of a block that need a closer look.
-  void Acquit(std::span<const Value> allowed, const Tensor& output,
-              int64_t first, const Closest* closest, Leftovers& rest) const {
+  void PassPlainlyRight(std::span<const Value> allowed, const Tensor& output,
+                        int64_t first, const Closest* closest,
+                        Leftovers& rest) const {
     const int64_t count = std::ssize(allowed);
     if constexpr (kIsDouble) {
-      if (InLanes<Real>(count) && Is(output.dtype(), kFloat) &&
-          !IsWholeQuotient(model_.root->fn)) {
+      if (UsesSimd<Real>(count) && Is(output.dtype(), kFloat) &&
+          !IsWholeQuotient(model_.root->fn())) {
         std::array<double, kBlock> got;
         WithReader(output, [&](auto read) {
           for (int64_t i = 0; i < count; ++i) got[i] = read(first + i);
         });
-        return lanes::Acquit(model_, allowed, got.data(), closest, rest);
+        return simd::PassPlainlyRight(model_, allowed, got.data(), closest,
+                                      rest);
       }
     }
     rest.AddRange(0, count);
@@ -214,7 +219,7 @@ class RealArithmetic {
     if (IsUnjudged(allowed)) return Grade::kUnjudged;
     const Real got = ReadAs<Real>(output, i);
     const Grade grade = GradePart(model_, allowed, got, model_.signed_zeros);
-    const bool lacks_floor = IsWholeQuotient(model_.root->fn) &&
+    const bool lacks_floor = IsWholeQuotient(model_.root->fn()) &&
                              grade == Grade::kRight &&
                              Library(Fn::kFloor, got) < got;
     return lacks_floor ? Grade::kWrong : grade;
@@ -257,10 +262,10 @@ class RealArithmetic {
 
   static void Read(const Tensor& tensor, Indices indices, Value* out) {
     if constexpr (kIsDouble) {
-      if (InLanes<Real>(indices.count) && tensor.dtype() == f32 &&
+      if (UsesSimd<Real>(indices.count) && tensor.dtype() == f32 &&
           indices.list == nullptr)
-        return lanes::LoadFloats(tensor.data() + 4 * indices.begin,
-                                 indices.count, out);
+        return simd::LoadFloats(tensor.data() + 4 * indices.begin,
+                                indices.count, out);
       WithReader(tensor, [&](auto read) {
         for (int64_t i = 0; i < indices.count; ++i)
           out[i] = Value::Exactly(read(indices[i]));
@@ -282,16 +287,16 @@ class RealArithmetic {
                                   : Value::Unjudged(next);
   }
 
-  void ApplySpecial(const Node& node, const std::array<const Value*, 3>& args,
+  void ApplySpecial(const MapNode& map, const std::array<const Value*, 3>& args,
                     int64_t count, Value* out) const {
-    const SpecialStep<Real> step(model_, reading_, node);
-    const double ulps = model_.Ulps(node.fn);
+    const SpecialStep<Real> step(model_, reading_, map);
+    const double ulps = model_.Ulps(map.fn);
     for (int64_t i = 0; i < count; ++i) {
       const auto arg = [&](int k) {
         return args[k] != nullptr ? args[k][i] : Value::Exactly(0);
       };
       const Value y = step({arg(0), arg(1), arg(2)});
-      out[i] = model_.one_step ? WithLastUlps(node.fn, y, ulps)
+      out[i] = model_.one_step ? WithLastUlps(map.fn, y, ulps)
                                : steps_.Rounded(y, std::max(ulps, 1.0));
     }
   }
@@ -310,7 +315,7 @@ class RealArithmetic {
   // Here nothing is unjudged for overflow, and nothing is lost to underflow.
   Value OnlyStep(const Node& node, double ulps, const Value& a,
                  const Value& b) const {
-    const Fn fn = node.fn;
+    const Fn fn = node.fn();
     Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
     if (!isfinite(a.value) || !isfinite(b.value)) {
       if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
@@ -320,7 +325,7 @@ class RealArithmetic {
     } else if (fn == Fn::kRemainder && model_.flush &&
                abs(Library(Fn::kFmod, a.value, b.value)) <
                    model_.last_step.min_normal()) {
-      y.Include(0);  // Flushed, that has no sign to be mended by adding b.
+      y.Include(0);  // Flushed, that has no sign to be changed by adding b.
     } else if (IsActivation(fn) || fn == Fn::kLogAddExp) {
       y = Value::Around(y.value,
                         InnerError(model_, fn, a.value, b.value, y.value));

@@ -12,7 +12,7 @@
 
 namespace tc {
 
-struct Screening {
+struct TierJudgement {
   int64_t unjudged = 0;
   Ints suspects;  // The worst comes first.
   Closest closest;
@@ -40,11 +40,11 @@ void ForEachValue(Evaluator<Arithmetic>& evaluator, int64_t size, Visit visit) {
 
 // Whether one of the other readings of the inputs makes an element right.
 template <typename Arithmetic>
-class SecondOpinion {
+class OtherReadings {
  public:
-  explicit SecondOpinion(const Model& model) : model_(model) {}
+  explicit OtherReadings(const Model& model) : model_(model) {}
 
-  bool Acquits(const Tensor& output, int64_t index) {
+  bool Accepts(const Tensor& output, int64_t index) {
     for (size_t i = 1; i < model_.readings.size(); ++i) {
       if (evaluators_.size() < i) {
         evaluators_.emplace_back(Arithmetic(model_, model_.readings[i]),
@@ -67,44 +67,44 @@ class SecondOpinion {
 };
 
 template <typename Arithmetic>
-Screening Screen(const Model& model, const Tensor& output, bool finds_closest) {
+TierJudgement JudgeByTier(const Model& model, const Tensor& output, bool finds_closest) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
                       Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
-  std::optional<SecondOpinion<Arithmetic>> others;
-  Screening screening;
+  std::optional<OtherReadings<Arithmetic>> others;
+  TierJudgement fast;
   double worst = 0;
   const auto look_at = [&](int64_t i, const auto& value) {
     const Grade grade = arithmetic.GradeOf(value, output, i);
     if (grade == Grade::kRight) {
       if (finds_closest)
-        arithmetic.Approach(value, output, i, screening.closest);
+        arithmetic.Approach(value, output, i, fast.closest);
       return;
     }
     if (grade == Grade::kUnjudged) {
-      ++screening.unjudged;
+      ++fast.unjudged;
       return;
     }
     if (!others) others.emplace(model);
-    if (others->Acquits(output, i)) return;
-    screening.suspects.push_back(i);
+    if (others->Accepts(output, i)) return;
+    fast.suspects.push_back(i);
     const double excess = arithmetic.MeasureOf(value, output, i).excess;
     if (excess > worst) {
       worst = excess;
-      std::swap(screening.suspects.front(), screening.suspects.back());
+      std::swap(fast.suspects.front(), fast.suspects.back());
     }
   };
   ForEachBlock(evaluator, output.size(), [&](int64_t first, auto values) {
     Leftovers rest;
-    if constexpr (requires { &Arithmetic::Acquit; }) {
-      arithmetic.Acquit(values, output, first,
-                        finds_closest ? &screening.closest : nullptr, rest);
+    if constexpr (requires { &Arithmetic::PassPlainlyRight; }) {
+      arithmetic.PassPlainlyRight(values, output, first,
+                        finds_closest ? &fast.closest : nullptr, rest);
     } else {
       rest.AddRange(0, std::ssize(values));
     }
     for (const int64_t i : rest) look_at(first + i, values[i]);
   });
-  return screening;
+  return fast;
 }
 
 // The first of the suspects that is wrong in this arithmetic.
@@ -113,12 +113,12 @@ std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
                                 const Ints& suspects) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root, Demand::kFewElements);
   const Arithmetic& arithmetic = evaluator.arithmetic();
-  SecondOpinion<Arithmetic> others(model);
+  OtherReadings<Arithmetic> others(model);
   for (int64_t i : suspects) {
     typename Arithmetic::Value value;
     evaluator.Evaluate(Indices::Range(i, 1), &value);
     if (arithmetic.GradeOf(value, output, i) != Grade::kWrong ||
-        others.Acquits(output, i)) {
+        others.Accepts(output, i)) {
       continue;
     }
     Mismatch mismatch = arithmetic.MeasureOf(value, output, i);
@@ -130,15 +130,15 @@ std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
 }
 
 template <typename Arithmetic>
-std::vector<Appraisal> AppraiseEach(const Model& model, const Tensor& output) {
+std::vector<ElementGrade> GradeEach(const Model& model, const Tensor& output) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
                       Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
-  SecondOpinion<Arithmetic> others(model);
-  std::vector<Appraisal> all(output.size());
+  OtherReadings<Arithmetic> others(model);
+  std::vector<ElementGrade> all(output.size());
   ForEachValue(evaluator, output.size(), [&](int64_t i, const auto& value) {
     const Grade grade = arithmetic.GradeOf(value, output, i);
-    if (grade == Grade::kWrong && others.Acquits(output, i)) return;
+    if (grade == Grade::kWrong && others.Accepts(output, i)) return;
     all[i].grade = grade;
     const Mismatch error = arithmetic.MeasureOf(value, output, i);
     if (grade == Grade::kUnjudged || !std::isfinite(error.ulps)) return;
@@ -174,17 +174,17 @@ int64_t CountUnjudged(const Model& model, const Ints& indices) {
 
 // Each tier is compiled once, in a file of its own.
 struct Tier {
-  Screening (*screen)(const Model&, const Tensor&, bool);
+  TierJudgement (*judge)(const Model&, const Tensor&, bool);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
   int64_t (*count_unjudged)(const Model&, const Ints&);
-  std::vector<Appraisal> (*appraise)(const Model&, const Tensor&);
+  std::vector<ElementGrade> (*grade)(const Model&, const Tensor&);
 };
 
 template <typename Arithmetic>
 constexpr Tier TierOf() {
-  return {Screen<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>,
-          CountUnjudged<Arithmetic>, AppraiseEach<Arithmetic>};
+  return {JudgeByTier<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>,
+          CountUnjudged<Arithmetic>, GradeEach<Arithmetic>};
 }
 
 Tier DoubleTier(Kind numbers);

@@ -60,8 +60,6 @@ bool ReadsOnlyInputs(const Node& node) {
                               [](const auto& arg) { return arg->rounds; });
 }
 
-bool IsLibraryFunction(Fn fn) { return fn >= Fn::kPow && fn < Fn::kEither; }
-
 double Limbs(double bits) { return bits / 64; }
 
 double ExpSteps(double bits) { return 800 + 200 * std::pow(Limbs(bits), 1.53); }
@@ -69,15 +67,16 @@ double ExpSteps(double bits) { return 800 + 200 * std::pow(Limbs(bits), 1.53); }
 double MapSteps(const Node& node, const Rates& rates) {
   const auto arguments = static_cast<double>(node.args.size());
   const double reading = arguments * rates.move;
-  if (node.fn == Fn::kIdentity || node.fn == Fn::kSelect) return reading;
-  if (IsLibraryFunction(node.fn))
+  if (node.fn() == Fn::kIdentity || node.fn() == Fn::kSelect) return reading;
+  if (IsLibraryFunction(node.fn()))
     return reading + rates.function * (node.args[0]->rounds ? 2 : 1);
-  const bool multiplies = node.fn >= Fn::kMultiply && node.fn < Fn::kEither;
+  const bool multiplies = Has(node.fn(), FnTrait::kMultiplies);
   return reading + (multiplies ? rates.multiplication : rates.addition) *
                        std::max(arguments - 1, 1.0);
 }
 
 double FourierSteps(const Node& node, const Precision& precision) {
+  const auto& blocks = node.as<TransformNode>();
   const double butterfly =
       kButterflyOperations * OperationSteps(precision.bits);
   const double root = precision.is_multiple()
@@ -85,7 +84,7 @@ double FourierSteps(const Node& node, const Precision& precision) {
                                 2 * FunctionSteps(Fn::kSin, precision.bits, 0)
                           : 0;
   double steps = 0;
-  for (const int64_t extent : node.cuts) {
+  for (const int64_t extent : blocks.extents) {
     const auto n = static_cast<uint64_t>(std::max<int64_t>(extent, 1));
     // Bluestein's method makes two transforms of a longer line.
     const bool direct = std::has_single_bit(n);
@@ -96,15 +95,15 @@ double FourierSteps(const Node& node, const Precision& precision) {
         direct ? size / 2 * root : (size / 2 + length) * root + passes;
     // A plan serves a page, which holds this many values or a whole block.
     const auto served = static_cast<double>(
-        std::max<int64_t>(node.length, std::min<int64_t>(node.size, 4096)));
+        std::max<int64_t>(blocks.length, std::min<int64_t>(node.size, 4096)));
     steps += (direct ? 1 : 2) * passes / length + plan / std::max(served, 1.0);
   }
   // Real arithmetic has an element for each part.
   return precision.numbers == Numbers::kComplex ? steps : steps / 2;
 }
 
-double EliminationSteps(const Node& node, const Precision& precision) {
-  const auto n = static_cast<double>(node.cuts[0]);
+double EliminationSteps(const TransformNode& node, const Precision& precision) {
+  const auto n = static_cast<double>(node.extents[0]);
   // One NaN or infinity soon fills its matrix.
   const bool stalls = precision.bits == 64 && precision.non_finite > 0;
   const double entry = 1.5 * n * kEliminationOperations *
@@ -163,51 +162,50 @@ double ComplexFunctionSteps(Fn fn, int bits, double exponent) {
 
 double ElementSteps(const Node& node, const Precision& precision) {
   const Rates rates = RatesOf(precision, ReadsOnlyInputs(node));
-  const auto length = static_cast<double>(node.length);
-  const bool adds =
-      node.reduction < Reduction::kProduct || node.reduction >= Reduction::kMax;
-  const double term = adds ? rates.term : rates.function;
-  switch (node.kind) {
-    case NodeKind::kTensor:
-      return 2 * rates.move;
-    case NodeKind::kMap:
-      return MapSteps(node, rates);
-    case NodeKind::kJoin:
-      // Each block looks at every argument.
-      return rates.move + static_cast<double>(node.args.size()) / 128;
-    case NodeKind::kReduce:
-      return rates.function +
-             term * length / std::max<double>(std::ssize(node.cuts) - 1, 1);
-    case NodeKind::kScan:
-      return term + rates.function;
-    case NodeKind::kDots: {
-      const double packing = rates.term * length *
-                             (1 / std::max<double>(node.a_rows, 1) +
-                              1 / std::max<double>(node.b_rows, 1));
-      return rates.function + packing + length * rates.product;
-    }
-    case NodeKind::kTransform:
-      return 2 * rates.function;
-    default:
-      return rates.move;
-  }
+  const auto term = [&](const LineReduction& line) {
+    const bool adds = IsSum(line.reduction) || IsExtreme(line.reduction);
+    return adds ? rates.term : rates.function;
+  };
+  const Overloaded steps = {
+      [&](const TensorNode&) { return 2 * rates.move; },
+      [&](const ConstantNode&) { return rates.move; },
+      [&](const MapNode&) { return MapSteps(node, rates); },
+      [&](const ViewNode&) { return rates.move; },
+      [&](const JoinNode&) {
+        // Each block looks at every argument.
+        return rates.move + static_cast<double>(node.args.size()) / 128;
+      },
+      [&](const ReduceNode& reduce) {
+        return rates.function +
+               term(reduce.line) * static_cast<double>(reduce.line.length) /
+                   std::max<double>(std::ssize(reduce.cuts) - 1, 1);
+      },
+      [&](const ScanNode& scan) { return term(scan.line) + rates.function; },
+      [&](const DotsNode& dots) {
+        const auto length = static_cast<double>(dots.length);
+        const double packing = rates.term * length *
+                               (1 / std::max<double>(dots.a_rows, 1) +
+                                1 / std::max<double>(dots.b_rows, 1));
+        return rates.function + packing + length * rates.product;
+      },
+      [&](const TransformNode&) { return 2 * rates.function; }};
+  return std::visit(steps, node.kind);
 }
 
 double InnerSteps(const Node& node, const Precision& precision) {
   const int bits = precision.bits;
-  if (node.kind == NodeKind::kTransform) {
-    return node.transform < Transform::kInverse
-               ? FourierSteps(node, precision)
-               : EliminationSteps(node, precision);
+  if (const auto* blocks = node.if_is<TransformNode>()) {
+    return IsFourier(blocks->transform) ? FourierSteps(node, precision)
+                                        : EliminationSteps(*blocks, precision);
   }
-  if (node.kind != NodeKind::kMap || !precision.is_multiple() ||
-      !IsLibraryFunction(node.fn) || IsSpecial(node.fn)) {
+  if (!precision.is_multiple() ||
+      !IsLibraryFunction(node.fn()) || IsSpecial(node.fn())) {
     return 0;
   }
   if (precision.numbers == Numbers::kComplex)
-    return ComplexFunctionSteps(node.fn, bits, 0);
+    return ComplexFunctionSteps(node.fn(), bits, 0);
   // An inexact argument has two ends, besides its value.
-  return FunctionSteps(node.fn, bits, 0) * (node.args[0]->rounds ? 3 : 1);
+  return FunctionSteps(node.fn(), bits, 0) * (node.args[0]->rounds ? 3 : 1);
 }
 
 double OutputSteps(const Precision& precision) {

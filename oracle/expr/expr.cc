@@ -18,24 +18,37 @@ namespace {
 using Nodes = std::vector<std::shared_ptr<const Node>>;
 
 void MarkSums(Node& node) {
-  const bool is_map = node.kind == NodeKind::kMap;
-  const bool adds =
-      (is_map && (node.fn == Fn::kAdd || node.fn == Fn::kSubtract)) ||
-      (node.kind == NodeKind::kReduce && node.reduction == Reduction::kSum);
-  const bool passes = node.kind == NodeKind::kView ||
-                      node.kind == NodeKind::kJoin ||
-                      (is_map && node.fn == Fn::kNegative);
+  const Fn fn = node.fn();
+  const bool adds = IsAddition(fn) || node.reduces_by(Reduction::kSum);
+  const bool passes =
+      node.is<ViewNode>() || node.is<JoinNode>() || fn == Fn::kNegative;
   const bool has_sums = std::ranges::any_of(
       node.args, [](const auto& arg) { return arg->open_sum; });
-  node.joins_sums = has_sums && (adds || (is_map && node.fn == Fn::kScalable));
-  node.open_sum = !node.sealed && (adds || node.kind == NodeKind::kDots ||
-                                   (passes && has_sums));
+  node.joins_sums = has_sums && (adds || fn == Fn::kScalable);
+  node.open_sum =
+      !node.sealed && (adds || node.is<DotsNode>() || (passes && has_sums));
+}
+
+bool HasFill(const ViewNode& view) {
+  return std::ranges::any_of(view.axes, [](const ViewAxis& axis) {
+    return std::ranges::count(axis.offsets, kOutsideOffset) > 0;
+  });
+}
+
+int64_t TableEntries(const Node& node) {
+  int64_t entries = std::ssize(node.args);
+  if (const auto* view = node.if_is<ViewNode>()) {
+    for (const ViewAxis& axis : view->axes) entries += std::ssize(axis.offsets);
+  }
+  if (const auto* reduce = node.if_is<ReduceNode>())
+    entries += std::ssize(reduce->cuts);
+  return entries;
 }
 
 // A difference such as x less its mean is none: scaling its terms is unstable.
 bool IsLongSum(const Node& node) {
   if (!node.open_sum) return false;
-  return node.kind == NodeKind::kReduce || node.kind == NodeKind::kDots ||
+  return node.is<ReduceNode>() || node.is<DotsNode>() ||
          std::ranges::any_of(node.args,
                              [](const auto& arg) { return IsLongSum(*arg); });
 }
@@ -43,20 +56,16 @@ bool IsLongSum(const Node& node) {
 // A node is its own one factor unless it is a product, a quotient or a gated
 // activation, perhaps negated or seen through a view.
 Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
-  const bool is_map = node->kind == NodeKind::kMap;
-  const bool has_fill = std::ranges::any_of(node->view, [](const auto& axis) {
-    return std::ranges::count(axis.offsets, kOutsideOffset) > 0;
-  });
-  if (node->sealed || has_fill || (!is_map && node->kind != NodeKind::kView)) {
+  const bool is_map = node->is<MapNode>();
+  const auto* view = node->if_is<ViewNode>();
+  if (node->sealed || (view != nullptr ? HasFill(*view) : !is_map))
     return {node};
-  }
-  if (is_map && node->fn == Fn::kMultiply) return node->args;
-  if (is_map && (node->fn == Fn::kSilu || node->fn == Fn::kGelu)) {
-    return {node->args[0], GateOf(node->fn, Flat(node->args[0])).node()};
-  }
-  const bool divides =
-      node->fn == Fn::kDivide || node->fn == Fn::kDivideByCount;
-  if (is_map && !divides && node->fn != Fn::kNegative) return {node};
+  const Fn fn = node->fn();
+  if (fn == Fn::kMultiply) return node->args;
+  if (fn == Fn::kSilu || fn == Fn::kGelu)
+    return {node->args[0], GateOf(fn, Flat(node->args[0])).node()};
+  const bool divides = fn == Fn::kDivide || fn == Fn::kDivideByCount;
+  if (is_map && !divides && fn != Fn::kNegative) return {node};
   Nodes factors = FactorsOf(node->args[0]);
   if (divides) {
     factors.push_back(Map(Fn::kReciprocal, {Flat(node->args[1])}).node());
@@ -66,12 +75,9 @@ Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
     factors.push_back(Constant(-1, {node->size}).node());
   } else {
     for (auto& factor : factors) {
-      Node moved = factor->kind == NodeKind::kConstant
+      Node moved = factor->is<ConstantNode>()
                        ? *factor
-                       : Node{.kind = NodeKind::kView,
-                              .size = 0,
-                              .args = {factor},
-                              .view = node->view};
+                       : Node{.kind = *view, .size = 0, .args = {factor}};
       moved.size = node->size;
       factor = Finish(std::move(moved), {node->size}).node();
     }
@@ -85,7 +91,7 @@ void GatherFactors(Node& node) {
   // Past this, differentiating a product costs more than its order matters.
   constexpr size_t kMostFactors = 16;
   Nodes factors = FactorsOf(node.args[0]);
-  if (node.fn == Fn::kMultiply) {
+  if (node.fn() == Fn::kMultiply) {
     for (size_t i = 1; i < node.args.size(); ++i) {
       const Nodes more = FactorsOf(node.args[i]);
       factors.insert(factors.end(), more.begin(), more.end());
@@ -94,30 +100,29 @@ void GatherFactors(Node& node) {
     factors.push_back(Map(Fn::kReciprocal, {Flat(node.args[1])}).node());
   }
   if (factors.size() < 3 || factors.size() > kMostFactors) return;
-  node.fn = Fn::kMultiply;
+  node.kind = MapNode{Fn::kMultiply};
   node.args = std::move(factors);
 }
 
-Node MapNode(Fn fn, const Shape& shape, const std::vector<Expr>& args) {
-  Node node = {.kind = NodeKind::kMap,
+Node NodeOf(MapNode map, const Shape& shape, const std::vector<Expr>& args) {
+  Node node = {.kind = map,
                .size = ElementCount(shape),
-               .fn = fn,
-               .rounds = !IsExact(fn) && fn != Fn::kUnjudgedWhere,
-               .only_moves = fn == Fn::kSelect};
+               .rounds = !IsExact(map.fn) && map.fn != Fn::kUnjudgedWhere,
+               .only_moves = map.fn == Fn::kSelect};
   node.args.reserve(args.size());
   for (const Expr& arg : args)
     node.args.push_back(Broadcast(arg, shape).node());
   return node;
 }
 
-Expr WithDTypes(const Expr& x, uint32_t input_dtypes) {
+Expr WithDTypes(const Expr& x, DTypeSet input_dtypes) {
   Node node = *Distinct(x).node();
   node.input_dtypes = input_dtypes;
   return {std::make_shared<const Node>(std::move(node)), x.shape()};
 }
 
 Expr InRegime(Regime regime, const Expr& y) {
-  Node node = MapNode(Fn::kIdentity, y.shape(), {y});
+  Node node = NodeOf({Fn::kIdentity}, y.shape(), {y});
   node.regime = regime;
   return Finish(std::move(node), y.shape());
 }
@@ -126,10 +131,8 @@ Expr InRegime(Regime regime, const Expr& y) {
 
 Expr Finish(Node node, Shape shape) {
   assert(node.size == ElementCount(shape));
-  int64_t entries = std::ssize(node.cuts) + std::ssize(node.args);
-  for (const ViewAxis& axis : node.view) entries += std::ssize(axis.offsets);
   Spend(kNodeCost);
-  Spend(TableCost(entries));
+  Spend(TableCost(TableEntries(node)));
   for (const auto& arg : node.args) {
     node.rounds |= arg->rounds;
     node.only_moves &= arg->only_moves;
@@ -141,8 +144,9 @@ Expr Finish(Node node, Shape shape) {
   }
   constexpr int kStageDepth = 200;
   constexpr int kMostStages = 150;
-  if (node.kept && node.depth > kStageDepth && node.stages < kMostStages) {
-    node.staged = true;
+  auto* map = std::get_if<MapNode>(&node.kind);
+  if (map != nullptr && map->kept && node.depth > kStageDepth && node.stages < kMostStages) {
+    map->staged = true;
     node.depth = 0;
     ++node.stages;
   }
@@ -159,22 +163,18 @@ Expr Finish(Node node, Shape shape) {
 Expr::Expr(double value) : Expr(Constant(value)) {}
 
 Expr Input(const Tensor& tensor, int index) {
-  return Finish({.kind = NodeKind::kTensor,
+  index = std::min(index, 31);
+  return Finish({.kind = TensorNode{.tensor = &tensor, .input_index = index},
                  .size = tensor.size(),
-                 .tensor = &tensor,
-                 .input_index = std::min(index, 31),
-                 .input_dtypes = 1u << static_cast<int>(tensor.dtype()),
-                 .inputs = 1u << std::min(index, 31)},
+                 .input_dtypes = {tensor.dtype()},
+                 .inputs = 1u << index},
                 tensor.shape());
 }
 
 Expr Literal(Tensor tensor) {
   Spend(TableCost(tensor.size()));
   const auto owned = std::make_shared<const Tensor>(std::move(tensor));
-  return Finish({.kind = NodeKind::kTensor,
-                 .size = owned->size(),
-                 .tensor = owned.get(),
-                 .literal = owned},
+  return Finish({.kind = TensorNode{owned.get(), owned}, .size = owned->size()},
                 owned->shape());
 }
 
@@ -183,8 +183,9 @@ Expr PartsOf(const Expr& input) {
   Tensor parts(PartType(z.dtype()), {2 * z.size()});
   std::copy_n(z.data(), z.byte_size(), parts.data());
   Node node = *Literal(std::move(parts)).node();
-  node.input_index = input.node()->input_index;
-  node.input_dtypes = 1u << static_cast<int>(PartType(z.dtype()));
+  if (const auto* whole = input.node()->if_is<TensorNode>())
+    std::get<TensorNode>(node.kind).input_index = whole->input_index;
+  node.input_dtypes = {PartType(z.dtype())};
   node.inputs = input.node()->inputs;
   Shape shape = input.shape();
   shape.push_back(2);
@@ -199,32 +200,31 @@ Expr Positions(int64_t count) {
 
 Expr Constant(double value, Shape shape) {
   const int64_t size = ElementCount(shape);
-  return Finish({.kind = NodeKind::kConstant, .size = size, .constant = value},
-                std::move(shape));
+  return Finish({ConstantNode{value}, size}, std::move(shape));
 }
 
 Expr Count(double value) {
-  return Finish({.kind = NodeKind::kConstant,
-                 .size = 1,
-                 .constant = value,
-                 .held = false},
-                {});
+  return Finish({ConstantNode{.number = value, .held = false}, 1}, {});
 }
 
 Expr InverseRoot(double value, bool times_pi) {
-  return Finish({.kind = NodeKind::kConstant,
-                 .size = 1,
-                 .constant = value,
-                 .times_pi = times_pi,
-                 .fn = Fn::kRsqrt},
-                {});
+  using enum ConstantNode::Form;
+  return Finish(
+      {ConstantNode{value, times_pi ? kInverseRootOfPiTimes : kInverseRoot}, 1},
+      {});
 }
 
-const Tensor* TensorOf(const Expr& x) { return x.node()->tensor; }
-bool IsComplex(const Expr& x) {
-  return (x.node()->input_dtypes &
-          (1u << static_cast<int>(c64) | 1u << static_cast<int>(c128))) != 0;
+const Tensor* TensorOf(const Expr& x) {
+  const Node* node = x.node().get();
+  while (node->is<MapNode>() && node->as<MapNode>().is_alias)
+    node = node->args[0].get();
+  return node->is<TensorNode>() ? node->as<TensorNode>().tensor : nullptr;
 }
+
+bool IsComplex(const Expr& x) {
+  return (x.node()->input_dtypes.kinds() & kComplex) != 0;
+}
+
 bool Rounds(const Expr& x) { return x.node()->rounds; }
 
 Shape BroadcastShape(const std::vector<Shape>& shapes) {
@@ -252,7 +252,7 @@ Expr Map(Fn fn, const std::vector<Expr>& args) {
   shapes.reserve(args.size());
   for (const Expr& arg : args) shapes.push_back(arg.shape());
   Shape shape = BroadcastShape(shapes);
-  Node node = MapNode(fn, shape, args);
+  Node node = NodeOf({fn}, shape, args);
   if (fn == Fn::kMultiply || fn == Fn::kDivide) {
     // A kernel may scale the terms of a long sum, as BLAS does by its alpha.
     for (auto& factor :
@@ -288,16 +288,14 @@ Expr Select(const Expr& condition, const Expr& a, const Expr& b) {
 
 Expr NextAfter(const Expr& from, const Expr& to, DType dtype) {
   const Shape shape = BroadcastShape({from.shape(), to.shape()});
-  Node node = MapNode(Fn::kNextAfter, shape, {from, to});
-  node.format = Info(dtype).format;
+  Node node = NodeOf({Fn::kNextAfter, Info(dtype).format}, shape, {from, to});
   return Finish(std::move(node), shape);
 }
 
 Expr RoundedTo(const Expr& x, DType dtype) {
   if (!Is(dtype, kFloat))
     Fail("cannot round to ", Name(dtype), ", which is no float");
-  Node node = MapNode(Fn::kRoundedTo, x.shape(), {x});
-  node.format = Info(dtype).format;
+  Node node = NodeOf({Fn::kRoundedTo, Info(dtype).format}, x.shape(), {x});
   return Finish(std::move(node), x.shape());
 }
 
@@ -309,15 +307,14 @@ Expr Sealed(const Expr& x) {
 }
 
 Expr Distinct(const Expr& x) {
-  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
-  node.tensor = TensorOf(x);
+  Node node = NodeOf({.is_alias = true}, x.shape(), {x});
   return Finish(std::move(node), x.shape());
 }
 
 Expr Rearrangeable(const Expr& y) {
   if (y.node()->elementwise || !y.node()->rounds) return y;
-  Node node = MapNode(Fn::kIdentity, y.shape(), {y});
-  node.constant = 1;
+  Node node = NodeOf({Fn::kIdentity}, y.shape(), {y});
+  node.underflow_reach = 1;
   node.regime = Regime::kRearrangeable;
   return Finish(std::move(node), y.shape());
 }
@@ -326,8 +323,8 @@ Expr Whole(const Expr& y) { return InRegime(Regime::kWhole, y); }
 Expr AsActivation(const Expr& y) { return InRegime(Regime::kActivation, y); }
 
 Expr AsReal(const Expr& x) {
-  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
-  node.input_dtypes = 1u << static_cast<int>(f32);
+  Node node = NodeOf({Fn::kIdentity}, x.shape(), {x});
+  node.input_dtypes = {f32};
   return Finish(std::move(node), x.shape());
 }
 
@@ -339,7 +336,7 @@ Expr Bounded(const Expr& x, const Expr& size) {
 }
 
 Expr AsIfOf(const Expr& x, DType dtype) {
-  return WithDTypes(x, 1u << static_cast<int>(dtype));
+  return WithDTypes(x, {dtype});
 }
 
 Expr AsIfOf(const Expr& x, const Expr& other) {
@@ -347,8 +344,7 @@ Expr AsIfOf(const Expr& x, const Expr& other) {
 }
 
 Expr Kept(const Expr& x) {
-  Node node = MapNode(Fn::kIdentity, x.shape(), {x});
-  node.kept = true;
+  Node node = NodeOf({.kept = true}, x.shape(), {x});
   return Finish(std::move(node), x.shape());
 }
 

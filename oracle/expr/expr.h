@@ -97,6 +97,13 @@ enum class Reduction : uint8_t {
   kMax,
   kMin,
 };
+constexpr bool IsExtreme(Reduction reduction) {
+  return reduction == Reduction::kMax || reduction == Reduction::kMin;
+}
+constexpr bool IsSum(Reduction reduction) {
+  return reduction == Reduction::kSum || reduction == Reduction::kScaledSum ||
+         reduction == Reduction::kRunningSum;
+}
 
 // The axes stay, with extent 1.
 Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes);

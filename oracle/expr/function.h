@@ -1,11 +1,13 @@
-// The elementwise primitives.
+// The elementwise primitives. function.cc has the table of their traits.
 #ifndef ORACLE_EXPR_FUNCTION_H_
 #define ORACLE_EXPR_FUNCTION_H_
 
 #include <cstdint>
+#include <array>
 
 namespace tc {
 
+// Their order means nothing.
 enum class Fn : uint8_t {
   // These round.
   kAdd,
@@ -51,7 +53,7 @@ enum class Fn : uint8_t {
   kTruncateDivide,
   kDirection,  // z / |z|, of a complex value.
 
-  // The special functions. From kPolygamma on, parameters come first.
+  // The special functions. Those with parameters take them first.
   kLgamma,
   kBesselI0,
   kBesselI0e,
@@ -123,21 +125,52 @@ enum class Fn : uint8_t {
   kRightShift,
 };
 
-constexpr bool IsExact(Fn fn) { return fn >= Fn::kIdentity; }
-constexpr bool IsAnnotation(Fn fn) { return fn >= Fn::kEither && !IsExact(fn); }
-constexpr bool IsSpecial(Fn fn) {
-  return fn >= Fn::kLgamma && fn <= Fn::kBetainc;
+// Bits.
+struct FnTrait {
+  static constexpr unsigned kAdds = 1;
+  static constexpr unsigned kMultiplies = 2;  // Or divides.
+  static constexpr unsigned kLibrary = 4;     // It takes many operations.
+  static constexpr unsigned kBinary = 8;      // Of a library function.
+  static constexpr unsigned kActivation = 16;
+  static constexpr unsigned kSpecial = 32;
+  static constexpr unsigned kAnnotation = 64;
+  static constexpr unsigned kExact = 128;
+  static constexpr unsigned kClassifies = 256;
+  static constexpr unsigned kCompares = 512;
+  static constexpr unsigned kOpenAtTies = 1024;  // Even between exact values.
+};
+
+// How a function carries its argument's error.
+enum class Slope : uint8_t {
+  kUnknown,  // An inexact argument leaves the result unjudged.
+  kMonotone,
+  kValley,    // Monotone in each argument, on each side of its turn.
+  kWave,      // The sine and the cosine.
+  kBranches,  // It rises from one pole to the next.
+};
+
+struct FunctionInfo {
+  unsigned traits = 0;
+  double ulps = 0;  // The default for its last step.
+  Slope slope = Slope::kUnknown;
+  double turn = 0;
+};
+
+extern const std::array<FunctionInfo, 256> kFunctionTable;
+
+inline const FunctionInfo& Info(Fn fn) {
+  return kFunctionTable[static_cast<size_t>(fn)];
 }
-constexpr bool IsComparison(Fn fn) {
-  return fn >= Fn::kEqual && fn <= Fn::kReaches;
-}
-// Of the library functions.
-constexpr bool IsBinary(Fn fn) {
-  return fn >= Fn::kPow && fn <= Fn::kLogAddExp;
-}
-constexpr bool IsActivation(Fn fn) {
-  return (fn >= Fn::kSigmoid && fn <= Fn::kGelu) || fn == Fn::kRelu;
-}
+inline bool Has(Fn fn, unsigned trait) { return (Info(fn).traits & trait) != 0; }
+
+inline bool IsAddition(Fn fn) { return Has(fn, FnTrait::kAdds); }
+inline bool IsLibraryFunction(Fn fn) { return Has(fn, FnTrait::kLibrary); }
+inline bool IsBinary(Fn fn) { return Has(fn, FnTrait::kBinary); }
+inline bool IsActivation(Fn fn) { return Has(fn, FnTrait::kActivation); }
+inline bool IsSpecial(Fn fn) { return Has(fn, FnTrait::kSpecial); }
+inline bool IsAnnotation(Fn fn) { return Has(fn, FnTrait::kAnnotation); }
+inline bool IsExact(Fn fn) { return Has(fn, FnTrait::kExact); }
+inline bool IsComparison(Fn fn) { return Has(fn, FnTrait::kCompares); }
 
 }  // namespace tc
 

@@ -7,11 +7,10 @@
 namespace tc {
 namespace {
 
-Node LineNode(NodeKind kind, const Expr& lines, int64_t size, int64_t length) {
-  return {.kind = kind,
+Node LineNode(decltype(Node::kind) kind, const Expr& lines, int64_t size) {
+  return {.kind = std::move(kind),
           .size = size,
           .args = {lines.node()},
-          .length = length,
           .rounds = true,
           .only_moves = false,
           .elementwise = false};
@@ -22,12 +21,10 @@ Node LineNode(NodeKind kind, const Expr& lines, int64_t size, int64_t length) {
 Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes) {
   Shape shape = x.shape();
   for (int64_t axis : axes) shape[axis] = 1;
-  Node node =
-      LineNode(NodeKind::kReduce, Transpose(x, WithLast(x.rank(), axes)),
-               ElementCount(shape), ElementCount(Pick(x.shape(), axes)));
-  node.reduction = reduction;
-  node.cuts = {0, node.length};
-  node.rounds = reduction < Reduction::kMax;
+  const int64_t length = ElementCount(Pick(x.shape(), axes));
+  Node node = LineNode(ReduceNode{{reduction, length}, {0, length}},
+                       Transpose(x, WithLast(x.rank(), axes)), ElementCount(shape));
+  node.rounds = !IsExtreme(reduction);
   return Finish(std::move(node), std::move(shape));
 }
 
@@ -42,9 +39,7 @@ Expr Mean(const Expr& x, const Ints& axes, Reduction sum) {
 Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive) {
   const Ints order = WithLast(x.rank(), {axis});
   const Expr lines = Transpose(x, order);
-  Node node = LineNode(NodeKind::kScan, lines, x.node()->size, x.shape()[axis]);
-  node.reduction = reduction;
-  node.exclusive = exclusive;
+  Node node = LineNode(ScanNode{{reduction, x.shape()[axis]}, exclusive}, lines, x.node()->size);
   return Transpose(Finish(std::move(node), lines.shape()),
                    InversePermutation(order));
 }
@@ -66,11 +61,9 @@ Expr ReduceInto(Reduction reduction, const Expr& x, int axis,
   const Expr lines = Transpose(Take(x, axis, sorted), order);
   Shape shape = lines.shape();
   shape.back() = extent;
-  Node node =
-      LineNode(NodeKind::kReduce, lines, ElementCount(shape), cuts.back());
-  node.reduction = reduction;
-  node.cuts = std::move(cuts);
-  node.rounds = reduction < Reduction::kMax;
+  const LineReduction line = {reduction, cuts.back()};
+  Node node = LineNode(ReduceNode{line, std::move(cuts)}, lines, ElementCount(shape));
+  node.rounds = !IsExtreme(reduction);
   return Transpose(Finish(std::move(node), std::move(shape)),
                    InversePermutation(order));
 }
@@ -88,11 +81,8 @@ Expr Dots(const Expr& a, const Expr& b) {
   const int64_t m = a.shape()[a.rank() - 2];
   const int64_t n = b.shape()[b.rank() - 2];
   const int64_t k = a.shape().back();
-  Node node = LineNode(NodeKind::kDots, Broadcast(a, batched(m, k)),
-                       ElementCount(batched(m, n)), k);
+  Node node = LineNode(DotsNode{k, m, n}, Broadcast(a, batched(m, k)), ElementCount(batched(m, n)));
   node.args.push_back(Broadcast(b, batched(n, k)).node());
-  node.a_rows = m;
-  node.b_rows = n;
   return Finish(std::move(node), batched(m, n));
 }
 

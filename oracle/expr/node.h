@@ -8,21 +8,10 @@
 #include <vector>
 
 #include "oracle/expr/expr.h"
-#include "tensor/format.h"
+#include <variant>
+#include "tensor/dtype.h"
 
 namespace tc {
-
-enum class NodeKind : uint8_t {
-  kTensor,
-  kConstant,
-  kMap,
-  kView,
-  kJoin,  // Its arguments' elements, one after the other.
-  kReduce,
-  kScan,
-  kDots,
-  kTransform,  // Of whole blocks, whose extents are its cuts.
-};
 
 enum class Transform : uint8_t {
   kFourier,
@@ -30,6 +19,11 @@ enum class Transform : uint8_t {
   kInverse,
   kDeterminant,
 };
+
+constexpr bool IsFourier(Transform transform) {
+  return transform == Transform::kFourier ||
+         transform == Transform::kInverseFourier;
+}
 
 // A view's flat index is split into a coordinate for each of these, and the
 // offsets that they give are added up.
@@ -63,44 +57,118 @@ enum class Regime : uint8_t {
   kSlope,
 };
 
+constexpr bool IsGradient(Regime regime) {
+  return regime == Regime::kGradient || regime == Regime::kSlope;
+}
+
+struct TensorNode {
+  const Tensor* tensor;
+  std::shared_ptr<const Tensor> literal = {};  // Owns it, unless a case does.
+  int input_index = -1;
+};
+
+struct ConstantNode {
+  // A root is taken to the precision of each tier.
+  enum class Form : uint8_t { kNumber, kInverseRoot, kInverseRootOfPiTimes };
+
+  double number;
+  Form form = Form::kNumber;
+  bool held = true;  // Whether a kernel holds, and so may round, the number.
+};
+
+struct MapNode {
+  Fn fn = Fn::kIdentity;
+  const Format* format = nullptr;  // Of kNextAfter and kRoundedTo.
+  int added_order = 0;    // What a special function adds to its parameter.
+  bool is_alias = false;  // TensorOf sees through it.
+  bool kept = false;      // Its values are worth storing.
+  // It is kept, and computed before all else, so that a long recurrence takes
+  // little stack.
+  bool staged = false;
+};
+
+struct ViewNode {
+  std::vector<ViewAxis> axes;
+  double fill = 0;  // What it reads outside its argument.
+};
+
+// Its arguments' elements, one after the other.
+struct JoinNode {};
+
+// What a reduction or a scan does to each line of its argument.
+struct LineReduction {
+  Reduction reduction;
+  int64_t length;
+};
+
+struct ReduceNode {
+  LineReduction line;
+  Ints cuts;  // A line is cut into segments at these, from 0 to its length.
+};
+
+struct ScanNode {
+  LineReduction line;
+  bool exclusive;
+};
+
+// Each batch has the dot product of every row of a with every row of b.
+struct DotsNode {
+  int64_t length;
+  int64_t a_rows;
+  int64_t b_rows;
+};
+
+// Works on whole blocks.
+struct TransformNode {
+  Transform transform;
+  Ints extents;
+  int64_t length;  // The elements of its argument that a block takes.
+};
+
+// For std::visit, which fails to compile if a kind is left out.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
 struct Node {
-  NodeKind kind;
+  template <typename Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(kind);
+  }
+  template <typename Kind>
+  const Kind& as() const {
+    return std::get<Kind>(kind);
+  }
+  // Null if it is of another kind.
+  template <typename Kind>
+  const Kind* if_is() const {
+    return std::get_if<Kind>(&kind);
+  }
+
+  // kIdentity unless it is a map.
+  Fn fn() const { return is<MapNode>() ? as<MapNode>().fn : Fn::kIdentity; }
+  bool reduces_by(Reduction reduction) const {
+    return is<ReduceNode>() && as<ReduceNode>().line.reduction == reduction;
+  }
+
+  std::variant<TensorNode, ConstantNode, MapNode, ViewNode, JoinNode,
+               ReduceNode, ScanNode, DotsNode, TransformNode>
+      kind;
   int64_t size;
   std::vector<std::shared_ptr<const Node>> args = {};
-
-  const Tensor* tensor = nullptr;
-  std::shared_ptr<const Tensor> literal = {};
-  int input_index = -1;
-  double constant = 0;  // Also what a view reads outside its argument,
-  // and what a special function adds to its parameter.
-  bool held = true;  // Whether a kernel holds, and so may round, that number.
-  // A constant whose fn is kRsqrt is 1 / sqrt(constant), or with this flag
-  // 1 / sqrt(constant * pi), to the precision of each tier.
-  bool times_pi = false;
-  Fn fn = Fn::kIdentity;
-  const Format* format = nullptr;
-  std::vector<ViewAxis> view = {};
-
-  // Reductions, scans and dots work on lines of this length.
-  int64_t length = 0;
-  Reduction reduction = Reduction::kSum;
-  // A reduction's line is cut into segments at these, from 0 to length.
-  Ints cuts = {};
-  Transform transform = Transform::kFourier;
-  bool exclusive = false;
-  int64_t a_rows = 0;  // In each batch of a kDots.
-  int64_t b_rows = 0;
 
   // A sum whose terms a further sum takes over, or a view of one.
   bool open_sum = false;
   bool joins_sums = false;  // It is such a further sum.
   bool sealed = false;      // No other node takes over its terms or factors.
-  bool kept = false;        // Its values are worth storing.
-  // It is kept, and computed before all else, so that a long recurrence takes
-  // little stack.
-  bool staged = false;
   std::shared_ptr<const Rule> rule = {};
-  Regime regime = Regime::kValue;  // Only a root's counts, with its constant.
+
+  // Only a root's count.
+  Regime regime = Regime::kValue;
+  double underflow_reach = 0;  // How much a loss to underflow may be magnified.
 
   // Of the whole expression up to here.
   int depth = 0;  // Since the last stage.
@@ -108,8 +176,8 @@ struct Node {
   bool rounds = false;
   bool only_moves = true;
   bool elementwise = true;
-  uint32_t input_dtypes = 0;  // A bit for each DType.
-  uint32_t inputs = 0;        // A bit for each input index, up to 31.
+  DTypeSet input_dtypes = {};
+  uint32_t inputs = 0;  // A bit for each input index, up to 31.
 };
 
 // Works out what a node takes from its arguments.

@@ -13,30 +13,28 @@ namespace {
 
 Expr MakeView(const Expr& x, std::vector<ViewAxis> axes, Shape shape,
               double fill = 0) {
-  Node node = {.kind = NodeKind::kView,
-               .size = ElementCount(shape),
-               .args = {x.node()},
-               .constant = fill};
+  std::vector<ViewAxis> merged;
   // Fewer axes mean fewer divisions for each element.
   for (ViewAxis& axis : axes) {
     const bool regular = axis.offsets.empty();
     if (regular && axis.extent == 1) continue;
-    ViewAxis* last = node.view.empty() ? nullptr : &node.view.back();
+    ViewAxis* last = merged.empty() ? nullptr : &merged.back();
     if (regular && last != nullptr && last->offsets.empty() &&
         last->stride == axis.stride * axis.extent) {
       last->extent *= axis.extent;
       last->stride = axis.stride;
     } else {
-      node.view.push_back(std::move(axis));
+      merged.push_back(std::move(axis));
     }
   }
-  if (node.view.empty()) node.view.push_back({1, 1});
-  const ViewAxis& first = node.view[0];
-  if (node.view.size() == 1 && first.offsets.empty() && first.stride == 1 &&
-      node.size == x.node()->size) {
+  if (merged.empty()) merged.push_back({1, 1});
+  const ViewAxis& first = merged[0];
+  const int64_t size = ElementCount(shape);
+  if (merged.size() == 1 && first.offsets.empty() && first.stride == 1 &&
+      size == x.node()->size) {
     return {x.node(), std::move(shape)};
   }
-  return Finish(std::move(node), std::move(shape));
+  return Finish({ViewNode{std::move(merged), fill}, size, {x.node()}}, std::move(shape));
 }
 
 ViewAxis Listing(const Ints& sources, int64_t extent, int64_t stride) {
@@ -79,7 +77,7 @@ Expr Reshape(const Expr& x, Shape shape) {
 
 Expr Broadcast(const Expr& x, const Shape& shape) {
   if (x.shape() == shape) return x;
-  if (x.node()->kind == NodeKind::kConstant) {
+  if (x.node()->is<ConstantNode>()) {
     Node node = *x.node();
     node.size = ElementCount(shape);
     return Finish(std::move(node), shape);
@@ -156,7 +154,7 @@ Expr Concat(const std::vector<Expr>& parts, int axis) {
   axis = CheckedAxis(parts[0], axis);
   Ints order = Iota(parts[0].rank());
   std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
-  Node node = {.kind = NodeKind::kJoin, .size = 0};
+  Node node = {.kind = JoinNode(), .size = 0};
   Shape shape = Pick(parts[0].shape(), order);
   shape[0] = 0;
   for (const Expr& part : parts) {

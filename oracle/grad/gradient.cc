@@ -90,16 +90,11 @@ class BackwardPass {
 
   static std::optional<Expr> PullBack(const NodePointer& node, size_t arg,
                                       const Expr& g) {
-    switch (node->kind) {
-      case NodeKind::kMap:
-        return PullBackMap(Flat(node), arg, g);
-      case NodeKind::kView:
-        return PullBackView(*node, g);
-      case NodeKind::kJoin:
-        return PullBackJoin(*node, arg, g);
-      default:
-        return PullBackLines(Flat(node), arg, g);
-    }
+    if (node->is<MapNode>()) return PullBackMap(Flat(node), arg, g);
+    if (node->is<JoinNode>()) return PullBackJoin(*node, arg, g);
+    if (const auto* view = node->if_is<ViewNode>())
+      return PullBackView(*view, g);
+    return PullBackLines(Flat(node), arg, g);
   }
 
   std::unordered_map<const Node*, bool> varies_;
@@ -123,11 +118,10 @@ std::vector<Expr> Gradients(const std::vector<Expr>& outputs,
 }
 
 Expr AsGradient(const Expr& gradient, bool of_one_step, double reach) {
-  return Finish({.kind = NodeKind::kMap,
+  return Finish({.kind = MapNode(),
                  .size = gradient.node()->size,
                  .args = {gradient.node()},
-                 .constant = reach,
-                 .regime = of_one_step ? Regime::kSlope : Regime::kGradient},
+                 .regime = of_one_step ? Regime::kSlope : Regime::kGradient, .underflow_reach = reach},
                 gradient.shape());
 }
 

@@ -10,11 +10,13 @@
 
 namespace tc {
 
+inline Expr Of(Fn fn, const Expr& x) { return Map(fn, {x}); }
+
 // The cotangent of argument `arg` of the node y, whose own is g. All three are
 // flat. Nothing stands for 0.
 std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g);
 std::optional<Expr> PullBackSpecial(const Expr& y, size_t arg, const Expr& g);
-Expr PullBackView(const Node& view, const Expr& g);
+Expr PullBackView(const ViewNode& view, const Expr& g);
 Expr PullBackLines(const Expr& y, size_t arg, const Expr& g);
 
 Expr PullBackAbs(const Expr& x, const Expr& g);

@@ -5,7 +5,6 @@ namespace {
 
 using enum Fn;
 
-Expr Of(Fn fn, const Expr& x) { return Map(fn, {x}); }
 Expr Inverse(const Expr& x) { return Of(kReciprocal, x); }
 Expr Both(const Expr& a, const Expr& b) { return Map(kMinimum, {a, b}); }
 Expr Share(const Expr& g, const Expr& weight) {
@@ -21,13 +20,12 @@ Expr Within(const Expr& g, const Expr& low, const Expr& high) {
 // A choice by order has a kink where its two sides are equal.
 Expr WeightOfBranch(const Expr& condition, bool taken) {
   const Node& node = *condition.node();
-  if (node.kind != NodeKind::kMap ||
-      (node.fn != kLess && node.fn != kLessEqual)) {
+  if (node.fn() != kLess && node.fn() != kLessEqual) {
     return Map(taken ? kNotEqual : kEqual, {condition, 0});
   }
   const Expr low = Flat(node.args[0]);
   const Expr high = Flat(node.args[1]);
-  const Fn step = (node.fn == kLess) == taken ? kAbove : kReaches;
+  const Fn step = (node.fn() == kLess) == taken ? kAbove : kReaches;
   return taken ? Map(step, {high, low}) : Map(step, {low, high});
 }
 
@@ -45,9 +43,61 @@ Expr PullBackPow(const Expr& a, const Expr& b, const Expr& y, size_t arg,
   return Select(constant, 0, usual);
 }
 
-std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
-                                  const Expr& g) {
-  const Expr saved = Of(kStored, y);
+// Of a node that keeps its first argument's value.
+std::optional<Expr> PullBackSame(const Node& node, size_t arg, const Expr& g) {
+  const auto& map = node.as<MapNode>();
+  if (arg > 0) return std::nullopt;
+  if (map.fn == kUnjudgedWhere) return UnjudgedWhere(g, Flat(node.args[1]));
+  if (map.kept) return Kept(g);
+  if (map.fn != kRoundedTo) return g;
+  // A cotangent is kept in the format of its value.
+  Node rounded = *RoundedTo(g, f64).node();
+  rounded.kind = map;
+  return Finish(std::move(rounded), g.shape());
+}
+
+Expr PullBackFactor(const Node& product, size_t arg, const Expr& g) {
+  std::vector<Expr> factors;
+  factors.reserve(product.args.size());
+  for (const auto& factor : product.args) factors.push_back(Flat(factor));
+  factors[arg] = g;
+  return Map(kMultiply, factors);
+}
+
+}  // namespace
+
+Expr PullBackAbs(const Expr& x, const Expr& g) {
+  return Share(g, Map(kAbove, {x, 0})) - Share(g, Map(kAbove, {0, x}));
+}
+
+Expr UnjudgedWhere(const Expr& x, const Expr& where) {
+  return Map(kUnjudgedWhere, {x, where});
+}
+
+Expr WithKinks(const Expr& gradient, const Expr& kinked, const Expr& x) {
+  return WithRule(Of(kIdentity, gradient), {gradient, x},
+                  [kinked](const Expr&, const Expr& g) {
+                    return std::vector{UnjudgedWhere(g, kinked),
+                                       UnjudgedWhere(0, kinked)};
+                  });
+}
+
+Expr PullBackLength(const Expr& x, const Expr& length, const Expr& zero,
+                    const Expr& g) {
+  return Select(zero, PullBackAbs(x, g), g * x * Inverse(length));
+}
+
+// The switch has no default, so a function without a rule does not compile.
+std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
+  const Node& node = *y.node();
+  const Fn fn = node.fn();
+  const Expr a = Flat(node.args.front());
+  const Expr b = Flat(node.args.back());
+  const Expr& x = a;
+  const bool first = arg == 0;
+  const Expr& own = first ? a : b;
+  const Expr& other = first ? b : a;
+  const auto stored = [&] { return Of(kStored, y); };
   switch (fn) {
       // clang-format off
     case kNegative:   return -g;
@@ -57,7 +107,7 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
     case kSqrt:       return g * Inverse(y) * 0.5;
     case kRsqrt:      return g * y * y * y * -0.5;
     case kExp:        return g * y;
-    case kExpm1:      return g * Map(kEither, {saved + 1, Of(kExp, x)});
+    case kExpm1:      return g * Map(kEither, {stored() + 1, Of(kExp, x)});
     case kLog:        return Within(g, 0, x) * Inverse(x);
     case kLog2:       return Within(g, 0, x) * Inverse(x) * Inverse(Of(kLog, 2));
     case kLog10:      return Within(g, 0, x) * Inverse(x) * Inverse(Of(kLog, 10));
@@ -72,10 +122,13 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
     case kAsinh:      return g * Of(kRsqrt, Of(kSquare, x) + 1);
     case kAcosh:      return Within(g, 1, x) * Of(kRsqrt, Of(kSquare, x) - 1);
     case kAtanh:      return Within(g, Of(kAbs, x), 1) * Inverse(1 - Of(kSquare, x));
-    case kSigmoid:    return g * saved * (1 - saved);
     case kLogSigmoid: return g * Of(kSigmoid, -x);
     case kSoftplus:   return g * Of(kSigmoid, x);
     // clang-format on
+    case kSigmoid: {
+      const Expr saved = stored();
+      return g * saved * (1 - saved);
+    }
     case kTan: {
       // Its bound holds that of 1 + y^2 too.
       const Expr secant = Inverse(Of(kCos, x));
@@ -83,7 +136,7 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
     }
     case kTanh:
       // Near 0 that formula is all but exact, and 1 / cosh(x)^2 is not.
-      return g * Map(kRescaled, {1 - Of(kSquare, saved), Count(3)});
+      return g * Map(kRescaled, {1 - Of(kSquare, stored()), Count(3)});
     case kErf:
     case kErfc:
       return g * Of(kExp, -Of(kSquare, x)) * InverseRoot(1, true) *
@@ -97,17 +150,6 @@ std::optional<Expr> PullBackUnary(Fn fn, const Expr& x, const Expr& y,
       const Expr bell = Of(kExp, Of(kSquare, x) * -0.5);
       return g * (gate + x * bell * InverseRoot(2, true));
     }
-    default:
-      return std::nullopt;  // It is constant, or constant between jumps.
-  }
-}
-
-std::optional<Expr> PullBackBinary(Fn fn, const Expr& a, const Expr& b,
-                                   const Expr& y, size_t arg, const Expr& g) {
-  const bool first = arg == 0;
-  const Expr& own = first ? a : b;
-  const Expr& other = first ? b : a;
-  switch (fn) {
     case kAdd:
       return g;
     case kSubtract:
@@ -148,61 +190,33 @@ std::optional<Expr> PullBackBinary(Fn fn, const Expr& a, const Expr& b,
     case kReaches:
     case kTieWeight:
       return first ? std::optional(g) : std::nullopt;
-    default:
-      return std::nullopt;
+    case kMultiply:
+      return PullBackFactor(node, arg, g);
+    case kSelect:
+      if (first) return std::nullopt;
+      return Share(g, WeightOfBranch(a, arg == 1));
+      // clang-format off
+    case kIdentity: case kEither: case kFactor: case kRescaled: case kHeadroom:
+    case kBelowMaximum: case kScalable: case kStored: case kRoundedTo:
+    case kMayLose: case kBounded: case kUnjudgedWhere:
+      return PullBackSame(node, arg, g);
+    case kLgamma: case kBesselI0: case kBesselI0e: case kBesselI1:
+    case kBesselI1e: case kBesselI1eCurvature: case kErfinv: case kErfcinv:
+    case kErfcx: case kNdtr: case kNdtri: case kLogNdtr: case kPolygamma:
+    case kZeta: case kIgamma: case kIgammac: case kBetainc:
+      return PullBackSpecial(y, arg, g);
+    // These are constant between jumps.
+    case kFloorDivide: case kTruncateDivide: case kSign: case kFloor: case kCeil:
+    case kTrunc: case kRound: case kRoundAway: case kIsNan: case kIsInf:
+    case kIsFinite: case kEqual: case kNotEqual: case kLess: case kLessEqual:
+    case kIsUnsure: case kAnd: case kOr: case kXor: case kLeftShift:
+    case kRightShift:
+    // Only complex values have these, and they have no gradients.
+    case kDirection: case kConjugate: case kFromParts:
+      break;
+      // clang-format on
   }
-}
-
-}  // namespace
-
-Expr PullBackAbs(const Expr& x, const Expr& g) {
-  return Share(g, Map(kAbove, {x, 0})) - Share(g, Map(kAbove, {0, x}));
-}
-
-Expr UnjudgedWhere(const Expr& x, const Expr& where) {
-  return Map(kUnjudgedWhere, {x, where});
-}
-
-Expr WithKinks(const Expr& gradient, const Expr& kinked, const Expr& x) {
-  return WithRule(Of(kIdentity, gradient), {gradient, x},
-                  [kinked](const Expr&, const Expr& g) {
-                    return std::vector{UnjudgedWhere(g, kinked),
-                                       UnjudgedWhere(0, kinked)};
-                  });
-}
-
-Expr PullBackLength(const Expr& x, const Expr& length, const Expr& zero,
-                    const Expr& g) {
-  return Select(zero, PullBackAbs(x, g), g * x * Inverse(length));
-}
-
-std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
-  const Node& node = *y.node();
-  const Expr a = Flat(node.args[0]);
-  if (node.fn == kIdentity || IsAnnotation(node.fn)) {
-    if (arg > 0) return std::nullopt;
-    if (node.fn == kUnjudgedWhere) return UnjudgedWhere(g, Flat(node.args[1]));
-    if (node.kept) return Kept(g);
-    if (node.fn != kRoundedTo) return g;
-    // A cotangent is kept in the format of its value.
-    Node rounded = *RoundedTo(g, f64).node();
-    rounded.format = node.format;
-    return Finish(std::move(rounded), g.shape());
-  }
-  if (node.fn == kSelect) {
-    if (arg == 0) return std::nullopt;
-    return Share(g, WeightOfBranch(a, arg == 1));
-  }
-  if (node.fn == kMultiply) {
-    std::vector<Expr> factors;
-    factors.reserve(node.args.size());
-    for (const auto& factor : node.args) factors.push_back(Flat(factor));
-    factors[arg] = g;
-    return Map(kMultiply, factors);
-  }
-  if (IsSpecial(node.fn)) return PullBackSpecial(y, arg, g);
-  if (node.args.size() == 1) return PullBackUnary(node.fn, a, y, g);
-  return PullBackBinary(node.fn, a, Flat(node.args[1]), y, arg, g);
+  return std::nullopt;
 }
 
 }  // namespace tc

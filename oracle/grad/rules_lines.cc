@@ -28,7 +28,7 @@ Expr Wins(Reduction extreme, const Expr& x, const Expr& best) {
                                     : Map(Fn::kReaches, {-x, -best});
 }
 
-Expr PullBackSegments(const Node& node, const Expr& x, const Expr& y,
+Expr PullBackSegments(const ReduceNode& node, const Expr& x, const Expr& y,
                       const Expr& g) {
   const int64_t segments = y.dim(1);
   Ints owners;
@@ -38,10 +38,10 @@ Expr PullBackSegments(const Node& node, const Expr& x, const Expr& y,
     ends.push_back(node.cuts[i + 1] > node.cuts[i] ? node.cuts[i + 1] - 1
                                                    : kOutside);
   }
-  if (node.reduction == Reduction::kProduct)
+  if (node.line.reduction == Reduction::kProduct)
     return PullBackPrefixProducts(x, g, owners, ends);
-  if (node.reduction < Reduction::kMax) return Take(g, 1, owners);
-  const Expr wins = Wins(node.reduction, x, Take(y, 1, owners));
+  if (!IsExtreme(node.line.reduction)) return Take(g, 1, owners);
+  const Expr wins = Wins(node.line.reduction, x, Take(y, 1, owners));
   const Expr winners =
       Take(ReduceInto(Reduction::kSum, wins, 1, owners, segments), 1, owners);
   return Map(Fn::kShare,
@@ -49,16 +49,16 @@ Expr PullBackSegments(const Node& node, const Expr& x, const Expr& y,
 }
 
 Expr PullBackReduction(const Expr& y, const Expr& g) {
-  const Node& node = *y.node();
+  const auto& node = y.node()->as<ReduceNode>();
   const int64_t segments = std::ssize(node.cuts) - 1;
-  const int64_t lines = node.size / segments;
-  const Expr x = Reshape(Flat(node.args[0]), {lines, node.length});
+  const int64_t lines = y.node()->size / segments;
+  const Expr x = Reshape(Flat(y.node()->args[0]), {lines, node.line.length});
   const Expr each = Reshape(g, {lines, segments});
   if (segments > 1)
     return PullBackSegments(node, x, Reshape(y, each.shape()), each);
-  if (node.reduction == Reduction::kProduct) return PullBackProduct(x, each);
-  if (node.reduction < Reduction::kMax) return Broadcast(each, x.shape());
-  const Expr wins = Wins(node.reduction, x, Reshape(y, {lines, 1}));
+  if (node.line.reduction == Reduction::kProduct) return PullBackProduct(x, each);
+  if (!IsExtreme(node.line.reduction)) return Broadcast(each, x.shape());
+  const Expr wins = Wins(node.line.reduction, x, Reshape(y, {lines, 1}));
   const Expr winners = Reduce(Reduction::kSum, wins, {1});
   return Map(Fn::kShare, {each, Map(Fn::kTieWeight, {wins, winners})});
 }
@@ -87,55 +87,54 @@ Expr PullBackLogSums(const Expr& x, const Expr& y, const Expr& g) {
 }
 
 Expr PullBackScan(const Expr& y, const Expr& cotangent) {
-  const Node& node = *y.node();
-  const Shape shape = {node.size / node.length, node.length};
-  const Expr x = Reshape(Flat(node.args[0]), shape);
+  const auto& node = y.node()->as<ScanNode>();
+  const Shape shape = {y.node()->size / node.line.length, node.line.length};
+  const Expr x = Reshape(Flat(y.node()->args[0]), shape);
   const Expr g = Reshape(cotangent, shape);
-  if (node.reduction == Reduction::kSum) {
+  if (node.line.reduction == Reduction::kSum) {
     return Reverse(Scan(Reduction::kSum, Reverse(g, 1), 1, node.exclusive), 1);
   }
   assert(!node.exclusive);
-  if (node.reduction == Reduction::kLogSum)
+  if (node.line.reduction == Reduction::kLogSum)
     return PullBackLogSums(x, Reshape(y, shape), g);
-  return PullBackPrefixProducts(x, g, Ints(node.length), Iota(node.length));
+  return PullBackPrefixProducts(x, g, Ints(node.line.length), Iota(node.line.length));
 }
 
 Expr PullBackDots(const Node& node, size_t arg, const Expr& g) {
-  const int64_t m = node.a_rows;
-  const int64_t n = node.b_rows;
+  const auto [length, m, n] = node.as<DotsNode>();
   const int64_t batches = node.size / (m * n);
   const Expr grid = Reshape(g, {batches, m, n});
   const Expr other = Reshape(Flat(node.args[1 - arg]),
-                             {batches, arg == 0 ? n : m, node.length});
+                             {batches, arg == 0 ? n : m, length});
   return Dots(arg == 0 ? grid : SwapLastTwo(grid), SwapLastTwo(other));
 }
 
 }  // namespace
 
-Expr PullBackView(const Node& view, const Expr& g) {
+Expr PullBackView(const ViewNode& view, const Expr& g) {
   Shape extents;
   Ints repeated;
-  for (const ViewAxis& axis : view.view) {
+  for (const ViewAxis& axis : view.axes) {
     if (axis.stride == 0) repeated.push_back(std::ssize(extents));
     extents.push_back(axis.extent);
   }
   Expr x = Reshape(g, extents);
   for (int axis = x.rank(); axis-- > 0;) {
-    const ViewAxis& along = view.view[axis];
+    const ViewAxis& along = view.axes[axis];
     if (!along.offsets.empty()) x = PullBackListing(along, x, axis);
   }
   if (!repeated.empty()) x = Reduce(Reduction::kSum, x, repeated);
   Ints order = Iota(x.rank());
   std::ranges::sort(order, {}, [&](int64_t axis) {
-    return std::pair(-view.view[axis].stride, axis);
+    return std::pair(-view.axes[axis].stride, axis);
   });
   return Transpose(x, order);
 }
 
 Expr PullBackLines(const Expr& y, size_t arg, const Expr& g) {
   const Node& node = *y.node();
-  if (node.kind == NodeKind::kReduce) return PullBackReduction(y, g);
-  if (node.kind == NodeKind::kDots) return PullBackDots(node, arg, g);
+  if (node.is<ReduceNode>()) return PullBackReduction(y, g);
+  if (node.is<DotsNode>()) return PullBackDots(node, arg, g);
   return PullBackScan(y, g);
 }
 

@@ -1,18 +1,17 @@
 // The derivative rules of the special functions. Their parameters have none.
-#include "oracle/grad/rules.h"
+#include <cstdlib>
 #include "base/errors.h"
+#include "oracle/grad/rules.h"
 
 namespace tc {
 namespace {
 
 using enum Fn;
 
-Expr Of(Fn fn, const Expr& x) { return Map(fn, {x}); }
-
 // The same function, with its parameter 1 greater, exactly.
 Expr NextOrder(const Expr& y) {
   Node node = *y.node();
-  ++node.constant;
+  ++std::get<MapNode>(node.kind).added_order;
   return Finish(std::move(node), y.shape());
 }
 
@@ -41,13 +40,15 @@ std::optional<Expr> PullBackSpecial(const Expr& y, size_t arg, const Expr& g) {
   const Expr a = Flat(node.args.front());
   const Expr x = Flat(node.args.back());
   const Expr root_pi = Of(kReciprocal, InverseRoot(1, true));
-  switch (node.fn) {
+  switch (node.fn()) {
     case kLgamma:
       return g * Map(kPolygamma, {Count(0), x});
     case kPolygamma:
       return g * NextOrder(y);
-    case kZeta:
-      return -(g * (node.constant == 0 ? a : a + node.constant) * NextOrder(y));
+    case kZeta: {
+      const int added = node.as<MapNode>().added_order;
+      return -(g * (added == 0 ? a : a + added) * NextOrder(y));
+    }
     case kBesselI0:
       return g * Of(kBesselI1, x);
     case kBesselI1:
@@ -61,7 +62,7 @@ std::optional<Expr> PullBackSpecial(const Expr& y, size_t arg, const Expr& g) {
     case kErfinv:
     case kErfcinv:
       return g * Of(kExp, Of(kSquare, y)) * root_pi *
-             (node.fn == kErfinv ? 0.5 : -0.5);
+             (node.fn() == kErfinv ? 0.5 : -0.5);
     case kNdtri:
       return g * Of(kExp, -Bell(y)) / InverseRoot(2, true);
     case kErfcx:
@@ -75,10 +76,10 @@ std::optional<Expr> PullBackSpecial(const Expr& y, size_t arg, const Expr& g) {
     case kIgamma:
     case kIgammac: {
       const Expr density = Of(kExp, (a - 1) * Of(kLog, x) - x - Of(kLgamma, a));
-      return UnjudgedWhere(node.fn == kIgamma ? g : -g, Map(kLess, {a, 0})) *
+      return UnjudgedWhere(node.fn() == kIgamma ? g : -g, Map(kLess, {a, 0})) *
              density;
     }
-    default: {
+    case kBetainc: {
       const Expr b = Flat(node.args[1]);
       const Expr log_beta =
           Of(kLgamma, a) + Of(kLgamma, b) - Of(kLgamma, a + b);
@@ -86,6 +87,8 @@ std::optional<Expr> PullBackSpecial(const Expr& y, size_t arg, const Expr& g) {
              Of(kExp,
                 (a - 1) * Of(kLog, x) + (b - 1) * Of(kLog1p, -x) - log_beta);
     }
+    default:
+      std::abort();  // PullBackMap sent a function that has no rule here.
   }
 }
 

@@ -8,12 +8,9 @@ namespace {
 
 Expr OfBlocks(Transform transform, const Expr& x, Ints extents, int64_t length,
               Shape shape) {
-  return Finish({.kind = NodeKind::kTransform,
+  return Finish({.kind = TransformNode{transform, std::move(extents), length},
                  .size = ElementCount(shape),
                  .args = {x.node()},
-                 .length = length,
-                 .cuts = std::move(extents),
-                 .transform = transform,
                  .rounds = true,
                  .only_moves = false,
                  .elementwise = false},

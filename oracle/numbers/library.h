@@ -1,5 +1,4 @@
-// A row for each primitive: its default error, and the library functions that
-// compute it in each tier.
+// The library functions that compute a primitive in each tier.
 #ifndef ORACLE_NUMBERS_LIBRARY_H_
 #define ORACLE_NUMBERS_LIBRARY_H_
 
@@ -17,15 +16,6 @@
 
 namespace tc {
 
-// How a function carries its argument's error.
-enum class Slope {
-  kUnknown,  // An inexact argument leaves the result unjudged.
-  kMonotone,
-  kValley,    // Monotone in each argument, on each side of its turn.
-  kWave,      // The sine and the cosine.
-  kBranches,  // It rises from one pole to the next.
-};
-
 template <typename Real>
 struct Routines {
   Real (*unary)(Real) = nullptr;
@@ -33,10 +23,7 @@ struct Routines {
   std::complex<Real> (*complex)(const std::complex<Real>&) = nullptr;
 };
 
-struct FunctionInfo {
-  double ulps = 0;
-  Slope slope = Slope::kUnknown;
-  double turn = 0;
+struct LibraryRow {
   Routines<double> in_double = {};
   Routines<long double> in_long_double = {};
   int (*mpfr_unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t) = nullptr;
@@ -53,10 +40,10 @@ struct FunctionInfo {
   }
 };
 
-extern const std::array<FunctionInfo, 256> kFunctionTable;
+extern const std::array<LibraryRow, 256> kLibraryTable;
 
-inline const FunctionInfo& Info(Fn fn) {
-  return kFunctionTable[static_cast<size_t>(fn)];
+inline const LibraryRow& LibraryOf(Fn fn) {
+  return kLibraryTable[static_cast<size_t>(fn)];
 }
 
 template <typename Real>
@@ -89,11 +76,11 @@ void SpendOnOperations(double count, const Real& x) {
 template <typename Real>
 Real Library(Fn fn, const Real& x) {
   if constexpr (std::is_floating_point_v<Real>) {
-    return Info(fn).In<Real>().unary(x);
+    return LibraryOf(fn).In<Real>().unary(x);
   } else {
     Real result;
     Spend(FunctionSteps(fn, BitsOf(result), ExponentOf(x)));
-    Info(fn).mpfr_unary(result.backend().data(), x.backend().data(), MPFR_RNDN);
+    LibraryOf(fn).mpfr_unary(result.backend().data(), x.backend().data(), MPFR_RNDN);
     return result;
   }
 }
@@ -101,11 +88,11 @@ Real Library(Fn fn, const Real& x) {
 template <typename Real>
 Real Library(Fn fn, const Real& a, const Real& b) {
   if constexpr (std::is_floating_point_v<Real>) {
-    return Info(fn).In<Real>().binary(a, b);
+    return LibraryOf(fn).In<Real>().binary(a, b);
   } else {
     Real result;
     Spend(FunctionSteps(fn, BitsOf(result), ExponentOf(a)));
-    Info(fn).mpfr_binary(result.backend().data(), a.backend().data(),
+    LibraryOf(fn).mpfr_binary(result.backend().data(), a.backend().data(),
                          b.backend().data(), MPFR_RNDN);
     return result;
   }

@@ -21,7 +21,7 @@ struct Buffer {
   std::shared_ptr<GuardedBuffer> owner = {};  // Unless a call lends it.
 };
 
-struct Lent {
+struct ExportedBuffer {
   Buffer buffer;
   DLManagedTensor managed = {};
 };
@@ -31,7 +31,7 @@ constexpr char kUnusedCapsule[] = "dltensor";
 // Some frameworks know fp8 only by a cast of bytes, and some refuse any
 // strides.
 nb::object Capsule(const Buffer& buffer, bool as_bits, bool with_strides) {
-  auto* lent = new Lent{buffer};
+  auto* lent = new ExportedBuffer{buffer};
   const DTypeInfo& info = Info(buffer.dtype);
   lent->managed = {
       .dl_tensor = {.data = buffer.data,
@@ -45,7 +45,7 @@ nb::object Capsule(const Buffer& buffer, bool as_bits, bool with_strides) {
                     .byte_offset = 0},
       .manager_ctx = lent,
       .deleter = [](DLManagedTensor* self) {
-        delete static_cast<Lent*>(self->manager_ctx);
+        delete static_cast<ExportedBuffer*>(self->manager_ctx);
       }};
   return nb::steal(
       PyCapsule_New(&lent->managed, kUnusedCapsule, [](PyObject* capsule) {
@@ -112,14 +112,9 @@ nb::tuple ReadCase(const std::string& path) {
 nb::list BuffersOf(const DLTensor* tensors, size_t count) {
   nb::list buffers;
   for (const DLTensor& x : std::span(tensors, count)) {
-    const auto* row =
-        std::ranges::find_if(kDTypeTable, [&](const DTypeInfo& info) {
-          return info.dlpack_code == x.dtype.code &&
-                 8 * info.bytes == x.dtype.bits;
-        });
     buffers.append(Buffer{x.data,
                           x.device,
-                          static_cast<DType>(row - kDTypeTable.data()),
+                          FromDlpack(x.dtype.code, x.dtype.bits),
                           {x.shape, x.shape + x.ndim},
                           {x.strides, x.strides + x.ndim}});
   }
@@ -148,6 +143,12 @@ void BindBuffers(nb::module_& module) {
       .def("capsule", Capsule, nb::arg("as_bits"), nb::arg("with_strides"))
       .def("upload", Upload);
   module.def("read_case", ReadCase);
+  module.def("dtypes", [] {
+    nb::list rows;
+    for (const DTypeInfo& info : kDTypeTable)
+      rows.append(nb::make_tuple(info.name, info.long_name, info.kind == kFloat));
+    return rows;
+  });
 }
 
 }  // namespace tc::python

@@ -75,14 +75,14 @@ nb::tuple Operands(const std::string& name, size_t count, size_t parts) {
   nb::list inputs;
   nb::list outputs;
   for (size_t i = 0; i < count; ++i)
-    inputs.append(nb::make_tuple(op.InputName(i, count),
-                                 op.operand(i, count).has_gradient()));
+    inputs.append(nb::make_tuple(op.schema.InputName(i, count),
+                                 op.schema.operand(i, count).has_gradient()));
   size_t results = 0;
-  for (const Operand& y : op.outputs)
-    results += op.splits() ? parts : y.repeats ? op.Repeats(count) : 1;
+  for (const Operand& y : op.schema.outputs)
+    results += op.schema.splits() ? parts : y.repeats ? op.schema.Repeats(count) : 1;
   for (size_t i = 0; i < results; ++i)
-    outputs.append(nb::make_tuple(op.OutputName(i, count),
-                                  op.output(i, count).has_gradient()));
+    outputs.append(nb::make_tuple(op.schema.OutputName(i, count),
+                                  op.schema.output(i, count).has_gradient()));
   return nb::make_tuple(inputs, outputs);
 }
 
@@ -160,7 +160,7 @@ void BindOps(nb::module_& module) {
   });
   module.def("primal_inputs", [](const std::string& name, size_t count) {
     const Op& op = RequireOp(name);
-    return op.primal->InputCount(op.Repeats(count));
+    return op.primal->schema.InputCount(op.schema.Repeats(count));
   });
   module.def("check_contract",
              [](const std::string& name, const std::string& contract) {

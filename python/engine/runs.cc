@@ -24,7 +24,7 @@ Attrs AttrsOf(const Op& op, const tc_call& call) {
   Attrs attrs;
   for (const tc_attr& attr : std::span(call.attrs, call.attr_count)) {
     const AttrKind kind =
-        std::ranges::find(op.attrs, attr.name, &AttrSpec::name)->kind;
+        std::ranges::find(op.schema.attrs, attr.name, &AttrSpec::name)->kind;
     Attr& value = attrs[attr.name];
     if (attr.text != nullptr) {
       value = attr.text;

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _engine
+from ._contracts import REAL_FLOATS
 from ._frameworks import DTYPE_NAMES, NUMPY_DTYPES, Array, framework_named, host_view
 from ._worker import Job
 
@@ -43,7 +44,8 @@ def _can_spell(buffer: _engine.Buffer, framework: str) -> bool:
         array.size <= MOST_ELEMENTS_SPELT_OUT
         and (array.size == 0 or array.strides == plain.strides)
         and array.ctypes.data % 256 == 0
-        and buffer.dtype not in ("c64", "c128", "f8e4m3fn", "f8e5m2")
+        and array.dtype.kind != "c"
+        and not (buffer.dtype in REAL_FLOATS and array.itemsize == 1)
         and not (framework == "numpy" and buffer.dtype in ("bf16", "bool"))
         and not (framework == "jax" and NUMPY_DTYPES[buffer.dtype].itemsize == 8)
     )

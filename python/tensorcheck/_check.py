@@ -15,7 +15,7 @@ from ._frameworks import check_name
 from ._ops import attributes_taken, pack_ops, parameters_of
 from ._report import Report, parse_report
 from ._server import Request, Settings, submit
-from ._shipping import Parcel, stop_if_loading
+from ._shipping import PickledKernel, stop_if_loading
 from ._worker import Job
 
 LIMITS = {
@@ -112,7 +112,7 @@ class Check:
         self, bound: Sequence[Any], given: Mapping[str, Any], label: str
     ) -> list[Job]:
         function = functools.partial(self.function, *bound, **given)
-        parcel = Parcel.of(function, self.module)
+        pickled = PickledKernel.of(function, self.module)
         return [
             Job(
                 self.name + label + ".vjp" * order,
@@ -122,7 +122,7 @@ class Check:
                 self.framework,
                 self.attrs,
                 self.takes_out,
-                parcel,
+                pickled,
             )
             for order, contract in enumerate(self.contracts)
         ]

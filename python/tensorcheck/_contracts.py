@@ -8,7 +8,7 @@ from typing import Any
 from . import _engine
 from ._engine import Error
 
-REAL_FLOATS = ("f8e4m3fn", "f8e5m2", "f16", "bf16", "f32", "f64")
+REAL_FLOATS = [name for name, _, is_real_float in _engine.dtypes() if is_real_float]
 OUTPUT_LAYOUTS = ("strided_output", "in_place")
 Contract = dict[str, Any]
 

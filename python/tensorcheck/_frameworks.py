@@ -13,22 +13,13 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ._engine import Buffer, Error
+from ._engine import Buffer, Error, dtypes
 
 Array = Any
 Function = Callable[..., Sequence[Array]]
 
 # All four spell them alike.
-DTYPE_NAMES = {
-    "bool": "bool",
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
-    "bf16": "bfloat16",
-    "f8e4m3fn": "float8_e4m3fn",
-    "f8e5m2": "float8_e5m2",
-}
+DTYPE_NAMES = {ours: theirs for ours, theirs, _ in dtypes()}
 NUMPY_DTYPES = {
     ours: np.dtype(getattr(ml_dtypes, name, name)) for ours, name in DTYPE_NAMES.items()
 }

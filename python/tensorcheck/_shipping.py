@@ -111,13 +111,13 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PickledKernel:
     module: str
     file: str | None
     contents: bytes
 
     @staticmethod
-    def of(value: object, module: str) -> "Parcel":
+    def of(value: object, module: str) -> "PickledKernel":
         home = sys.modules.get(module)
         stream = io.BytesIO()
         try:
@@ -127,7 +127,7 @@ class Parcel:
                 f"the kernel cannot be sent to a worker: {error}. Make what it uses "
                 "a global of its module, or create that in the kernel"
             ) from error
-        return Parcel(module, getattr(home, "__file__", None), stream.getvalue())
+        return PickledKernel(module, getattr(home, "__file__", None), stream.getvalue())
 
     def open(self) -> Any:
         name = SCRIPT_NAME if self.module == "__main__" else self.module

@@ -20,7 +20,7 @@ from ._frameworks import (
     Function,
     framework_named,
 )
-from ._shipping import Parcel
+from ._shipping import PickledKernel
 
 # The values of tc_status.
 OK, UNSUPPORTED, INVALID_ARGUMENT, UNAVAILABLE = 0, 1, 2, 4
@@ -113,7 +113,7 @@ class Job:
     framework: str
     attrs: Sequence[str]  # Those that the function takes.
     takes_out: bool
-    function: Parcel
+    function: PickledKernel
 
     @property
     def own_op(self) -> str:

@@ -20,6 +20,8 @@ constexpr const char* kTensor = R"(
 #include <string>
 #include <utility>
 #include <vector>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_format.h>
 
 using Ints = std::vector<int64_t>;
 
@@ -199,32 +201,41 @@ int NoKernelYet() {
 }
 )";
 
-struct CppType {
-  const char* name;
-  const char* small_float = nullptr;  // Its template arguments.
-};
+bool IsSmallFloat(DType dtype) {
+  return Is(dtype, kFloat) && Info(dtype).bytes < 4;
+}
 
-// In the order of DType.
-constexpr CppType kTypes[] = {{"bool"},
-                              {"int8_t"},
-                              {"int16_t"},
-                              {"int32_t"},
-                              {"int64_t"},
-                              {"uint8_t"},
-                              {"uint16_t"},
-                              {"uint32_t"},
-                              {"uint64_t"},
-                              {"F8e4m3fn", "uint8_t, 3, -6, 0x7f, 0x7f"},
-                              {"F8e5m2", "uint8_t, 2, -14, 0x7c, 0x7e"},
-                              {"F16", "uint16_t, 10, -14, 0x7c00, 0x7e00"},
-                              {"Bf16", "uint16_t, 7, -126, 0x7f80, 0x7fc0"},
-                              {"float"},
-                              {"double"},
-                              {"std::complex<float>"},
-                              {"std::complex<double>"}};
-static_assert(std::size(kTypes) == kDTypeTable.size());
+std::string CppType(DType dtype) {
+  const DTypeInfo& info = Info(dtype);
+  switch (info.kind) {
+    case kBool:
+      return "bool";
+    case kSigned:
+    case kUnsigned:
+      return absl::StrCat(info.long_name, "_t");
+    case kComplex:
+      return "std::complex<" + CppType(PartType(dtype)) + ">";
+    case kFloat:
+      break;
+  }
+  if (!IsSmallFloat(dtype)) return dtype == f32 ? "float" : "double";
+  std::string name = info.name;
+  name[0] = absl::ascii_toupper(name[0]);
+  return name;
+}
 
-const CppType& TypeOf(DType dtype) { return kTypes[static_cast<int>(dtype)]; }
+// Those of the template in kSmallFloat.
+std::string SmallFloatArguments(DType dtype) {
+  const DTypeInfo& info = Info(dtype);
+  const auto bits_of = [&](double value) -> unsigned {
+    Tensor one(dtype, {});
+    WritePart(one, 0, value);
+    return info.bytes == 1 ? LoadAs<uint8_t>(one, 0) : LoadAs<uint16_t>(one, 0);
+  };
+  return absl::StrFormat("uint%d_t, %d, %d, %#x, %#x", 8 * info.bytes,
+                         info.format->precision - 1, info.format->min_exponent,
+                         bits_of(kInfinity), bits_of(kNan));
+}
 
 // No literal is the least int64_t: its minus is an operator.
 std::string Integer(int64_t value) {
@@ -275,9 +286,9 @@ std::string Constant(const std::string& name, const Attr& attr) {
   return absl::StrCat("  [[maybe_unused]] ", type, name, " = ", value, ";\n");
 }
 
-class Printer {
+class CppPrinter {
  public:
-  explicit Printer(const Program& program) : program_(program) {}
+  explicit CppPrinter(const Program& program) : program_(program) {}
 
   std::string Print() {
     Need(kTensor);
@@ -303,16 +314,15 @@ class Printer {
 
   void DefineSmallFloats() {
     for (const DType dtype : DTypesOf(kFloat)) {
-      const CppType& type = TypeOf(dtype);
-      if (type.small_float == nullptr || !program_.Uses(dtype)) continue;
+      if (!IsSmallFloat(dtype) || !program_.Uses(dtype)) continue;
       Need(kSmallFloat);
-      absl::StrAppend(&helpers_, "using ", type.name, " = SmallFloat<",
-                      type.small_float, ">;\n");
+      absl::StrAppend(&helpers_, "using ", CppType(dtype), " = SmallFloat<",
+                      SmallFloatArguments(dtype), ">;\n");
     }
   }
 
   std::string Values(const Tensor& tensor) {
-    const char* type = TypeOf(tensor.dtype()).name;
+    const std::string type = CppType(tensor.dtype());
     const Spelling spelling = SpellingOf(tensor);
     if (spelling.form == Spelling::kPacked) {
       Need(kUnpack);
@@ -333,7 +343,7 @@ class Printer {
 
   void Declare(const std::string& name, const Variable& like,
                const Layout& layout, const Tensor* values) {
-    absl::StrAppend(&main_, "  Tensor<", TypeOf(like.dtype).name, "> ", name,
+    absl::StrAppend(&main_, "  Tensor<", CppType(like.dtype), "> ", name,
                     "(Ints", Braced(like.shape));
     if (values != nullptr || layout != Layout()) {
       main_ += ", " + (values != nullptr ? Values(*values) : "{}");
@@ -400,7 +410,7 @@ class Printer {
 }  // namespace
 
 std::string CppProgram(const Program& program) {
-  return Printer(program).Print();
+  return CppPrinter(program).Print();
 }
 
 }  // namespace tc

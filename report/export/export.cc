@@ -109,11 +109,11 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
   const size_t count = c.inputs.size();
   for (size_t i = 0; i < count; ++i) {
     const Tensor& x = c.inputs[i];
-    program.inputs.push_back({names.For("in_", op.InputName(i, count)),
+    program.inputs.push_back({names.For("in_", op.schema.InputName(i, count)),
                               x.dtype(), x.shape(), x.layout(), &x});
     RefuseOverlap(program.inputs[i], kOverlapping);
   }
-  for (const AttrSpec& spec : op.attrs) {
+  for (const AttrSpec& spec : op.schema.attrs) {
     program.attrs.emplace_back(names.For("attr_", spec.name),
                                c.attrs.at(spec.name));
   }
@@ -126,7 +126,7 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
         OutputDTypes(op, form, FirstDataType(op, form));
     for (size_t i = 0; i < c.outputs.size(); ++i) {
       const Output& y = c.outputs[i];
-      program.outputs.push_back({names.For("out_", op.OutputName(i, count)),
+      program.outputs.push_back({names.For("out_", op.schema.OutputName(i, count)),
                                  y.dtype.value_or(usual[i]), y.shape, y.layout,
                                  nullptr});
       RefuseOverlap(program.outputs[i], kOverlapping | kExpanded);

@@ -197,9 +197,9 @@ bool HasUsualDTypes(const Program& program) {
   const Op& op = program.op;
   const Form form = FormOf(program.content);
   const DType data = FirstDataType(op, form);
-  if (!Is(data, op.kinds)) return false;
-  for (size_t i = 0; i < form.dtypes.size() && !op.named_dtype; ++i) {
-    const Operand& operand = op.operand(i, form.dtypes.size());
+  if (!Is(data, op.schema.kinds)) return false;
+  for (size_t i = 0; i < form.dtypes.size() && !op.schema.named_dtype; ++i) {
+    const Operand& operand = op.schema.operand(i, form.dtypes.size());
     if (form.dtypes[i] != operand.UsualDType(data)) return false;
   }
   const std::vector<DType> usual = OutputDTypes(op, form, data);
@@ -212,10 +212,10 @@ bool HasUsualDTypes(const Program& program) {
 // "a, b": the inputs of op, which come first among those of its gradients.
 std::string InputNames(const Program& program, const Op& op, size_t from = 0,
                        bool varying_only = false) {
-  const size_t count = op.InputCount(program.op.Repeats(program.inputs.size()));
+  const size_t count = op.schema.InputCount(program.op.schema.Repeats(program.inputs.size()));
   std::vector<Variable> chosen;
   for (size_t i = from; i < count; ++i) {
-    if (varying_only && !op.operand(i, count).has_gradient()) continue;
+    if (varying_only && !op.schema.operand(i, count).has_gradient()) continue;
     chosen.push_back(program.inputs[i]);
   }
   return NamesOf(chosen);
@@ -228,14 +228,14 @@ std::string Gradients(const Program& program, const Op& op,
   const Op& primal = *op.primal;
   const bool first_order = primal.primal == nullptr;
   const std::string result =
-      first_order ? call + (primal.outputs.size() > 1 ? "[0]" : "")
+      first_order ? call + (primal.schema.outputs.size() > 1 ? "[0]" : "")
                   : Gradients(program, primal, call, lines);
   const char* function = first_order ? "forward" : "backward";
   const std::string varying = InputNames(program, primal, 0, true);
   lines.push_back(absl::StrCat("def ", function, "(", varying, "):"));
   lines.push_back("    return " + result);
   const size_t own =
-      primal.InputCount(program.op.Repeats(program.inputs.size()));
+      primal.schema.InputCount(program.op.schema.Repeats(program.inputs.size()));
   return absl::StrCat("torch.autograd.functional.vjp(", function, ", (",
                       varying, ",), (", InputNames(program, op, own), ",)",
                       &op == &program.op ? "" : ", create_graph=True", ")[1]");
@@ -244,14 +244,7 @@ std::string Gradients(const Program& program, const Op& op,
 }  // namespace
 
 std::string LibraryType(DType dtype, Library library) {
-  // In the order of DType.
-  constexpr const char* kNames[] = {
-      "bool",        "int8",      "int16",    "int32",   "int64",
-      "uint8",       "uint16",    "uint32",   "uint64",  "float8_e4m3fn",
-      "float8_e5m2", "float16",   "bfloat16", "float32", "float64",
-      "complex64",   "complex128"};
-  static_assert(std::size(kNames) == kDTypeTable.size());
-  const std::string name = kNames[static_cast<int>(dtype)];
+  const std::string name = Info(dtype).long_name;
   if (library == Library::kTorch) return "torch." + name;
   return dtype == boolean || NumpyLacks(dtype) ? name : "np." + name;
 }
@@ -277,7 +270,7 @@ std::vector<std::string> LibraryCall(const Program& program, Library library) {
       {{"$", InputNames(program, *root)},
        {"#", std::to_string(c.inputs[0].rank() - 2)},
        {"@",
-        op.named_dtype ? LibraryType(op.named_dtype(c.attrs), library) : ""}});
+        op.schema.named_dtype ? LibraryType(op.schema.named_dtype(c.attrs), library) : ""}});
   if (takes_out || call.starts_with("y[")) return {call};
   std::vector<std::string> lines;
   if (op.primal != nullptr) call = Gradients(program, op, call, lines);

@@ -9,11 +9,6 @@
 
 namespace tc {
 
-// bf16 and fp8.
-constexpr bool NumpyLacks(DType dtype) {
-  return dtype == bf16 || dtype == f8e4m3fn || dtype == f8e5m2;
-}
-
 // "np.float32". One that NumPy lacks has ml_dtypes' name, with no module.
 std::string LibraryType(DType dtype, Library library);
 

@@ -62,7 +62,7 @@ def tensor(dtype, shape, values=None, strides=None, offset=0):
     return t
 )";
 
-constexpr const char* kSparse = R"(
+constexpr const char* kPythonSparse = R"(
 
 def sparse(size, fill, others):
     values = [fill] * size
@@ -71,7 +71,7 @@ def sparse(size, fill, others):
     return values
 )";
 
-constexpr const char* kUnpack = R"(
+constexpr const char* kPythonUnpack = R"(
 
 def unpack(code, text, is_complex=False):
     """Reads little-endian numbers from hexadecimal."""
@@ -81,14 +81,14 @@ def unpack(code, text, is_complex=False):
     return list(map(complex, parts[::2], parts[1::2])) if is_complex else parts
 )";
 
-constexpr const char* kShow = R"(
+constexpr const char* kPythonShow = R"(
 
 def show(name, t):
     more = "..." if prod(t.shape) > 32 else ""
     print(f"{name} = {t.flatten()[:32].tolist()}{more}", flush=True)
 )";
 
-constexpr const char* kCompare = R"code(
+constexpr const char* kPythonCompare = R"code(
 
 def compare(name, got, expected, precision=0, min_exponent=0):
     """Prints the elements that differ most. All NaNs count as equal."""
@@ -139,7 +139,7 @@ constexpr const char* kRestOfWatch = R"(
     return check
 )";
 
-std::string Element(const Tensor& tensor, int64_t i) {
+std::string PythonElement(const Tensor& tensor, int64_t i) {
   const DType dtype = tensor.dtype();
   if (dtype == boolean) return ReadInteger(tensor, i) != 0 ? "True" : "False";
   if (Is(dtype, kIntegers)) return ElementText(tensor, i);
@@ -149,7 +149,7 @@ std::string Element(const Tensor& tensor, int64_t i) {
                       Decimal(ReadPart(tensor, 2 * i + 1), dtype), ")");
 }
 
-std::string Constant(const Attr& attr) {
+std::string PythonConstant(const Attr& attr) {
   if (const auto* flag = std::get_if<bool>(&attr.value)) {
     return *flag ? "True" : "False";
   }
@@ -171,18 +171,16 @@ std::string Packed(const Tensor& tensor) {
     for (int64_t i = 0; i < wide.size(); ++i) WritePart(wide, i, tensor[i]);
     return Packed(wide);
   }
-  // In the order of DType.
-  constexpr std::string_view kCodes = "?bhiqBHIQ----fdfd";
-  static_assert(kCodes.size() == kDTypeTable.size());
-  const std::string code(1, kCodes[static_cast<int>(tensor.dtype())]);
+  // The struct module has the letters that NumPy has.
+  const std::string code(1, Info(PartType(tensor.dtype())).numpy_letter);
   return absl::StrCat(
       "unpack(\"", code, "\", \"\"\"", HexLines(tensor), "\"\"\"",
       Is(tensor.dtype(), kComplex) ? ", is_complex=True)" : ")");
 }
 
-class Printer {
+class PythonPrinter {
  public:
-  Printer(const Program& program, Library library)
+  PythonPrinter(const Program& program, Library library)
       : program_(program),
         library_(library),
         is_torch_(library == Library::kTorch) {}
@@ -192,7 +190,7 @@ class Printer {
     ImportMissingDTypes();
     Need(is_torch_ ? kTorchTensor : kNumpyTensor);
     for (const auto& [name, attr] : program_.attrs) {
-      absl::StrAppend(&main_, name, " = ", Constant(attr), "\n");
+      absl::StrAppend(&main_, name, " = ", PythonConstant(attr), "\n");
     }
     for (const Variable& x : program_.inputs)
       Declare(x.name, x, x.layout, x.values);
@@ -200,7 +198,7 @@ class Printer {
     for (const auto& [name, is_output] : program_.watched) {
       Need(absl::StrCat(is_torch_ ? kTorchWatch : kNumpyWatch, kRestOfWatch));
       absl::StrAppend(&main_, "check_", name, " = watch(\"", name, "\", ", name,
-                      ", is_output=", Constant(is_output), ")\n");
+                      ", is_output=", PythonConstant(is_output), ")\n");
     }
     if (program_.is_invalid) {
       absl::StrAppend(&main_, "print(\"A kernel must refuse this call.\")\n\n",
@@ -235,20 +233,20 @@ class Printer {
   std::string Values(const Tensor& tensor) {
     const Spelling spelling = SpellingOf(tensor);
     if (spelling.form == Spelling::kPacked) {
-      Need(kUnpack);
+      Need(kPythonUnpack);
       return Packed(tensor);
     }
-    const bool sparse = spelling.form == Spelling::kSparse;
+    const bool sparse = spelling.form == Spelling::kPythonSparse;
     std::vector<std::string> items;
     for (const int64_t i : spelling.elements) {
-      const std::string value = Element(tensor, i);
+      const std::string value = PythonElement(tensor, i);
       items.push_back(sparse ? absl::StrCat(i, ": ", value) : value);
     }
     if (!sparse) return "[" + Listed(items, 0) + "]";
-    Need(kSparse);
+    Need(kPythonSparse);
     return absl::StrCat("sparse(", tensor.size(), ", ",
-                        Element(tensor, spelling.fill), ", {", Listed(items, 0),
-                        "})");
+                        PythonElement(tensor, spelling.fill), ", {",
+                        Listed(items, 0), "})");
   }
 
   void Declare(const std::string& name, const Variable& like, Layout layout,
@@ -275,7 +273,7 @@ class Printer {
     } else {
       Declare(y.name, y, y.layout, nullptr);
     }
-    Need(kShow);
+    Need(kPythonShow);
     if (y.values == nullptr) return;
     Declare("expected_" + y.name, y, {}, y.values);
     absl::StrAppend(&main_, "show(\"expected ", y.name, "\", expected_", y.name,
@@ -305,7 +303,7 @@ class Printer {
         absl::StrAppend(&main_, "    show(\"", y.name, "\", ", y.name, ")\n");
         continue;
       }
-      Need(kCompare);
+      Need(kPythonCompare);
       absl::StrAppend(&main_, "    compare(\"", y.name, "\", ", y.name,
                       ", expected_", y.name, UlpArguments(y.dtype), ")\n");
     }
@@ -321,7 +319,7 @@ class Printer {
 }  // namespace
 
 std::string PythonProgram(const Program& program, Library library) {
-  return Printer(program, library).Print();
+  return PythonPrinter(program, library).Print();
 }
 
 }  // namespace tc

@@ -13,16 +13,16 @@ namespace tc {
 
 namespace fs = std::filesystem;
 
-Upkeep Accept(const std::vector<fs::path>& paths, const std::string& reason) {
-  using enum Upkeep::Action;
+CorpusChanges Accept(const std::vector<fs::path>& paths, const std::string& reason) {
+  using enum CorpusChanges::Action;
   if (absl::StripAsciiWhitespace(reason).empty())
     Fail("--reason is empty; say why the finding is accepted");
-  Upkeep result;
-  const auto holdings = SelectHoldings(paths, {}, {}, result.errors);
-  if (holdings.empty() && result.errors.empty())
+  CorpusChanges result;
+  const auto entries = SelectEntries(paths, {}, {}, result.errors);
+  if (entries.empty() && result.errors.empty())
     Fail("there is no case file to accept");
-  std::vector<const Holding*> chosen;
-  for (const Holding& one : holdings) {
+  std::vector<const CorpusEntry*> chosen;
+  for (const CorpusEntry& one : entries) {
     // A whole directory is too wide a net to overwrite a reason with, or to
     // excuse every kernel of an op.
     const bool named = std::ranges::any_of(paths, [&](const fs::path& path) {
@@ -43,9 +43,9 @@ Upkeep Accept(const std::vector<fs::path>& paths, const std::string& reason) {
       });
     }
   }
-  result.case_files = std::ssize(holdings);
+  result.case_files = std::ssize(entries);
   if (!result.errors.empty()) return result;
-  for (const Holding* one : chosen) {
+  for (const CorpusEntry* one : chosen) {
     NotingErrors(one->path, result.errors, [&] {
       Rewrite(fs::canonical(one->path), one->text,
               WithKnown(one->text, reason));

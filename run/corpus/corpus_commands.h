@@ -12,7 +12,7 @@
 namespace tc {
 
 // What was done, or in a dry run would be.
-struct Upkeep {
+struct CorpusChanges {
   enum class Action : uint8_t { kAccept, kCopy, kUpdate, kRemove, kKeep };
   struct Step {
     Action action;
@@ -28,20 +28,20 @@ struct Upkeep {
 };
 
 // Changes no file if any is bad.
-Upkeep Accept(const std::vector<std::filesystem::path>& paths,
+CorpusChanges Accept(const std::vector<std::filesystem::path>& paths,
               const std::string& reason);
 
-Upkeep Merge(const std::vector<std::filesystem::path>& sources,
+CorpusChanges Merge(const std::vector<std::filesystem::path>& sources,
              const std::filesystem::path& corpus, bool dry_run);
 
 struct PruneOptions {
   const Backend* backend = nullptr;  // Without one, nothing is replayed.
-  bool removes_mended = false;
+  bool removes_fixed = false;
   bool dry_run = false;
 };
 
 // Uses run's corpus and kernel filter, and replays as it says.
-Upkeep Prune(const RunOptions& run, const PruneOptions& options);
+CorpusChanges Prune(const RunOptions& run, const PruneOptions& options);
 
 }  // namespace tc
 

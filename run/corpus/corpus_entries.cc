@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Holding Read(const fs::path& path) {
+CorpusEntry Read(const fs::path& path) {
   if (fs::is_other(path)) Fail("it is not a regular file");
   // The text is read first, so that a change meanwhile shows as a change. The
   // reader refuses a file that is too large.
@@ -38,24 +38,24 @@ bool Selects(const std::vector<std::string>& globs,
 
 }  // namespace
 
-DType Holding::dtype() const {
+DType CorpusEntry::dtype() const {
   const Op* op = FindOp(file.content.op);
   return op == nullptr ? file.content.inputs[0].dtype()
                        : FirstDataType(*op, FormOf(file.content));
 }
 
-std::string Holding::Identity() const {
+std::string CorpusEntry::Identity() const {
   return FormatCaseFile({.content = file.content,
                          .found = Found{.kernel = kernel()},
                          .before = file.before,
                          .keeps_nan_bits = file.keeps_nan_bits});
 }
 
-bool Holding::CanTakeMarkOf(const Holding& other) const {
+bool CorpusEntry::CanTakeMarkOf(const CorpusEntry& other) const {
   return !other.file.known || property() == other.property();
 }
 
-bool Holding::HasNotesOf(const Holding& other) const {
+bool CorpusEntry::HasNotesOf(const CorpusEntry& other) const {
   return CanTakeMarkOf(other) && WithNotesOf(text, other.text) == text;
 }
 
@@ -66,38 +66,38 @@ CaseFile Normalized(CaseFile file) {
   return file;
 }
 
-std::vector<Holding> ReadHoldings(const fs::path& path,
+std::vector<CorpusEntry> ReadEntries(const fs::path& path,
                                   std::vector<std::string>& errors,
                                   bool follows_links) {
-  std::vector<Holding> holdings;
+  std::vector<CorpusEntry> entries;
   NotingErrors(path, errors, [&] {
-    if (!fs::is_directory(path)) return holdings.push_back(Read(path));
+    if (!fs::is_directory(path)) return entries.push_back(Read(path));
     for (const fs::path& name : ListCaseFiles(path)) {
       NotingErrors(name, errors, [&] {
         try {
           if (follows_links || !IsLinked(name, path))
-            holdings.push_back(Read(name));
+            entries.push_back(Read(name));
         } catch (const IsAReport&) {
           return;
         }
       });
     }
   });
-  return holdings;
+  return entries;
 }
 
-std::vector<Holding> SelectHoldings(const std::vector<fs::path>& paths,
+std::vector<CorpusEntry> SelectEntries(const std::vector<fs::path>& paths,
                                     const std::vector<std::string>& kernels,
                                     const std::vector<std::string>& ops,
                                     std::vector<std::string>& errors,
                                     bool follows_links) {
-  std::vector<Holding> selected;
+  std::vector<CorpusEntry> selected;
   std::set<fs::path> seen;
   for (const fs::path& path : paths) {
-    for (Holding& one : ReadHoldings(path, errors, follows_links)) {
+    for (CorpusEntry& one : ReadEntries(path, errors, follows_links)) {
       const Op* op = FindOp(one.file.content.op);
       std::vector<std::string> names;
-      if (op != nullptr) names = op->aliases;
+      if (op != nullptr) names = op->listing.aliases;
       names.push_back(one.file.content.op);
       if (Selects(kernels, {one.kernel()}) && Selects(ops, names) &&
           seen.insert(fs::weakly_canonical(one.path)).second) {

@@ -11,7 +11,7 @@
 
 namespace tc {
 
-struct Holding {
+struct CorpusEntry {
   // Both are empty for a case that was written by hand.
   std::string kernel() const { return file.found ? file.found->kernel : ""; }
   std::string property() const {
@@ -23,9 +23,9 @@ struct Holding {
   std::string Identity() const;
   // Whether other's known mark, if it has one, would mean the same here. A
   // mark accepts a failure of one property.
-  bool CanTakeMarkOf(const Holding& other) const;
+  bool CanTakeMarkOf(const CorpusEntry& other) const;
   // Whether other has no mark, reason or note that this lacks.
-  bool HasNotesOf(const Holding& other) const;
+  bool HasNotesOf(const CorpusEntry& other) const;
 
   std::filesystem::path path = {};
   std::string text = {};
@@ -38,13 +38,13 @@ CaseFile Normalized(CaseFile file);
 
 // Reads a file, or the case files in a directory, passing over reports there.
 // A bad one adds to errors and stops no other.
-std::vector<Holding> ReadHoldings(const std::filesystem::path& path,
+std::vector<CorpusEntry> ReadEntries(const std::filesystem::path& path,
                                   std::vector<std::string>& errors,
                                   bool follows_links = true);
 
 // The same for several paths, each file once, and only those that match a glob
 // of each list that is not empty.
-std::vector<Holding> SelectHoldings(
+std::vector<CorpusEntry> SelectEntries(
     const std::vector<std::filesystem::path>& paths,
     const std::vector<std::string>& kernels,
     const std::vector<std::string>& ops, std::vector<std::string>& errors,

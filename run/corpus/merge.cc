@@ -14,7 +14,7 @@ namespace tc {
 namespace {
 
 namespace fs = std::filesystem;
-using enum Upkeep::Action;
+using enum CorpusChanges::Action;
 
 bool LiesBelow(const fs::path& path, const fs::path& directory) {
   std::error_code is_missing;
@@ -36,14 +36,14 @@ fs::path VisibleName(const fs::path& path) {
 
 class Merger {
  public:
-  Merger(fs::path corpus, bool dry_run, Upkeep& result)
+  Merger(fs::path corpus, bool dry_run, CorpusChanges& result)
       : corpus_(std::move(corpus)), dry_run_(dry_run), result_(result) {
     if (!fs::exists(corpus_)) return;
-    for (Holding& one : ReadHoldings(corpus_, result.errors))
+    for (CorpusEntry& one : ReadEntries(corpus_, result.errors))
       held_[one.Identity()].push_back(std::move(one));
   }
 
-  void AddCase(Holding one, const fs::path& source) {
+  void AddCase(CorpusEntry one, const fs::path& source) {
     if (std::string whole = WithValuesInline(one.text, one.file);
         whole != one.text) {
       if (whole.size() > kMostFileBytes)
@@ -52,14 +52,14 @@ class Merger {
       one.file = Normalized(ParseCaseFile(whole));
       one.text = std::move(whole);
     }
-    std::vector<Holding>& twins = held_[one.Identity()];
-    for (const Holding& twin : twins) {
-      if (twin.HasNotesOf(one)) return;
+    std::vector<CorpusEntry>& twins = held_[one.Identity()];
+    for (const CorpusEntry& invalid_case : twins) {
+      if (invalid_case.HasNotesOf(one)) return;
     }
-    for (Holding& twin : twins) {
+    for (CorpusEntry& invalid_case : twins) {
       // A link may lead to a source.
-      if (twin.CanTakeMarkOf(one) && !IsLinked(twin.path, corpus_))
-        return Update(twin, one);
+      if (invalid_case.CanTakeMarkOf(one) && !IsLinked(invalid_case.path, corpus_))
+        return Update(invalid_case, one);
     }
     fs::path folder = FolderOf("", one.kernel());
     if (one.kernel().empty())
@@ -101,36 +101,36 @@ class Merger {
     return path;
   }
 
-  void Update(Holding& twin, const Holding& other) {
-    std::string text = WithNotesOf(twin.text, other.text);
+  void Update(CorpusEntry& invalid_case, const CorpusEntry& other) {
+    std::string text = WithNotesOf(invalid_case.text, other.text);
     if (!dry_run_) {
-      WithContext(twin.path, [&] { Rewrite(twin.path, twin.text, text); });
+      WithContext(invalid_case.path, [&] { Rewrite(invalid_case.path, invalid_case.text, text); });
     }
-    twin.text = std::move(text);
+    invalid_case.text = std::move(text);
     result_.steps.push_back(
-        {kUpdate, twin.path, "with the notes of " + other.path.string()});
+        {kUpdate, invalid_case.path, "with the notes of " + other.path.string()});
   }
 
   fs::path corpus_;
   bool dry_run_;
-  Upkeep& result_;
-  std::map<std::string, std::vector<Holding>> held_;  // By identity.
+  CorpusChanges& result_;
+  std::map<std::string, std::vector<CorpusEntry>> held_;  // By identity.
   std::set<fs::path> copied_;
 };
 
 }  // namespace
 
-Upkeep Merge(const std::vector<fs::path>& sources, const fs::path& corpus,
+CorpusChanges Merge(const std::vector<fs::path>& sources, const fs::path& corpus,
              bool dry_run) {
   if (corpus.empty() || (fs::exists(corpus) && !fs::is_directory(corpus)))
     Fail("the corpus ", corpus.string(), " is not a directory");
-  Upkeep result;
-  std::vector<std::pair<Holding, const fs::path*>> incoming;
+  CorpusChanges result;
+  std::vector<std::pair<CorpusEntry, const fs::path*>> incoming;
   for (const fs::path& source : sources) {
     // Its cases would count as held, and be lost when it is then deleted.
     if (LiesBelow(source, corpus))
       Fail("the source ", source.string(), " lies inside the corpus");
-    for (Holding& one : ReadHoldings(source, result.errors))
+    for (CorpusEntry& one : ReadEntries(source, result.errors))
       incoming.emplace_back(std::move(one), &source);
   }
   result.case_files = std::ssize(incoming);

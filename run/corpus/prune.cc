@@ -13,7 +13,7 @@ namespace tc {
 namespace {
 
 namespace fs = std::filesystem;
-using enum Upkeep::Action;
+using enum CorpusChanges::Action;
 
 // A saved finding that still fails as it did.
 struct Failure {
@@ -32,14 +32,14 @@ struct Failure {
   }
 
   const CaseSpace* space;
-  const Holding* saved;
+  const CorpusEntry* saved;
   const Finding* now;
   std::optional<Fingerprint> print = {};  // Of a valid case.
 };
 
 class Pruner {
  public:
-  Pruner(const RunOptions& run, const PruneOptions& options, Upkeep& result)
+  Pruner(const RunOptions& run, const PruneOptions& options, CorpusChanges& result)
       : run_(run), options_(options), result_(result) {
     for (const fs::path& path : ListCaseFiles(run.corpus)) {
       std::error_code is_broken;
@@ -48,10 +48,10 @@ class Pruner {
     }
   }
 
-  void PruneKernel(const std::string& name, std::vector<Holding> findings) {
+  void PruneKernel(const std::string& name, std::vector<CorpusEntry> findings) {
     // The best keeper first.
     const fs::path own = FolderOf(run_.corpus, name);
-    std::ranges::stable_sort(findings, {}, [&](const Holding& one) {
+    std::ranges::stable_sort(findings, {}, [&](const CorpusEntry& one) {
       return std::tuple(one.file.content.InputElements(), !one.file.known,
                         one.path.parent_path() != own,
                         std::popcount(UnusualValues(one.file.content)),
@@ -66,10 +66,10 @@ class Pruner {
     try {
       const KernelResult replayed = ReplayOn(*kernel, findings);
       if (!replayed.errors.empty()) Fail(replayed.errors[0]);
-      if (replayed.tally.cases == 0) return Skip(name, "it ran none of them");
+      if (replayed.counts.cases == 0) return Skip(name, "it ran none of them");
       RemoveDuplicates(findings);
       RemoveRecurrences(*kernel, findings, replayed);
-      if (options_.removes_mended) RemoveMended(findings, replayed);
+      if (options_.removes_fixed) RemoveFixed(findings, replayed);
     } catch (const NoDevice& error) {
       Skip(name, error.what());
     } catch (const Error& error) {
@@ -90,10 +90,10 @@ class Pruner {
 
   // On a back end of one, so that no other kernel stands in for it.
   KernelResult ReplayOn(const Kernel& kernel,
-                        const std::vector<Holding>& findings) const {
+                        const std::vector<CorpusEntry>& findings) const {
     std::vector<fs::path> paths;
     paths.reserve(findings.size());
-    for (const Holding& one : findings) paths.push_back(one.path);
+    for (const CorpusEntry& one : findings) paths.push_back(one.path);
     RunOptions replaying = run_;
     replaying.filters = {};
     const RunResult run =
@@ -101,13 +101,13 @@ class Pruner {
     return run.kernels.empty() ? KernelResult() : run.kernels[0];
   }
 
-  void RemoveDuplicates(const std::vector<Holding>& findings) {
-    std::map<std::string, std::vector<const Holding*>> twins;
-    for (const Holding& one : findings) twins[one.Identity()].push_back(&one);
+  void RemoveDuplicates(const std::vector<CorpusEntry>& findings) {
+    std::map<std::string, std::vector<const CorpusEntry*>> twins;
+    for (const CorpusEntry& one : findings) twins[one.Identity()].push_back(&one);
     for (const auto& [identity, group] : twins) {
       // From the back, so that the first stays unless another says more.
       for (size_t i = group.size(); i-- > 0;) {
-        for (const Holding* keeper : group) {
+        for (const CorpusEntry* keeper : group) {
           if (keeper != group[i] && !IsGone(*keeper) &&
               keeper->HasNotesOf(*group[i])) {
             Remove(*group[i], keeper, "the same case as ");
@@ -119,7 +119,7 @@ class Pruner {
   }
 
   void RemoveRecurrences(const Kernel& kernel,
-                         const std::vector<Holding>& findings,
+                         const std::vector<CorpusEntry>& findings,
                          const KernelResult& replayed) {
     std::map<std::string, const Finding*> failing;
     for (const auto* list : {&replayed.findings, &replayed.known}) {
@@ -127,7 +127,7 @@ class Pruner {
     }
     const CaseSpace space(RequireOp(kernel.op), kernel.contract());
     std::vector<Failure> kept;
-    for (const Holding& one : findings) {
+    for (const CorpusEntry& one : findings) {
       const Finding* now = failing[one.path];
       // One that fails in a new way is still the test of its old fault.
       if (IsGone(one) || now == nullptr ||
@@ -151,12 +151,12 @@ class Pruner {
     }
   }
 
-  void RemoveMended(const std::vector<Holding>& findings,
+  void RemoveFixed(const std::vector<CorpusEntry>& findings,
                     const KernelResult& replayed) {
-    const Holding bare = {.text = R"({"found": {"kernel": ""}})"};
-    for (const Holding& one : findings) {
+    const CorpusEntry bare = {.text = R"({"found": {"kernel": ""}})"};
+    for (const CorpusEntry& one : findings) {
       if (IsGone(one) ||
-          std::ranges::count(replayed.mended, one.path.native()) == 0) {
+          std::ranges::count(replayed.fixed, one.path.native()) == 0) {
         continue;
       }
       if (bare.HasNotesOf(one)) {
@@ -168,9 +168,9 @@ class Pruner {
     }
   }
 
-  bool IsGone(const Holding& one) const { return gone_.contains(one.path); }
+  bool IsGone(const CorpusEntry& one) const { return gone_.contains(one.path); }
 
-  void Remove(const Holding& one, const Holding* keeper, std::string why) {
+  void Remove(const CorpusEntry& one, const CorpusEntry* keeper, std::string why) {
     // Replaying takes time, in which somebody may have accepted a finding.
     if (!Holds(one.path, one.text) ||
         (keeper != nullptr && !Holds(keeper->path, keeper->text))) {
@@ -192,21 +192,21 @@ class Pruner {
 
   const RunOptions& run_;
   const PruneOptions& options_;
-  Upkeep& result_;
+  CorpusChanges& result_;
   std::set<fs::path> linked_;  // To remove one would break a link.
   std::set<fs::path> gone_;
 };
 
 }  // namespace
 
-Upkeep Prune(const RunOptions& run, const PruneOptions& options) {
-  if (options.removes_mended && options.backend == nullptr)
+CorpusChanges Prune(const RunOptions& run, const PruneOptions& options) {
+  if (options.removes_fixed && options.backend == nullptr)
     Fail("--mended needs a --backend to replay on");
   if (!fs::is_directory(run.corpus))
     Fail("the corpus ", run.corpus.string(), " is not a directory");
-  Upkeep result;
-  std::map<std::string, std::vector<Holding>> findings;
-  for (Holding& one : SelectHoldings({run.corpus}, run.filters.kernels, {},
+  CorpusChanges result;
+  std::map<std::string, std::vector<CorpusEntry>> findings;
+  for (CorpusEntry& one : SelectEntries({run.corpus}, run.filters.kernels, {},
                                      result.errors, /*follows_links=*/false)) {
     ++result.case_files;
     if (!one.kernel().empty()) findings[one.kernel()].push_back(std::move(one));

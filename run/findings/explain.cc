@@ -37,7 +37,7 @@ class PromiseSearch {
                {&kF32, &kF16, &kBf16});
     TryUlps();
     TryOne("without `signed_zeros`", &Contract::signed_zeros, false);
-    if (failure_.space.op().convolves && own().algorithm == "direct") {
+    if (failure_.space.op().judging.convolves && own().algorithm == "direct") {
       std::vector<Change> changes;
       for (const char* algorithm : {"fft", "winograd"}) {
         changes.push_back({absl::StrCat("if `algorithm` is ", algorithm),
@@ -198,14 +198,14 @@ class EditSearch {
 
   std::string NameOf(const Occurrence& where) const {
     const Op& op = space_.op();
-    const Signature signature = op.signature(FormOf(own_));
+    const Signature signature = op.shapes.signature(FormOf(own_));
     if (where.input < signature.inputs.size() &&
         where.axis < signature.inputs[where.input].size()) {
       std::string name(signature.inputs[where.input][where.axis].name);
       if (!name.empty()) return name;
     }
     if (own_.inputs[where.input].rank() == 1) return "n";
-    return absl::StrCat(op.InputName(where.input, own_.inputs.size()),
+    return absl::StrCat(op.schema.InputName(where.input, own_.inputs.size()),
                         ".shape[", where.axis, "]");
   }
 

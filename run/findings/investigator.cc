@@ -53,21 +53,21 @@ bool Investigator::CountAs(Finding* seen) {
   return seen != nullptr;
 }
 
-bool Investigator::CountIfSeen(const Search& search, const Lead& lead) {
+bool Investigator::CountIfSeen(const Search& search, const SeenFailure& failure) {
   Finding* seen = seen_.MatchShrunk(search.best(), search.verdict());
   if (seen == nullptr)
-    seen = seen_.MatchGrown(search, tries_.Quickly(lead.verdict.property));
+    seen = seen_.MatchGrown(search, tries_.Quickly(failure.verdict.property));
   if (!CountAs(seen)) return false;
-  if (seen->mark) LookPastMark(*seen->mark, lead);
+  if (seen->mark) LookPastMark(*seen->mark, failure);
   return true;
 }
 
 // A case may hold a known fault and a new one, and shrink to the first. So it
 // must pass once it lacks the values that the known one needs.
-void Investigator::LookPastMark(const Mark& mark, const Lead& lead) {
+void Investigator::LookPastMark(const Mark& mark, const SeenFailure& failure) {
   const int reach = mark.OrdinaryReach(space_.op()).value_or(-1);
   std::optional<Case> rest =
-      WithOrdinaryValues(space_, lead.subject, UnusualValues(mark.needs),
+      WithOrdinaryValues(space_, failure.subject, UnusualValues(mark.needs),
                          reach < 0 ? INT_MAX : reach);
   if (!rest) return;
   const std::optional<double> seconds = TimeLimit(worker_);
@@ -78,38 +78,38 @@ void Investigator::LookPastMark(const Mark& mark, const Lead& lead) {
                       .certainty = Certainty::kFastTier,
                       .had_whole_time_limit = !seconds,
                       .history = worker_.history(),
-                      .index = lead.index});
+                      .index = failure.index});
 }
 
 // A candidate may fail in a way that no case has so far.
-TryCase Investigator::NotingOtherFailures(TryCase try_case, const Lead& lead) {
-  return [this, try_case = std::move(try_case), &lead](const Case& c) {
+TryCase Investigator::NotingOtherFailures(TryCase try_case, const SeenFailure& failure) {
+  return [this, try_case = std::move(try_case), &failure](const Case& c) {
     Verdict verdict = try_case(c);
-    const auto is_alike = [&](const Lead& other) {
+    const auto is_alike = [&](const SeenFailure& other) {
       return verdict.FailsLike(other.verdict);
     };
-    if (verdict.failed() && !is_alike(lead) && !seen_.HasKindOf(verdict) &&
+    if (verdict.failed() && !is_alike(failure) && !seen_.HasKindOf(verdict) &&
         std::ranges::none_of(waiting_, is_alike)) {
       waiting_.push_back({.subject = c,
                           .verdict = verdict,
                           .certainty = Certainty::kFastTier,
                           .had_whole_time_limit = false,
                           .history = worker_.history(),
-                          .index = lead.index});
+                          .index = failure.index});
     }
     return verdict;
   };
 }
 
-bool Investigator::Investigate(const Lead& lead) {
-  bool is_settled = InvestigateOne(lead);
+bool Investigator::Investigate(const SeenFailure& failure) {
+  bool is_settled = InvestigateOne(failure);
   // Each may lead to another, and that must end.
   constexpr int kMostWaiting = 32;
   // One finding fails the kernel, and the cases that follow can show more.
   for (int i = 0; i < kMostWaiting && !waiting_.empty() &&
                   result_.findings.empty() && !task_.shrinks_saved;
        ++i) {
-    const Lead next = std::move(waiting_.front());
+    const SeenFailure next = std::move(waiting_.front());
     waiting_.pop_front();
     is_settled &= InvestigateOne(next);
   }
@@ -117,33 +117,33 @@ bool Investigator::Investigate(const Lead& lead) {
   return is_settled;
 }
 
-bool Investigator::InvestigateOne(const Lead& lead) {
+bool Investigator::InvestigateOne(const SeenFailure& failure) {
   tries_.TakeRefused();
   // It holds the best case so far, which is saved if the run is interrupted.
   Finding finding = {.dtype = task_.stream.dtype,
-                     .subject = lead.failing(),
-                     .verdict = lead.verdict,
-                     .case_index = lead.index,
-                     .drawn_elements = lead.failing().InputElements(),
-                     .beyond_mark = lead.beyond_mark};
-  if (lead.twin) finding.invalid = lead.twin->how;
-  if (lead.source != nullptr) {
-    finding.shrunk_from = lead.source->path;
-    CaseFile file = lead.source->file;
-    file.content = lead.subject;
+                     .subject = failure.failing(),
+                     .verdict = failure.verdict,
+                     .case_index = failure.index,
+                     .drawn_elements = failure.failing().InputElements(),
+                     .beyond_mark = failure.beyond_mark};
+  if (failure.invalid_case) finding.invalid = failure.invalid_case->how;
+  if (failure.source != nullptr) {
+    finding.shrunk_from = failure.source->path;
+    CaseFile file = failure.source->file;
+    file.content = failure.subject;
     if (task_.shrinks_saved) {
       TakeMark(file, RelationOf(file, *task_.backend, *task_.kernel), finding);
     }
   }
-  const bool may_be_seen = seen_.Has(lead.verdict.property);
+  const bool may_be_seen = seen_.Has(failure.verdict.property);
   const size_t saved = result_.findings.size() + result_.known.size();
   try {
     CatchUp();
-    if (!lead.twin) return InvestigateValid(lead, finding);
-    InvestigateTwin(lead, finding);
+    if (!failure.invalid_case) return InvestigateValid(failure, finding);
+    InvestigateInvalid(failure, finding);
     return true;
   } catch (const Interrupted&) {
-    if (!may_be_seen && lead.had_whole_time_limit &&
+    if (!may_be_seen && failure.had_whole_time_limit &&
         result_.findings.size() + result_.known.size() == saved) {
       finding.cut_short = true;
       Save(finding, finding.subject, {finding.verdict, /*every_time=*/true});
@@ -153,36 +153,36 @@ bool Investigator::InvestigateOne(const Lead& lead) {
 }
 
 // Returns false if it turns out to be a fault that was seen before.
-bool Investigator::Shrink(Search& search, const Lead& lead) {
+bool Investigator::Shrink(Search& search, const SeenFailure& failure) {
   const DType dtype = task_.stream.dtype;
   // Stage one changes values as it goes, which could lead to another fault.
-  if (!search.cautious()) LowerChoices(search, lead.choices, dtype);
+  if (!search.cautious()) LowerChoices(search, failure.choices, dtype);
   ShrinkCase(search);
-  if (CountIfSeen(search, lead)) return false;
+  if (CountIfSeen(search, failure)) return false;
   ShrinkAndRedraw(search, dtype);
-  return !CountIfSeen(search, lead) &&
+  return !CountIfSeen(search, failure) &&
          !CountAs(seen_.MatchInOtherValues(
              search, tries_.Quickly(search.verdict().property)));
 }
 
-bool Investigator::InvestigateValid(const Lead& lead, Finding& finding) {
-  const Case& drawn = lead.subject;
-  const Verdict& first = lead.verdict;
+bool Investigator::InvestigateValid(const SeenFailure& failure, Finding& finding) {
+  const Case& drawn = failure.subject;
+  const Verdict& first = failure.verdict;
   if (first.property == Property::kHang && CountAs(seen_.MatchHang(drawn)))
     return true;
   const bool may_be_seen = seen_.Has(first.property);
   // Who brings a case wants its own fault, and not a simpler one.
   const bool cautious =
-      may_be_seen || (lead.source != nullptr && lead.choices.empty());
+      may_be_seen || (failure.source != nullptr && failure.choices.empty());
   enum class End : uint8_t { kSeen, kSaved, kStopped, kMisled };
   const auto shrink_by = [&](const TryCase& try_case, const Verdict& verdict) {
-    Search search(space_, NotingOtherFailures(try_case, lead), drawn, verdict,
+    Search search(space_, NotingOtherFailures(try_case, failure), drawn, verdict,
                   cautious, seen_.LeastExcess(verdict));
     const auto keep_best = absl::MakeCleanup([&] {
       finding.subject = search.best();
       finding.verdict = search.verdict();
     });
-    if (!Shrink(search, lead)) return End::kSeen;
+    if (!Shrink(search, failure)) return End::kSeen;
     if (tries_.stopped() && may_be_seen) return End::kStopped;
     finding.shrink_calls += search.calls();
     finding.worst = search.worst();
@@ -199,7 +199,7 @@ bool Investigator::InvestigateValid(const Lead& lead, Finding& finding) {
   if (end != End::kMisled) return end != End::kStopped;
   const auto again = tries_.Reproduce(drawn, first);
   if (!again) {
-    InvestigateUnsteady(lead, finding);
+    InvestigateUnsteady(failure, finding);
     return true;
   }
   // The fast tier, a short time limit or the kernel's own state misled us.
@@ -208,40 +208,40 @@ bool Investigator::InvestigateValid(const Lead& lead, Finding& finding) {
   return end != End::kStopped;
 }
 
-void Investigator::InvestigateTwin(const Lead& lead, Finding& finding) {
-  const Twin& drawn = *lead.twin;
-  const Verdict& first = lead.verdict;
+void Investigator::InvestigateInvalid(const SeenFailure& failure, Finding& finding) {
+  const InvalidCase& drawn = *failure.invalid_case;
+  const Verdict& first = failure.verdict;
   if (CountAs(seen_.MatchInvalid(drawn.how, first))) return;
   const auto [shrunk, calls] =
-      ShrinkTwin(space_, tries_.Quickly(first.property), lead.subject,
-                 lead.choices, drawn, first);
+      ShrinkInvalidCase(space_, tries_.Quickly(first.property), failure.subject,
+                 failure.choices, drawn, first);
   finding.shrink_calls = calls;
-  for (const Twin* twin : {&shrunk, &drawn}) {
-    if (const auto failure = tries_.Reproduce(twin->content, first)) {
-      finding.invalid = twin->how;
-      return Save(finding, twin->content, *failure);
+  for (const InvalidCase* invalid_case : {&shrunk, &drawn}) {
+    if (const auto failure = tries_.Reproduce(invalid_case->content, first)) {
+      finding.invalid = invalid_case->how;
+      return Save(finding, invalid_case->content, *failure);
     }
   }
-  InvestigateUnsteady(lead, finding);
+  InvestigateUnsteady(failure, finding);
 }
 
-void Investigator::InvestigateUnsteady(const Lead& lead, Finding& finding) {
-  const Case& c = lead.failing();
-  const Verdict& first = lead.verdict;
+void Investigator::InvestigateUnsteady(const SeenFailure& failure, Finding& finding) {
+  const Case& c = failure.failing();
+  const Verdict& first = failure.verdict;
   // Its call was cut short, so the kernel is to blame only if that recurs.
   const bool was_cut_off =
       first.killed_from_outside ||
-      (first.property == Property::kHang && !lead.had_whole_time_limit);
+      (first.property == Property::kHang && !failure.had_whole_time_limit);
   if (was_cut_off) {
     if (Verdict alone = tries_.Afresh(c); alone.failed()) {
-      Lead& other = waiting_.emplace_back(lead);
+      SeenFailure& other = waiting_.emplace_back(failure);
       other.verdict = std::move(alone);
       other.certainty = Certainty::kConfirmed;
       other.had_whole_time_limit = true;
       return;
     }
   } else if (first.property == Property::kAccuracy &&
-             lead.certainty == Certainty::kFastTier) {
+             failure.certainty == Certainty::kFastTier) {
     // The fast tier can fail what is right.
     worker_.Retire();
     if (worker_.Try(c, Certainty::kFastTier).FailsLike(first)) return;
@@ -249,7 +249,7 @@ void Investigator::InvestigateUnsteady(const Lead& lead, Finding& finding) {
   if (!first.killed_from_outside && CountAs(seen_.MatchUnsteady(c, first)))
     return;
   if (const auto shrunk = ShrinkSequence(
-          space_, tries_.InSequence(first.property), lead.history, c, first)) {
+          space_, tries_.InSequence(first.property), failure.history, c, first)) {
     const auto& [before, last] = shrunk->sequence;
     if (const auto failure = tries_.Reproduce(last, first, before)) {
       finding.before = before;

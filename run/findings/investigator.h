@@ -13,15 +13,15 @@
 
 #include "run/findings/baseline.h"
 #include "run/findings/seen_faults.h"
-#include "run/task.h"
+#include "run/findings/task.h"
 #include "run/findings/tries.h"
 #include "shrink/invalid_cases.h"
 
 namespace tc {
 
 // A failure as it was first seen.
-struct Lead {
-  const Case& failing() const { return twin ? twin->content : subject; }
+struct SeenFailure {
+  const Case& failing() const { return invalid_case ? invalid_case->content : subject; }
 
   Case subject;
   ChoiceSequence choices = {};  // Empty if it was not drawn.
@@ -30,7 +30,7 @@ struct Lead {
   bool had_whole_time_limit = true;
   History history = {};
   // If set, the subject passed, and this is what failed.
-  std::optional<Twin> twin = {};
+  std::optional<InvalidCase> invalid_case = {};
   // Where it came from: a drawn case's number, or else a file.
   std::optional<int64_t> index = {};
   const SavedCase* source = nullptr;
@@ -46,7 +46,7 @@ class Investigator {
   // Takes a finding as seen, with no need to run it.
   void Remember(Finding finding);
   // Returns false if it was stopped before it could tell whether this is new.
-  bool Investigate(const Lead& lead);
+  bool Investigate(const SeenFailure& failure);
   // Makes it a finding if the kernel fails far more often than its marks say.
   void CheckHowOftenItFails();
 
@@ -58,7 +58,7 @@ class Investigator {
   // In replay.cc.
   std::optional<std::string> Complete(CaseFile& file) const;
   Verdict RunSaved(const CaseFile& file, bool is_finding);
-  std::optional<Lead> ReplayOne(const SavedCase& saved);
+  std::optional<SeenFailure> ReplayOne(const SavedCase& saved);
   void NotePass(const SavedCase& saved, const Case& c, Relation relation);
   bool TakeMark(const CaseFile& file, Relation relation, Finding& finding);
   void ShrinkSaved(const SavedCase& saved, const CaseFile& completed,
@@ -68,15 +68,15 @@ class Investigator {
 
   void Record(Finding finding, const Case& completed);
   bool CountAs(Finding* seen);
-  bool CountIfSeen(const Search& search, const Lead& lead);
-  void LookPastMark(const Mark& mark, const Lead& lead);
-  TryCase NotingOtherFailures(TryCase try_case, const Lead& lead);
+  bool CountIfSeen(const Search& search, const SeenFailure& failure);
+  void LookPastMark(const Mark& mark, const SeenFailure& failure);
+  TryCase NotingOtherFailures(TryCase try_case, const SeenFailure& failure);
 
-  bool InvestigateOne(const Lead& lead);
-  bool Shrink(Search& search, const Lead& lead);
-  bool InvestigateValid(const Lead& lead, Finding& finding);
-  void InvestigateTwin(const Lead& lead, Finding& finding);
-  void InvestigateUnsteady(const Lead& lead, Finding& finding);
+  bool InvestigateOne(const SeenFailure& failure);
+  bool Shrink(Search& search, const SeenFailure& failure);
+  bool InvestigateValid(const SeenFailure& failure, Finding& finding);
+  void InvestigateInvalid(const SeenFailure& failure, Finding& finding);
+  void InvestigateUnsteady(const SeenFailure& failure, Finding& finding);
 
   // In saving.cc.
   Sampler SamplerFor(Property property);
@@ -92,7 +92,7 @@ class Investigator {
   SeenFaults seen_;
   std::set<std::filesystem::path> files_read_;
   // Failures that were met while another was looked into.
-  std::deque<Lead> waiting_;
+  std::deque<SeenFailure> waiting_;
 };
 
 }  // namespace tc

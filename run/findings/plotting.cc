@@ -96,15 +96,15 @@ class ErrorPlot {
 
   // Returns false if the kernel crashed or hung, and so is best left alone.
   bool Add(const Case& c) {
-    const Appraisals appraisals = worker_.Appraise(c);
-    if (appraisals.lost_worker) return false;
-    if (appraisals.outputs.empty() || !Is(*c.outputs[0].dtype, kFloat) ||
+    const ElementGrades grades = worker_.GradeElements(c);
+    if (grades.lost_worker) return false;
+    if (grades.outputs.empty() || !Is(*c.outputs[0].dtype, kFloat) ||
         !Is(c.inputs[0].dtype(), kFloat) ||
         c.inputs[0].shape() != c.outputs[0].shape) {
       return true;
     }
     for (int64_t i = 0; i < c.inputs[0].size(); ++i)
-      Add({c.inputs[0][i], appraisals.outputs[0][i]}, c.inputs[0].dtype());
+      Add({c.inputs[0][i], grades.outputs[0][i]}, c.inputs[0].dtype());
     return true;
   }
 
@@ -118,7 +118,7 @@ class ErrorPlot {
  private:
   void Add(const ErrorPoint& point, DType dtype) {
     constexpr int kBinsOfEachSign = 120;
-    const Appraisal& error = point.error;
+    const ElementGrade& error = point.error;
     if (std::isnan(point.input) ||
         (error.grade != Grade::kWrong && error.allowed_ulps == 0)) {
       return;
@@ -151,7 +151,7 @@ std::vector<ErrorPoint> PlotErrors(const Task& task, const KernelResult& result,
       }
     }
   }
-  for (int64_t i = 0; i < std::min(kCases, task.sweeps ? kCases : task.cases);
+  for (int64_t i = 0; i < std::min(kCases, task.is_exhaustive ? kCases : task.cases);
        ++i) {
     Choices choices(Combine(task.stream.seed, i),
                     std::min(kElements, task.stream.most_elements));
@@ -161,7 +161,7 @@ std::vector<ErrorPoint> PlotErrors(const Task& task, const KernelResult& result,
 }
 
 WrongMap MapOf(std::string name, const Shape& shape,
-               const std::vector<Appraisal>& elements) {
+               const std::vector<ElementGrade>& elements) {
   constexpr int64_t kMostColumns = 128;
   constexpr int64_t kMostRows = 48;
   const int64_t count = std::ssize(elements);
@@ -196,30 +196,30 @@ double PlaceOnAxis(double value, DType dtype) {
 
 std::optional<WrongMap> MapWrongElements(const Op& op, const Case& c,
                                          Worker& worker) {
-  const Appraisals appraisals = worker.Appraise(c);
-  for (size_t i = 0; i < appraisals.outputs.size(); ++i) {
-    const std::vector<Appraisal>& elements = appraisals.outputs[i];
-    if (std::ranges::count(elements, Grade::kWrong, &Appraisal::grade) > 0)
-      return MapOf(op.OutputName(i, c.inputs.size()), c.outputs[i].shape,
+  const ElementGrades grades = worker.GradeElements(c);
+  for (size_t i = 0; i < grades.outputs.size(); ++i) {
+    const std::vector<ElementGrade>& elements = grades.outputs[i];
+    if (std::ranges::count(elements, Grade::kWrong, &ElementGrade::grade) > 0)
+      return MapOf(op.schema.OutputName(i, c.inputs.size()), c.outputs[i].shape,
                    elements);
   }
   return std::nullopt;
 }
 
-Survey SurveyOf(const Task& task, int64_t end, const KernelResult& result,
+PlotData GatherPlotData(const Task& task, int64_t end, const KernelResult& result,
                 Worker& worker) {
   const CaseSpace& space = *task.drawing_space;
   CoverageCount coverage;
-  for (int64_t i = task.first_case; i < end && !task.sweeps; ++i) {
+  for (int64_t i = task.first_case; i < end && !task.is_exhaustive; ++i) {
     Choices choices = task.stream.ChoicesOf(i);
     coverage.Add(space, space.Draw(choices, task.stream.dtype));
   }
-  Survey survey = {coverage.counts()};
-  if (space.op().elementwise && Is(task.stream.dtype, kFloat) &&
+  PlotData plot_data = {coverage.counts()};
+  if (space.op().schema.elementwise && Is(task.stream.dtype, kFloat) &&
       task.first_case == 0) {
-    survey.errors = PlotErrors(task, result, worker);
+    plot_data.errors = PlotErrors(task, result, worker);
   }
-  return survey;
+  return plot_data;
 }
 
 }  // namespace tc

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "run/task.h"
+#include "run/findings/task.h"
 
 namespace tc {
 
@@ -14,7 +14,7 @@ std::optional<WrongMap> MapWrongElements(const Op& op, const Case& c,
                                          Worker& worker);
 
 // end is past the last case that the task has run.
-Survey SurveyOf(const Task& task, int64_t end, const KernelResult& result,
+PlotData GatherPlotData(const Task& task, int64_t end, const KernelResult& result,
                 Worker& worker);
 
 }  // namespace tc

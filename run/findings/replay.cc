@@ -4,6 +4,7 @@
 
 #include "corpus/store.h"
 #include "run/findings/investigator.h"
+#include "ops/space/invalid_draws.h"
 
 namespace tc {
 namespace {
@@ -76,7 +77,7 @@ void Investigator::NotePass(const SavedCase& saved, const Case& c,
   if (relation > Relation::kRenamed) return;
   if (!IsIntermittent(file)) {
     if (relation != Relation::kRenamed && (file.found || file.known))
-      result_.mended.push_back(saved.path);
+      result_.fixed.push_back(saved.path);
     return;
   }
   const std::optional<Property> property = PropertyNamed(file.found->property);
@@ -116,13 +117,13 @@ bool Investigator::TakeMark(const CaseFile& file, Relation relation,
 }
 
 // Gives a failure that must wait for all the marks.
-std::optional<Lead> Investigator::ReplayOne(const SavedCase& saved) {
+std::optional<SeenFailure> Investigator::ReplayOne(const SavedCase& saved) {
   const Relation relation =
       RelationOf(saved.file, *task_.backend, *task_.kernel);
   CaseFile file = saved.file;
   if (const auto reason = Complete(file)) {
     if (relation == Relation::kForeign && task_.cases > 0) return std::nullopt;
-    ++result_.tally.outside_contract;
+    ++result_.counts.outside_contract;
     result_.warnings.push_back(absl::StrCat(
         saved.path, " is skipped, being outside the contract: ", *reason));
     return std::nullopt;
@@ -130,8 +131,8 @@ std::optional<Lead> Investigator::ReplayOne(const SavedCase& saved) {
   const Case& c = file.content;
   const bool is_finding = relation <= Relation::kRenamed && file.found;
   const Verdict verdict = RunSaved(file, is_finding);
-  result_.tally.Add(verdict);
-  ++result_.tally.replayed;
+  result_.counts.Add(verdict);
+  ++result_.counts.replayed;
   if (task_.shrinks_saved && !file.invalid && file.before.empty()) {
     ShrinkSaved(saved, file, verdict);
     return std::nullopt;
@@ -169,17 +170,17 @@ std::optional<Lead> Investigator::ReplayOne(const SavedCase& saved) {
       (file.known || relation > Relation::kRenamed ||
        (is_finding && !MarkOf(space_.op(), file, c, verdict)));
   if (needs_own_file && !file.invalid) {
-    Lead lead = {.subject = c,
+    SeenFailure failure = {.subject = c,
                  .verdict = verdict,
                  .source = &saved,
                  .beyond_mark = finding.beyond_mark};
-    lead.history.Add(CountOf(file.before),
+    failure.history.Add(CountOf(file.before),
                      [before = file.before](int64_t step, EarlierCases& cases) {
                        auto one = before.begin();
                        for (; step >= one->times; ++one) step -= one->times;
                        cases.push_back({one->content, 1, one->is_invalid});
                      });
-    return lead;
+    return failure;
   }
   Explain(finding, c, nullptr);
   Record(std::move(finding), c);
@@ -187,30 +188,30 @@ std::optional<Lead> Investigator::ReplayOne(const SavedCase& saved) {
 }
 
 void Investigator::Replay(const std::vector<const SavedCase*>& saved) {
-  std::vector<Lead> leads;
+  std::vector<SeenFailure> failures;
   for (const SavedCase* one : saved) {
-    if (auto lead = ReplayOne(*one)) leads.push_back(*std::move(lead));
+    if (auto failure = ReplayOne(*one)) failures.push_back(*std::move(failure));
   }
-  for (const Lead& lead : leads) {
+  for (const SeenFailure& failure : failures) {
     if (task_.cases > 0) {
-      Investigate(lead);
+      Investigate(failure);
       continue;
     }
-    const Case& c = lead.subject;
-    const CaseFile& file = lead.source->file;
+    const Case& c = failure.subject;
+    const CaseFile& file = failure.source->file;
     const Finding* seen = file.before.empty()
-                              ? seen_.MatchShrunk(c, lead.verdict)
-                              : seen_.MatchUnsteady(c, lead.verdict);
+                              ? seen_.MatchShrunk(c, failure.verdict)
+                              : seen_.MatchUnsteady(c, failure.verdict);
     Finding finding = {.dtype = task_.stream.dtype,
                        .subject = space_.StandingAlone(c),
-                       .verdict = lead.verdict,
-                       .file = lead.source->path,
+                       .verdict = failure.verdict,
+                       .file = failure.source->path,
                        .before = file.before};
     if (seen != nullptr && seen->known) {
       finding.known = seen->known;
       finding.mark = seen->mark;
     } else {
-      finding.beyond_mark = lead.beyond_mark;
+      finding.beyond_mark = failure.beyond_mark;
     }
     Explain(finding, c, nullptr);
     Record(std::move(finding), c);
@@ -220,17 +221,17 @@ void Investigator::Replay(const std::vector<const SavedCase*>& saved) {
 void Investigator::ShrinkSaved(const SavedCase& saved,
                                const CaseFile& completed,
                                const Verdict& verdict) {
-  Lead lead = {.subject = completed.content,
+  SeenFailure failure = {.subject = completed.content,
                .choices = saved.choices,
                .verdict = verdict,
                .history = worker_.history(),
                .source = &saved};
-  if (verdict.passed() && saved.twin_seed) {
-    lead.twin = TwinOf(space_, lead.subject, *saved.twin_seed);
-    if (lead.twin) lead.verdict = tries_.Afresh(lead.twin->content);
+  if (verdict.passed() && saved.invalid_case_seed) {
+    failure.invalid_case = DrawInvalidCase(space_, failure.subject, *saved.invalid_case_seed);
+    if (failure.invalid_case) failure.verdict = tries_.Afresh(failure.invalid_case->content);
   }
-  if (lead.verdict.failed()) {
-    Investigate(lead);
+  if (failure.verdict.failed()) {
+    Investigate(failure);
   } else {
     result_.warnings.push_back(saved.path +
                                " does not fail, so there is nothing to shrink");
@@ -247,19 +248,19 @@ bool Investigator::CatchUp() {
   // The run has spoken of the bad files that were there when it began.
   std::vector<std::string> errors;
   const size_t before = result_.findings.size() + result_.known.size();
-  const size_t mended = result_.mended.size();
+  const size_t fixed = result_.fixed.size();
   for (const SavedCase& saved : ReadSavedCases(files, errors)) {
     const Case& c = saved.file.content;
     if (c.op != space_.op().name ||
         space_.DataType(FormOf(c)) != task_.stream.dtype) {
       continue;
     }
-    if (std::optional<Lead> lead = ReplayOne(saved)) {
-      lead->source = nullptr;
-      waiting_.push_back(*std::move(lead));
+    if (std::optional<SeenFailure> failure = ReplayOne(saved)) {
+      failure->source = nullptr;
+      waiting_.push_back(*std::move(failure));
     }
   }
-  result_.mended.resize(mended);  // A new one that passes fails only by chance.
+  result_.fixed.resize(fixed);  // A new one that passes fails only by chance.
   return result_.findings.size() + result_.known.size() > before;
 }
 

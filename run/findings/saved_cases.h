@@ -21,7 +21,7 @@ struct SavedCase {
   CaseFile file;
   // Of one that was drawn from a fuzzer's bytes.
   ChoiceSequence choices = {};
-  std::optional<uint64_t> twin_seed = {};
+  std::optional<uint64_t> invalid_case_seed = {};
 };
 
 // Checks a file's case, and those before it, against their op.

@@ -24,7 +24,7 @@ Sampler Investigator::SamplerFor(Property property) {
   };
   // One who asks for few cases has a kernel that is slow.
   return {space_, task_.stream.dtype, try_case,
-          task_.cases > 0 && !task_.sweeps ? task_.cases : INT64_MAX};
+          task_.cases > 0 && !task_.is_exhaustive ? task_.cases : INT64_MAX};
 }
 
 void Investigator::CheckHowOftenItFails() {
@@ -53,7 +53,7 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   const bool is_loud =
       task_.worker.shows_stderr && property >= Property::kCrash;
   if (finding.invalid || !finding.before.empty() || is_loud) return;
-  if (task_.surveys && property <= Property::kMemory)
+  if (task_.wants_plots && property <= Property::kMemory)
     finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
   const auto start = std::chrono::steady_clock::now();
   // If the case passes as it is, any change would seem to explain it.

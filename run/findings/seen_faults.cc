@@ -74,7 +74,7 @@ Finding* SeenFaults::MatchInOtherValues(const Search& search,
                                         const TryCase& try_case) {
   constexpr int kTries = 30;
   const Fingerprint print(space_, search.best(), search.verdict());
-  if (print.size == Fingerprint::Size::kLeast && space_.op().elementwise &&
+  if (print.size == Fingerprint::Size::kLeast && space_.op().schema.elementwise &&
       print.plain_layouts) {
     return nullptr;
   }

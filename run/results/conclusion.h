@@ -10,14 +10,14 @@
 namespace tc {
 
 // Why the drawn cases that a kernel took say too little, if they do.
-std::optional<std::string> DoubtOfChecks(const Tally& tally);
+std::optional<std::string> DoubtOfChecks(const Counts& counts);
 
-std::optional<std::string> DoubtOfDeclines(const Tally& tally);
+std::optional<std::string> DoubtOfDeclines(const Counts& counts);
 
 // Sets each dtype's status, and adds to the kernel's doubts or gives it a
-// reason to be skipped. A shard of a sweep may hold only values that say
-// little.
-void Conclude(KernelResult& kernel, bool is_shard_of_sweep);
+// reason to be skipped. A shard of an exhaustive run may hold only values that
+// say little.
+void Conclude(KernelResult& kernel, bool is_exhaustive_shard);
 
 }  // namespace tc
 

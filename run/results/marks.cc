@@ -24,7 +24,7 @@ constexpr int64_t kMostShrinkage = 4;
 
 // Where terms meet they may cancel, so no sample comes near the worst error.
 double GrowthOf(const Op& op) {
-  return op.elementwise ? kMostGrowthOverBaseline : kMostGrowth;
+  return op.schema.elementwise ? kMostGrowthOverBaseline : kMostGrowth;
 }
 
 // "1.5" or "1.5-2i"
@@ -52,7 +52,7 @@ std::optional<Mismatch> MismatchIn(const std::string& message, const Op& op,
   const std::string name = message.substr(0, message.find_first_of("[ "));
   size_t output = 0;
   while (output < c.outputs.size() &&
-         op.OutputName(output, c.inputs.size()) != name) {
+         op.schema.OutputName(output, c.inputs.size()) != name) {
     ++output;
   }
   const std::vector<Scalar> got = PartsIn(after(" = "));

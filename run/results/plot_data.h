@@ -37,10 +37,10 @@ struct ErrorPoint {
   auto fields() { return std::tie(input, error); }
 
   double input = 0;
-  Appraisal error = {};
+  ElementGrade error = {};
 };
 
-struct Survey {
+struct PlotData {
   auto fields() { return std::tie(coverage, errors); }
 
   std::vector<Covered> coverage = {};   // Always the same traits, in one order.

@@ -31,7 +31,7 @@ bool RunResult::CannotRunHere() const {
   return !kernels.empty() &&
          std::ranges::all_of(kernels, [](const KernelResult& kernel) {
            return kernel.status() == Status::kSkipped &&
-                  kernel.tally.cannot_run_here();
+                  kernel.counts.cannot_run_here();
          });
 }
 

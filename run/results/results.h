@@ -7,9 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "kernel/verdict.h"
+#include "props/counts.h"
 #include "run/results/marks.h"
 #include "run/results/plot_data.h"
-#include "kernel/verdict.h"
 #include "tensor/case.h"
 
 namespace tc {
@@ -81,8 +82,8 @@ struct DTypeResult {
   bool was_to_draw = false;  // And not only to replay.
   // Unless it has findings.
   Status status = Status::kPassed;
-  Tally tally = {};
-  Survey survey = {};
+  Counts counts = {};
+  PlotData plot_data = {};
 };
 
 // Of one kernel, or of one of its dtypes.
@@ -97,24 +98,24 @@ struct KernelResult {
   std::string reason() const;
 
   auto fields() {
-    return std::tie(name, op, tally, seconds, findings, known, mended, warnings,
-                    doubts, errors, survey);
+    return std::tie(name, op, counts, seconds, findings, known, fixed, warnings,
+                    doubts, errors, plot_data);
   }
 
   std::string name = {};
   std::string op = {};
-  Tally tally = {};
+  Counts counts = {};
   double seconds = 0;
   std::vector<Finding> findings = {};
   std::vector<Finding> known = {};
-  std::vector<std::string> mended = {};  // Files.
+  std::vector<std::string> fixed = {};  // Files.
   std::vector<std::string> warnings = {};
   // Why too little was checked to say that it passed.
   std::vector<std::string> doubts = {};
   std::vector<std::string> errors = {};
   std::string reason_to_skip = {};
   std::optional<Exploration> exploration = {};
-  Survey survey = {};                    // Of a task.
+  PlotData plot_data = {};               // Of a task.
   std::vector<DTypeResult> dtypes = {};  // Of a whole kernel.
 };
 

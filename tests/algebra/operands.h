@@ -1,6 +1,6 @@
 // What the algebraic properties draw, and how they compare.
-#ifndef PROPS_ALGEBRA_OPERANDS_H_
-#define PROPS_ALGEBRA_OPERANDS_H_
+#ifndef TESTS_ALGEBRA_OPERANDS_H_
+#define TESTS_ALGEBRA_OPERANDS_H_
 
 #include <gtest/gtest.h>
 #include <tensorcheck/op.h>
@@ -92,4 +92,4 @@ inline std::vector<tc::Shape> MatmulShapes(tc::Choices& choices) {
 
 }  // namespace algebra
 
-#endif  // PROPS_ALGEBRA_OPERANDS_H_
+#endif  // TESTS_ALGEBRA_OPERANDS_H_

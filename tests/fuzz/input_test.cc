@@ -16,7 +16,7 @@ namespace {
 
 CaseSpace SpaceOf(const Op& op) {
   return {op,
-          {.dtypes = op.DTypesAmong(op.kinds),
+          {.dtypes = op.schema.DTypesAmong(op.schema.kinds),
            .max_elements = 256,
            .layouts = {"strided", "expanded", "reversed", "strided_output",
                        "unaligned", "in_place"},
@@ -92,7 +92,7 @@ TEST(FuzzInput, APatchPutsInItsExactValueUnlessTheContractForbidsIt) {
 TEST(FuzzInput, ItsBytesAreFixed) {
   using std::string_literals::operator""s;
   const FuzzInput input = {.key = KeyOf("k", f32),
-                           .twin_seed = 2,
+                           .invalid_case_seed = 2,
                            .patches = {{1, 2, 3, 4}},
                            .choices = {{0, 0}, {300, 4, ChoiceKind::kExtent}}};
   EXPECT_EQ(ToBytes(input).substr(5),

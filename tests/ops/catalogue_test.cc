@@ -46,7 +46,7 @@ TEST(Aliases, EachNamesOneOp) {
   std::set<std::string> seen;
   for (const Op* op : Catalogue()) {
     EXPECT_TRUE(seen.insert(op->name).second) << op->name;
-    for (const std::string& alias : op->aliases) {
+    for (const std::string& alias : op->listing.aliases) {
       EXPECT_TRUE(seen.insert(alias).second) << alias;
       EXPECT_EQ(FindOp(alias), op) << alias;
     }
@@ -115,7 +115,7 @@ TEST(EveryFamily, DrawsScalarsEmptyTensorsAndTheHighestRank) {
 
 TEST(SpecialFunctions, AreMostlyDrawnInsideTheirDomains) {
   for (const Op* op : Catalogue()) {
-    if (op->family != "special" || op->primal != nullptr) continue;
+    if (op->listing.family != "special" || op->primal != nullptr) continue;
     int64_t nans = 0;
     int64_t all = 0;
     for (const Case& c : Drawn(op->name, {.dtypes = {f32}})) {

@@ -20,9 +20,9 @@ using Formula = std::function<Expr(const Inputs&, const Attrs&)>;
 Expr First(const Inputs& in, const Attrs&) { return in[0]; }
 
 // Judges y for an f32 op whose inputs have rank 1, and whose output rank 0.
-std::string VerdictOn(const Formula& formula,
-                      const std::vector<std::vector<double>>& inputs,
-                      double y) {
+std::string VerdictOnDefined(const Formula& formula,
+                             const std::vector<std::vector<double>>& inputs,
+                             double y) {
   Case c;
   for (const auto& row : inputs)
     c.inputs.push_back(MakeTensor(f32, {std::ssize(row)}, row));
@@ -39,20 +39,22 @@ TEST(OwnBounds, LetABiasJoinASumAnywhere) {
   };
   // Each 1 is lost in turn if the bias comes first.
   const std::vector<double> ones(64, 1);
-  EXPECT_EQ(VerdictOn(biased, {ones, {0x1p24}}, 0x1p24), "right");
-  EXPECT_EQ(VerdictOn(biased, {ones, {0x1p24}}, 0x1p24 - 128), "wrong");
-  EXPECT_EQ(VerdictOn(biased, {ones, {0x1p23}}, 0x1p23 + 63), "wrong");
+  EXPECT_EQ(VerdictOnDefined(biased, {ones, {0x1p24}}, 0x1p24), "right");
+  EXPECT_EQ(VerdictOnDefined(biased, {ones, {0x1p24}}, 0x1p24 - 128), "wrong");
+  EXPECT_EQ(VerdictOnDefined(biased, {ones, {0x1p23}}, 0x1p23 + 63), "wrong");
 }
 
 TEST(OwnBounds, LetFactorsMeetInAnyOrder) {
   const Formula product = [](const Inputs& in, const Attrs&) {
     return in[0] * in[1] * in[2];
   };
-  EXPECT_EQ(VerdictOn(product, {{0x1p100}, {0x1p-100}, {0x1p-100}}, 0),
+  EXPECT_EQ(VerdictOnDefined(product, {{0x1p100}, {0x1p-100}, {0x1p-100}}, 0),
             "right");
-  EXPECT_EQ(VerdictOn(product, {{0x1p100}, {0x1p-100}, {0x1p100}}, kInfinity),
-            "unjudged");
-  EXPECT_EQ(VerdictOn(product, {{0x1p100}, {0x1p-60}, {0x1p-60}}, 0), "wrong");
+  EXPECT_EQ(
+      VerdictOnDefined(product, {{0x1p100}, {0x1p-100}, {0x1p100}}, kInfinity),
+      "unjudged");
+  EXPECT_EQ(VerdictOnDefined(product, {{0x1p100}, {0x1p-60}, {0x1p-60}}, 0),
+            "wrong");
 }
 
 TEST(OwnBounds, RoundOnlyWhereTheReferenceSays) {
@@ -63,10 +65,10 @@ TEST(OwnBounds, RoundOnlyWhereTheReferenceSays) {
     return RoundedTo(in[0], bf16) * in[1];
   };
   const std::vector<std::vector<double>> inputs = {{1 + 0x1p-10}, {3}};
-  EXPECT_EQ(VerdictOn(plain, inputs, 3), "wrong");
-  EXPECT_EQ(VerdictOn(rounded, inputs, 3), "right");
-  EXPECT_EQ(VerdictOn(rounded, inputs, 3 + 0x3p-10), "right");
-  EXPECT_EQ(VerdictOn(rounded, inputs, 3 + 0x3p-7), "wrong");
+  EXPECT_EQ(VerdictOnDefined(plain, inputs, 3), "wrong");
+  EXPECT_EQ(VerdictOnDefined(rounded, inputs, 3), "right");
+  EXPECT_EQ(VerdictOnDefined(rounded, inputs, 3 + 0x3p-10), "right");
+  EXPECT_EQ(VerdictOnDefined(rounded, inputs, 3 + 0x3p-7), "wrong");
 }
 
 TEST(OwnBounds, LetAKernelRoundAConstant) {
@@ -75,7 +77,7 @@ TEST(OwnBounds, LetAKernelRoundAConstant) {
   };
   for (int i = 1; i < 100; ++i) {
     const auto x = static_cast<float>(i);
-    EXPECT_EQ(VerdictOn(tenth, {{x}}, x * 0.1f), "right") << x;
+    EXPECT_EQ(VerdictOnDefined(tenth, {{x}}, x * 0.1f), "right") << x;
   }
 }
 
@@ -87,9 +89,10 @@ TEST(OwnBounds, CarryAnErrorThroughEveryFunction) {
     const auto at = [&](double x) {
       return Evaluate(name, {MakeTensor(f32, {}, {x})})[0][0];
     };
-    EXPECT_EQ(VerdictOn(of_sum, {{4097}, {0x1p-13}}, at(4097)), "right")
+    EXPECT_EQ(VerdictOnDefined(of_sum, {{4097}, {0x1p-13}}, at(4097)), "right")
         << name;
-    EXPECT_EQ(VerdictOn(of_sum, {{4097}, {0x1p-13}}, at(4097.25)), "wrong")
+    EXPECT_EQ(VerdictOnDefined(of_sum, {{4097}, {0x1p-13}}, at(4097.25)),
+              "wrong")
         << name;
   }
 }
@@ -98,27 +101,27 @@ TEST(OwnBounds, LetACloseComparisonGoEitherWay) {
   const Formula gated = [](const Inputs& in, const Attrs&) {
     return Apply("where", {Apply("greater", {in[0] + in[1], 1}), 5, 7});
   };
-  EXPECT_EQ(VerdictOn(gated, {{1}, {0x1p-30}}, 5), "right");
-  EXPECT_EQ(VerdictOn(gated, {{1}, {0x1p-30}}, 7), "right");
-  EXPECT_EQ(VerdictOn(gated, {{1}, {0.5}}, 7), "wrong");
+  EXPECT_EQ(VerdictOnDefined(gated, {{1}, {0x1p-30}}, 5), "right");
+  EXPECT_EQ(VerdictOnDefined(gated, {{1}, {0x1p-30}}, 7), "right");
+  EXPECT_EQ(VerdictOnDefined(gated, {{1}, {0.5}}, 7), "wrong");
 }
 
 TEST(OwnBounds, LeaveAStepUnjudgedWhereItsOpIs) {
   const Formula gated = [](const Inputs& in, const Attrs&) {
     return Apply("silu", {in[0]}) * in[1];
   };
-  EXPECT_EQ(VerdictOn(gated, {{-kInfinity}, {1}}, kNan), "unjudged");
+  EXPECT_EQ(VerdictOnDefined(gated, {{-kInfinity}, {1}}, kNan), "unjudged");
   // A kernel may multiply these two before it applies the gate.
-  EXPECT_EQ(VerdictOn(gated, {{-0x1p127}, {2}}, kNan), "unjudged");
-  EXPECT_EQ(VerdictOn(gated, {{-0x1p100}, {2}}, kNan), "wrong");
+  EXPECT_EQ(VerdictOnDefined(gated, {{-0x1p127}, {2}}, kNan), "unjudged");
+  EXPECT_EQ(VerdictOnDefined(gated, {{-0x1p100}, {2}}, kNan), "wrong");
 }
 
 TEST(OwnBounds, LetAFactorGoIntoASum) {
   const Formula scaled = [](const Inputs& in, const Attrs&) {
     return Apply("sum", {in[0]}, {{"axes", 0}}) * in[1];
   };
-  EXPECT_EQ(VerdictOn(scaled, {{6, -7, 1}, {0.3}}, 0x1p-24), "right");
-  EXPECT_EQ(VerdictOn(scaled, {{6, -7, 1}, {0.3}}, 0x1p-16), "wrong");
+  EXPECT_EQ(VerdictOnDefined(scaled, {{6, -7, 1}, {0.3}}, 0x1p-24), "right");
+  EXPECT_EQ(VerdictOnDefined(scaled, {{6, -7, 1}, {0.3}}, 0x1p-16), "wrong");
 }
 
 TEST(OwnBounds, TakeEitherSideOfAKinkThatWhereMakes) {
@@ -127,10 +130,10 @@ TEST(OwnBounds, TakeEitherSideOfAKinkThatWhereMakes) {
         Apply("where", {Apply("greater", {in[0], 0}), in[0], in[0] * 0.25});
     return Gradients({leaky}, {in[1]}, {in[0]})[0];
   };
-  EXPECT_EQ(VerdictOn(slope, {{0}, {1}}, 1), "right");
-  EXPECT_EQ(VerdictOn(slope, {{0}, {1}}, 0.25), "right");
-  EXPECT_EQ(VerdictOn(slope, {{0}, {1}}, 2), "wrong");
-  EXPECT_EQ(VerdictOn(slope, {{-1}, {1}}, 1), "wrong");
+  EXPECT_EQ(VerdictOnDefined(slope, {{0}, {1}}, 1), "right");
+  EXPECT_EQ(VerdictOnDefined(slope, {{0}, {1}}, 0.25), "right");
+  EXPECT_EQ(VerdictOnDefined(slope, {{0}, {1}}, 2), "wrong");
+  EXPECT_EQ(VerdictOnDefined(slope, {{-1}, {1}}, 1), "wrong");
 }
 
 TEST(OwnBounds, LetAFlashKernelDivideLast) {
@@ -139,17 +142,17 @@ TEST(OwnBounds, LetAFlashKernelDivideLast) {
         Apply("softmax", {Reshape(in[0], {1, -1})}, {{"axis", -1}});
     return Apply("matmul", {weights, Reshape(in[1], {-1, 1})});
   };
-  EXPECT_EQ(VerdictOn(attend, {{0, 0}, {0x1p127, 0x1p127}}, kInfinity),
+  EXPECT_EQ(VerdictOnDefined(attend, {{0, 0}, {0x1p127, 0x1p127}}, kInfinity),
             "unjudged");
-  EXPECT_EQ(VerdictOn(attend, {{0, 0}, {1, 3}}, 2), "right");
-  EXPECT_EQ(VerdictOn(attend, {{0, 0}, {1, 3}}, 2.0001), "wrong");
+  EXPECT_EQ(VerdictOnDefined(attend, {{0, 0}, {1, 3}}, 2), "right");
+  EXPECT_EQ(VerdictOnDefined(attend, {{0, 0}, {1, 3}}, 2.0001), "wrong");
 }
 
 // Each case and its right result must be accepted, and few go unjudged.
 void ExpectUsable(const Op& op) {
   SCOPED_TRACE(op.name);
   const CaseSpace space(op, {.dtypes = {f32}, .max_elements = 512});
-  Tally tally;
+  Counts counts;
   for (int seed = 0; seed < 60; ++seed) {
     Choices choices(seed, 300);
     Case c = space.Draw(choices, f32);
@@ -157,9 +160,9 @@ void ExpectUsable(const Op& op) {
     const Verdict verdict =
         JudgeOutputs(space, c, RightOutputs(op, c), Certainty::kConfirmed);
     EXPECT_FALSE(verdict.failed()) << verdict.message;
-    tally.Add(verdict);
+    counts.Add(verdict);
   }
-  EXPECT_LT(10 * tally.unjudged, tally.elements);
+  EXPECT_LT(10 * counts.unjudged, counts.elements);
 }
 
 TEST(OwnOps, HaveCasesAndGradients) {

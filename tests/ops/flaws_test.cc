@@ -15,16 +15,17 @@ namespace {
 
 using Rules = std::set<std::string>;
 
-// Calls visit(valid, twin) for every flaw of some drawn cases.
+// Calls visit(valid, invalid) for every violation of some drawn cases.
 template <typename Visit>
-void ForEachTwin(const CaseSpace& space, int cases, Visit visit) {
+void ForEachInvalidCase(const CaseSpace& space, int cases, Visit visit) {
   const std::vector<DType>& dtypes = space.contract().dtypes;
   for (int i = 0; i < cases; ++i) {
     Choices choices(i, 60);
     const Case valid = space.Draw(choices, dtypes[i % dtypes.size()]);
-    for (Flaw flaw : FlawsOf(space.op(), valid.inputs.size())) {
-      flaw.place = i;
-      if (const auto twin = Break(space, valid, flaw)) visit(valid, *twin);
+    for (Violation violation : ViolationsOf(space.op(), valid.inputs.size())) {
+      violation.place = i;
+      if (const auto invalid_case = Break(space, valid, violation))
+        visit(valid, *invalid_case);
     }
   }
 }
@@ -33,68 +34,76 @@ Rules RulesOf(const std::string& op, Contract contract = {}) {
   contract.dtypes = {f32};
   contract.validates = true;
   Rules rules;
-  ForEachTwin(
-      CaseSpace(RequireOp(op), contract), 100,
-      [&](const Case&, const Twin& twin) { rules.emplace(RuleIn(twin.how)); });
+  ForEachInvalidCase(CaseSpace(RequireOp(op), contract), 100,
+                     [&](const Case&, const InvalidCase& invalid_case) {
+                       rules.emplace(RuleIn(invalid_case.how));
+                     });
   return rules;
 }
 
-int CountDifferences(const Case& valid, const Case& twin) {
+int CountDifferences(const Case& valid, const Case& invalid_case) {
   int count = 0;
   for (const auto& [name, attr] : valid.attrs) {
-    count += twin.attrs.at(name) != attr;
+    count += invalid_case.attrs.at(name) != attr;
   }
   for (size_t i = 0; i < valid.inputs.size(); ++i) {
-    count += twin.inputs[i] != valid.inputs[i];
+    count += invalid_case.inputs[i] != valid.inputs[i];
   }
   return count;
 }
 
-// It must be invalid for its one flaw, and come back from a file as it was.
-void ExpectOneFlaw(const CaseSpace& space, const Case& valid,
-                   const Twin& twin) {
-  const Case alone = space.StandingAlone(twin.content);
+// It must be invalid for its one violation, and come back from a file as it
+// was.
+void ExpectOneViolation(const CaseSpace& space, const Case& valid,
+                        const InvalidCase& invalid_case) {
+  const Case alone = space.StandingAlone(invalid_case.content);
   const std::string text =
-      FormatCaseFile({.content = alone, .invalid = twin.how});
+      FormatCaseFile({.content = alone, .invalid = invalid_case.how});
   SCOPED_TRACE(text.substr(0, 1000));
   EXPECT_TRUE(IsValid({valid.op, valid.attrs, valid.inputs}));
-  EXPECT_EQ(CountDifferences(valid, twin.content), 1);
-  EXPECT_TRUE(twin.content.outputs.empty() && !twin.content.in_place);
+  EXPECT_EQ(CountDifferences(valid, invalid_case.content), 1);
+  EXPECT_TRUE(invalid_case.content.outputs.empty() &&
+              !invalid_case.content.in_place);
   CaseFile file = ParseCaseFile(text);
-  EXPECT_EQ(file.invalid, twin.how);
+  EXPECT_EQ(file.invalid, invalid_case.how);
   EXPECT_FALSE(IsValid(file.content));
   ASSERT_NO_THROW(NormalizeInvalid(file.content));
   EXPECT_TRUE(space.StandingAlone(file.content) == alone);
   EXPECT_EQ(space.Excludes(file.content), std::nullopt);
 }
 
-class FlawsOfEveryOp : public testing::TestWithParam<std::string> {};
+class ViolationsOfEveryOp : public testing::TestWithParam<std::string> {};
 
-TEST_P(FlawsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
-  // A gradient's flaws are checked with its op's, to keep the tests few.
+TEST_P(ViolationsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
+  // A gradient's violations are checked with its op's, to keep the tests few.
   for (const char* order : {"", ".vjp", ".vjp.vjp"}) {
     const Op* op = FindOp(GetParam() + order);
     if (op == nullptr) continue;
-    const CaseSpace loose(*op, {.dtypes = op->DTypesAmong(op->kinds),
-                                .max_elements = 256,
-                                .layouts = {"strided", "expanded", "reversed",
-                                            "unaligned", "in_place"},
-                                .validates = true});
-    ForEachTwin(loose, 8, [&](const Case& valid, const Twin& twin) {
-      ExpectOneFlaw(loose, valid, twin);
-    });
-    const CaseSpace picky(*op, Picky(*op, {.dtypes = op->DTypesAmong(op->kinds),
-                                           .max_elements = 128,
-                                           .validates = true}));
-    ForEachTwin(picky, 4, [&](const Case& valid, const Twin& twin) {
-      ExpectOneFlaw(picky, valid, twin);
-      const Shape& shape = twin.content.inputs[0].shape();
-      EXPECT_TRUE(picky.contract().dims.empty() || shape.empty() ||
-                  shape.back() % 4 == 0);
-      for (const Tensor& x : twin.content.inputs) {
-        EXPECT_TRUE(x.size() > 0 && x.size() <= 128 && x.layout() == Layout());
-      }
-    });
+    const CaseSpace loose(
+        *op, {.dtypes = op->schema.DTypesAmong(op->schema.kinds),
+              .max_elements = 256,
+              .layouts = {"strided", "expanded", "reversed", "unaligned",
+                          "in_place"},
+              .validates = true});
+    ForEachInvalidCase(loose, 8,
+                       [&](const Case& valid, const InvalidCase& invalid_case) {
+                         ExpectOneViolation(loose, valid, invalid_case);
+                       });
+    const CaseSpace picky(
+        *op, Picky(*op, {.dtypes = op->schema.DTypesAmong(op->schema.kinds),
+                         .max_elements = 128,
+                         .validates = true}));
+    ForEachInvalidCase(
+        picky, 4, [&](const Case& valid, const InvalidCase& invalid_case) {
+          ExpectOneViolation(picky, valid, invalid_case);
+          const Shape& shape = invalid_case.content.inputs[0].shape();
+          EXPECT_TRUE(picky.contract().dims.empty() || shape.empty() ||
+                      shape.back() % 4 == 0);
+          for (const Tensor& x : invalid_case.content.inputs) {
+            EXPECT_TRUE(x.size() > 0 && x.size() <= 128 &&
+                        x.layout() == Layout());
+          }
+        });
   }
 }
 
@@ -106,11 +115,11 @@ std::vector<std::string> PrimalNames() {
   return names;
 }
 
-INSTANTIATE_TEST_SUITE_P(Catalogue, FlawsOfEveryOp,
+INSTANTIATE_TEST_SUITE_P(Catalogue, ViolationsOfEveryOp,
                          testing::ValuesIn(PrimalNames()),
                          [](const auto& test) { return test.param; });
 
-TEST(Flaws, BreakTheRulesThatTheOpTableStates) {
+TEST(Violations, BreakTheRulesThatTheOpTableStates) {
   EXPECT_EQ(RulesOf("exp"), Rules());
   EXPECT_EQ(RulesOf("exp.vjp"), Rules({"dy has the wrong shape"}));
   EXPECT_EQ(RulesOf("where"), Rules({"the shapes do not broadcast"}));
@@ -153,7 +162,7 @@ Rules RulesOfAUsersOp() {
   return RulesOf("lookup");
 }
 
-TEST(Flaws, OfAUsersOpLeaveItsIntegersAlone) {
+TEST(Violations, OfAUsersOpLeaveItsIntegersAlone) {
   const Rules expected = {"ids is out of bounds", "the dim m disagrees",
                           "the dim 2*d does not divide"};
   // In a child, which keeps the op out of other tests' catalogue.
@@ -161,7 +170,7 @@ TEST(Flaws, OfAUsersOpLeaveItsIntegersAlone) {
               testing::ExitedWithCode(0), "");
 }
 
-TEST(Flaws, LeaveAloneWhatTheContractPromises) {
+TEST(Violations, LeaveAloneWhatTheContractPromises) {
   EXPECT_EQ(RulesOf("softmax", {.attrs = {{"axis", {0, -1}}}}), Rules());
   EXPECT_EQ(RulesOf("add.vjp", {.broadcast = false}), Rules());
   EXPECT_EQ(RulesOf("matmul.vjp", {.broadcast = false}),
@@ -177,7 +186,7 @@ TEST(Flaws, LeaveAloneWhatTheContractPromises) {
             Rules({"strides is too small", "window is too small"}));
 }
 
-TEST(Flaws, GiveOnlyIndicesThatTheirDTypeHolds) {
+TEST(Violations, GiveOnlyIndicesThatTheirDTypeHolds) {
   const auto indices = [](DType dtype) {
     const CaseSpace space(RequireOp("take"),
                           {.dtypes = {f32},
@@ -186,12 +195,13 @@ TEST(Flaws, GiveOnlyIndicesThatTheirDTypeHolds) {
                            .dims = {{"n", {.in = {5}}}},
                            .validates = true});
     std::set<double> wrong;
-    ForEachTwin(space, 20, [&](const Case&, const Twin& twin) {
-      const Tensor& x = twin.content.inputs[1];
-      for (int64_t i = 0; i < x.size(); ++i) {
-        if (x[i] < -5 || x[i] >= 5) wrong.insert(x[i]);
-      }
-    });
+    ForEachInvalidCase(space, 20,
+                       [&](const Case&, const InvalidCase& invalid_case) {
+                         const Tensor& x = invalid_case.content.inputs[1];
+                         for (int64_t i = 0; i < x.size(); ++i) {
+                           if (x[i] < -5 || x[i] >= 5) wrong.insert(x[i]);
+                         }
+                       });
     return wrong;
   };
   EXPECT_EQ(indices(i64), std::set<double>({-6, 5, 0x1p32 + 4}));

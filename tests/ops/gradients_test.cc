@@ -25,7 +25,7 @@ constexpr double kStep = 0x1p-45;
 // The slope of sum(cotangents * outputs) along one element of one input. The
 // difference is taken inside the top tier, before anything is rounded.
 double FiniteDifference(const Op& op, const Case& c, size_t input, int64_t i) {
-  const size_t count = op.primal->InputCount(op.Repeats(c.inputs.size()));
+  const size_t count = op.primal->schema.InputCount(op.schema.Repeats(c.inputs.size()));
   Case above = c;
   above.inputs.resize(count);
   Case below = above;
@@ -50,7 +50,7 @@ class EveryGradient : public testing::TestWithParam<std::string> {};
 TEST_P(EveryGradient, MatchesFiniteDifferences) {
   const Op& op = RequireOp(GetParam());
   Contract contract = {.dtypes = {f64}, .empty = false, .max_elements = 48};
-  if (op.named_dtype) contract.attrs["to"] = {"f64"};
+  if (op.schema.named_dtype) contract.attrs["to"] = {"f64"};
   // That of one element is at a kink.
   if (op.name.starts_with("std.")) {
     contract.attrs["axes"] = {Ints{-1}};
@@ -60,10 +60,10 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
   if (op.name.starts_with("batch_renorm."))
     contract.attrs = {{"r_max", {1.0}}, {"d_max", {0.0}}};
   // With larger parameters, a step would not be small.
-  for (const Operand& operand : op.operands) {
+  for (const Operand& operand : op.schema.operands) {
     if (operand.role == Role::kFrozen)
       contract.tensors[operand.name].range =
-          op.family == "special" ? Range(2, 9) : Range(0, 3);
+          op.listing.family == "special" ? Range(2, 9) : Range(0, 3);
   }
   const CaseSpace space(op, contract);
   Random random(1);
@@ -73,7 +73,7 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
     Choices choices(seed, 40);
     Case c = space.Draw(choices, f64);
     const auto varies = [&](size_t input) {
-      return op.operand(input, c.inputs.size()).has_gradient();
+      return op.schema.operand(input, c.inputs.size()).has_gradient();
     };
     for (size_t input = 0; input < c.inputs.size(); ++input) {
       if (varies(input))

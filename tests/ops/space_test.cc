@@ -24,7 +24,7 @@ namespace {
 // Gradients are many and slow, and the audit has each in every dtype.
 std::vector<DType> DTypesToTry(const Op& op) {
   return op.primal != nullptr ? std::vector{bf16, f64}
-                              : op.DTypesAmong(op.all_kinds());
+                              : op.schema.DTypesAmong(op.schema.all_kinds());
 }
 
 Contract WithEveryLayout(const Op& op) {
@@ -36,7 +36,7 @@ Contract WithEveryLayout(const Op& op) {
 
 // Fewer, of an op that is slow to judge.
 int Affordable(const Op& op, int count) {
-  return op.cost >= 32 ? count / 4 : op.cost >= 8 ? count / 2 : count;
+  return op.judging.cost >= 32 ? count / 4 : op.judging.cost >= 8 ? count / 2 : count;
 }
 
 // count for each of the contract's dtypes.
@@ -144,12 +144,12 @@ TEST_P(EveryOp, FailsOneWrongElement) {
                          .empty = false,
                          .max_elements = 32,
                          .values = "moderate"};
-    for (const Operand& operand : op_.operands) {
+    for (const Operand& operand : op_.schema.operands) {
       if (operand.is_data()) contract.tensors[operand.name].range = {-2, 2};
     }
     // With less, a constant row magnifies the error of its mean a millionfold.
     if (op_.primal &&
-        std::ranges::count(op_.attrs, "epsilon", &AttrSpec::name) > 0)
+        std::ranges::count(op_.schema.attrs, "epsilon", &AttrSpec::name) > 0)
       contract.attrs["epsilon"] = {0.1};
     // The inverse of a tiny matrix is huge, and so is its bound.
     if (op_.name == "inv") contract.tensors["a"].range = {0.25, 2};

@@ -36,7 +36,7 @@ void ExpectAlike(const Value& block, const Value& alone) {
   EXPECT_NEAR(block.high, alone.high, slack);
 }
 
-TEST(Lanes, GiveTheBoundsOfSingleElements) {
+TEST(Simd, GiveTheBoundsOfSingleElements) {
   for (const char* name :
        {"exp", "divide", "multiply", "tanh", "lerp", "gelu_tanh", "softmax",
         "divide.vjp", "silu.vjp", "exp.vjp.vjp", "rms_norm"}) {
@@ -64,7 +64,7 @@ TEST(Lanes, GiveTheBoundsOfSingleElements) {
   }
 }
 
-TEST(Lanes, AcquitOnlyWhatIsRightByItself) {
+TEST(Simd, AcquitOnlyWhatIsRightByItself) {
   Random random(1);
   int64_t wrong = 0;
   for (const char* name :
@@ -84,14 +84,14 @@ TEST(Lanes, AcquitOnlyWhatIsRightByItself) {
                             -y[i], 0.0, kNan, kInfinity}));
         }
         const Expr reference = ReferencesOf(space.op(), c)[0];
-        const std::vector<Appraisal> each = Appraise(reference, contract, y);
+        const std::vector<ElementGrade> each = GradeElements(reference, contract, y);
         const Judgement whole =
             Judge(reference, contract, y, Certainty::kFastTier);
         ASSERT_EQ(whole.wrong,
-                  std::ranges::count(each, Grade::kWrong, &Appraisal::grade))
+                  std::ranges::count(each, Grade::kWrong, &ElementGrade::grade))
             << name << " " << seed;
         ASSERT_EQ(whole.unjudged,
-                  std::ranges::count(each, Grade::kUnjudged, &Appraisal::grade))
+                  std::ranges::count(each, Grade::kUnjudged, &ElementGrade::grade))
             << name << " " << seed;
         wrong += whole.wrong;
       }
@@ -100,7 +100,7 @@ TEST(Lanes, AcquitOnlyWhatIsRightByItself) {
   EXPECT_GT(wrong, 10000);
 }
 
-TEST(Lanes, TakeTheExponentialAsTheCLibraryDoes) {
+TEST(Simd, TakeTheExponentialAsTheCLibraryDoes) {
   Tensor x(f32, {4096});
   for (int64_t i = 0; i < x.size(); ++i) WritePart(x, i, (i - 2048) * 0.3719);
   const Tensor y = QuickResult(Map(Fn::kExp, {Input(x, 0)}), f32);

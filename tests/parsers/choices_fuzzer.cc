@@ -15,7 +15,7 @@ namespace {
 const CaseSpace& SpaceOf(const Op& op, bool finite) {
   static std::map<std::pair<const Op*, bool>, CaseSpace> spaces;
   const Contract contract = {
-      .dtypes = op.DTypesAmong(op.kinds),
+      .dtypes = op.schema.DTypesAmong(op.schema.kinds),
       .max_elements = 128,
       .layouts = {"strided", "expanded", "reversed", "strided_output",
                   "unaligned", "in_place"},

@@ -103,7 +103,7 @@ class Algorithms : public KernelTest {
   void ExpectOnlyItsErrorAdmitted(Correlate correlate, const char* algorithm) {
     const KernelResult right = Check(Conv(correlate, algorithm));
     EXPECT_EQ(right.status(), Status::kPassed);
-    EXPECT_EQ(right.tally.unjudged, 0);
+    EXPECT_EQ(right.counts.unjudged, 0);
     EXPECT_EQ(OnlyFinding(Conv(correlate, "direct")).verdict.property,
               Property::kAccuracy);
     EXPECT_EQ(OnlyFinding(Conv(correlate, algorithm, 1.0001F)).verdict.property,

@@ -37,7 +37,7 @@ TEST_F(Findings, AreSavedWithWhereTheyWereFound) {
 TEST_F(Findings, AreReplayedBeforeAnyCaseIsDrawn) {
   const Finding first = OnlyFinding(NegativeBy(LosesNan));
   const KernelResult second = Check(NegativeBy(LosesNan));
-  EXPECT_EQ(second.tally.cases, 1);
+  EXPECT_EQ(second.counts.cases, 1);
   EXPECT_EQ(second.findings.at(0).file, first.file);
   EXPECT_EQ(second.findings[0].case_index, std::nullopt);
 }
@@ -57,7 +57,7 @@ TEST_F(Findings, AKnownFaultDoesNotFailARun) {
   EXPECT_EQ(result.status(), Status::kPassed);
   EXPECT_EQ(result.known.at(0).known, "accepted for now");
   EXPECT_GT(result.known[0].recurrences, 0);
-  EXPECT_EQ(result.tally.cases, 201);
+  EXPECT_EQ(result.counts.cases, 201);
   EXPECT_EQ(FileCount(), 1u);
 }
 
@@ -101,11 +101,11 @@ TEST_F(Findings, AKnownCaseThatFailsInANewWayIsNotKnown) {
   EXPECT_EQ(other.verdict.property, Property::kCrash);
 }
 
-TEST_F(Findings, OneThatNowPassesIsMended) {
+TEST_F(Findings, OneThatNowPassesIsFixed) {
   const std::string file = AcceptFault(NegativeBy(LosesNan));
   const KernelResult result = Check(NegativeBy(std::negate<float>()));
   EXPECT_EQ(result.status(), Status::kPassed);
-  EXPECT_EQ(result.mended, std::vector{file});
+  EXPECT_EQ(result.fixed, std::vector{file});
   EXPECT_TRUE(result.known.empty());
 }
 
@@ -124,8 +124,8 @@ TEST_F(Findings, OneSeedGivesOneResultForAnyJobs) {
     options_.jobs = jobs;
     std::vector<std::string> facts;
     for (const KernelResult& kernel : tc::Run(backend, options_).kernels) {
-      facts.push_back(absl::StrCat(kernel.name, " ", kernel.tally.cases, " ",
-                                   kernel.tally.elements));
+      facts.push_back(absl::StrCat(kernel.name, " ", kernel.counts.cases, " ",
+                                   kernel.counts.elements));
       for (const Finding& finding : kernel.findings) {
         facts.push_back(
             absl::StrCat(finding.shrink_calls, " ", ReadFile(finding.file)));

@@ -35,9 +35,9 @@ class Properties : public KernelTest {
 TEST_F(Properties, ARightKernelPassesAndLeavesNoFile) {
   const KernelResult result = Check(NegativeBy(std::negate<float>()));
   EXPECT_EQ(result.status(), Status::kPassed);
-  EXPECT_EQ(result.tally.cases, 200);
-  EXPECT_GT(result.tally.elements, 200);
-  EXPECT_EQ(result.tally.unjudged, 0);
+  EXPECT_EQ(result.counts.cases, 200);
+  EXPECT_GT(result.counts.elements, 200);
+  EXPECT_EQ(result.counts.unjudged, 0);
   EXPECT_FALSE(std::filesystem::exists(options_.corpus));
 }
 
@@ -156,8 +156,8 @@ TEST_F(Properties, AnErrorStatus) {
 TEST_F(Properties, UnsupportedCasesAreCountedApart) {
   const KernelResult result = Check(Returning(TC_UNSUPPORTED, 20));
   EXPECT_EQ(result.status(), Status::kPassed);
-  EXPECT_GT(result.tally.unsupported, 0);
-  EXPECT_EQ(result.tally.cases + result.tally.unsupported, 200);
+  EXPECT_GT(result.counts.unsupported, 0);
+  EXPECT_EQ(result.counts.cases + result.counts.unsupported, 200);
 }
 
 TEST_F(Properties, AKernelThatDeclinesEverythingDoesNotPass) {

@@ -166,7 +166,7 @@ TEST_P(MissingCheck, IsFoundShrunkAndReplayed) {
   EXPECT_EQ(ReadCaseFile(finding.file).invalid, finding.invalid);
   EXPECT_EQ(Replayed(Lacking(lack.op, {lack.check}), finding.file).status(),
             Status::kFailed);
-  EXPECT_EQ(Replayed(Lacking(lack.op, {}), finding.file).mended,
+  EXPECT_EQ(Replayed(Lacking(lack.op, {}), finding.file).fixed,
             std::vector{finding.file});
 }
 
@@ -210,26 +210,26 @@ TEST_F(Validation, AKernelWithEveryCheckPasses) {
     const KernelResult result = Check(Lacking(op, {}));
     EXPECT_EQ(result.status(), Status::kPassed) << op;
     EXPECT_EQ(result.warnings, std::vector<std::string>());
-    EXPECT_EQ(result.tally.cases, 200) << op;
-    EXPECT_GE(result.tally.invalid_twins, 10) << op;
+    EXPECT_EQ(result.counts.cases, 200) << op;
+    EXPECT_GE(result.counts.invalid_cases, 10) << op;
   }
 }
 
 TEST_F(Validation, LeavesTheValidCasesOfASeedAsTheyWere) {
   const Kernel careful = Lacking("add", {});
-  const Tally with = Check(careful).tally;
-  const Tally without = Check(KernelOf("add", careful.open(), false)).tally;
+  const Counts with = Check(careful).counts;
+  const Counts without = Check(KernelOf("add", careful.open(), false)).counts;
   EXPECT_EQ(with.elements, without.elements);
-  EXPECT_EQ(without.invalid_twins, 0);
+  EXPECT_EQ(without.invalid_cases, 0);
 }
 
-TEST_F(Validation, ACaseThatIsDeclinedHasNoTwin) {
+TEST_F(Validation, ADeclinedCaseIsNotMadeInvalid) {
   const KernelResult result = Check(KernelOf(
       "top_k", [careful = Lacking("top_k", {}).open()](const tc_call& call) {
         return call.inputs[0].ndim > 1 ? TC_UNSUPPORTED : careful(call);
       }));
   EXPECT_EQ(result.status(), Status::kPassed);
-  EXPECT_GT(result.tally.invalid_twins, 0);
+  EXPECT_GT(result.counts.invalid_cases, 0);
 }
 
 TEST_F(Validation, ShrinkingKeepsToCasesThatTheKernelTakes) {

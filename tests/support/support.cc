@@ -48,10 +48,10 @@ testing::AssertionResult Refuses(const std::function<void()>& body,
 }
 
 Contract Picky(const Op& op, Contract contract) {
-  if (op.ranks[1] >= 2) contract.rank = {2, 4};
+  if (op.schema.ranks[1] >= 2) contract.rank = {2, 4};
   // Its last axis has 3 elements.
   if (op.name.starts_with("affine_grid")) return contract;
-  if (op.ranks[1] >= 1) contract.dims = {{"-1", {.multiple = 4}}};
+  if (op.schema.ranks[1] >= 1) contract.dims = {{"-1", {.multiple = 4}}};
   return contract;
 }
 

@@ -44,14 +44,14 @@ void RequireContract(const Call& call) {
 }
 
 float WarpSumOfSquares(const BFloat16* x) {
-  std::array<float, kLanes> lanes = {};
+  std::array<float, kLanes> simd = {};
   for (int64_t i = 0; i < kWarpElements; i += kLanes) {
     for (int64_t j = 0; j < kLanes; ++j) {
       const float value = static_cast<float>(x[i + j]);
-      lanes[j] += value * value;
+      simd[j] += value * value;
     }
   }
-  return SequentialSum<float, float>(lanes);
+  return SequentialSum<float, float>(simd);
 }
 
 // Fault: the tree that adds the warps' sums spans at most 16 of them, and a row

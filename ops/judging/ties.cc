@@ -4,8 +4,8 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "ops/core/gradients.h"
-#include "oracle/bounds/model.h"
+#include "ops/judging/ties.h"
+#include "oracle/bounds/allowances.h"
 #include "tensor/contract.h"
 #include "tensor/text.h"
 
@@ -20,54 +20,21 @@ struct Group {
   int64_t members = 0;
 };
 
-// What rounding can do to the sum of a group's gradients.
-class Tolerance {
- public:
-  Tolerance(const Model& model, const std::vector<Tensor>& outputs)
-      : model_(model) {
-    for (const Tensor& output : outputs) {
-      const Format& format = *Info(output.dtype()).format;
-      epsilon_ = std::max(epsilon_, format.epsilon());
-      lost_ = std::max(
-          lost_, model.flush ? format.min_normal() : format.min_subnormal());
-      max_ = std::min(max_, format.max);
-    }
-  }
-
-  Scalar Of(const Group& group) const {
-    // A weight is the reciprocal of a count, and both may be cut to `multiply`.
-    const double relative = epsilon_ + 2 * model_.multiply.epsilon() +
-                            (model_.Ulps(Fn::kDivide) + 1 + group.terms) *
-                                model_.accumulate.epsilon() +
-                            group.members * model_.Underflow().lost;
-    if (group.magnitude * (1 + relative) > max_) return kInfinity;
-    return relative * group.magnitude +
-           (lost_ + model_.accumulate.min_normal()) * group.members *
-               (group.terms + 1);
-  }
-
- private:
-  const Model& model_;
-  double epsilon_ = 0;
-  double lost_ = 0;
-  double max_ = model_.accumulate.max;
-};
-
 }  // namespace
 
 std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
                                       const Contract& contract,
                                       const std::vector<Tensor>& outputs) {
   const bool spreads =
-      op.spreads || (op.primal != nullptr && op.primal->selects);
+      op.judging.spreads || (op.primal != nullptr && op.primal->judging.selects);
   if (!spreads || !std::ranges::all_of(c.inputs, AllFinite)) {
     return std::nullopt;
   }
   Inputs in = InputsOf(c);
   in.pop_back();
-  const Op& primal = op.spreads ? op : *op.primal;
-  const Expr selection = primal.selection ? primal.selection(in, c.attrs)
-                                          : primal.reference(in, c.attrs)[0];
+  const Op& primal = op.judging.spreads ? op : *op.primal;
+  const Expr selection = primal.judging.selection ? primal.judging.selection(in, c.attrs)
+                                          : primal.judging.reference(in, c.attrs)[0];
   const Model model(selection, outputs[0].dtype(), contract);
   double least = 0;
   for (size_t i = 0; model.flush && i < outputs.size(); ++i) {
@@ -97,13 +64,13 @@ std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
       }
     }
   }
-  const Tolerance tolerance(model, outputs);
+  const TiedSumAllowance allowance(model, outputs);
   for (size_t input = 0; input < outputs.size(); ++input) {
     for (int64_t i = 0; i < outputs[input].size(); ++i) {
       const Group* group = group_of(input, i);
       if (group == nullptr || group->members < 2 ||
           !(std::abs(group->gradients - group->cotangents) >
-            tolerance.Of(*group))) {
+            allowance.Of(group->magnitude, group->terms, group->members))) {
         continue;
       }
       const Tensor& x = c.inputs[input];

@@ -1,6 +1,6 @@
-// Checking one kernel in one dtype: replay, then draw, shrink and save.
-#ifndef RUN_TASK_H_
-#define RUN_TASK_H_
+// What is to be checked of one kernel in one dtype.
+#ifndef RUN_FINDINGS_TASK_H_
+#define RUN_FINDINGS_TASK_H_
 
 #include <cstdint>
 #include <filesystem>
@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "run/results/results.h"
 #include "run/findings/saved_cases.h"
+#include "run/results/results.h"
 #include "worker/worker.h"
 
 namespace tc {
@@ -29,8 +29,8 @@ struct Task {
   std::filesystem::path corpus = {};
   bool keeps_going = false;
   bool shrinks_saved = false;
-  bool sweeps = false;   // Its cases are the parts of a Sweep.
-  bool surveys = false;  // A report wants pictures.
+  bool is_exhaustive = false;  // Its cases are the parts of ExhaustiveCases.
+  bool wants_plots = false;    // A report wants pictures.
   // Others may be saving this kernel's findings at the same time.
   bool shares_corpus = false;
   // Once this is true, shrinking ends where it has got to.
@@ -38,15 +38,6 @@ struct Task {
   WorkerOptions worker = {};
 };
 
-class Investigator;
-
-// Checks the task's drawn cases from next up to end, or to its first finding.
-// Returns the end of those that it ran.
-int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
-             Investigator& investigator, KernelResult& result);
-
-KernelResult RunTask(const Task& task);
-
 }  // namespace tc
 
-#endif  // RUN_TASK_H_
+#endif  // RUN_FINDINGS_TASK_H_

@@ -1,12 +1,13 @@
 // A transform mixes a whole plane, so an element's error is relative to the
 // 2-norms of the planes that make it, and not to its own terms.
-#include "ops/core/algorithms.h"
+#include "ops/judging/algorithms.h"
 
 #include <cmath>
 #include <span>
 
 #include "tensor/contract.h"
 #include "tensor/elements.h"
+#include "oracle/bounds/allowances.h"
 
 namespace tc {
 namespace {
@@ -43,28 +44,14 @@ std::vector<Tensor> OfCollapsed(const Op& op, const Case& c, OfPlane of_plane) {
   return outputs;
 }
 
-// Along one axis, the most that the absolute values of Winograd's three
-// matrices magnify: 4 for F(2, 3), 30 for F(4, 3) and 40 for F(6, 3). An FFT's
-// error is about 16 log2(n) epsilon instead (Percival, Rapid multiplication
-// modulo the sum and difference of highly composite numbers).
-struct Growth {
-  double magnified = 1;
-  double roundings = 8;
-};
-
-Growth GrowthOf(const std::string& algorithm, const Case& c) {
-  Growth growth;
-  for (int axis = 2; axis < c.inputs[0].rank(); ++axis) {
-    int64_t longest = c.outputs[0].shape[axis];
-    for (const Tensor& x : c.inputs)
-      longest = std::max(longest, x.shape()[axis]);
-    if (algorithm == "fft") {
-      growth.roundings += 16 * std::log2(4.0 * static_cast<double>(longest));
-    } else {
-      growth.magnified *= algorithm == "winograd2" ? 4 : 40;
-    }
+// Along each spatial axis, of any of a case's tensors.
+Ints LongestExtents(const Case& c) {
+  Ints longest(c.outputs[0].shape.begin() + 2, c.outputs[0].shape.end());
+  for (const Tensor& x : c.inputs) {
+    for (size_t axis = 0; axis < longest.size(); ++axis)
+      longest[axis] = std::max(longest[axis], x.shape()[axis + 2]);
   }
-  return growth;
+  return longest;
 }
 
 }  // namespace
@@ -94,7 +81,7 @@ std::vector<Expr> UnderAlgorithm(const Op& op, const Case& c,
     least = std::min(least, PlaneSize(x.shape()));
     most = std::max(most, PlaneSize(x.shape()));
   }
-  const Growth growth = GrowthOf(contract.algorithm, c);
+  const TransformGrowth growth = GrowthOf(contract.algorithm, LongestExtents(c));
   for (size_t k = 0; k < references.size(); ++k) {
     // A filter's gradient adds up tiles too.
     const int64_t tiles =

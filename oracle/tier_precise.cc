@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "oracle/eval/complex.h"
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 #include "oracle/numbers/precise.h"
 #include "oracle/eval/real.h"
 #include "oracle/eval/tier.h"
@@ -25,9 +25,10 @@ void WidenToExponents(const Node& node, std::unordered_set<const Node*>& seen,
                       ExponentRange& range) {
   if (!seen.insert(&node).second) return;
   for (const auto& arg : node.args) WidenToExponents(*arg, seen, range);
-  if (node.kind != NodeKind::kTensor) return;
-  for (int64_t i = 0; i < PartCount(*node.tensor); ++i) {
-    const double part = ReadPart(*node.tensor, i);
+  if (!node.is<TensorNode>()) return;
+  const Tensor& tensor = *node.as<TensorNode>().tensor;
+  for (int64_t i = 0; i < PartCount(tensor); ++i) {
+    const double part = ReadPart(tensor, i);
     if (part == 0 || !std::isfinite(part)) continue;
     range.least = std::min(range.least, std::ilogb(part));
     range.most = std::max(range.most, std::ilogb(part));

@@ -1,6 +1,6 @@
 // The bound of a convolution that goes through Winograd's transform or an FFT.
-#ifndef OPS_CORE_ALGORITHMS_H_
-#define OPS_CORE_ALGORITHMS_H_
+#ifndef OPS_JUDGING_ALGORITHMS_H_
+#define OPS_JUDGING_ALGORITHMS_H_
 
 #include <vector>
 
@@ -15,4 +15,4 @@ std::vector<Expr> UnderAlgorithm(const Op& op, const Case& c,
 
 }  // namespace tc
 
-#endif  // OPS_CORE_ALGORITHMS_H_
+#endif  // OPS_JUDGING_ALGORITHMS_H_

@@ -1,5 +1,5 @@
 // Follows the Evaluator's requests down an expression, by their number alone.
-#include "oracle/eval/estimate.h"
+#include "oracle/estimate.h"
 
 #include <algorithm>
 #include <array>
@@ -16,6 +16,7 @@
 #include "oracle/numbers/precise.h"
 #include "oracle/special/special.h"
 #include "tensor/elements.h"
+#include <optional>
 
 namespace tc {
 namespace {
@@ -37,6 +38,15 @@ std::vector<const Node*> UsersFirst(const Node& root) {
   }
   std::ranges::reverse(order);
   return order;
+}
+
+// Of the lines or blocks that a node works on whole, if it does.
+std::optional<double> LineLength(const Node& node) {
+  if (node.is<ReduceNode>()) return node.as<ReduceNode>().line.length;
+  if (node.is<ScanNode>()) return node.as<ScanNode>().line.length;
+  if (node.is<DotsNode>()) return node.as<DotsNode>().length;
+  if (node.is<TransformNode>()) return node.as<TransformNode>().length;
+  return std::nullopt;
 }
 
 class Estimate {
@@ -71,18 +81,18 @@ class Estimate {
   void Serve(const Node& node) {
     Requests requests = std::move(requests_[&node]);
     requests_.erase(&node);
-    if (node.kind == NodeKind::kMap && !node.kept) {
+    if (node.is<MapNode>() && !node.as<MapNode>().kept) {
       const double own = requests.direct + Paged(node, requests.from_pages);
       if (own > 0) requests.shared[&node] = own;
       return ServeMap(node, requests.shared);
     }
     double count = requests.direct + Total(requests.shared);
-    if (node.kind == NodeKind::kMap)
+    if (node.is<MapNode>())
       return ServeMap(node, {{&node, Paged(node, count)}});
-    if (node.kind >= NodeKind::kReduce) count = Paged(node, count);
+    if (LineLength(node)) count = Paged(node, count);
     if (count == 0) return;
     cost.steps += count * StepsOf(node);
-    if (node.kind == NodeKind::kView) return ServeView(node, count);
+    if (node.is<ViewNode>()) return ServeView(node, count);
     for (const auto& arg : node.args)
       requests_[arg.get()].direct += count * ReadsOf(node, *arg);
     cost.bytes += WorkspaceOf(node);
@@ -108,7 +118,7 @@ class Estimate {
     const double count = Total(shared);
     if (count == 0) return;
     cost.steps += count * StepsOf(node);
-    if (IsSpecial(node.fn)) specials.emplace_back(&node, count);
+    if (IsSpecial(node.fn())) specials.emplace_back(&node, count);
     for (const auto& arg : node.args) {
       auto& passed = requests_[arg.get()].shared;
       passed.insert(shared.begin(), shared.end());
@@ -120,18 +130,18 @@ class Estimate {
   double StepsOf(const Node& node) const {
     const double steps =
         ElementSteps(node, precision_) + InnerSteps(node, precision_);
-    if (whole_ || node.kind != NodeKind::kDots) return steps;
+    if (whole_ || !node.is<DotsNode>()) return steps;
     // A single product packs both of its rows.
     return steps +
-           2 * static_cast<double>(node.length) * OutputSteps(precision_);
+           2 * *LineLength(node) * OutputSteps(precision_);
   }
 
   // How many elements are computed and stored to serve that many.
   double Paged(const Node& node, double wanted) {
     if (wanted == 0) return 0;
     const bool by_lines =
-        node.kind == NodeKind::kScan || node.kind == NodeKind::kTransform;
-    const double each = by_lines ? static_cast<double>(node.length) : 1;
+        node.is<ScanNode>() || node.is<TransformNode>();
+    const double each = by_lines ? *LineLength(node) : 1;
     const double count =
         whole_ ? SizeOf(node) : std::min(wanted * each, SizeOf(node));
     // A single element has a page, and an entry in a hash table, to itself.
@@ -143,22 +153,22 @@ class Estimate {
 
   // How many of an argument's elements one of the node's takes.
   double ReadsOf(const Node& node, const Node& arg) const {
-    if (node.kind == NodeKind::kDots && !whole_)
-      return static_cast<double>(node.length);
+    if (node.is<DotsNode>() && !whole_)
+      return *LineLength(node);
     return SizeOf(arg) / SizeOf(node);
   }
 
   double WorkspaceOf(const Node& node) const {
-    const auto length = static_cast<double>(node.length);
+    const double length = LineLength(node).value_or(0);
     const double number = NumberBytes(precision_.bits);
-    if (node.kind == NodeKind::kDots) {
-      const double rows = whole_ ? static_cast<double>(node.b_rows) + 1 : 2;
+    if (node.is<DotsNode>()) {
+      const double rows = whole_ ? static_cast<double>(node.as<DotsNode>().b_rows) + 1 : 2;
       return rows * length * number * (node.args[1]->rounds ? 2 : 1);
     }
-    if (node.kind != NodeKind::kTransform) return 0;
+    if (!node.is<TransformNode>()) return 0;
     // A block, its copies, and Bluestein's lines of up to 4 times its length.
-    const bool pads = node.transform < Transform::kInverse &&
-                      !std::has_single_bit(static_cast<uint64_t>(node.length));
+    const bool pads = IsFourier(node.as<TransformNode>().transform) &&
+                      !std::has_single_bit(static_cast<uint64_t>(length));
     return length * number * (pads ? 26 : 9);
   }
 
@@ -172,12 +182,13 @@ class Estimate {
 double NonFiniteShare(const Node& root) {
   double share = 0;
   for (const Node* node : UsersFirst(root)) {
-    if (node->kind != NodeKind::kTensor || !Is(node->tensor->dtype(), kInexact))
-      continue;
-    const int64_t parts = PartCount(*node->tensor);
+    if (!node->is<TensorNode>()) continue;
+    const Tensor& tensor = *node->as<TensorNode>().tensor;
+    if (!Is(tensor.dtype(), kInexact)) continue;
+    const int64_t parts = PartCount(tensor);
     double count = 0;
     for (int64_t i = 0; i < parts; ++i)
-      count += std::isfinite(ReadPart(*node->tensor, i)) ? 0 : 1;
+      count += std::isfinite(ReadPart(tensor, i)) ? 0 : 1;
     if (count > 0) share = std::max(share, count / static_cast<double>(parts));
   }
   return share;
@@ -210,7 +221,7 @@ double MeanSeriesSteps(const Node& node, const Precision& precision,
   for (int64_t i = 0; i < std::ssize(places); ++i) {
     std::array<double, 3> values = {};
     for (size_t k = 0; k < args.size(); ++k) values[k] = args[k][i];
-    run(node.fn, values);
+    run(node.fn(), values);
   }
   return calls * (meter.spent() - before) / static_cast<double>(places.size());
 }

@@ -1,12 +1,12 @@
-#include "run/task.h"
+#include "run/run_task.h"
 
 #include <chrono>
 
 #include "run/results/conclusion.h"
 #include "base/interrupt.h"
-#include "run/findings/investigator.h"
 #include "run/findings/plotting.h"
 #include "ops/space/exhaustive.h"
+#include "ops/space/invalid_draws.h"
 
 namespace tc {
 namespace {
@@ -17,28 +17,28 @@ void NoteDrawn(const Task& task, int64_t first, int64_t end, History& history) {
     const CaseSpace& space = *task.drawing_space;
     Choices choices = task.stream.ChoicesOf(first + step);
     cases.push_back({space.Draw(choices, task.stream.dtype)});
-    if (auto twin =
-            TwinOf(space, task.stream, first + step, cases.back().content))
-      cases.push_back({std::move(twin->content), 1, /*is_invalid=*/true});
+    if (auto invalid_case =
+            DrawInvalidCase(space, task.stream, first + step, cases.back().content))
+      cases.push_back({std::move(invalid_case->content), 1, /*is_invalid=*/true});
   });
 }
 
 // It goes on past wrong values, to count them and to find the worst.
-void RunSweep(const Task& task, Worker& worker, Investigator& investigator,
+void RunExhaustively(const Task& task, Worker& worker, Investigator& investigator,
               KernelResult& result) {
-  const Sweep sweep(*task.drawing_space, task.stream.dtype);
+  const ExhaustiveCases exhaustive(*task.drawing_space, task.stream.dtype);
   // A fault spoils many parts in a row, so about one in each binade is shrunk.
   const int64_t gap = std::max<int64_t>(task.cases / 8, 1);
   const int64_t end = task.first_case + task.cases;
   for (int64_t next = task.first_case, first_stop = next; next < end;) {
     const bool wants_more = task.keeps_going || result.findings.empty();
-    const auto [index, verdict, in_twin] =
-        worker.RunSweep(task.stream.dtype, next, end,
-                        wants_more ? first_stop : end, result.tally);
+    const auto [index, verdict, in_invalid_case] =
+        worker.RunExhaustively(task.stream.dtype, next, end,
+                        wants_more ? first_stop : end, result.counts);
     if (index == end) return;
     worker.history().AddForgotten(index - next);
     if (wants_more) {
-      investigator.Investigate({.subject = sweep.PartAt(index).subject,
+      investigator.Investigate({.subject = exhaustive.PartAt(index).subject,
                                 .verdict = verdict,
                                 .history = worker.history(),
                                 .index = index});
@@ -58,49 +58,49 @@ void Check(const Task& task, KernelResult& result) {
   Investigator investigator(task, worker, result);
   investigator.Replay(task.saved);
   int64_t end = task.first_case;
-  if (task.sweeps) {
-    RunSweep(task, worker, investigator, result);
+  if (task.is_exhaustive) {
+    RunExhaustively(task, worker, investigator, result);
   } else {
-    end = Hunt(task, end, end + task.cases, worker, investigator, result);
+    end = RunDrawnCases(task, end, end + task.cases, worker, investigator, result);
     // A few cases may all be empty, and that is no reason to doubt a kernel.
     constexpr int64_t kCasesToEarnAPass = 20;
     while (task.cases > 0 && end - task.first_case < kCasesToEarnAPass &&
-           result.findings.empty() && DoubtOfChecks(result.tally)) {
-      end = Hunt(task, end, end + 1, worker, investigator, result);
+           result.findings.empty() && DoubtOfChecks(result.counts)) {
+      end = RunDrawnCases(task, end, end + 1, worker, investigator, result);
     }
   }
   if (task.cases > 0) investigator.CheckHowOftenItFails();
-  if (task.surveys) result.survey = SurveyOf(task, end, result, worker);
+  if (task.wants_plots) result.plot_data = GatherPlotData(task, end, result, worker);
 }
 
 }  // namespace
 
-int64_t Hunt(const Task& task, int64_t next, int64_t end, Worker& worker,
+int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end, Worker& worker,
              Investigator& investigator, KernelResult& result) {
   const CaseSpace& space = *task.drawing_space;
   while (next < end && (task.keeps_going || result.findings.empty())) {
     const Certainty certainty = investigator.certainty();
     const std::optional<double> seconds = investigator.TimeLimit(worker);
-    const auto [index, verdict, in_twin] =
-        worker.Hunt(task.stream, next, end, result.tally, certainty, seconds);
+    const auto [index, verdict, in_invalid_case] =
+        worker.RunDrawnCases(task.stream, next, end, result.counts, certainty, seconds);
     NoteDrawn(task, next, index, worker.history());
     if (index == end) return end;
     Choices choices = task.stream.ChoicesOf(index);
-    Lead lead = {.subject = space.Draw(choices, task.stream.dtype),
+    SeenFailure failure = {.subject = space.Draw(choices, task.stream.dtype),
                  .choices = choices.record(),
                  .verdict = verdict,
                  .certainty = certainty,
                  .had_whole_time_limit = !seconds,
                  .index = index};
-    if (in_twin) {
-      lead.twin = TwinOf(space, task.stream, index, lead.subject);
-      worker.history().Add(lead.subject);
+    if (in_invalid_case) {
+      failure.invalid_case = DrawInvalidCase(space, task.stream, index, failure.subject);
+      worker.history().Add(failure.subject);
     } else {
-      result.tally.Add(verdict);
+      result.counts.Add(verdict);
     }
-    lead.history = worker.history();
-    worker.history().Add(lead.failing());
-    investigator.Investigate(lead);
+    failure.history = worker.history();
+    worker.history().Add(failure.failing());
+    investigator.Investigate(failure);
     next = index + 1;
   }
   return next;

@@ -1,6 +1,6 @@
 // What it would cost to evaluate an expression, without evaluating it.
-#ifndef ORACLE_EVAL_ESTIMATE_H_
-#define ORACLE_EVAL_ESTIMATE_H_
+#ifndef ORACLE_ESTIMATE_H_
+#define ORACLE_ESTIMATE_H_
 
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
@@ -18,4 +18,4 @@ void ExpectTable(int64_t entries);
 
 }  // namespace tc
 
-#endif  // ORACLE_EVAL_ESTIMATE_H_
+#endif  // ORACLE_ESTIMATE_H_

@@ -1,0 +1,28 @@
+// The seeded cases of one kernel and dtype.
+#ifndef OPS_SPACE_CASE_STREAM_H_
+#define OPS_SPACE_CASE_STREAM_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+
+#include "gen/choices.h"
+#include "tensor/shape.h"
+
+namespace tc {
+
+struct CaseStream {
+  Choices ChoicesOf(int64_t index) const {
+    return {Combine(seed, index), std::min(SizeOfCase(index), most_elements)};
+  }
+
+  auto fields() { return std::tie(seed, dtype, most_elements); }
+
+  uint64_t seed = 0;
+  DType dtype = f32;
+  int64_t most_elements = kElementLimit;
+};
+
+}  // namespace tc
+
+#endif  // OPS_SPACE_CASE_STREAM_H_

@@ -1,0 +1,108 @@
+// Counts of what came of many cases.
+#ifndef PROPS_COUNTS_H_
+#define PROPS_COUNTS_H_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <tuple>
+
+#include "kernel/verdict.h"
+#include "tensor/case.h"
+
+namespace tc {
+
+// What a run over every value of a dtype saw.
+struct ExhaustiveCounts {
+  void Add(const ExhaustiveCounts& other) {
+    values += other.values;
+    wrong += other.wrong;
+    if (other.ulps > ulps)
+      std::tie(ulps, input) = std::tie(other.ulps, other.input);
+  }
+
+  auto fields() { return std::tie(values, wrong, ulps, input); }
+
+  int64_t values = 0;
+  int64_t wrong = 0;
+  // The greatest error, right or wrong, and where it is.
+  double ulps = 0;
+  double input = 0;
+};
+
+// Whether the check would have failed a kernel that is wrong in a gross way.
+struct Sensitivity {
+  // Each is more than the one before.
+  enum class Seen : uint8_t { kNoChange, kPassed, kCaught };
+
+  void Add(const Sensitivity& other) {
+    zeros = std::max(zeros, other.zeros);
+    doubled = std::max(doubled, other.doubled);
+  }
+
+  auto fields() { return std::tie(zeros, doubled); }
+
+  Seen zeros = Seen::kNoChange;
+  Seen doubled = Seen::kNoChange;
+};
+
+// It lives in shared memory, so it holds no pointer.
+struct Counts {
+  void Add(const Verdict& verdict) {
+    using enum Verdict::Outcome;
+    const bool declined =
+        verdict.outcome == kUnsupported || verdict.outcome == kUnavailable;
+    ++(declined ? unsupported : cases);
+    unavailable += verdict.outcome == kUnavailable;
+    if (declined && reason[0] == '\0')
+      verdict.message.copy(reason.data(), reason.size() - 1);
+    elements += verdict.elements;
+    unjudged += verdict.unjudged;
+    if (verdict.closest.share > closest.share) closest = verdict.closest;
+  }
+  void Add(const Counts& other) {
+    cases += other.cases;
+    unsupported += other.unsupported;
+    unavailable += other.unavailable;
+    if (reason[0] == '\0') reason = other.reason;
+    outside_contract += other.outside_contract;
+    replayed += other.replayed;
+    invalid_cases += other.invalid_cases;
+    redrawn += other.redrawn;
+    elements += other.elements;
+    unjudged += other.unjudged;
+    if (other.closest.share > closest.share) closest = other.closest;
+    exhaustive.Add(other.exhaustive);
+    sensitivity.Add(other.sensitivity);
+  }
+
+  // A kernel may well return early for an empty tensor, on any machine.
+  bool cannot_run_here() const { return unavailable > 0 && elements == 0; }
+
+  auto fields() {
+    return std::tie(cases, unsupported, unavailable, reason, outside_contract,
+                    replayed, invalid_cases, redrawn, elements, unjudged,
+                    closest, exhaustive, sensitivity);
+  }
+
+  int64_t cases = 0;
+  int64_t unsupported = 0;
+  int64_t unavailable = 0;            // These are among the unsupported.
+  std::array<char, 256> reason = {};  // The first that it gave for declining.
+  int64_t outside_contract = 0;
+  int64_t replayed = 0;       // These are among the cases or the unsupported.
+  int64_t invalid_cases = 0;  // They follow cases, and are not among them.
+  int64_t redrawn = 0;        // Since they could not have been judged.
+  int64_t elements = 0;
+  int64_t unjudged = 0;
+  Closest closest = {};
+  ExhaustiveCounts exhaustive = {};
+  Sensitivity sensitivity = {};
+};
+
+// Of a case that holds that many of a dtype's values, one after the other.
+Counts CountsOfRange(const Case& c, int64_t values, Verdict verdict);
+
+}  // namespace tc
+
+#endif  // PROPS_COUNTS_H_
