@@ -3,6 +3,7 @@ project(tensorcheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TENSORCHECK_BUILD_BACKENDS "Build the bundled back ends" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORCHECK_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORCHECK_FULL_TESTS "Run the tests on all dtypes, more seeds and more cases" OFF)
 option(TENSORCHECK_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORCHECK_CUDA "Build the CUDA code, if there is a toolkit" ON)
 option(TENSORCHECK_WERROR "Treat compiler warnings as errors" OFF)
@@ -70,7 +71,8 @@ target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
 
 include(cmake/unity.cmake)
 add_library(tensorcheck STATIC)
-_tensorcheck_add_folders(tensorcheck base tensor gen corpus oracle ops kernel props worker shrink run report)
+_tensorcheck_add_folders(tensorcheck
+  FOLDERS base tensor gen corpus oracle ops kernel props worker shrink run report)
 add_library(tensorcheck::tensorcheck ALIAS tensorcheck)
 target_compile_features(tensorcheck PUBLIC cxx_std_20)
 target_include_directories(tensorcheck PRIVATE .)
@@ -103,7 +105,7 @@ set(internal $<BUILD_INTERFACE:tensorcheck_internal>)
 
 # The commands, for our program and for users' programs that are back ends.
 add_library(tensorcheck_commands STATIC)
-_tensorcheck_add_folders(tensorcheck_commands cli fuzz)
+_tensorcheck_add_folders(tensorcheck_commands FOLDERS cli fuzz)
 target_link_libraries(tensorcheck_commands PUBLIC tensorcheck PRIVATE ${internal} $<BUILD_INTERFACE:CLI11::CLI11>)
 target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
 # A user's program may have another version of CLI11, so ours gets another name.

@@ -9,8 +9,8 @@
 #include <iostream>
 #include <set>
 
-#include "run/run.h"
 #include "report/console.h"
+#include "run/run.h"
 #include "worker/driver.h"
 
 // Its address is null in a program that links no campaigns.

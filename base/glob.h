@@ -8,7 +8,8 @@
 namespace tc {
 
 // Whether a glob matches one of the names, or there is no glob.
-bool AnyMatches(const std::vector<std::string>& globs, const std::vector<std::string>& names);
+bool AnyMatches(const std::vector<std::string>& globs,
+                const std::vector<std::string>& names);
 
 }  // namespace tc
 

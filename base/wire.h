@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cassert>
+#include <cstddef>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -13,8 +14,6 @@
 #include <type_traits>
 #include <variant>
 #include <vector>
-#include <cstddef>
-
 
 namespace tc {
 

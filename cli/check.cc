@@ -4,13 +4,13 @@
 #include <filesystem>
 #include <iostream>
 
+#include "base/interrupt.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/report_files.h"
 #include "fuzz/campaign.h"
 #include "fuzz/crash_files.h"
 #include "fuzz/search/libfuzzer.h"
-#include "base/interrupt.h"
 #include "report/console.h"
 
 namespace tc {

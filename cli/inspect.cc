@@ -4,10 +4,10 @@
 
 #include <iostream>
 
+#include "base/work_meter.h"
 #include "cli/commands.h"
 #include "cli/work_progress.h"
 #include "ops/core/validate.h"
-#include "base/work_meter.h"
 #include "report/json.h"
 #include "tensor/contract.h"
 
@@ -80,9 +80,11 @@ int OpsCommand(const Flags& flags) {
       arguments.push_back(absl::StrCat(spec.name, "="));
     std::cout << absl::StrFormat(
         "%s(%s)\n    %s\n", op.name, absl::StrJoin(arguments, ", "),
-        absl::StrJoin(Names(op.schema.DTypesAmong(op.schema.all_kinds())), " "));
+        absl::StrJoin(Names(op.schema.DTypesAmong(op.schema.all_kinds())),
+                      " "));
     if (op.primal == nullptr && !op.listing.aliases.empty())
-      std::cout << "    also " << absl::StrJoin(op.listing.aliases, " ") << "\n";
+      std::cout << "    also " << absl::StrJoin(op.listing.aliases, " ")
+                << "\n";
   }
   return 0;
 }

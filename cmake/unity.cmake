@@ -5,10 +5,15 @@
 # a whole unit for one symbol, so those that define libFuzzer's hooks are here too.
 set(compiled_alone "/(tier_[a-z_]+|oracle/special/[a-z_]+|cli/(flags|check)|fuzz/search/(libfuzzer|trace))\\.cc$")
 
-# _tensorcheck_add_folders(TARGET FOLDER...) adds their sources, subfolders included.
+# _tensorcheck_add_folders(TARGET [PATTERN GLOB] FOLDERS FOLDER...)
+# Adds their sources, subfolders included.
 function(_tensorcheck_add_folders target)
-  list(TRANSFORM ARGN APPEND /*.cc)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  cmake_parse_arguments(given "" PATTERN FOLDERS ${ARGN})
+  if(NOT given_PATTERN)
+    set(given_PATTERN *.cc)
+  endif()
+  list(TRANSFORM given_FOLDERS APPEND /${given_PATTERN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${given_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   target_sources(${target} PRIVATE ${sources})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -9,8 +9,8 @@
 #include <fstream>
 #include <unordered_set>
 
-#include "corpus/store.h"
 #include "base/errors.h"
+#include "corpus/store.h"
 
 namespace tc {
 namespace {

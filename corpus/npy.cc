@@ -10,11 +10,11 @@
 #include <set>
 #include <string_view>
 
-#include "tensor/elements.h"
+#include <absl/strings/str_join.h>
 #include "base/errors.h"
+#include "tensor/elements.h"
 #include "tensor/shape.h"
 #include "tensor/text.h"
-#include <absl/strings/str_join.h>
 
 namespace tc {
 namespace {
@@ -227,12 +227,12 @@ int64_t BytesLeft(std::istream& stream) {
 DType ChooseDType(const NpyHeader& header, std::optional<DType> given) {
   if (!given && !header.dtype) {
     Fail("it holds raw elements ('", header.descr,
-         "'), so give their 'dtype': ",
-         RawDTypes(header.element_bytes));
+         "'), so give their 'dtype': ", RawDTypes(header.element_bytes));
   }
   if (!given || given == header.dtype) return *header.dtype;
   const bool holds_bits = !header.dtype || Is(*header.dtype, kIntegers);
-  if (NumpyLacks(*given) && holds_bits && Info(*given).bytes == header.element_bytes) {
+  if (NumpyLacks(*given) && holds_bits &&
+      Info(*given).bytes == header.element_bytes) {
     return *given;
   }
   Fail("it holds ", header.dtype ? Name(*header.dtype) : "raw elements", " ('",

@@ -6,13 +6,13 @@
 #include <fstream>
 #include <iterator>
 
+#include "base/json.h"
 #include "corpus/case_file.h"
 #include "corpus/npy.h"
 #include "tensor/elements.h"
-#include "base/json.h"
+#include "tensor/json.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
-#include "tensor/json.h"
 
 namespace tc {
 namespace {

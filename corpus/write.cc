@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "base/json.h"
 #include "corpus/case_file.h"
 #include "tensor/elements.h"
-#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

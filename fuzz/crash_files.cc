@@ -45,7 +45,8 @@ SavedCase ReadCrashFile(const fs::path& path, const Backend& backend,
   SavedCase saved = {path.string(),
                      {std::move(trial.subject), Found{.kernel = kernel->name}},
                      trial.input.choices};
-  if (input.invalid_case_seed != 0) saved.invalid_case_seed = input.invalid_case_seed;
+  if (input.invalid_case_seed != 0)
+    saved.invalid_case_seed = input.invalid_case_seed;
   return saved;
 }
 

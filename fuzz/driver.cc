@@ -5,10 +5,10 @@
 #include <bit>
 #include <tuple>
 
-#include "fuzz/search/explorer.h"
 #include "fuzz/notes.h"
-#include "props/sensitivity.h"
+#include "fuzz/search/explorer.h"
 #include "props/fingerprint.h"
+#include "props/sensitivity.h"
 
 namespace tc {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "corpus/campaign_files.h"
-#include "fuzz/search/input.h"
-#include "fuzz/notes.h"
-#include "run/results/conclusion.h"
 #include "base/interrupt.h"
-#include "run/findings/investigator.h"
-#include "ops/space/invalid_draws.h"
-#include "run/run_task.h"
+#include "corpus/campaign_files.h"
 #include "fuzz/driver.h"
+#include "fuzz/notes.h"
+#include "fuzz/search/input.h"
+#include "ops/space/invalid_draws.h"
+#include "run/findings/investigator.h"
+#include "run/results/conclusion.h"
+#include "run/run_task.h"
 
 namespace tc {
 namespace {
@@ -100,9 +100,9 @@ class SliceRun {
 
   SliceReport Progress() const {
     SliceReport report = {.result = {.counts = result_.counts},
-                         .features = notes_.features,
-                         .new_features = notes_.new_features,
-                         .instrumented = notes_.instrumented};
+                          .features = notes_.features,
+                          .new_features = notes_.new_features,
+                          .instrumented = notes_.instrumented};
     report.result.counts.Add(notes_.counts);
     return report;
   }
@@ -142,7 +142,8 @@ class SliceRun {
   // The search drifts to cases that the kernel takes, so its own counts would
   // hide how many it declines.
   void CheckDeclines() {
-    if (notes_.counts.unsupported == 0 || notes_.counts.cannot_run_here()) return;
+    if (notes_.counts.unsupported == 0 || notes_.counts.cannot_run_here())
+      return;
     // One period of a run's sizes, but for the largest.
     constexpr int64_t kFirst = 59;
     constexpr int64_t kEnd = 117;
@@ -173,13 +174,14 @@ class SliceRun {
     const std::string bytes(notes_.current.Get());
     Trial trial = Draw(space_, task_.stream.dtype, FromBytes(bytes));
     SeenFailure failure = {.subject = std::move(trial.subject),
-                 .choices = trial.input.choices,
-                 .verdict = verdict,
-                 .certainty = notes_.certainty,
-                 .had_whole_time_limit = had_whole_time_limit,
-                 .history = EarlierInputs()};
+                           .choices = trial.input.choices,
+                           .verdict = verdict,
+                           .certainty = notes_.certainty,
+                           .had_whole_time_limit = had_whole_time_limit,
+                           .history = EarlierInputs()};
     if (notes_.in_invalid_case && trial.input.invalid_case_seed != 0)
-      failure.invalid_case = DrawInvalidCase(space_, failure.subject, trial.input.invalid_case_seed);
+      failure.invalid_case = DrawInvalidCase(space_, failure.subject,
+                                             trial.input.invalid_case_seed);
     if (!failure.invalid_case) result_.counts.Add(verdict);
     const int64_t before =
         slice_.earlier != nullptr ? slice_.earlier->result.counts.cases : 0;

@@ -5,8 +5,8 @@
 #include "fuzz/search/explorer.h"
 #include "fuzz/search/libfuzzer.h"
 #include "fuzz/targets.h"
-#include "props/open_kernel.h"
 #include "ops/space/invalid_draws.h"
+#include "props/open_kernel.h"
 
 namespace tc {
 namespace {
@@ -41,7 +41,9 @@ class StandaloneTarget : public FuzzTarget {
                          .verdict = outcome.verdict};
       if (of_invalid) {
         const InvalidCase invalid_case =
-            DrawInvalidCase(opened.space, finding.subject, input.invalid_case_seed).value();
+            DrawInvalidCase(opened.space, finding.subject,
+                            input.invalid_case_seed)
+                .value();
         finding.subject = invalid_case.content;
         finding.invalid = invalid_case.how;
       }
@@ -53,7 +55,8 @@ class StandaloneTarget : public FuzzTarget {
         explorer.Run(bytes, checker, Certainty::kConfirmed);
     take(outcome, /*of_invalid=*/false);
     if (outcome.verdict.outcome != Verdict::Outcome::kPassed) return true;
-    if (const auto invalid_case = explorer.RunInvalidCase(checker, Certainty::kConfirmed))
+    if (const auto invalid_case =
+            explorer.RunInvalidCase(checker, Certainty::kConfirmed))
       take(*invalid_case, /*of_invalid=*/true);
     return true;
   }

@@ -37,8 +37,9 @@ bool AddFinding(Finding finding, bool counts_recurrences,
 
 }  // namespace
 
-void TargetState::Absorb(const SliceReport& report,
-                  const std::function<void(const Finding&)>& on_finding) {
+void TargetState::Absorb(
+    const SliceReport& report,
+    const std::function<void(const Finding&)>& on_finding) {
   KernelResult& whole = sum_.result;
   const KernelResult& part = report.result;
   for (const Finding& finding : part.findings) {

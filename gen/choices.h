@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
-#include "gen/random.h"
 #include "base/errors.h"
+#include "gen/random.h"
 #include "tensor/shape.h"
 
 namespace tc {

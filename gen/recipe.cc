@@ -92,7 +92,7 @@ Fill DrawFill(Choices& choices, const Recipe& recipe, const Frame& frame,
   }));
   fill.signs = static_cast<Signs>(choices.Draw(2, [&](Random& random) {
     return invalid_case && random.Chance(0.7) ? static_cast<size_t>(last.signs)
-                                      : random.Weighted({28, 60, 12});
+                                              : random.Weighted({28, 60, 12});
   }));
   fill.parts = static_cast<Parts>(choices.Weighted({12, 62, 8, 18}));
   fill.edge = DrawEdge(choices, recipe);
@@ -157,7 +157,8 @@ Overlay DrawOverlay(Choices& choices, const Recipe& recipe, const Frame& frame,
   return overlay;
 }
 
-Scalar DrawPlantedValue(Choices& choices, const Recipe& recipe, CaseStyle style) {
+Scalar DrawPlantedValue(Choices& choices, const Recipe& recipe,
+                        CaseStyle style) {
   const Domain& domain = recipe.domain;
   const size_t source = choices.Weighted(
       {style.non_finite ? 70.0 : 25.0, recipe.plants.empty() ? 0.0 : 40.0,
@@ -220,7 +221,8 @@ void Advise(Domain& domain, Narrow narrow) {
 
 }  // namespace
 
-CaseStyle DrawCaseStyle(Choices& choices, bool elementwise, double unsafe_chance) {
+CaseStyle DrawCaseStyle(Choices& choices, bool elementwise,
+                        double unsafe_chance) {
   // NaN hides all that is downstream of it, so most cases have none.
   return {.elementwise = elementwise,
           .non_finite = choices.Flag(elementwise ? 0.48 : 0.3),

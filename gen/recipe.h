@@ -102,7 +102,8 @@ struct CaseStyle {
 };
 
 // unsafe_chance is that of going past the hints' safe values.
-CaseStyle DrawCaseStyle(Choices& choices, bool elementwise, double unsafe_chance);
+CaseStyle DrawCaseStyle(Choices& choices, bool elementwise,
+                        double unsafe_chance);
 
 Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
                   const Hints& hints, CaseStyle& style);

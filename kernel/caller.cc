@@ -236,9 +236,10 @@ void Caller::NoteStrayAccess(const Case& c) {
   };
   for (size_t i = 0; i < buffers_.size(); ++i) {
     if (const auto at = buffers_[i].TakeAccess()) {
-      note(i < inputs                      ? op.schema.InputName(i, inputs)
-           : i < inputs + c.outputs.size() ? op.schema.OutputName(i - inputs, inputs)
-                                           : "a tensor of an earlier call",
+      note(i < inputs ? op.schema.InputName(i, inputs)
+           : i < inputs + c.outputs.size()
+               ? op.schema.OutputName(i - inputs, inputs)
+               : "a tensor of an earlier call",
            *at);
     }
   }
@@ -275,10 +276,11 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
           Info(x.dtype()).bytes;
       return Verdict::Failure(
           Property::kMemory,
-          absl::StrCat(
-              "it changed its input ",
-              ElementName(op.schema.InputName(i, c.inputs.size()), x.shape(), at),
-              " from ", ElementText(x, at), " to ", ElementText(after, at)),
+          absl::StrCat("it changed its input ",
+                       ElementName(op.schema.InputName(i, c.inputs.size()),
+                                   x.shape(), at),
+                       " from ", ElementText(x, at), " to ",
+                       ElementText(after, at)),
           MemoryFault::kChangedInput);
     }
     if (const auto at = buffers_[i].FindStrayWrite())

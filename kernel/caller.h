@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "ops/space/space.h"
 #include "kernel/guarded.h"
 #include "kernel/kernel.h"
 #include "kernel/verdict.h"
+#include "ops/space/space.h"
 
 namespace tc {
 

@@ -6,13 +6,13 @@
 #include <map>
 #include <set>
 
-#include "ops/core/definition.h"
-#include "base/process.h"
-#include "kernel/kernel.h"
-#include "tensor/wire.h"
-#include "tensor/contract.h"
 #include "base/errors.h"
+#include "base/process.h"
 #include "base/utf8.h"
+#include "kernel/kernel.h"
+#include "ops/core/definition.h"
+#include "tensor/contract.h"
+#include "tensor/wire.h"
 
 namespace tc {
 namespace {

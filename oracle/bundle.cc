@@ -12,7 +12,8 @@ bool HaveOneModel(const Node& a, const Node& b) {
   return (a.regime == Regime::kGradient ||
           a.regime == Regime::kRearrangeable) &&
          a.regime == b.regime && a.rounds && b.rounds &&
-         a.underflow_reach == b.underflow_reach && a.input_dtypes == b.input_dtypes;
+         a.underflow_reach == b.underflow_reach &&
+         a.input_dtypes == b.input_dtypes;
 }
 
 Tensor JoinedOutputs(const Bundle& bundle, const std::vector<Tensor>& outputs) {

@@ -10,13 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
+#include "oracle/bounds/model.h"
 #include "oracle/eval/evaluator.h"
 #include "oracle/judge.h"
-#include "oracle/bounds/model.h"
 #include "oracle/numbers/precise.h"
 #include "oracle/special/special.h"
 #include "tensor/elements.h"
-#include <optional>
 
 namespace tc {
 namespace {
@@ -132,15 +132,13 @@ class Estimate {
         ElementSteps(node, precision_) + InnerSteps(node, precision_);
     if (whole_ || !node.is<DotsNode>()) return steps;
     // A single product packs both of its rows.
-    return steps +
-           2 * *LineLength(node) * OutputSteps(precision_);
+    return steps + 2 * *LineLength(node) * OutputSteps(precision_);
   }
 
   // How many elements are computed and stored to serve that many.
   double Paged(const Node& node, double wanted) {
     if (wanted == 0) return 0;
-    const bool by_lines =
-        node.is<ScanNode>() || node.is<TransformNode>();
+    const bool by_lines = node.is<ScanNode>() || node.is<TransformNode>();
     const double each = by_lines ? *LineLength(node) : 1;
     const double count =
         whole_ ? SizeOf(node) : std::min(wanted * each, SizeOf(node));
@@ -153,8 +151,7 @@ class Estimate {
 
   // How many of an argument's elements one of the node's takes.
   double ReadsOf(const Node& node, const Node& arg) const {
-    if (node.is<DotsNode>() && !whole_)
-      return *LineLength(node);
+    if (node.is<DotsNode>() && !whole_) return *LineLength(node);
     return SizeOf(arg) / SizeOf(node);
   }
 
@@ -162,7 +159,8 @@ class Estimate {
     const double length = LineLength(node).value_or(0);
     const double number = NumberBytes(precision_.bits);
     if (node.is<DotsNode>()) {
-      const double rows = whole_ ? static_cast<double>(node.as<DotsNode>().b_rows) + 1 : 2;
+      const double rows =
+          whole_ ? static_cast<double>(node.as<DotsNode>().b_rows) + 1 : 2;
       return rows * length * number * (node.args[1]->rounds ? 2 : 1);
     }
     if (!node.is<TransformNode>()) return 0;

@@ -2,9 +2,9 @@
 #ifndef ORACLE_ESTIMATE_H_
 #define ORACLE_ESTIMATE_H_
 
+#include "base/work_meter.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
-#include "base/work_meter.h"
 
 namespace tc {
 

@@ -2,10 +2,10 @@
 
 #include <cassert>
 
+#include "base/work_meter.h"
 #include "oracle/estimate.h"
 #include "oracle/eval/integer.h"
 #include "oracle/eval/tier.h"
-#include "base/work_meter.h"
 
 namespace tc {
 
@@ -44,8 +44,7 @@ Judgement Judge(const Expr& reference, const Contract& contract,
   const Model model(reference, output.dtype(), contract);
   const Tier tier = FastTier(model);
   const TierJudgement fast = tier.judge(model, output, finds_closest);
-  Judgement judgement = {.unjudged = fast.unjudged,
-                         .closest = fast.closest};
+  Judgement judgement = {.unjudged = fast.unjudged, .closest = fast.closest};
   if (fast.suspects.empty()) return judgement;
   const auto examine =
       FastTierIsExact(model) || certainty == Certainty::kFastTier ? tier.examine
@@ -55,8 +54,9 @@ Judgement Judge(const Expr& reference, const Contract& contract,
   return judgement;
 }
 
-std::vector<ElementGrade> GradeElements(const Expr& reference, const Contract& contract,
-                                const Tensor& output) {
+std::vector<ElementGrade> GradeElements(const Expr& reference,
+                                        const Contract& contract,
+                                        const Tensor& output) {
   const Model model(reference, output.dtype(), contract);
   return FastTier(model).grade(model, output);
 }

@@ -10,8 +10,8 @@
 #include <tuple>
 #include <vector>
 
-#include "oracle/expr/expr.h"
 #include "oracle/bounds/element_results.h"
+#include "oracle/expr/expr.h"
 
 namespace tc {
 
@@ -34,8 +34,9 @@ Judgement Judge(const Expr& reference, const Contract& contract,
                 bool finds_closest = false);
 
 // Of each element, by the fast tier.
-std::vector<ElementGrade> GradeElements(const Expr& reference, const Contract& contract,
-                                const Tensor& output);
+std::vector<ElementGrade> GradeElements(const Expr& reference,
+                                        const Contract& contract,
+                                        const Tensor& output);
 
 // The exact result, rounded once.
 Tensor ExactResult(const Expr& reference, DType dtype);

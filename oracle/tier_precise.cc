@@ -3,11 +3,11 @@
 
 #include <unordered_set>
 
-#include "oracle/eval/complex.h"
 #include "oracle/estimate.h"
-#include "oracle/numbers/precise.h"
+#include "oracle/eval/complex.h"
 #include "oracle/eval/real.h"
 #include "oracle/eval/tier.h"
+#include "oracle/numbers/precise.h"
 
 namespace tc {
 namespace {

@@ -5,11 +5,13 @@
 #include <deque>
 #include <map>
 
+#include "base/process.h"
 #include "corpus/case_file.h"
+#include "ops/space/case_stream.h"
 #include "props/checker.h"
 #include "props/mutants.h"
-#include "tensor/wire.h"
 #include "tensor/elements.h"
+#include "tensor/wire.h"
 
 namespace tc {
 namespace {
@@ -179,8 +181,9 @@ class Auditor {
 };
 
 Contract ContractFor(const Op& op, const AuditOptions& options) {
-  Contract contract = options.contract.value_or(Contract{
-      .dtypes = op.schema.DTypesAmong(op.is_users ? op.schema.kinds : op.schema.all_kinds())});
+  Contract contract = options.contract.value_or(
+      Contract{.dtypes = op.schema.DTypesAmong(
+                   op.is_users ? op.schema.kinds : op.schema.all_kinds())});
   std::erase_if(contract.dtypes, [&](DType dtype) {
     return !options.dtypes.empty() &&
            std::ranges::count(options.dtypes, dtype) == 0;

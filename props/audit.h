@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "kernel/verdict.h"
+#include "props/counts.h"
 
 namespace tc {
 

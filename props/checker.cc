@@ -246,7 +246,8 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      bool finds_closest) {
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
-  const auto [unjudged, wrong_count, wrong, closest] = JudgeCase(op, contract, c, outputs, certainty, finds_closest);
+  const auto [unjudged, wrong_count, wrong, closest] =
+      JudgeCase(op, contract, c, outputs, certainty, finds_closest);
   verdict.unjudged = unjudged;
   verdict.closest = closest;
   if (!wrong) return verdict;
@@ -259,11 +260,11 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
   verdict.gross = mismatch.gross;
   verdict.wrong = std::max<int64_t>(wrong_count, 1);
   verdict.index_of_worst = mismatch.index;
-  verdict.message =
-      absl::StrCat(ElementName(op.schema.OutputName(wrong->output, c.inputs.size()),
-                               output.shape(), mismatch.index),
-                   " = ", ElementText(output, mismatch.index), ", but ",
-                   mismatch.expectation);
+  verdict.message = absl::StrCat(
+      ElementName(op.schema.OutputName(wrong->output, c.inputs.size()),
+                  output.shape(), mismatch.index),
+      " = ", ElementText(output, mismatch.index), ", but ",
+      mismatch.expectation);
   if (wrong_count > 1) {
     absl::StrAppend(&verdict.message, "; ", WithCommas(wrong_count), " of ",
                     WithCommas(verdict.elements), " elements are wrong");

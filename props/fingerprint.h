@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "ops/space/space.h"
 #include "kernel/verdict.h"
+#include "ops/space/space.h"
 
 namespace tc {
 

@@ -2,7 +2,8 @@
 
 namespace tc {
 
-OpenKernel::OpenKernel(const Kernel& kernel, const CaseSpace& space, OpeningOptions options)
+OpenKernel::OpenKernel(const Kernel& kernel, const CaseSpace& space,
+                       OpeningOptions options)
     : options_(std::move(options)),
       device_(space.contract().device == "cpu"
                   ? nullptr
@@ -12,7 +13,9 @@ OpenKernel::OpenKernel(const Kernel& kernel, const CaseSpace& space, OpeningOpti
 KernelFunction OpenKernel::Watched(KernelFunction run) {
   return [this, run = std::move(run)](const tc_call& call) {
     options_.on_crossing(true);
-    const auto leave = [](OpenKernel* opened) { opened->options_.on_crossing(false); };
+    const auto leave = [](OpenKernel* opened) {
+      opened->options_.on_crossing(false);
+    };
     const std::unique_ptr<OpenKernel, decltype(leave)> at_exit(this);
     // Work on the device is part of the call, however the call ends.
     const auto wait = [this] {

@@ -17,7 +17,8 @@ struct OpeningOptions {
 
 class OpenKernel {
  public:
-  OpenKernel(const Kernel& kernel, const CaseSpace& space, OpeningOptions options);
+  OpenKernel(const Kernel& kernel, const CaseSpace& space,
+             OpeningOptions options);
 
   Checker& checker() { return checker_; }
 

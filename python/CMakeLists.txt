@@ -9,7 +9,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(tensorcheck_python NB_SUPPRESS_WARNINGS
   engine/buffers.cc engine/module.cc engine/ops.cc engine/runs.cc)
 target_compile_options(nanobind-static PRIVATE -Wno-error)
-set_target_properties(tensorcheck_python PROPERTIES OUTPUT_NAME _engine)
+set_target_properties(tensorcheck_python PROPERTIES OUTPUT_NAME _engine UNITY_BUILD ON)
 target_link_libraries(tensorcheck_python PRIVATE tensorcheck_campaigns tensorcheck_internal)
 # Frameworks have their own versions of our libraries, and must not meet ours.
 target_link_options(tensorcheck_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -8,9 +8,9 @@
 
 #include <algorithm>
 
+#include "base/utf8.h"
 #include "kernel/caller.h"
 #include "tensor/text.h"
-#include "base/utf8.h"
 
 namespace tc {
 namespace {
@@ -45,8 +45,8 @@ std::string CaseLines(const Case& c) {
   for (size_t i = 0; i < c.outputs.size() && !c.in_place; ++i) {
     const std::string layout = ToText(c.outputs[i].layout);
     if (!layout.empty())
-      settings.push_back(
-          absl::StrCat(op.schema.OutputName(i, c.inputs.size()), " has ", layout));
+      settings.push_back(absl::StrCat(op.schema.OutputName(i, c.inputs.size()),
+                                      " has ", layout));
   }
   if (c.in_place) settings.emplace_back("in place");
   if (!settings.empty()) lines.push_back(absl::StrJoin(settings, ", "));
@@ -239,7 +239,8 @@ std::string TallyText(const Counts& counts) {
     absl::StrAppend(&text, ", ", Counted(counts.invalid_cases, "invalid twin"));
   }
   if (counts.unsupported > 0)
-    absl::StrAppend(&text, ", ", WithCommas(counts.unsupported), " unsupported");
+    absl::StrAppend(&text, ", ", WithCommas(counts.unsupported),
+                    " unsupported");
   if (counts.outside_contract > 0) {
     absl::StrAppend(&text, ", ", WithCommas(counts.outside_contract),
                     " skipped as outside the contract");
@@ -255,11 +256,13 @@ std::string ErrorText(const Closest& closest) {
 std::string ExhaustiveText(const DTypeResult& result) {
   const ExhaustiveCounts& exhaustive = result.counts.exhaustive;
   std::string text = absl::StrCat(
-      Name(result.dtype), ", exhaustively: ", Counted(exhaustive.values, "value"),
-      ", ", exhaustive.wrong == 0 ? "none" : WithCommas(exhaustive.wrong), " wrong");
+      Name(result.dtype),
+      ", exhaustively: ", Counted(exhaustive.values, "value"), ", ",
+      exhaustive.wrong == 0 ? "none" : WithCommas(exhaustive.wrong), " wrong");
   if (exhaustive.ulps == 0) return text;
   return absl::StrFormat("%s; worst error %.6g ulp, at x = %s", text,
-                         exhaustive.ulps, ToText(exhaustive.input, result.dtype));
+                         exhaustive.ulps,
+                         ToText(exhaustive.input, result.dtype));
 }
 
 std::string KernelProblems(const KernelResult& kernel) {

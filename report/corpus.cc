@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json.h"
 #include "report/console.h"
 #include "tensor/dtype.h"
-#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -58,7 +58,7 @@ std::string EntriesTable(const std::vector<CorpusEntry>& entries) {
 }
 
 std::string JsonEntries(const std::vector<CorpusEntry>& entries,
-                         const std::vector<std::string>& errors) {
+                        const std::vector<std::string>& errors) {
   Json cases = Json::array();
   for (const CorpusEntry& one : entries) {
     const CaseFile& file = one.file;

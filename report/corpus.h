@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "run/corpus/corpus_entries.h"
 #include "run/corpus/corpus_commands.h"
+#include "run/corpus/corpus_entries.h"
 
 namespace tc {
 
 // A line for each file, and a total.
 std::string EntriesTable(const std::vector<CorpusEntry>& entries);
 std::string JsonEntries(const std::vector<CorpusEntry>& entries,
-                         const std::vector<std::string>& errors);
+                        const std::vector<std::string>& errors);
 
 // A line for each step, and a total.
 std::string ChangesReport(const CorpusChanges& changes, bool dry_run);

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "ops/core/op.h"
 #include "base/json.h"
+#include "ops/core/op.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -68,7 +68,8 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
              {"values", counts.exhaustive.values},
              {"wrong", counts.exhaustive.wrong},
              {"ulps", number(counts.exhaustive.ulps)}});
-    if (counts.exhaustive.ulps > 0) entry["input"] = number(counts.exhaustive.input);
+    if (counts.exhaustive.ulps > 0)
+      entry["input"] = number(counts.exhaustive.input);
   }
   return json;
 }
@@ -157,7 +158,8 @@ std::string JsonCatalogue() {
          {"inputs", NamesOf(op->schema.operands)},
          {"outputs", NamesOf(op->schema.outputs)},
          {"attrs", attrs},
-         {"dims", std::set(op->schema.dim_names.begin(), op->schema.dim_names.end())},
+         {"dims",
+          std::set(op->schema.dim_names.begin(), op->schema.dim_names.end())},
          {"family", op->listing.family},
          {"formula", op->listing.formula}});
   }

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "base/interrupt.h"
-#include "tensor/wire.h"
 #include "run/run_task.h"
+#include "tensor/wire.h"
 
 namespace tc {
 namespace {

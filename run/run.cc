@@ -309,7 +309,8 @@ class Plan {
   int64_t places_given_ = 0;
 };
 
-std::vector<SavedCase> ReadCorpora(const std::vector<const Kernel*>& kernels,
+std::vector<SavedCase> ReadCorpora(const Backend& backend,
+                                   const std::vector<const Kernel*>& kernels,
                                    const RunOptions& options,
                                    RunResult& result) {
   std::vector<fs::path> paths = options.also_replay;
@@ -319,6 +320,7 @@ std::vector<SavedCase> ReadCorpora(const std::vector<const Kernel*>& kernels,
     paths.insert(paths.begin(), options.corpus);
   }
   return ReadSavedCases(paths, result.errors, [&](const SavedCase& saved) {
+    if (IsInAnotherCorpus(saved, paths, backend)) return false;
     if (!options.is_one_test) return true;
     const std::string& name = saved.file.content.op;
     const Op* op = FindOp(name);
@@ -338,7 +340,8 @@ RunResult Run(const Backend& backend, const RunOptions& options) {
   RunResult result = {.seed = options.seed};
   const std::vector<const Kernel*> kernels =
       SelectKernels(backend, options.filters);
-  const std::vector<SavedCase> saved = ReadCorpora(kernels, options, result);
+  const std::vector<SavedCase> saved =
+      ReadCorpora(backend, kernels, options, result);
   Plan plan(backend, options, result);
   for (const Kernel* kernel : kernels) {
     std::vector<const SavedCase*> own;
@@ -363,7 +366,10 @@ RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
   RunResult result;
   const std::vector<const Kernel*> kernels =
       SelectKernels(backend, options.filters);
-  std::vector<SavedCase> saved = ReadSavedCases(paths, result.errors);
+  std::vector<SavedCase> saved =
+      ReadSavedCases(paths, result.errors, [&](const SavedCase& one) {
+        return !IsInAnotherCorpus(one, paths, backend);
+      });
   Append(saved, more);
   std::vector<std::vector<const SavedCase*>> cases(kernels.size());
   for (const SavedCase& one : saved) {
@@ -389,14 +395,6 @@ RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
   }
   plan.Execute(/*shows_stderr=*/!options.shrinks_saved);
   return result;
-}
-
-// Not from the kernel's name, so that two kernels with one contract can be
-// compared on the same cases.
-CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
-                     int64_t max_elements) {
-  return {CombineText(CombineText(seed, op.name), Name(dtype)), dtype,
-          max_elements};
 }
 
 uint64_t FreshSeed() { return std::random_device()(); }

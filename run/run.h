@@ -40,8 +40,8 @@ struct RunOptions {
   Shard shard = {};
   double timeout_seconds = WorkerOptions().timeout_seconds;
   bool keeps_going = false;
-  bool exhaustive = false;  // Every value, in place of drawn cases.
-  bool wants_plots = false;     // Whether to gather what pictures need.
+  bool exhaustive = false;   // Every value, in place of drawn cases.
+  bool wants_plots = false;  // Whether to gather what pictures need.
   DeviceOptions device = {};
   // Otherwise, with no device, the kernels that need one are skipped.
   bool requires_device = false;
@@ -76,9 +76,6 @@ RunResult Run(const Backend& backend, const RunOptions& options);
 RunResult Replay(const Backend& backend,
                  const std::vector<std::filesystem::path>& paths,
                  const RunOptions& options, std::vector<SavedCase> more = {});
-
-CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
-                     int64_t max_elements);
 
 uint64_t FreshSeed();
 

@@ -2,11 +2,11 @@
 
 #include <chrono>
 
-#include "run/results/conclusion.h"
 #include "base/interrupt.h"
-#include "run/findings/plotting.h"
 #include "ops/space/exhaustive.h"
 #include "ops/space/invalid_draws.h"
+#include "run/findings/plotting.h"
+#include "run/results/conclusion.h"
 
 namespace tc {
 namespace {
@@ -17,15 +17,16 @@ void NoteDrawn(const Task& task, int64_t first, int64_t end, History& history) {
     const CaseSpace& space = *task.drawing_space;
     Choices choices = task.stream.ChoicesOf(first + step);
     cases.push_back({space.Draw(choices, task.stream.dtype)});
-    if (auto invalid_case =
-            DrawInvalidCase(space, task.stream, first + step, cases.back().content))
-      cases.push_back({std::move(invalid_case->content), 1, /*is_invalid=*/true});
+    if (auto invalid_case = DrawInvalidCase(space, task.stream, first + step,
+                                            cases.back().content))
+      cases.push_back(
+          {std::move(invalid_case->content), 1, /*is_invalid=*/true});
   });
 }
 
 // It goes on past wrong values, to count them and to find the worst.
-void RunExhaustively(const Task& task, Worker& worker, Investigator& investigator,
-              KernelResult& result) {
+void RunExhaustively(const Task& task, Worker& worker,
+                     Investigator& investigator, KernelResult& result) {
   const ExhaustiveCases exhaustive(*task.drawing_space, task.stream.dtype);
   // A fault spoils many parts in a row, so about one in each binade is shrunk.
   const int64_t gap = std::max<int64_t>(task.cases / 8, 1);
@@ -34,7 +35,7 @@ void RunExhaustively(const Task& task, Worker& worker, Investigator& investigato
     const bool wants_more = task.keeps_going || result.findings.empty();
     const auto [index, verdict, in_invalid_case] =
         worker.RunExhaustively(task.stream.dtype, next, end,
-                        wants_more ? first_stop : end, result.counts);
+                               wants_more ? first_stop : end, result.counts);
     if (index == end) return;
     worker.history().AddForgotten(index - next);
     if (wants_more) {
@@ -61,7 +62,8 @@ void Check(const Task& task, KernelResult& result) {
   if (task.is_exhaustive) {
     RunExhaustively(task, worker, investigator, result);
   } else {
-    end = RunDrawnCases(task, end, end + task.cases, worker, investigator, result);
+    end = RunDrawnCases(task, end, end + task.cases, worker, investigator,
+                        result);
     // A few cases may all be empty, and that is no reason to doubt a kernel.
     constexpr int64_t kCasesToEarnAPass = 20;
     while (task.cases > 0 && end - task.first_case < kCasesToEarnAPass &&
@@ -70,30 +72,33 @@ void Check(const Task& task, KernelResult& result) {
     }
   }
   if (task.cases > 0) investigator.CheckHowOftenItFails();
-  if (task.wants_plots) result.plot_data = GatherPlotData(task, end, result, worker);
+  if (task.wants_plots)
+    result.plot_data = GatherPlotData(task, end, result, worker);
 }
 
 }  // namespace
 
-int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end, Worker& worker,
-             Investigator& investigator, KernelResult& result) {
+int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
+                      Worker& worker, Investigator& investigator,
+                      KernelResult& result) {
   const CaseSpace& space = *task.drawing_space;
   while (next < end && (task.keeps_going || result.findings.empty())) {
     const Certainty certainty = investigator.certainty();
     const std::optional<double> seconds = investigator.TimeLimit(worker);
-    const auto [index, verdict, in_invalid_case] =
-        worker.RunDrawnCases(task.stream, next, end, result.counts, certainty, seconds);
+    const auto [index, verdict, in_invalid_case] = worker.RunDrawnCases(
+        task.stream, next, end, result.counts, certainty, seconds);
     NoteDrawn(task, next, index, worker.history());
     if (index == end) return end;
     Choices choices = task.stream.ChoicesOf(index);
     SeenFailure failure = {.subject = space.Draw(choices, task.stream.dtype),
-                 .choices = choices.record(),
-                 .verdict = verdict,
-                 .certainty = certainty,
-                 .had_whole_time_limit = !seconds,
-                 .index = index};
+                           .choices = choices.record(),
+                           .verdict = verdict,
+                           .certainty = certainty,
+                           .had_whole_time_limit = !seconds,
+                           .index = index};
     if (in_invalid_case) {
-      failure.invalid_case = DrawInvalidCase(space, task.stream, index, failure.subject);
+      failure.invalid_case =
+          DrawInvalidCase(space, task.stream, index, failure.subject);
       worker.history().Add(failure.subject);
     } else {
       result.counts.Add(verdict);

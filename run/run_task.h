@@ -8,8 +8,9 @@ namespace tc {
 
 // Checks the task's drawn cases from next up to end, or to its first finding.
 // Returns the end of those that it ran.
-int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end, Worker& worker,
-             Investigator& investigator, KernelResult& result);
+int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
+                      Worker& worker, Investigator& investigator,
+                      KernelResult& result);
 
 KernelResult RunTask(const Task& task);
 

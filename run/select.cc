@@ -1,6 +1,5 @@
 #include "run/select.h"
 
-
 #include <algorithm>
 
 #include "base/glob.h"

@@ -36,6 +36,7 @@ EXTRA_FLAGS = (
     "-fno-caret-diagnostics",
 )
 PRECOMPILED = re.compile(r" -include \S*cmake_pch\S*")
+UNITY_MEMBER = re.compile(r'^#include "(.+)"', re.MULTILINE)
 LOCAL_SCOPE = re.compile(
     r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL
 )
@@ -49,7 +50,10 @@ def read_flags(build: Path) -> dict[Path, Flags]:
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(PRECOMPILED.sub("", entry["command"]))
-        flags[Path(entry["file"])] = tuple(words[1 : words.index("-o")])
+        file = Path(entry["file"])
+        is_unity = file.parent.name == "Unity"
+        for source in UNITY_MEMBER.findall(file.read_text()) if is_unity else [file]:
+            flags[Path(source)] = tuple(words[1 : words.index("-o")])
     return flags
 
 

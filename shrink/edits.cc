@@ -139,7 +139,8 @@ void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
     c.attrs = form.attrs;
   }
   for (size_t input = 0; input < c.inputs.size(); ++input) {
-    if (op.schema.operand(input, c.inputs.size()).role != Role::kIndices) continue;
+    if (op.schema.operand(input, c.inputs.size()).role != Role::kIndices)
+      continue;
     try {
       const Domain domain = space.DomainOf(form, input);
       Tensor& indices = c.inputs[input];

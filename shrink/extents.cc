@@ -137,7 +137,8 @@ void DeleteInteriorSlices(Search& search) {
 }
 
 void CollapseByBroadcasting(Search& search) {
-  const Signature signature = search.op().shapes.signature(FormOf(search.best()));
+  const Signature signature =
+      search.op().shapes.signature(FormOf(search.best()));
   for (size_t input = signature.inputs.size(); input-- > 0;) {
     for (size_t axis = 0; axis < signature.inputs[input].size(); ++axis) {
       const int64_t extent = search.best().inputs[input].shape()[axis];

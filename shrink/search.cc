@@ -5,9 +5,9 @@
 
 #include "ops/core/extension.h"
 #include "ops/core/validate.h"
-#include "shrink/edits.h"
 #include "props/fingerprint.h"
 #include "shrink/case_hash.h"
+#include "shrink/edits.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 
@@ -85,8 +85,7 @@ bool Search::ConsiderAsItIs(Case candidate) {
     Tidy(input.shape(), space_.InputOrder(candidate, i), input.layout());
     RepeatAlongExpandedAxes(input);
   }
-  if (!tried_.insert(HashOf(candidate)).second ||
-      space_.Complete(candidate)) {
+  if (!tried_.insert(HashOf(candidate)).second || space_.Complete(candidate)) {
     return false;
   }
   for (size_t i = 0; i < candidate.outputs.size(); ++i) {

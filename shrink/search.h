@@ -7,9 +7,9 @@
 #include <functional>
 #include <unordered_set>
 
+#include "kernel/verdict.h"
 #include "ops/space/space.h"
 #include "shrink/complexity.h"
-#include "kernel/verdict.h"
 
 namespace tc {
 

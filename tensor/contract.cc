@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tensor/dtype.h"
 #include "base/json.h"
-#include "tensor/text.h"
+#include "tensor/dtype.h"
 #include "tensor/json.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "tensor/format.h"
 #include <algorithm>
 #include <bit>
+#include "tensor/format.h"
 
 namespace tc {
 
@@ -95,16 +95,20 @@ constexpr DType PartType(DType dtype) {
   if (!Is(dtype, kComplex)) return dtype;
   return Info(dtype).bytes == 8 ? f32 : f64;
 }
-static_assert(std::ranges::all_of(kDTypeTable, [](const DTypeInfo& info) {
-  return info.kind != kComplex || info.bytes == 8 || info.bytes == 16;
-}), "PartType knows only complex dtypes of f32 and of f64");
+static_assert(std::ranges::all_of(kDTypeTable,
+                                  [](const DTypeInfo& info) {
+                                    return info.kind != kComplex ||
+                                           info.bytes == 8 || info.bytes == 16;
+                                  }),
+              "PartType knows only complex dtypes of f32 and of f64");
 
 constexpr bool NumpyLacks(DType dtype) { return Info(dtype).numpy_letter == 0; }
 
 class DTypeSet {
  public:
   constexpr DTypeSet(std::initializer_list<DType> dtypes = {}) {
-    for (const DType dtype : dtypes) bits_ |= uint64_t{1} << static_cast<int>(dtype);
+    for (const DType dtype : dtypes)
+      bits_ |= uint64_t{1} << static_cast<int>(dtype);
   }
 
   bool operator==(const DTypeSet&) const = default;

@@ -11,7 +11,9 @@ namespace {
 // A width that is not among these does not compile.
 template <int kBytes>
 using UnsignedOf =
-    std::tuple_element_t<std::has_single_bit<unsigned>(kBytes) ? std::countr_zero<unsigned>(kBytes) : 4,
+    std::tuple_element_t<std::has_single_bit<unsigned>(kBytes)
+                             ? std::countr_zero<unsigned>(kBytes)
+                             : 4,
                          std::tuple<uint8_t, uint16_t, uint32_t, uint64_t>>;
 
 template <typename Stored>

@@ -88,7 +88,8 @@ void WithReader(const Tensor& tensor, Body body) {
 
 // Rounds to nearest. For an integer dtype, value is a whole number.
 inline void WritePart(Tensor& tensor, int64_t part, double value) {
-  if (tensor.dtype() == f32) return StoreAs(tensor, part, static_cast<float>(value));
+  if (tensor.dtype() == f32)
+    return StoreAs(tensor, part, static_cast<float>(value));
   CodecOf(tensor).write(tensor, part, value);
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "tensor/elements.h"
 #include "base/errors.h"
+#include "tensor/elements.h"
 #include "tensor/shape.h"
 #include "tensor/text.h"
 

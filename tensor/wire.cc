@@ -2,7 +2,9 @@
 
 namespace tc {
 
-void PassOver(Wire& wire, Layout& layout) { wire.PassAll(layout.strides, layout.offset); }
+void PassOver(Wire& wire, Layout& layout) {
+  wire.PassAll(layout.strides, layout.offset);
+}
 
 void PassOver(Wire& wire, Tensor& tensor) {
   const DType dtype = wire.Passed(tensor.dtype());
@@ -28,7 +30,8 @@ void PassOver(Wire& wire, Case& c) {
   const size_t count = wire.Passed(c.attrs.size());
   auto next = c.attrs.begin();
   for (size_t i = 0; i < count; ++i) {
-    wire.Pass(c.attrs[wire.Passed(wire.reading() ? std::string() : (next++)->first)]);
+    wire.Pass(
+        c.attrs[wire.Passed(wire.reading() ? std::string() : (next++)->first)]);
   }
   wire.PassAll(c.op, c.inputs, c.outputs, c.in_place);
 }

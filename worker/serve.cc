@@ -12,12 +12,12 @@
 #include <cstdlib>
 #include <utility>
 
-#include "worker/protocol.h"
+#include "ops/space/exhaustive.h"
+#include "ops/space/invalid_draws.h"
 #include "props/open_kernel.h"
 #include "props/sensitivity.h"
-#include "ops/space/exhaustive.h"
 #include "tensor/wire.h"
-#include "ops/space/invalid_draws.h"
+#include "worker/protocol.h"
 
 namespace tc {
 namespace {
@@ -26,7 +26,11 @@ class Server {
  public:
   Server(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
          WorkerStatus& status, const Driver* driver)
-      : kernel_(kernel), space_(space), channel_(channel), status_(status), driver_(driver) {}
+      : kernel_(kernel),
+        space_(space),
+        channel_(channel),
+        status_(status),
+        driver_(driver) {}
 
   // Replies, unless the step gives no verdict. Returns whether it did.
   bool Attempt(const std::function<std::optional<Verdict>()>& step) {
@@ -64,10 +68,11 @@ class Server {
     }
     if (request.kind == Request::Kind::kDrive) Drive(request.device);
     if (!opened_) {
-      opened_.emplace(
-          kernel_, space_,
-          OpeningOptions{.device = request.device,
-                     .on_crossing = [this](bool inside) { Cross(inside); }});
+      opened_.emplace(kernel_, space_,
+                      OpeningOptions{.device = request.device,
+                                     .on_crossing = [this](bool inside) {
+                                       Cross(inside);
+                                     }});
     }
     Checker& checker = opened_->checker();
     if (request.kind == Request::Kind::kGradeElements) {
@@ -85,8 +90,9 @@ class Server {
       }
       return Check(subject, request.certainty);
     }
-    return request.kind == Request::Kind::kRunExhaustively ? RunExhaustively(request)
-                                                 : RunDrawnCases(request);
+    return request.kind == Request::Kind::kRunExhaustively
+               ? RunExhaustively(request)
+               : RunDrawnCases(request);
   }
 
  private:
@@ -116,7 +122,8 @@ class Server {
       if (verdict.failed()) return verdict;
       counts.Add(verdict);
       if (!verdict.passed()) continue;
-      const std::optional<InvalidCase> invalid_case = DrawInvalidCase(space_, request.stream, i, c);
+      const std::optional<InvalidCase> invalid_case =
+          DrawInvalidCase(space_, request.stream, i, c);
       if (!invalid_case) continue;
       ++counts.invalid_cases;
       status_.in_invalid_case = true;
@@ -154,7 +161,7 @@ class Server {
     const std::chrono::duration<double> took =
         now - std::exchange(crossed_, now);
     auto& slowest = ++status_.crossings == 2 ? status_.slowest_first_call
-                                            : status_.slowest_later_call;
+                                             : status_.slowest_later_call;
     if (inside) return;
     if (took.count() > slowest) slowest = took.count();
     quickest_call_ = std::min(quickest_call_, took.count());
@@ -221,8 +228,10 @@ void ServeIfWorker(const Kernel& kernel, const Driver* driver) {
   dup2(numbers[2], STDOUT_FILENO);
   Contract contract = kernel.contract();
   contract.max_elements = numbers[3];
-  Serve(kernel, CaseSpace(RequireOp(kernel.op), contract), Channel(numbers[0]),
-        *static_cast<WorkerStatus*>(MapShared(numbers[1], sizeof(WorkerStatus))), driver);
+  Serve(
+      kernel, CaseSpace(RequireOp(kernel.op), contract), Channel(numbers[0]),
+      *static_cast<WorkerStatus*>(MapShared(numbers[1], sizeof(WorkerStatus))),
+      driver);
   _exit(0);
 }
 

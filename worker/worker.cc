@@ -14,8 +14,8 @@
 #include <new>
 
 #include "base/interrupt.h"
-#include "worker/protocol.h"
 #include "tensor/wire.h"
+#include "worker/protocol.h"
 
 namespace tc {
 namespace {
@@ -83,9 +83,10 @@ Verdict Worker::AskAndCount(Request request, std::optional<double> seconds,
   return Ask(std::move(request), seconds);
 }
 
-Worker::Stop Worker::RunDrawnCases(const CaseStream& stream, int64_t first, int64_t end,
-                          Counts& counts, Certainty certainty,
-                          std::optional<double> seconds) {
+Worker::Stop Worker::RunDrawnCases(const CaseStream& stream, int64_t first,
+                                   int64_t end, Counts& counts,
+                                   Certainty certainty,
+                                   std::optional<double> seconds) {
   Verdict verdict = AskAndCount(
       {.stream = stream, .first = first, .end = end, .certainty = certainty},
       seconds, counts);
@@ -93,7 +94,7 @@ Worker::Stop Worker::RunDrawnCases(const CaseStream& stream, int64_t first, int6
 }
 
 Worker::Stop Worker::RunExhaustively(DType dtype, int64_t first, int64_t end,
-                              int64_t first_stop, Counts& counts) {
+                                     int64_t first_stop, Counts& counts) {
   Verdict verdict = AskAndCount({.kind = Request::Kind::kRunExhaustively,
                                  .stream = {.dtype = dtype},
                                  .first = first,
@@ -133,7 +134,8 @@ Verdict Worker::TryUnder(const Contract& contract, const Case& c) {
 }
 
 ElementGrades Worker::GradeElements(const Case& c) {
-  Reply reply = Exchange({.kind = Request::Kind::kGradeElements, .subject = c}, {});
+  Reply reply =
+      Exchange({.kind = Request::Kind::kGradeElements, .subject = c}, {});
   return {std::move(reply.grades), reply.verdict.failed()};
 }
 

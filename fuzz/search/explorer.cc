@@ -49,8 +49,8 @@ Explorer::Outcome Explorer::Run(std::string_view bytes, Checker& checker,
     }
     last_.share = closest.share;
     last_.focus.clear();
-    for (size_t i = 0;
-         space_.op().schema.elementwise && closest.share > 0 && i < c.inputs.size();
+    for (size_t i = 0; space_.op().schema.elementwise && closest.share > 0 &&
+                       i < c.inputs.size();
          ++i) {
       const Tensor& x = c.inputs[i];
       last_.focus.push_back(
@@ -70,7 +70,7 @@ Explorer::Outcome Explorer::Run(std::string_view bytes, Checker& checker,
 }
 
 std::optional<Explorer::Outcome> Explorer::RunInvalidCase(Checker& checker,
-                                                   Certainty certainty) {
+                                                          Certainty certainty) {
   const uint16_t seed = last_.trial.input.invalid_case_seed;
   const std::optional<InvalidCase> invalid_case =
       seed == 0 ? std::nullopt : DrawInvalidCase(space_, subject(), seed);
@@ -79,7 +79,8 @@ std::optional<Explorer::Outcome> Explorer::RunInvalidCase(Checker& checker,
   last_.has_run = false;  // The trace is no longer its own.
   Outcome outcome = {checker.Check(invalid_case->content, certainty), {}, {}};
   AddTraceFeatures(outcome.traced);
-  outcome.own.Add("flaw", invalid_case->violation.kind, invalid_case->violation.target,
+  outcome.own.Add("flaw", invalid_case->violation.kind,
+                  invalid_case->violation.target,
                   invalid_case->violation.variant);
   return outcome;
 }

@@ -146,8 +146,9 @@ void AddErrorFeatures(const Op& op, const Case& c, const Closest& closest,
   const Tensor& x = c.inputs[0];
   // The worst so far may be on a lesser peak, so each region keeps its own.
   const int region =
-      op.schema.elementwise ? ValueClassOf(x[SourceOf(c, 0, closest.index)], x.dtype())
-                     : Bits(x.size());
+      op.schema.elementwise
+          ? ValueClassOf(x[SourceOf(c, 0, closest.index)], x.dtype())
+          : Bits(x.size());
   features.Add("region", region, static_cast<int>(8 * share));
 }
 

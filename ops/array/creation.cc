@@ -5,8 +5,8 @@
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
-#include "tensor/elements.h"
 #include "ops/core/families.h"
+#include "tensor/elements.h"
 
 namespace tc {
 namespace {
@@ -100,26 +100,28 @@ Op RangeOp() {
   const auto reference = [](const Inputs& in, const Attrs& attrs) {
     return in[0] + Positions(attrs.Int("size")) * in[2];
   };
-  Op op = {.name = "range",
-.schema = {.kinds = kReals,
-.operands = {{"start", Role::kFrozen},
-                        {"limit", Role::kFrozen},
-                        {"delta", Role::kFrozen}},
-.attrs = {DerivedAttr("size")},
-.ranks = {0, 0}},
-.shapes = {.signature = SameShapes,
-.output_shapes =
-               [](const Form& form) {
-                 return std::vector<Shape>{Shape{form.attrs.Int("size")}};
-               }},
-.values = {.narrow = [](const Form&, size_t,
+  Op op = {
+      .name = "range",
+      .schema = {.kinds = kReals,
+                 .operands = {{"start", Role::kFrozen},
+                              {"limit", Role::kFrozen},
+                              {"delta", Role::kFrozen}},
+                 .attrs = {DerivedAttr("size")},
+                 .ranks = {0, 0}},
+      .shapes = {.signature = SameShapes,
+                 .output_shapes =
+                     [](const Form& form) {
+                       return std::vector<Shape>{Shape{form.attrs.Int("size")}};
+                     }},
+      .values =
+          {.narrow = [](const Form&, size_t,
                         Domain& domain) { domain.KeepFinite(); },
-.repair = MoveLimit,
-.rule =
+           .repair = MoveLimit,
+           .rule =
                "delta must lead toward the limit, and rounding must not decide "
                "how many steps that takes",
-.derive = DeriveRangeSize},
-.judging = {.reference = Single(reference)}};
+           .derive = DeriveRangeSize},
+      .judging = {.reference = Single(reference)}};
   return Sized(std::move(op), {"size"}, PlainAxes(1));
 }
 
@@ -140,35 +142,37 @@ Expr EvenlySpaced(const Inputs& in, const Attrs& attrs) {
 }
 
 Op Linspace() {
-  Op op = {.name = "linspace",
-.schema = {.operands = {{"start"}, {"stop"}},
-.attrs = {{.name = "num", .kind = AttrKind::kInt, .least = 1}},
-.ranks = {0, kMaxRank - 1}},
-.shapes = {.signature = SameShapes,
-.draw = [](Draft& draft) -> Frames {
-             const int rank = DrawRank(draft.choices, draft.ranks);
-             const Axes axes = PlainAxes(rank);
-             // The third stands for the output, so that its size is shared out.
-             Frames frames = DrawFrames(
-                 draft.choices,
-                 {{axes, axes,
-                   axes + Axes{{.dim = rank, .least = 1, .follows = true}}}},
-                 draft.contract);
-             if (!frames) return frames;
-             DrawInt(draft, "num", frames->back().shape.back());
-             frames->pop_back();
-             return frames;
-           },
-.output_shapes =
-               [](const Form& form) {
-                 Shape shape = form.shapes[0];
-                 shape.push_back(form.attrs.Int("num"));
-                 return std::vector<Shape>{shape};
-               }},
-.values = {.narrow = [](const Form&, size_t,
-                        Domain& domain) { domain.KeepFinite(); },
-.probed = true},
-.judging = {.reference = Single(EvenlySpaced)}};
+  Op op = {
+      .name = "linspace",
+      .schema = {.operands = {{"start"}, {"stop"}},
+                 .attrs = {{.name = "num", .kind = AttrKind::kInt, .least = 1}},
+                 .ranks = {0, kMaxRank - 1}},
+      .shapes = {
+          .signature = SameShapes,
+          .draw = [](Draft& draft) -> Frames {
+            const int rank = DrawRank(draft.choices, draft.ranks);
+            const Axes axes = PlainAxes(rank);
+            // The third stands for the output, so that its size is shared out.
+            Frames frames = DrawFrames(
+                draft.choices,
+                {{axes, axes,
+                  axes + Axes{{.dim = rank, .least = 1, .follows = true}}}},
+                draft.contract);
+            if (!frames) return frames;
+            DrawInt(draft, "num", frames->back().shape.back());
+            frames->pop_back();
+            return frames;
+          },
+          .output_shapes =
+              [](const Form& form) {
+                Shape shape = form.shapes[0];
+                shape.push_back(form.attrs.Int("num"));
+                return std::vector<Shape>{shape};
+              }},
+      .values = {.narrow = [](const Form&, size_t,
+                              Domain& domain) { domain.KeepFinite(); },
+                 .probed = true},
+      .judging = {.reference = Single(EvenlySpaced)}};
   return op;
 }
 
@@ -182,21 +186,22 @@ Expr SobolPoints(const Inputs& in, const Attrs& attrs) {
 }
 
 Op Sobol() {
-  Op op = {.name = "sobol",
-.schema = {.kinds = kIntegers,
-.operands = {{"skip"}},
-.attrs = {{"count", AttrKind::kInt},
-                     {"dim", AttrKind::kInt, {}, {}, 1, kMostSobolDims}},
-.ranks = {0, 0}},
-.shapes = {.signature = SameShapes,
-.output_shapes =
-               [](const Form& form) {
-                 return std::vector<Shape>{
-                     Shape{form.attrs.Int("count"), form.attrs.Int("dim")}};
-               }},
-.values = {.narrow = [](const Form&, size_t,
-                        Domain& domain) { domain.KeepRange(0, 0x1p30); }},
-.judging = {.reference = Single(SobolPoints)}};
+  Op op = {
+      .name = "sobol",
+      .schema = {.kinds = kIntegers,
+                 .operands = {{"skip"}},
+                 .attrs = {{"count", AttrKind::kInt},
+                           {"dim", AttrKind::kInt, {}, {}, 1, kMostSobolDims}},
+                 .ranks = {0, 0}},
+      .shapes = {.signature = SameShapes,
+                 .output_shapes =
+                     [](const Form& form) {
+                       return std::vector<Shape>{Shape{form.attrs.Int("count"),
+                                                       form.attrs.Int("dim")}};
+                     }},
+      .values = {.narrow = [](const Form&, size_t,
+                              Domain& domain) { domain.KeepRange(0, 0x1p30); }},
+      .judging = {.reference = Single(SobolPoints)}};
   return Sized(Giving(f32, std::move(op)), {"count", "dim"},
                {{0}, {1, "", 1, kMostSobolDims}});
 }
@@ -225,35 +230,36 @@ Op OneHot() {
   axis.fallback = -1;
   Op op = {
       .name = "one_hot",
-.schema = {.kinds = kAllKinds,
-.operands = {{"indices", Role::kIndices},
-                   {"on", Role::kData, /*beside=*/true},
-                   {"off", Role::kData, /*beside=*/true}},
-.attrs = {{"depth", AttrKind::kInt}, axis},
-.ranks = {0, kMaxRank - 1}},
-.shapes = {.signature =
-          [](const Form& form) {
-            return Signature{{PlainAxes(form.rank()), {}, {}}};
-          },
-.draw =
-          [](Draft& draft) {
-            draft.form.shapes = {
-                Shape(DrawRank(draft.choices, draft.ranks), 1)};
-            return DrawAttrsAndFrames(draft);
-          },
-.output_shapes =
-          [](const Form& form) {
-            return std::vector<Shape>{HotShape(form.shapes[0], form.attrs)};
-          }},
-.values = {.hints =
-          [](const Form& form, size_t input, const Format&) {
-            return input > 0
-                       ? Hints()
-                       : Hints{.likely = {-1, static_cast<double>(
-                                                  form.attrs.Int("depth"))}};
-          }},
-.judging = {.reference = Single(Hot),
-.cost = 8}};
+      .schema = {.kinds = kAllKinds,
+                 .operands = {{"indices", Role::kIndices},
+                              {"on", Role::kData, /*beside=*/true},
+                              {"off", Role::kData, /*beside=*/true}},
+                 .attrs = {{"depth", AttrKind::kInt}, axis},
+                 .ranks = {0, kMaxRank - 1}},
+      .shapes = {.signature =
+                     [](const Form& form) {
+                       return Signature{{PlainAxes(form.rank()), {}, {}}};
+                     },
+                 .draw =
+                     [](Draft& draft) {
+                       draft.form.shapes = {
+                           Shape(DrawRank(draft.choices, draft.ranks), 1)};
+                       return DrawAttrsAndFrames(draft);
+                     },
+                 .output_shapes =
+                     [](const Form& form) {
+                       return std::vector<Shape>{
+                           HotShape(form.shapes[0], form.attrs)};
+                     }},
+      .values = {.hints =
+                     [](const Form& form, size_t input, const Format&) {
+                       return input > 0
+                                  ? Hints()
+                                  : Hints{.likely = {-1, static_cast<double>(
+                                                             form.attrs.Int(
+                                                                 "depth"))}};
+                     }},
+      .judging = {.reference = Single(Hot), .cost = 8}};
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     const auto depth = draft.choices.Draw(1000, [](Random& random) {
       return random.Between(0, random.OneOf({4, 4, 9, 33, 1000}));

@@ -39,14 +39,13 @@ Op Diag() {
     return Reshape(OnDiagonals(in[0], 1, ElementCount(in[0].shape())), shape);
   };
   return {.name = "diag",
-.schema = {.kinds = kAllKinds,
-.ranks = {1, kMaxRank / 2}},
-.shapes = {.signature =
-              [](const Form& form) {
-                const Axes axes = PlainAxes(form.rank());
-                return Signature{{axes}, {axes + axes}};
-              }},
-.judging = {.reference = Single(reference)}};
+          .schema = {.kinds = kAllKinds, .ranks = {1, kMaxRank / 2}},
+          .shapes = {.signature =
+                         [](const Form& form) {
+                           const Axes axes = PlainAxes(form.rank());
+                           return Signature{{axes}, {axes + axes}};
+                         }},
+          .judging = {.reference = Single(reference)}};
 }
 
 Op DiagPart() {
@@ -57,19 +56,19 @@ Op DiagPart() {
     return Reshape(Diagonal(Reshape(in[0], {n, n}), {0, 1}, 0), half);
   };
   return {.name = "diag_part",
-.schema = {.kinds = kAllKinds,
-.ranks = {2, kMaxRank}},
-.shapes = {.signature =
-              [](const Form& form) {
-                const Axes axes = PlainAxes(form.rank() / 2);
-                return Signature{{axes + axes}, {axes}};
-              },
-.draw =
-              [](Draft& draft) {
-                Frames frames = DrawRegular(draft);
-                return draft.form.rank() % 2 == 0 ? frames : std::nullopt;
-              }},
-.judging = {.reference = Single(reference)}};
+          .schema = {.kinds = kAllKinds, .ranks = {2, kMaxRank}},
+          .shapes = {.signature =
+                         [](const Form& form) {
+                           const Axes axes = PlainAxes(form.rank() / 2);
+                           return Signature{{axes + axes}, {axes}};
+                         },
+                     .draw =
+                         [](Draft& draft) {
+                           Frames frames = DrawRegular(draft);
+                           return draft.form.rank() % 2 == 0 ? frames
+                                                             : std::nullopt;
+                         }},
+          .judging = {.reference = Single(reference)}};
 }
 
 Op MatrixDiag() {

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "gen/attrs.h"
+#include "ops/array/stitch.h"
 #include "ops/common/layers.h"
 #include "ops/core/families.h"
-#include "ops/array/stitch.h"
 
 namespace tc {
 namespace {
@@ -37,24 +37,26 @@ Frames DrawTake(Draft& draft) {
 }
 
 Op TakeOp() {
-  return {.name = "take",
-.schema = {.kinds = kAllKinds,
-.operands = {{"x"}, {"indices", Role::kIndices}},
-.attrs = {AxisAttr()},
-.dim_names = {"n"},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = TakeSignature,
-.draw = DrawTake},
-.values = {.narrow = [](const Form& form, size_t input, Domain& domain) {
-            const int64_t n = form.shapes[0][form.attrs.Int("axis")];
-            if (input == 1) domain.KeepRange(-n, n - 1);
-          }},
-.judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
-            const int axis = static_cast<int>(attrs.Int("axis"));
-            const Shape& shape = in[0].shape();
-            return Reshape(Take(in[0], axis, FromEitherEnd(in[1], shape[axis])),
-                           Replacing(shape, axis, in[1].shape()));
-          })}};
+  return {
+      .name = "take",
+      .schema = {.kinds = kAllKinds,
+                 .operands = {{"x"}, {"indices", Role::kIndices}},
+                 .attrs = {AxisAttr()},
+                 .dim_names = {"n"},
+                 .ranks = {1, kMaxRank}},
+      .shapes = {.signature = TakeSignature, .draw = DrawTake},
+      .values = {.narrow =
+                     [](const Form& form, size_t input, Domain& domain) {
+                       const int64_t n = form.shapes[0][form.attrs.Int("axis")];
+                       if (input == 1) domain.KeepRange(-n, n - 1);
+                     }},
+      .judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
+                    const int axis = static_cast<int>(attrs.Int("axis"));
+                    const Shape& shape = in[0].shape();
+                    return Reshape(
+                        Take(in[0], axis, FromEitherEnd(in[1], shape[axis])),
+                        Replacing(shape, axis, in[1].shape()));
+                  })}};
 }
 
 Expr AddedIntoRows(const Inputs& in, const Attrs&) {
@@ -67,30 +69,32 @@ Expr AddedIntoRows(const Inputs& in, const Attrs&) {
 
 Op ScatterAdd() {
   return {.name = "scatter_add",
-.schema = {.kinds = kNumbers,
-.operands = {{"x"},
-                       {"indices", Role::kIndices},
-                       {"updates", Role::kData, /*beside=*/true}},
-.dim_names = {"n", "m"},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature =
-              [](const Form& form) {
-                Axes x = PlainAxes(form.rank());
-                x[0].name = "n";
-                const Axes m = {{form.rank(), "m"}};
-                return Signature{{x, m, Replacing(x, 0, m)}, {x}};
-              }},
-.values = {.narrow =
-              [](const Form& form, size_t input, Domain& domain) {
-                if (input == 1) domain.KeepRange(0, form.shapes[0][0] - 1);
-              },
-.hints =
-              [](const Form& form, size_t input, const Format& accumulate) {
-                const auto terms = static_cast<double>(form.shapes[1][0] + 1);
-                return input == 1 ? Hints()
-                                  : Accumulating(accumulate, terms, 1);
-              }},
-.judging = {.reference = Single(AddedIntoRows)}};
+          .schema = {.kinds = kNumbers,
+                     .operands = {{"x"},
+                                  {"indices", Role::kIndices},
+                                  {"updates", Role::kData, /*beside=*/true}},
+                     .dim_names = {"n", "m"},
+                     .ranks = {1, kMaxRank}},
+          .shapes = {.signature =
+                         [](const Form& form) {
+                           Axes x = PlainAxes(form.rank());
+                           x[0].name = "n";
+                           const Axes m = {{form.rank(), "m"}};
+                           return Signature{{x, m, Replacing(x, 0, m)}, {x}};
+                         }},
+          .values = {
+              .narrow =
+                  [](const Form& form, size_t input, Domain& domain) {
+                    if (input == 1) domain.KeepRange(0, form.shapes[0][0] - 1);
+                  },
+              .hints =
+                  [](const Form& form, size_t input, const Format& accumulate) {
+                    const auto terms =
+                        static_cast<double>(form.shapes[1][0] + 1);
+                    return input == 1 ? Hints()
+                                      : Accumulating(accumulate, terms, 1);
+                  }},
+          .judging = {.reference = Single(AddedIntoRows)}};
 }
 
 Expr SelectedItems(const Inputs& in, const Attrs&) {
@@ -112,7 +116,9 @@ Op Permuting(Op op) {
   op.values.narrow = [last](const Form& form, size_t input, Domain& domain) {
     if (input == last) domain.KeepRange(0, form.shapes[last][0] - 1);
   };
-  op.values.repair = [last](Case& c) { return MakePermutation(c.inputs[last]); };
+  op.values.repair = [last](Case& c) {
+    return MakePermutation(c.inputs[last]);
+  };
   op.values.rule = "the indices must be a permutation";
   return op;
 }
@@ -141,12 +147,12 @@ Op Permute() {
   };
   return Permuting(
       {.name = "permute_slices",
-.schema = {.kinds = kAllKinds,
-.operands = {{"x"}, {"indices", Role::kIndices}},
-.attrs = {{"axis", AttrKind::kAxis, 0}, FlagAttr("inverse")},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = signature},
-.judging = {.reference = Single(reference)}});
+       .schema = {.kinds = kAllKinds,
+                  .operands = {{"x"}, {"indices", Role::kIndices}},
+                  .attrs = {{"axis", AttrKind::kAxis, 0}, FlagAttr("inverse")},
+                  .ranks = {1, kMaxRank}},
+       .shapes = {.signature = signature},
+       .judging = {.reference = Single(reference)}});
 }
 
 }  // namespace

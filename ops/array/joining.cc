@@ -4,8 +4,8 @@
 
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
-#include "tensor/text.h"
 #include "ops/core/families.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {
@@ -96,7 +96,9 @@ Op PadSequence() {
       "pad_sequence",
       {{"length", AttrKind::kInt, 0}, RealAttr("value", {0.0, 1.0, -1.0, 7.0})},
       PaddedSequences, {1, kMaxRank - 1});
-  op.shapes.signature = [](const Form& form) { return SignatureOfJoin(form, 0); };
+  op.shapes.signature = [](const Form& form) {
+    return SignatureOfJoin(form, 0);
+  };
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     DrawInt(draft, "length",
             draft.choices.Flag(0.5)
@@ -172,14 +174,15 @@ Op Splitting(const char* name, std::vector<AttrSpec> attrs,
     limit(form.attrs, axes[AxisIn(form.attrs)]);
     return Signature{{axes}};
   };
-  return ShapedByReference({.name = name,
-.schema = {.kinds = kAllKinds,
-.outputs = {{.name = "y", .repeats = true}},
-.attrs = std::move(attrs),
-.dim_names = {"n"},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = signature},
-.judging = {.reference = reference}});
+  return ShapedByReference(
+      {.name = name,
+       .schema = {.kinds = kAllKinds,
+                  .outputs = {{.name = "y", .repeats = true}},
+                  .attrs = std::move(attrs),
+                  .dim_names = {"n"},
+                  .ranks = {1, kMaxRank}},
+       .shapes = {.signature = signature},
+       .judging = {.reference = reference}});
 }
 
 Exprs SplitEvenly(const Inputs& in, const Attrs& attrs) {

@@ -1,9 +1,9 @@
 // Ops that move data by their attributes alone.
 #include <algorithm>
 
+#include "base/errors.h"
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
-#include "base/errors.h"
 #include "ops/core/families.h"
 
 namespace tc {
@@ -12,10 +12,9 @@ namespace {
 Op Rearranging(const char* name, std::vector<AttrSpec> attrs,
                const Formula& formula) {
   return {.name = name,
-.schema = {.kinds = kAllKinds,
-.attrs = std::move(attrs)},
-.shapes = {.signature = Elementwise},
-.judging = {.reference = Single(formula)}};
+          .schema = {.kinds = kAllKinds, .attrs = std::move(attrs)},
+          .shapes = {.signature = Elementwise},
+          .judging = {.reference = Single(formula)}};
 }
 
 Signature Resizing(const Form& form) {

@@ -4,8 +4,8 @@
 
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
-#include "tensor/text.h"
 #include "ops/core/families.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {

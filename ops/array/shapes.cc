@@ -72,15 +72,15 @@ bool MakeCompatible(Case& c) {
 
 Op OfTwoShapes(const char* name, decltype(JudgingRules::reference) reference) {
   return OfShapes({.name = name,
-.schema = {.operands = {{"a"}, {"b"}}},
-.shapes = {.signature =
-                       [](const Form&) {
-                         return Signature{
-                             {{{0, "", 0, kMaxRank}}, {{1, "", 0, kMaxRank}}}};
-                       }},
-.values = {.repair = MakeCompatible,
-.rule = "the shapes must broadcast"},
-.judging = {.reference = std::move(reference)}});
+                   .schema = {.operands = {{"a"}, {"b"}}},
+                   .shapes = {.signature =
+                                  [](const Form&) {
+                                    return Signature{{{{0, "", 0, kMaxRank}},
+                                                      {{1, "", 0, kMaxRank}}}};
+                                  }},
+                   .values = {.repair = MakeCompatible,
+                              .rule = "the shapes must broadcast"},
+                   .judging = {.reference = std::move(reference)}});
 }
 
 Op BroadcastArgs() {

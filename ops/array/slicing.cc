@@ -212,25 +212,26 @@ Op ReverseSequence() {
     return Signature{{x, {x[form.attrs.Int("batch_axis")]}}, {x}};
   };
   return {.name = "reverse_sequence",
-.schema = {.kinds = kAllKinds,
-.operands = {{"x"}, {"lengths", Role::kIndices}},
-.attrs = {{"seq_axis", AttrKind::kAxis},
-                    {"batch_axis", AttrKind::kAxis, 0}},
-.ranks = {2, kMaxRank}},
-.shapes = {.signature = signature,
-.output_shapes =
-              [](const Form& form) {
-                if (form.attrs.Int("seq_axis") == form.attrs.Int("batch_axis"))
-                  Fail("seq_axis and batch_axis must differ");
-                return std::vector<Shape>{form.shapes[0]};
-              }},
-.values = {.narrow =
-              [](const Form& form, size_t input, Domain& domain) {
-                if (input == 1)
-                  domain.KeepRange(0,
-                                   form.shapes[0][form.attrs.Int("seq_axis")]);
-              }},
-.judging = {.reference = Single(ReversedSequences)}};
+          .schema = {.kinds = kAllKinds,
+                     .operands = {{"x"}, {"lengths", Role::kIndices}},
+                     .attrs = {{"seq_axis", AttrKind::kAxis},
+                               {"batch_axis", AttrKind::kAxis, 0}},
+                     .ranks = {2, kMaxRank}},
+          .shapes = {.signature = signature,
+                     .output_shapes =
+                         [](const Form& form) {
+                           if (form.attrs.Int("seq_axis") ==
+                               form.attrs.Int("batch_axis"))
+                             Fail("seq_axis and batch_axis must differ");
+                           return std::vector<Shape>{form.shapes[0]};
+                         }},
+          .values = {.narrow =
+                         [](const Form& form, size_t input, Domain& domain) {
+                           if (input == 1)
+                             domain.KeepRange(
+                                 0, form.shapes[0][form.attrs.Int("seq_axis")]);
+                         }},
+          .judging = {.reference = Single(ReversedSequences)}};
 }
 
 Expr Tiled(const Inputs& in, const Attrs& attrs) {

@@ -107,17 +107,16 @@ Expr Stitched(const Inputs& in, const Attrs& attrs) {
 
 Op DynamicStitch() {
   Op op = {.name = "dynamic_stitch",
-.schema = {.kinds = kAllKinds,
-.operands = {{.name = "x", .repeats = true},
-                        {.name = "indices",
-                         .role = Role::kIndices,
-                         .repeats = true}},
-.attrs = {DerivedAttr("size")}},
-.shapes = {.signature = StitchSignature,
-.draw = DrawStitch},
-.values = {.repair = CoverEveryRow,
-.rule = "the indices must name every row of the output"},
-.judging = {.reference = Single(Stitched)}};
+           .schema = {.kinds = kAllKinds,
+                      .operands = {{.name = "x", .repeats = true},
+                                   {.name = "indices",
+                                    .role = Role::kIndices,
+                                    .repeats = true}},
+                      .attrs = {DerivedAttr("size")}},
+           .shapes = {.signature = StitchSignature, .draw = DrawStitch},
+           .values = {.repair = CoverEveryRow,
+                      .rule = "the indices must name every row of the output"},
+           .judging = {.reference = Single(Stitched)}};
   op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{StitchedShape(form, form.attrs.Int("size"))};
   };

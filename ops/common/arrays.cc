@@ -9,7 +9,8 @@
 namespace tc {
 
 Op ShapedByReference(Op op) {
-  op.shapes.output_shapes = [reference = op.judging.reference](const Form& form) {
+  op.shapes.output_shapes = [reference =
+                                 op.judging.reference](const Form& form) {
     Inputs blanks;
     blanks.reserve(form.shapes.size());
     for (const Shape& shape : form.shapes) blanks.push_back(Constant(0, shape));
@@ -25,11 +26,11 @@ Op ShapedByReference(Op op) {
 Op Moving(const char* name, std::vector<AttrSpec> attrs, const Formula& formula,
           std::array<int, 2> ranks) {
   return ShapedByReference({.name = name,
-.schema = {.kinds = kAllKinds,
-.attrs = std::move(attrs),
-.ranks = ranks},
-.shapes = {.signature = SameShapes},
-.judging = {.reference = Single(formula)}});
+                            .schema = {.kinds = kAllKinds,
+                                       .attrs = std::move(attrs),
+                                       .ranks = ranks},
+                            .shapes = {.signature = SameShapes},
+                            .judging = {.reference = Single(formula)}});
 }
 
 Op OfMany(const char* name, std::vector<AttrSpec> attrs, const Formula& formula,
@@ -65,14 +66,13 @@ Op OneForEach(const char* name, Signature (*signature)(const Form&),
   };
   return ShapedByReference(
       {.name = name,
-.schema = {.kinds = kAllKinds,
-.operands = {{.name = "x", .repeats = true}},
-.outputs = {{.name = "y", .repeats = true}},
-.output_dtypes = [](const Form& form, DType) { return form.dtypes; }},
-.shapes = {.signature = inputs_only,
-.draw = draw},
-.judging = {.reference = reference,
-.cost = 4}});
+       .schema = {.kinds = kAllKinds,
+                  .operands = {{.name = "x", .repeats = true}},
+                  .outputs = {{.name = "y", .repeats = true}},
+                  .output_dtypes = [](const Form& form,
+                                      DType) { return form.dtypes; }},
+       .shapes = {.signature = inputs_only, .draw = draw},
+       .judging = {.reference = reference, .cost = 4}});
 }
 
 Op Drawing(Op op, const std::function<bool(Draft&, const Shape&)>& draw) {

@@ -68,12 +68,11 @@ Op Aligned(const char* name, const char* y,
     return DrawFrames(draft.choices, signature(draft.form), draft.contract);
   };
   return {.name = name,
-.schema = {.operands = {{"x"}, {y, Role::kData, /*beside=*/true}},
-.attrs = {{"axis", AttrKind::kAxis, 1}},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = signature,
-.draw = draw},
-.judging = {.reference = Single(reference)}};
+          .schema = {.operands = {{"x"}, {y, Role::kData, /*beside=*/true}},
+                     .attrs = {{"axis", AttrKind::kAxis, 1}},
+                     .ranks = {1, kMaxRank}},
+          .shapes = {.signature = signature, .draw = draw},
+          .judging = {.reference = Single(reference)}};
 }
 
 }  // namespace tc

@@ -29,7 +29,8 @@ unsigned SpecialsIn(const Inputs& in) {
 }  // namespace
 
 Op Shaped(const char* name, Entries inputs, Entries outputs,
-          std::vector<AttrSpec> attrs, decltype(JudgingRules::reference) reference) {
+          std::vector<AttrSpec> attrs,
+          decltype(JudgingRules::reference) reference) {
   OpDefinition definition = {name, "", inputs, outputs};
   for (auto& entry : definition.inputs) {
     if (entry.role == Role::kIndices && entry.into.empty())
@@ -49,8 +50,9 @@ Op Layer(Op op, unsigned judged, int cost) {
   op.values.probed = true;
   op.judging.cost = cost;
   op.judging.cost_of_gradients = 4 * cost;
-  op.judging.reference = [own = op.judging.reference, outputs = op.schema.outputs, judged](
-                     const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [own = op.judging.reference,
+                          outputs = op.schema.outputs,
+                          judged](const Inputs& in, const Attrs& attrs) {
     Exprs results = own(in, attrs);
     const bool spoilt = (SpecialsIn(in) & ~judged) != 0;
     for (size_t i = 0; i < results.size(); ++i) {
@@ -60,8 +62,9 @@ Op Layer(Op op, unsigned judged, int cost) {
     }
     return results;
   };
-  op.values.hints = [own = op.values.hints, judged](const Form& form, size_t input,
-                                      const Format& accumulate) {
+  op.values.hints = [own = op.values.hints, judged](const Form& form,
+                                                    size_t input,
+                                                    const Format& accumulate) {
     Hints hints = own ? own(form, input, accumulate) : Hints();
     hints.safe_magnitude =
         std::min(hints.safe_magnitude, std::pow(accumulate.max, 0.2));
@@ -72,7 +75,8 @@ Op Layer(Op op, unsigned judged, int cost) {
 }
 
 Op SummingAlong(Op op, size_t input, int axis) {
-  op.values.hints = [input, axis](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [input, axis](const Form& form, size_t,
+                                  const Format& accumulate) {
     const int64_t terms =
         form.shapes[input][axis < 0 ? axis + form.rank(input) : axis];
     return Accumulating(accumulate, static_cast<double>(terms), 2);
@@ -81,8 +85,9 @@ Op SummingAlong(Op op, size_t input, int axis) {
 }
 
 Op Hinting(Op op, size_t input, const Hints& hints) {
-  op.values.hints = [others = op.values.hints, input, hints](const Form& form, size_t asked,
-                                               const Format& accumulate) {
+  op.values.hints = [others = op.values.hints, input, hints](
+                        const Form& form, size_t asked,
+                        const Format& accumulate) {
     if (asked == input) return hints;
     return others ? others(form, asked, accumulate) : Hints();
   };
@@ -99,14 +104,15 @@ Op Requiring(Op op, const char* rule, bool (*holds)(const Attrs&)) {
 
 Op WithoutSecondOrderInFp8(Op op) {
   for (const DType dtype : DTypesOf(kFloat)) {
-    if (Info(dtype).bytes == 1) op.schema.refused_in_second_order.push_back(dtype);
+    if (Info(dtype).bytes == 1)
+      op.schema.refused_in_second_order.push_back(dtype);
   }
   return op;
 }
 
 Op IndicesFrom(size_t first, Op op) {
-  op.schema.output_dtypes = [first, count = op.schema.outputs.size()](const Form&,
-                                                        DType data) {
+  op.schema.output_dtypes = [first, count = op.schema.outputs.size()](
+                                const Form&, DType data) {
     std::vector dtypes(first, data);
     dtypes.resize(count, i64);
     return dtypes;
@@ -124,8 +130,8 @@ Op Refining(Op op, const std::function<void(const Form&, Signature&)>& refine) {
 }
 
 Op Within(Op op, size_t input, const std::function<Range(const Form&)>& range) {
-  op.values.narrow = [others = op.values.narrow, input, range](const Form& form, size_t asked,
-                                                 Domain& domain) {
+  op.values.narrow = [others = op.values.narrow, input, range](
+                         const Form& form, size_t asked, Domain& domain) {
     if (others) others(form, asked, domain);
     if (asked != input) return;
     const Range ends = range(form);
@@ -138,8 +144,8 @@ Op WithReduction(
     Op op, const std::function<int64_t(const Inputs&, const Attrs&)>& count) {
   op.values.least_probed = 4;  // Most of its cases have one result.
   op.schema.attrs.push_back(TextAttr("reduction", {"none", "sum", "mean"}));
-  op.judging.reference = [own = op.judging.reference, count](const Inputs& in,
-                                             const Attrs& attrs) -> Exprs {
+  op.judging.reference = [own = op.judging.reference, count](
+                             const Inputs& in, const Attrs& attrs) -> Exprs {
     const Expr each = own(in, attrs)[0];
     const std::string& reduction = attrs.Text("reduction");
     if (reduction == "none") return {each};

@@ -17,7 +17,8 @@ using Entries = std::vector<OpDefinition::Entry>;
 // An op whose tensors have dims as OpBuilder takes them. Indices that point
 // into no dim are left for `narrow` to limit.
 Op Shaped(const char* name, Entries inputs, Entries outputs,
-          std::vector<AttrSpec> attrs, decltype(JudgingRules::reference) reference);
+          std::vector<AttrSpec> attrs,
+          decltype(JudgingRules::reference) reference);
 
 // Marks an op of many steps, which kernels rearrange. Where a value that is not
 // finite ends up then depends on the method, so one that is not among the

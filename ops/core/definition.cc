@@ -91,18 +91,19 @@ Op BuildUserOp(const OpDefinition& definition) {
   op.values.probed = true;
   op.is_users = true;
   op.schema.more_kinds = kIntegers;
-  op.schema.output_dtypes = [count = op.schema.outputs.size()](const Form&, DType data) {
+  op.schema.output_dtypes = [count = op.schema.outputs.size()](const Form&,
+                                                               DType data) {
     return std::vector(count, Is(data, kFloat) ? data : f32);
   };
-  op.judging.reference = [own = std::make_shared<const Op>(op)](const Inputs& in,
-                                                        const Attrs& attrs) {
+  op.judging.reference = [own = std::make_shared<const Op>(op)](
+                             const Inputs& in, const Attrs& attrs) {
     const bool empty = std::ranges::any_of(
         in, [](const Expr& x) { return ElementCount(x.shape()) == 0; });
     const char* hint =
         empty ? ", for an empty input (a dim written n+ is never 0)" : "";
     return WithContext("the reference of " + own->name + hint, [&] {
       const Defining inside(own->name);
-      std::vector<Expr> results = own->reference(in, attrs);
+      std::vector<Expr> results = own->judging.reference(in, attrs);
       const std::vector<Shape> shapes = OutputShapes(*own, FormOf(in, attrs));
       if (results.size() != shapes.size()) {
         Fail("it gave ", results.size(), " results for ", shapes.size(),
@@ -111,7 +112,8 @@ Op BuildUserOp(const OpDefinition& definition) {
       for (size_t i = 0; i < shapes.size(); ++i) {
         if (results[i].shape() == shapes[i]) continue;
         Fail("it gave the shape ", ToText(results[i].shape()), " for ",
-             own->outputs[i].name, ", whose dims call for ", ToText(shapes[i]));
+             own->schema.outputs[i].name, ", whose dims call for ",
+             ToText(shapes[i]));
       }
       for (Expr& result : results) result = Rearrangeable(result);
       return results;

@@ -35,7 +35,8 @@ void CheckDims(const OpDefinition& definition, const std::vector<Dims>& inputs,
   }
   for (const auto* all : {&inputs, &outputs}) {
     for (const Dims& dims : *all) {
-      if (dims.lead != Dims::SeenFailure::kNone && dims.lead != inputs[0].lead) {
+      if (dims.lead != Dims::SeenFailure::kNone &&
+          dims.lead != inputs[0].lead) {
         Fail(
             "only dims that start as the first input's do may start with ... "
             "or *, so put the main input first");
@@ -57,8 +58,9 @@ Frames DrawLeadingDims(Draft& draft, const std::vector<Dims>& inputs) {
           : Ints(inputs.size(), DrawRank(draft.choices, draft.ranks));
   size_t next = 0;
   for (const Dims& dims : inputs) {
-    const int64_t lead =
-        dims.lead == Dims::SeenFailure::kNone ? 0 : ranks[next++] - inputs[0].count();
+    const int64_t lead = dims.lead == Dims::SeenFailure::kNone
+                             ? 0
+                             : ranks[next++] - inputs[0].count();
     draft.form.shapes.emplace_back(lead + dims.count(), 1);
   }
   if (!DrawAttrs(draft)) return std::nullopt;
@@ -74,17 +76,17 @@ Op FromDims(const OpDefinition& definition) {
   const std::vector<Dims> outputs = DimsOf(definition.outputs);
   CheckDims(definition, inputs, outputs);
   const Dims& first = inputs[0];
-  Op op = {.name = definition.name,
-.schema = {.operands = {},
-.outputs = {}}};
-  op.schema.ranks = {first.count(),
-              first.lead == Dims::SeenFailure::kNone ? first.count() : kMaxRank};
+  Op op = {.name = definition.name, .schema = {.operands = {}, .outputs = {}}};
+  op.schema.ranks = {first.count(), first.lead == Dims::SeenFailure::kNone
+                                        ? first.count()
+                                        : kMaxRank};
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Dims& dims = inputs[i];
     Operand& operand = op.schema.operands.emplace_back(
         Operand{definition.inputs[i].name, definition.inputs[i].role});
     const bool alike = dims.lead == first.lead && dims.count() == first.count();
-    operand.beside = i > 0 && !(alike && first.lead != Dims::SeenFailure::kNone);
+    operand.beside =
+        i > 0 && !(alike && first.lead != Dims::SeenFailure::kNone);
     for (const Dims::Word& word : dims.words) {
       if (!word.name.empty()) op.schema.dim_names.push_back(word.text);
     }
@@ -99,7 +101,9 @@ Op FromDims(const OpDefinition& definition) {
     }
     return SignatureOf(inputs, outputs, leads);
   };
-  op.shapes.draw = [inputs](Draft& draft) { return DrawLeadingDims(draft, inputs); };
+  op.shapes.draw = [inputs](Draft& draft) {
+    return DrawLeadingDims(draft, inputs);
+  };
   return op;
 }
 
@@ -125,7 +129,8 @@ std::vector<Dims> DimsAmong(const Op& base, const Entries& entries) {
     if (dims.lead != Dims::SeenFailure::kNone)
       Fail("with Like, dims cannot start with ... or *");
     for (const Dims::Word& word : dims.words) {
-      if (!word.name.empty()) RequireKnown("dim", word.name, base.schema.dim_names);
+      if (!word.name.empty())
+        RequireKnown("dim", word.name, base.schema.dim_names);
     }
   }
   return all;
@@ -156,14 +161,16 @@ void ReplaceOutputs(const Op& base, const Entries& entries, Op& op) {
   const std::vector<Dims> outputs = DimsAmong(base, entries);
   op.schema.outputs.clear();
   for (const auto& entry : entries) op.schema.outputs.push_back({entry.name});
-  op.shapes.signature = [outputs, inner = op.shapes.signature](const Form& form) {
+  op.shapes.signature = [outputs,
+                         inner = op.shapes.signature](const Form& form) {
     Signature signature = inner(form);
     signature.outputs = AxesAmong(signature, outputs);
     return signature;
   };
   if (!op.shapes.output_shapes) return;
   op.shapes.output_shapes = [outputs, check = op.shapes.output_shapes,
-                      signature_of = op.shapes.signature](const Form& form) {
+                             signature_of =
+                                 op.shapes.signature](const Form& form) {
     check(form);
     return ShapesAmong(signature_of(form), form, outputs);
   };
@@ -171,7 +178,8 @@ void ReplaceOutputs(const Op& base, const Entries& entries, Op& op) {
 
 Op FromAnother(const OpDefinition& definition) {
   const Op& base = RequireOp(definition.like);
-  if (!(base.schema.kinds & kFloat) || base.primal != nullptr || base.schema.named_dtype ||
+  if (!(base.schema.kinds & kFloat) || base.primal != nullptr ||
+      base.schema.named_dtype ||
       !std::ranges::all_of(base.schema.outputs, &Operand::is_data)) {
     Fail(
         "it can be Like only an op that is no gradient, and whose outputs all "
@@ -198,8 +206,10 @@ Op FromAnother(const OpDefinition& definition) {
   for (const AttrSpec& spec : base.schema.attrs) {
     if (!spec.inherited) left_out.push_back(spec.name);
   }
-  std::erase_if(op.schema.attrs, [](const AttrSpec& spec) { return !spec.inherited; });
-  op.shapes.draw = [inner = op.shapes.draw, first = op.schema.attrs.size(), left_out](Draft& draft) {
+  std::erase_if(op.schema.attrs,
+                [](const AttrSpec& spec) { return !spec.inherited; });
+  op.shapes.draw = [inner = op.shapes.draw, first = op.schema.attrs.size(),
+                    left_out](Draft& draft) {
     Contract contract = draft.contract;
     for (const std::string& name : left_out) contract.attrs.erase(name);
     Draft own = {draft.op, contract, draft.choices, draft.ranks};
@@ -221,8 +231,9 @@ void KeepIndicesInRange(const Entries& entries, Op& op) {
   if (std::ranges::count(entries, Role::kIndices, &OpDefinition::Entry::role) ==
       0)
     return;
-  op.values.narrow = [entries, signature_of = op.shapes.signature, others = op.values.narrow](
-                  const Form& form, size_t input, Domain& domain) {
+  op.values.narrow = [entries, signature_of = op.shapes.signature,
+                      others = op.values.narrow](const Form& form, size_t input,
+                                                 Domain& domain) {
     const size_t first = form.shapes.size() - entries.size();
     if (input < first && others) others(form, input, domain);
     if (input < first || entries[input - first].role != Role::kIndices) return;

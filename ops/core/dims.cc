@@ -53,7 +53,8 @@ Signature SignatureOf(const std::vector<Dims>& inputs,
                       const std::vector<Dims>& outputs, const Ints& leads) {
   const int most = static_cast<int>(std::ranges::max(leads));
   const bool broadcasts =
-      std::ranges::count(inputs, Dims::SeenFailure::kBroadcast, &Dims::lead) > 1;
+      std::ranges::count(inputs, Dims::SeenFailure::kBroadcast, &Dims::lead) >
+      1;
   std::vector<std::string> names;
   const auto axes_of = [&](const Dims& dims, int64_t lead, bool is_input) {
     if (dims.lead != Dims::SeenFailure::kBroadcast || !is_input) {

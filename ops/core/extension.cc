@@ -26,7 +26,8 @@ Frame FrameAmong(const std::vector<Frame>& others, const Axes& axes,
 }  // namespace
 
 Form BaseForm(const Op& op, const Op& base, Form form) {
-  const size_t count = base.schema.InputCount(op.schema.Repeats(form.shapes.size()));
+  const size_t count =
+      base.schema.InputCount(op.schema.Repeats(form.shapes.size()));
   form.shapes.resize(count);
   form.dtypes.resize(count, f32);
   return form;
@@ -37,18 +38,18 @@ Op Extended(
     const std::function<std::vector<Axes>(const Form&, const Signature&)>& axes,
     const std::function<std::vector<Shape>(const Form&)>& shapes) {
   Op op = {.name = base.name,
-.schema = {.elementwise = base.schema.elementwise,
-.operands = base.schema.operands,
-.outputs = base.schema.outputs,
-.attrs = base.schema.attrs,
-.dim_names = base.schema.dim_names,
-.ranks = base.schema.ranks},
-.values = {.rule = base.values.rule,
-.steer = base.values.steer,
-.probed = true,
-.least_probed = base.values.least_probed},
-.judging = {.cost = base.judging.cost,
-.cost_of_gradients = base.judging.cost_of_gradients}};
+           .schema = {.elementwise = base.schema.elementwise,
+                      .operands = base.schema.operands,
+                      .outputs = base.schema.outputs,
+                      .attrs = base.schema.attrs,
+                      .dim_names = base.schema.dim_names,
+                      .ranks = base.schema.ranks},
+           .values = {.rule = base.values.rule,
+                      .steer = base.values.steer,
+                      .probed = true,
+                      .least_probed = base.values.least_probed},
+           .judging = {.cost = base.judging.cost,
+                       .cost_of_gradients = base.judging.cost_of_gradients}};
   op.schema.operands.insert(op.schema.operands.end(), more.begin(), more.end());
   const auto own = [shell = op, &base](const Form& form) {
     return BaseForm(shell, base, form);
@@ -68,7 +69,8 @@ Op Extended(
   };
   op.shapes.draw = [=, &base](Draft& draft) -> Frames {
     Draft inner = {base, draft.contract, draft.choices, draft.ranks};
-    Frames frames = base.shapes.draw ? base.shapes.draw(inner) : DrawRegular(inner);
+    Frames frames =
+        base.shapes.draw ? base.shapes.draw(inner) : DrawRegular(inner);
     if (!frames) return frames;
     Form& form = inner.form;
     form.shapes.clear();
@@ -79,7 +81,8 @@ Op Extended(
     } catch (const Error&) {
       return std::nullopt;
     }
-    const std::vector<Axes> added_axes = axes(form, base.shapes.signature(form));
+    const std::vector<Axes> added_axes =
+        axes(form, base.shapes.signature(form));
     for (size_t i = 0; i < added.size(); ++i) {
       frames->push_back(added_axes.empty()
                             ? FrameOf(added[i])
@@ -101,7 +104,8 @@ Op Extended(
     };
   }
   if (base.values.narrow) {
-    op.values.narrow = [=, &base](const Form& form, size_t input, Domain& domain) {
+    op.values.narrow = [=, &base](const Form& form, size_t input,
+                                  Domain& domain) {
       const Form part = own(form);
       if (input < part.shapes.size()) base.values.narrow(part, input, domain);
     };
@@ -123,7 +127,7 @@ Op Extended(
       };
   }
   op.values.hints = [=, &base](const Form& form, size_t input,
-                        const Format& accumulate) {
+                               const Format& accumulate) {
     const Form part = own(form);
     return base.values.hints && input < part.shapes.size()
                ? base.values.hints(part, input, accumulate)

@@ -1,4 +1,5 @@
-// The files of the catalogue. The registry lists them, and each defines its own.
+// The files of the catalogue. The registry lists them, and each defines its
+// own.
 #ifndef OPS_CORE_FAMILIES_H_
 #define OPS_CORE_FAMILIES_H_
 

@@ -27,7 +27,8 @@ template <typename T>
 std::vector<T> OfVaryingInputs(const Op& op, const std::vector<T>& items) {
   std::vector<T> kept;
   for (size_t i = 0; i < items.size(); ++i) {
-    if (op.schema.operand(i, items.size()).has_gradient()) kept.push_back(items[i]);
+    if (op.schema.operand(i, items.size()).has_gradient())
+      kept.push_back(items[i]);
   }
   return kept;
 }
@@ -65,7 +66,8 @@ bool IsFinite(const Expr& input) {
 // on. In an elementwise op they meet their own factors in one product.
 double CotangentReach(const Op& primal, const Inputs& in, size_t first) {
   const size_t repeats = primal.schema.Repeats(first);
-  if (primal.primal != nullptr) first = primal.primal->schema.InputCount(repeats);
+  if (primal.primal != nullptr)
+    first = primal.primal->schema.InputCount(repeats);
   double reach = 1;
   for (size_t input = first; !primal.schema.elementwise && input < in.size();
        ++input) {
@@ -83,14 +85,15 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
                                  const Inputs& in, const Attrs& attrs) {
   Inputs own;
   for (size_t i = 0; i < count; ++i) own.push_back(Distinct(in[i]));
-  std::vector<Expr> gradients =
-      Gradients(OfDataOutputs(primal, count, primal.judging.reference(own, attrs)),
-                {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
-                OfVaryingInputs<Expr>(primal, own));
+  std::vector<Expr> gradients = Gradients(
+      OfDataOutputs(primal, count, primal.judging.reference(own, attrs)),
+      {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
+      OfVaryingInputs<Expr>(primal, own));
   const double reach = CotangentReach(primal, in, count);
   for (Expr& gradient : gradients) {
-    gradient = AsGradient(UnjudgedAtNonFinite(gradient, in, primal.schema.elementwise),
-                          primal.schema.elementwise, reach);
+    gradient =
+        AsGradient(UnjudgedAtNonFinite(gradient, in, primal.schema.elementwise),
+                   primal.schema.elementwise, reach);
   }
   return gradients;
 }
@@ -100,7 +103,8 @@ Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
   hints.safe_specials = 0;
   hints.masked_by_minus_infinity = false;
   if (!of_cotangent) return hints;
-  if (!primal.schema.elementwise) hints.safe_magnitude = std::pow(accumulate.max, 0.2);
+  if (!primal.schema.elementwise)
+    hints.safe_magnitude = std::pow(accumulate.max, 0.2);
   int64_t longest = 1;
   for (const Shape& shape : form.shapes) {
     for (int64_t extent : shape) longest = std::max(longest, extent);
@@ -154,7 +158,8 @@ Op GradientOf(const Op& primal) {
   op.schema.refused = primal.schema.refused;
   if (primal.primal != nullptr && op.schema.refused.empty())
     op.schema.refused = primal.primal->schema.refused_in_second_order;
-  op.judging.cost = std::max(primal.judging.cost, primal.judging.cost_of_gradients);
+  op.judging.cost =
+      std::max(primal.judging.cost, primal.judging.cost_of_gradients);
   op.listing.family = primal.listing.family;
   op.listing.formula = "the gradient of `" + primal.name + "`";
   op.schema.named_dtype = primal.schema.named_dtype;
@@ -180,9 +185,9 @@ Op GradientOf(const Op& primal) {
     }
     for (const Shape& shape : cotangents) {
       if (form.shapes[input] != shape) {
-        Fail(shell->schema.InputName(input, form.shapes.size()), " has the shape ",
-             ToText(form.shapes[input]), ", but must have its output's, ",
-             ToText(shape));
+        Fail(shell->schema.InputName(input, form.shapes.size()),
+             " has the shape ", ToText(form.shapes[input]),
+             ", but must have its output's, ", ToText(shape));
       }
       ++input;
     }
@@ -198,17 +203,18 @@ Op GradientOf(const Op& primal) {
     }
     return OfVaryingInputs(primal, BaseForm(*shell, primal, form).dtypes);
   };
-  op.judging.reference = [count_in, &primal](const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [count_in, &primal](const Inputs& in,
+                                             const Attrs& attrs) {
     return Differentiated(primal, count_in(in.size()), in, attrs);
   };
   op.values.hints = [shell, count_in](const Form& form, size_t input,
-                               const Format& accumulate) {
+                                      const Format& accumulate) {
     // A cotangent is one more factor, which the primal's must leave room for.
     Format narrower = accumulate;
     narrower.max = std::pow(accumulate.max, 0.65);
-    return GradientHints(*shell->primal, shell->values.hints(form, input, narrower),
-                         input >= count_in(form.shapes.size()), form,
-                         accumulate);
+    return GradientHints(
+        *shell->primal, shell->values.hints(form, input, narrower),
+        input >= count_in(form.shapes.size()), form, accumulate);
   };
   return op;
 }

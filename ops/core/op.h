@@ -173,7 +173,8 @@ struct ValueRules {
   // Changes combinations of values that it is not defined for, and says if
   // there were any.
   std::function<bool(Case&)> repair = {};
-  // What repair sees to, if that concerns a whole input, which it may not manage.
+  // What repair sees to, if that concerns a whole input, which it may not
+  // manage.
   std::string rule = {};
   // The derived attributes. With these, shapes depend on values.
   std::function<Attrs(const Case&)> derive = {};
@@ -237,7 +238,8 @@ std::vector<const Op*> Catalogue();
 // By name or alias. Null if there is none.
 const Op* FindOp(const std::string& name);
 const Op& RequireOp(const std::string& name);
-// By name or alias. Throws, with the nearest name, for a glob that matches none.
+// By name or alias. Throws, with the nearest name, for a glob that matches
+// none.
 std::vector<const Op*> SelectOps(const std::vector<std::string>& globs);
 std::vector<std::string> OpNames();
 

@@ -151,7 +151,8 @@ Hints OfDeviations(const Format& accumulate, double terms) {
 
 Op FloatOfIntegers(Op op) {
   op.schema.more_kinds |= kIntegers;
-  op.schema.output_dtypes = [usual = op.schema.output_dtypes](const Form& form, DType data) {
+  op.schema.output_dtypes = [usual = op.schema.output_dtypes](const Form& form,
+                                                              DType data) {
     if (Is(data, kIntegers)) data = f32;
     return usual ? usual(form, data) : std::vector{data};
   };
@@ -167,7 +168,9 @@ Op GivingReals(Op op) {
 
 Op Giving(DType dtype, Op op) {
   op.schema.outputs[0].role = Role::kFrozen;
-  op.schema.output_dtypes = [dtype](const Form&, DType) { return std::vector{dtype}; };
+  op.schema.output_dtypes = [dtype](const Form&, DType) {
+    return std::vector{dtype};
+  };
   return op;
 }
 
@@ -178,7 +181,9 @@ Op Probed(Op op) {
 
 Op GivingBooleans(Op op) {
   op.schema.outputs[0].role = Role::kMask;
-  op.schema.output_dtypes = [](const Form&, DType) { return std::vector{boolean}; };
+  op.schema.output_dtypes = [](const Form&, DType) {
+    return std::vector{boolean};
+  };
   return op;
 }
 

@@ -18,15 +18,16 @@ Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
     if (!(op.schema.kinds & kFloat)) Fail("it takes no floats");
     // As a step of a reference, data is real whatever it was stored as.
     Form form = FormOf(inputs, attrs);
-    for (size_t i = 0; inputs.size() >= op.schema.operands.size() && i < inputs.size();
-         ++i) {
+    for (size_t i = 0;
+         inputs.size() >= op.schema.operands.size() && i < inputs.size(); ++i) {
       const Operand& operand = op.schema.operand(i, inputs.size());
       if (operand.role != Role::kIndices)
         form.dtypes[i] = operand.UsualDType(f32);
     }
     NormalizeForm(op, form);
     OutputShapes(op, form);
-    Expr y = op.judging.reference(Inputs(inputs.begin(), inputs.end()), form.attrs)[0];
+    Expr y = op.judging.reference(Inputs(inputs.begin(), inputs.end()),
+                                  form.attrs)[0];
     if (op.primal != nullptr || !op.schema.named_dtype) return y;
     // A cast rounds only as its output is stored, and here it is not.
     const DType target = op.schema.named_dtype(form.attrs);

@@ -5,11 +5,11 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "ops/core/gradients.h"
 #include "base/errors.h"
 #include "base/glob.h"
-#include "ops/core/families.h"
 #include "ops/core/definition.h"
+#include "ops/core/families.h"
+#include "ops/core/gradients.h"
 
 namespace tc {
 namespace {
@@ -89,7 +89,8 @@ const Op* FindBuiltIn(const std::string& name) {
     for (const Lineage& lineage : BuiltInOps()) {
       for (const Op& op : lineage) {
         all.emplace(op.name, &op);
-        for (const std::string& alias : op.listing.aliases) all.emplace(alias, &op);
+        for (const std::string& alias : op.listing.aliases)
+          all.emplace(alias, &op);
       }
     }
     return all;
@@ -220,7 +221,8 @@ std::vector<std::string> OpNames() {
   for (const Lineage& lineage : BuiltInOps()) {
     for (const Op& op : lineage) {
       names.push_back(op.name);
-      names.insert(names.end(), op.listing.aliases.begin(), op.listing.aliases.end());
+      names.insert(names.end(), op.listing.aliases.begin(),
+                   op.listing.aliases.end());
     }
   }
   return names;

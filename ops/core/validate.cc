@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/errors.h"
+#include "base/work_meter.h"
 #include "gen/attrs.h"
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
-#include "base/work_meter.h"
-#include "base/errors.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 
@@ -137,7 +137,8 @@ void CheckValues(const Op& op, const Form& form, const Case& c) {
     const std::string& name = op.schema.operand(i, c.inputs.size()).name;
     CheckStorage(name, input);
     const Domain domain = Narrowed(op, form, i, Domain(input.dtype()));
-    for (int64_t part = 0; op.values.narrow && part < PartCount(input); ++part) {
+    for (int64_t part = 0; op.values.narrow && part < PartCount(input);
+         ++part) {
       const Scalar value = ReadScalar(input, part);
       if (!domain.Contains(value)) {
         Fail("it is not defined for ", ToText(value, input.dtype()), " in ",
@@ -177,9 +178,10 @@ void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
 }
 
 void CheckInputCount(const Op& op, size_t count) {
-  if (count < op.schema.operands.size() || count != op.schema.InputCount(op.schema.Repeats(count))) {
-    Fail("it takes ", op.schema.operands.size(), op.schema.variadic() ? " or more" : "",
-         " inputs, but got ", count);
+  if (count < op.schema.operands.size() ||
+      count != op.schema.InputCount(op.schema.Repeats(count))) {
+    Fail("it takes ", op.schema.operands.size(),
+         op.schema.variadic() ? " or more" : "", " inputs, but got ", count);
   }
 }
 
@@ -243,9 +245,10 @@ void CheckInputs(const Op& op, const Form& form) {
     const Operand& operand = op.schema.operand(i, count);
     CheckInputDType(op, operand, form.dtypes[i]);
     const int rank = form.rank(i);
-    if (operand.is_ranked() && (rank < op.schema.ranks[0] || rank > op.schema.ranks[1])) {
-      Fail("the rank of ", operand.name, " must be from ", op.schema.ranks[0], " to ",
-           op.schema.ranks[1], ", but is ", rank);
+    if (operand.is_ranked() &&
+        (rank < op.schema.ranks[0] || rank > op.schema.ranks[1])) {
+      Fail("the rank of ", operand.name, " must be from ", op.schema.ranks[0],
+           " to ", op.schema.ranks[1], ", but is ", rank);
     }
   }
 }
@@ -303,14 +306,15 @@ const Op& NormalizeInvalid(Case& c) {
 }
 
 std::optional<std::string> BrokenRule(const Op& op, Case& c) {
-  for (const auto& [name, attr] : op.values.derive ? op.values.derive(c) : Attrs()) {
+  for (const auto& [name, attr] :
+       op.values.derive ? op.values.derive(c) : Attrs()) {
     if (c.attrs.at(name) == attr) continue;
     return absl::StrCat(name, " is ", ToText(c.attrs.at(name)),
                         ", but the values make it ", ToText(attr));
   }
   if (!op.values.repair || !op.values.repair(c)) return std::nullopt;
   return op.values.rule.empty() ? "it is not defined for a pair of these values"
-                         : op.values.rule;
+                                : op.values.rule;
 }
 
 bool IsValid(Case c) {
@@ -351,9 +355,10 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
 
 std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data) {
   if (op.schema.output_dtypes) return op.schema.output_dtypes(form, data);
-  return std::vector(
-      op.schema.outputs[0].repeats ? OutputShapes(op, form).size() : op.schema.outputs.size(),
-      data);
+  return std::vector(op.schema.outputs[0].repeats
+                         ? OutputShapes(op, form).size()
+                         : op.schema.outputs.size(),
+                     data);
 }
 
 DType FirstDataType(const Op& op, const Form& form) {
@@ -374,16 +379,18 @@ void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
     return;
   }
   Fail(operand.name, " cannot be ", Name(dtype), "; it may be ",
-       absl::StrJoin(Names(operand.role == Role::kData ? op.schema.DTypesAmong(kinds)
-                                                       : DTypesOf(kinds)),
-                     ", "));
+       absl::StrJoin(
+           Names(operand.role == Role::kData ? op.schema.DTypesAmong(kinds)
+                                             : DTypesOf(kinds)),
+           ", "));
 }
 
 void CheckOutputDType(const Op& op, DType usual, DType dtype) {
   if (dtype == usual) return;
   unsigned kinds = Is(usual, kInexact) ? Info(usual).kind : kIntegers;
   // Integers may be summed or multiplied into a float, as in a quantised model.
-  if (Is(usual, kIntegers) && !op.schema.output_dtypes && !op.judging.check && !op.values.narrow) {
+  if (Is(usual, kIntegers) && !op.schema.output_dtypes && !op.judging.check &&
+      !op.values.narrow) {
     kinds |= op.schema.kinds & kFloat;
   }
   // An attribute has the last word on a dtype.

@@ -1,8 +1,8 @@
 // Activations.
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
-#include "oracle/grad/rules.h"
 #include "ops/core/families.h"
+#include "oracle/grad/rules.h"
 
 namespace tc {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "ops/common/elementwise.h"
-#include "tensor/elements.h"
 #include "ops/core/families.h"
+#include "tensor/elements.h"
 
 namespace tc {
 namespace {
@@ -60,8 +60,8 @@ Op Costly(int cost, Op op) {
 // Outside these ranges of its inputs it is NaN. So before its own steering,
 // most values that lie outside are folded in.
 Op DefinedOn(const std::vector<Range>& ranges, Op op) {
-  op.values.steer = [ranges, own = op.values.steer](Case& c,
-                                      const std::vector<Domain>& domains) {
+  op.values.steer = [ranges, own = op.values.steer](
+                        Case& c, const std::vector<Domain>& domains) {
     for (size_t input = 0; input < ranges.size(); ++input) {
       Tensor& x = c.inputs[input];
       const auto inside = [&](double v) {
@@ -125,8 +125,8 @@ Op Incomplete(const char* name, Fn fn, const std::vector<const char*>& inputs,
   std::vector<Hints> hints(inputs.size(), kOfShape);
   hints.back() = of_x;
   Op op = Parametrized(name, fn, inputs, hints);
-  op.values.steer = [last = inputs.size() - 1](Case& c,
-                                        const std::vector<Domain>& domains) {
+  op.values.steer = [last = inputs.size() - 1](
+                        Case& c, const std::vector<Domain>& domains) {
     // A parameter of 0 is unjudged.
     for (size_t input = 0; input < last; ++input) {
       Tensor& parameter = c.inputs[input];

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/common/elementwise.h"
 #include "base/errors.h"
+#include "ops/common/elementwise.h"
 #include "ops/core/families.h"
 
 namespace tc {
@@ -29,8 +29,9 @@ constexpr double kRoundingPoints[] = {0,      0.5,     -0.5,   1,      -1,
 
 // For a function whose complex results are unjudged where they grow too large.
 Op Bounded(Op op, double safe_for_c64, double safe_for_c128) {
-  op.values.hints = [=, real_hints = op.values.hints](const Form& form, size_t input,
-                                        const Format& accumulate) {
+  op.values.hints = [=, real_hints = op.values.hints](
+                        const Form& form, size_t input,
+                        const Format& accumulate) {
     Hints hints = real_hints(form, input, accumulate);
     if (form.dtypes[0] == c64) hints.safe_magnitude = safe_for_c64;
     if (form.dtypes[0] == c128) hints.safe_magnitude = safe_for_c128;
@@ -100,8 +101,9 @@ Expr Converted(const Inputs& in, const Attrs& attrs) {
 
 AttrSpec CastTarget() {
   // This list never grows: a kernel gets any other only if it names that one.
-  constexpr DType kUnnamed[] = {boolean, i8, i16, i32, i64, u8, u16, u32, u64,
-                                f8e4m3fn, f8e5m2, f16, bf16, f32, f64, c64, c128};
+  constexpr DType kUnnamed[] = {boolean, i8,  i16, i32,      i64,    u8,
+                                u16,     u32, u64, f8e4m3fn, f8e5m2, f16,
+                                bf16,    f32, f64, c64,      c128};
   AttrSpec to = {"to", AttrKind::kText};
   for (const DType dtype : DTypesOf(kAllKinds)) {
     const bool unnamed = std::ranges::count(kUnnamed, dtype) > 0;

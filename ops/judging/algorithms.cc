@@ -5,9 +5,9 @@
 #include <cmath>
 #include <span>
 
+#include "oracle/bounds/allowances.h"
 #include "tensor/contract.h"
 #include "tensor/elements.h"
-#include "oracle/bounds/allowances.h"
 
 namespace tc {
 namespace {
@@ -81,7 +81,8 @@ std::vector<Expr> UnderAlgorithm(const Op& op, const Case& c,
     least = std::min(least, PlaneSize(x.shape()));
     most = std::max(most, PlaneSize(x.shape()));
   }
-  const TransformGrowth growth = GrowthOf(contract.algorithm, LongestExtents(c));
+  const TransformGrowth growth =
+      GrowthOf(contract.algorithm, LongestExtents(c));
   for (size_t k = 0; k < references.size(); ++k) {
     // A filter's gradient adds up tiles too.
     const int64_t tiles =

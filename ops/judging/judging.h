@@ -18,11 +18,13 @@ struct JointJudgement {
 };
 
 JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
-                         const std::vector<Tensor>& outputs, Certainty certainty, bool finds_closest);
+                         const std::vector<Tensor>& outputs,
+                         Certainty certainty, bool finds_closest);
 
 // Each element of each output. Empty if the op has many right answers.
-std::vector<std::vector<ElementGrade>> GradeCase(const Op& op, const Contract& contract, const Case& c,
-                                              const std::vector<Tensor>& outputs);
+std::vector<std::vector<ElementGrade>> GradeCase(
+    const Op& op, const Contract& contract, const Case& c,
+    const std::vector<Tensor>& outputs);
 
 }  // namespace tc
 

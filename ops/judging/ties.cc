@@ -25,16 +25,17 @@ struct Group {
 std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
                                       const Contract& contract,
                                       const std::vector<Tensor>& outputs) {
-  const bool spreads =
-      op.judging.spreads || (op.primal != nullptr && op.primal->judging.selects);
+  const bool spreads = op.judging.spreads ||
+                       (op.primal != nullptr && op.primal->judging.selects);
   if (!spreads || !std::ranges::all_of(c.inputs, AllFinite)) {
     return std::nullopt;
   }
   Inputs in = InputsOf(c);
   in.pop_back();
   const Op& primal = op.judging.spreads ? op : *op.primal;
-  const Expr selection = primal.judging.selection ? primal.judging.selection(in, c.attrs)
-                                          : primal.judging.reference(in, c.attrs)[0];
+  const Expr selection = primal.judging.selection
+                             ? primal.judging.selection(in, c.attrs)
+                             : primal.judging.reference(in, c.attrs)[0];
   const Model model(selection, outputs[0].dtype(), contract);
   double least = 0;
   for (size_t i = 0; model.flush && i < outputs.size(); ++i) {

@@ -3,8 +3,8 @@
 
 #include "gen/attrs.h"
 #include "ops/common/layers.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {
@@ -30,24 +30,27 @@ Signature MatmulSignature(const Form& form) {
 }
 
 Op Matmul() {
-  return {.name = "matmul",
-.schema = {.kinds = kNumbers,
-.operands = {{"a"}, {"b"}},
-.attrs = {FlagAttr("transpose_a"), FlagAttr("transpose_b")},
-.dim_names = {"m", "n", "k"},
-.ranks = {2, kMaxRank}},
-.shapes = {.signature = MatmulSignature},
-.values = {.hints = [](const Form& form, size_t, const Format& accumulate) {
-            const int64_t k =
-                form.shapes[0][form.rank() -
-                               (form.attrs.Flag("transpose_a") ? 2 : 1)];
-            return Accumulating(accumulate, static_cast<double>(k), 2);
-          }},
-.judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
-            return MatrixProduct(
-                attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
-                attrs.Flag("transpose_b") ? SwapLastTwo(in[1]) : in[1]);
-          })}};
+  return {
+      .name = "matmul",
+      .schema = {.kinds = kNumbers,
+                 .operands = {{"a"}, {"b"}},
+                 .attrs = {FlagAttr("transpose_a"), FlagAttr("transpose_b")},
+                 .dim_names = {"m", "n", "k"},
+                 .ranks = {2, kMaxRank}},
+      .shapes = {.signature = MatmulSignature},
+      .values =
+          {.hints =
+               [](const Form& form, size_t, const Format& accumulate) {
+                 const int64_t k =
+                     form.shapes[0][form.rank() -
+                                    (form.attrs.Flag("transpose_a") ? 2 : 1)];
+                 return Accumulating(accumulate, static_cast<double>(k), 2);
+               }},
+      .judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
+                    return MatrixProduct(
+                        attrs.Flag("transpose_a") ? SwapLastTwo(in[0]) : in[0],
+                        attrs.Flag("transpose_b") ? SwapLastTwo(in[1]) : in[1]);
+                  })}};
 }
 
 // x [..., k] times the transpose of w [n, k].
@@ -94,7 +97,8 @@ Op GemmOp() {
               RealAttr("beta", {1.0, 0.0, 0.0, -1.0, 0.5, 1.7}),
               FlagAttr("transpose_a"), FlagAttr("transpose_b")},
              Single(Gemm));
-  op.values.hints = [](const Form& form, size_t input, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t input,
+                       const Format& accumulate) {
     if (input == 2 && form.attrs.Real("beta") == 0) return Hints();
     const int64_t k = form.shapes[0][form.attrs.Flag("transpose_a") ? 0 : 1];
     return Accumulating(accumulate, 2 * static_cast<double>(k), 2);
@@ -218,23 +222,26 @@ Op Embedding() {
   };
   return Within(
       {.name = "embedding",
-.schema = {.kinds = kReals,
-.operands = {{"w"}, {"ids", Role::kIndices}},
-.attrs = {FlagAttr("padded")},
-.dim_names = {"v", "e"},
-.ranks = {2, 2}},
-.shapes = {.signature = signature,
-.draw =
-           [](Draft& draft) {
-             draft.form.shapes = {
-                 {1, 1}, Shape(DrawRank(draft.choices, {0, 1, 2, 3}), 1)};
-             return DrawAttrsAndFrames(draft);
-           }},
-.judging = {.reference = Single([least](const Inputs& in, const Attrs& attrs) {
-         return Reshape(
-             Take(in[0], 0, IndicesOf(in[1], in[0].dim(0), least(attrs))),
-             Joined(in[1].shape(), {in[0].dim(1)}));
-       })}},
+       .schema = {.kinds = kReals,
+                  .operands = {{"w"}, {"ids", Role::kIndices}},
+                  .attrs = {FlagAttr("padded")},
+                  .dim_names = {"v", "e"},
+                  .ranks = {2, 2}},
+       .shapes = {.signature = signature,
+                  .draw =
+                      [](Draft& draft) {
+                        draft.form.shapes = {
+                            {1, 1},
+                            Shape(DrawRank(draft.choices, {0, 1, 2, 3}), 1)};
+                        return DrawAttrsAndFrames(draft);
+                      }},
+       .judging = {.reference =
+                       Single([least](const Inputs& in, const Attrs& attrs) {
+                         return Reshape(
+                             Take(in[0], 0,
+                                  IndicesOf(in[1], in[0].dim(0), least(attrs))),
+                             Joined(in[1].shape(), {in[0].dim(1)}));
+                       })}},
       1, [least](const Form& form) {
         return Range(least(form.attrs), form.shapes[0][0] - 1);
       });
@@ -242,10 +249,10 @@ Op Embedding() {
 
 Op AlongAxis(const char* name, const Formula& formula) {
   return {.name = name,
-.schema = {.kinds = kNumbers,
-.attrs = {{"axis", AttrKind::kAxis, -1}},
-.ranks = {1, kMaxRank}},
-.judging = {.reference = Single(formula)}};
+          .schema = {.kinds = kNumbers,
+                     .attrs = {{"axis", AttrKind::kAxis, -1}},
+                     .ranks = {1, kMaxRank}},
+          .judging = {.reference = Single(formula)}};
 }
 
 Op BiasAdd() {

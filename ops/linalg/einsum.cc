@@ -154,11 +154,10 @@ Op EinsumOp() {
                       draft.contract);
   };
   return Layer({.name = "einsum",
-.schema = {.operands = {{.name = "x", .repeats = true}},
-.attrs = {{"equation", AttrKind::kText}}},
-.shapes = {.signature = EinsumSignature,
-.draw = draw},
-.judging = {.reference = Single(Einsum)}},
+                .schema = {.operands = {{.name = "x", .repeats = true}},
+                           .attrs = {{"equation", AttrKind::kText}}},
+                .shapes = {.signature = EinsumSignature, .draw = draw},
+                .judging = {.reference = Single(Einsum)}},
                0, 4);
 }
 
@@ -232,19 +231,22 @@ Frames DrawTensordot(Draft& draft) {
 Op TensordotOp() {
   return {
       .name = "tensordot",
-.schema = {.kinds = kNumbers,
-.operands = {{"a"}, {"b"}},
-.attrs = {ListAttr("axes_a", -kMaxRank), ListAttr("axes_b", -kMaxRank)}},
-.shapes = {.signature = TensordotSignature,
-.draw = DrawTensordot},
-.values = {.hints = [](const Form& form, size_t, const Format& accumulate) {
-        const Ints axes =
-            FromFront(form.attrs.List("axes_a"), form.rank()).value_or(Ints());
-        return Accumulating(
-            accumulate, static_cast<double>(Volume(Pick(form.shapes[0], axes))),
-            2);
-      }},
-.judging = {.reference = Single(Tensordot)}};
+      .schema = {.kinds = kNumbers,
+                 .operands = {{"a"}, {"b"}},
+                 .attrs = {ListAttr("axes_a", -kMaxRank),
+                           ListAttr("axes_b", -kMaxRank)}},
+      .shapes = {.signature = TensordotSignature, .draw = DrawTensordot},
+      .values = {.hints =
+                     [](const Form& form, size_t, const Format& accumulate) {
+                       const Ints axes =
+                           FromFront(form.attrs.List("axes_a"), form.rank())
+                               .value_or(Ints());
+                       return Accumulating(accumulate,
+                                           static_cast<double>(Volume(
+                                               Pick(form.shapes[0], axes))),
+                                           2);
+                     }},
+      .judging = {.reference = Single(Tensordot)}};
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "ops/common/layers.h"
-#include "oracle/grad/transforms.h"
 #include "ops/core/families.h"
+#include "oracle/grad/transforms.h"
 
 namespace tc {
 namespace {
@@ -25,20 +25,19 @@ Op OverLastAxes(const char* stem, int axes, unsigned kinds,
     return Signature{{x}, {x}};
   };
   return {.name = axes == 1 ? std::string(stem) : absl::StrCat(stem, axes),
-.schema = {.kinds = kinds,
-.outputs = {{"y", Role::kFrozen}},
-.dim_names = {"n"},
-.ranks = {axes, kMaxRank}},
-.shapes = {.signature = signature},
-.values = {.hints = [axes](const Form& form, size_t,
-                          const Format& accumulate) -> Hints {
+          .schema = {.kinds = kinds,
+                     .outputs = {{"y", Role::kFrozen}},
+                     .dim_names = {"n"},
+                     .ranks = {axes, kMaxRank}},
+          .shapes = {.signature = signature},
+          .values = {.hints = [axes](const Form& form, size_t,
+                                     const Format& accumulate) -> Hints {
             const auto size =
                 static_cast<double>(BlockSize(form.shapes[0], axes));
             return {.safe_magnitude = accumulate.max / (64 * size * size),
                     .safe_specials = 0};
           }},
-.judging = {.reference = Single(formula),
-.cost = 4}};
+          .judging = {.reference = Single(formula), .cost = 4}};
 }
 
 // For an op whose last extent changes.

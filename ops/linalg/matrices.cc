@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "ops/common/layers.h"
-#include "oracle/grad/transforms.h"
 #include "ops/core/families.h"
+#include "oracle/grad/transforms.h"
 
 namespace tc {
 namespace {

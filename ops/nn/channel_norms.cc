@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "ops/common/layers.h"
-#include "oracle/grad/compounds.h"
-#include "oracle/estimate.h"
 #include "ops/core/families.h"
+#include "oracle/estimate.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {
@@ -101,13 +101,13 @@ Op OverChannels(const char* name, std::vector<AttrSpec> attrs,
                 std::optional<Role> of_moments = {}) {
   attrs.insert(attrs.begin(), EpsilonAttr());
   Op op = {.name = name,
-.schema = {.operands = {{"x"},
-                        {"scale", Role::kData, true},
-                        {"bias", Role::kData, true}},
-.attrs = std::move(attrs),
-.dim_names = {"n", "c", "spatial"},
-.ranks = {2, 5}},
-.judging = {.reference = std::move(reference)}};
+           .schema = {.operands = {{"x"},
+                                   {"scale", Role::kData, true},
+                                   {"bias", Role::kData, true}},
+                      .attrs = std::move(attrs),
+                      .dim_names = {"n", "c", "spatial"},
+                      .ranks = {2, 5}},
+           .judging = {.reference = std::move(reference)}};
   if (of_moments) {
     for (const char* moment : {"mean", "variance"})
       op.schema.operands.push_back({moment, *of_moments, true});
@@ -144,7 +144,9 @@ Op GroupNormOp() {
   Op op =
       OverChannels("group_norm", {IntAttr("groups", {1, 2, 2, 3, 4, 8, 32}, 1)},
                    Single(GroupNorm));
-  op.shapes.adapt = [](Form& form, int64_t groups) { form.attrs["groups"] = groups; };
+  op.shapes.adapt = [](Form& form, int64_t groups) {
+    form.attrs["groups"] = groups;
+  };
   return op;
 }
 

@@ -1,9 +1,9 @@
 // Losses that compare scores with labels.
 #include <algorithm>
 
+#include "ops/core/families.h"
 #include "ops/nn/losses.h"
 #include "oracle/grad/compounds.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "gen/extent_set.h"
+#include "ops/core/families.h"
 #include "ops/nn/patches.h"
 #include "tensor/text.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {

@@ -1,10 +1,10 @@
 // Convolutions whose filter, or where its taps lie, differs for each window.
 #include <algorithm>
 
+#include "ops/core/families.h"
 #include "ops/nn/interpolation.h"
 #include "ops/nn/patches.h"
 #include "tensor/text.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {

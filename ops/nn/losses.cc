@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "ops/common/elementwise.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {

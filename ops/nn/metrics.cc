@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "ops/common/layers.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {

@@ -1,8 +1,8 @@
 // Random layers. Their noise is an input, so they have one right answer.
 #include "ops/common/elementwise.h"
 #include "ops/common/layers.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {

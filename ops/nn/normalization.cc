@@ -1,8 +1,8 @@
 // Softmax and the norms.
-#include "ops/core/parts.h"
 #include "ops/common/lines.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "ops/core/parts.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {
@@ -29,17 +29,17 @@ Op SoftmaxOp(const char* name, Expr (*formula)(const Expr&, const Ints&)) {
     return formula(in[0], {attrs.Int("axis")});
   };
   return {.name = name,
-.schema = {.attrs = {AxisAttr()},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = Elementwise},
-.values = {.hints = [](const Form&, size_t, const Format& accumulate) -> Hints {
-            return {.hard_points = kExpLimits,
-                    .safe_magnitude = accumulate.max / 4,
-                    .safe_specials = kNans | kMinusInfinity,
-                    .masked_by_minus_infinity = true};
-          },
-.steer = UnmaskLines},
-.judging = {.reference = Single(reference)}};
+          .schema = {.attrs = {AxisAttr()}, .ranks = {1, kMaxRank}},
+          .shapes = {.signature = Elementwise},
+          .values = {.hints = [](const Form&, size_t,
+                                 const Format& accumulate) -> Hints {
+                       return {.hard_points = kExpLimits,
+                               .safe_magnitude = accumulate.max / 4,
+                               .safe_specials = kNans | kMinusInfinity,
+                               .masked_by_minus_infinity = true};
+                     },
+                     .steer = UnmaskLines},
+          .judging = {.reference = Single(reference)}};
 }
 
 // centred is x or its deviations, and squares is the sum of its squares.
@@ -73,7 +73,8 @@ OpBuilder OverLastAxis(const char* name) {
 Op NormOp(const OpBuilder& builder) {
   Op op = BuiltIn(builder, kFloat);
   op.schema.attrs[0].least = 0;
-  op.values.hints = [](const Form& form, size_t input, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t input,
+                       const Format& accumulate) {
     const auto n = static_cast<double>(form.shapes[0].back());
     // A scale meets a deviation, and the inverse root of epsilon.
     Hints hints = input == 0 ? OfDeviations(accumulate, n)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
 #include "oracle/estimate.h"
-#include "base/errors.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -214,29 +214,32 @@ Op Windowed(const char* name, WindowKind kind, const Formula& formula,
   const bool pools = kind != WindowKind::kConv;
   Op op = {
       .name = name,
-.schema = {.attrs = {{"strides", AttrKind::kPerSpatialAxis, 1, {}, 1},
-                TextAttr("padding",
-                         {"explicit", "valid", "same_upper", "same_lower"}),
-                {"pads_begin", AttrKind::kPerSpatialAxis, 0},
-                {"pads_end", AttrKind::kPerSpatialAxis, 0}},
-.dim_names = {"n", "c", "spatial", "window"},
-.ranks = {3, 5}},
-.shapes = {.signature =
-          [kind](const Form& form) {
-            return WindowSignature(
-                kind, form.rank() - 2,
-                form.attrs.contains("groups") ? form.attrs.Int("groups") : 1);
-          },
-.draw = [=](Draft& draft) { return DrawWindowed(draft, kind, arrange); },
-.output_shapes =
-          [pools](const Form& form) {
-            const Shape& x = form.shapes[0];
-            return std::vector<Shape>{
-                Joined({x[0], pools ? x[1] : form.shapes[1][0]},
-                       PositionsOf(form, pools))};
-          },
-.adapt = AdaptWindows},
-.judging = {.reference = Single(formula)}};
+      .schema = {.attrs = {{"strides", AttrKind::kPerSpatialAxis, 1, {}, 1},
+                           TextAttr("padding", {"explicit", "valid",
+                                                "same_upper", "same_lower"}),
+                           {"pads_begin", AttrKind::kPerSpatialAxis, 0},
+                           {"pads_end", AttrKind::kPerSpatialAxis, 0}},
+                 .dim_names = {"n", "c", "spatial", "window"},
+                 .ranks = {3, 5}},
+      .shapes = {
+          .signature =
+              [kind](const Form& form) {
+                return WindowSignature(kind, form.rank() - 2,
+                                       form.attrs.contains("groups")
+                                           ? form.attrs.Int("groups")
+                                           : 1);
+              },
+          .draw =
+              [=](Draft& draft) { return DrawWindowed(draft, kind, arrange); },
+          .output_shapes =
+              [pools](const Form& form) {
+                const Shape& x = form.shapes[0];
+                return std::vector<Shape>{
+                    Joined({x[0], pools ? x[1] : form.shapes[1][0]},
+                           PositionsOf(form, pools))};
+              },
+          .adapt = AdaptWindows},
+      .judging = {.reference = Single(formula)}};
   op.schema.attrs.insert(op.schema.attrs.end(), more.begin(), more.end());
   return op;
 }

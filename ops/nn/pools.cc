@@ -1,9 +1,9 @@
 // Pools, their gradients, and other ops on windows that have no filter.
 #include <algorithm>
 
+#include "ops/core/families.h"
 #include "ops/nn/patches.h"
 #include "oracle/grad/gradient.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -250,12 +250,11 @@ Op Maxout() {
                    Replacing(in[0].shape(), axis, {runs}));
   };
   return {.name = "maxout",
-.schema = {.attrs = {{"axis", AttrKind::kAxis, 1},
-                    IntAttr("pool_size", {2, 1, 3, 4, 5, 8}, 1)},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = signature},
-.judging = {.reference = Single(reference),
-.selects = true}};
+          .schema = {.attrs = {{"axis", AttrKind::kAxis, 1},
+                               IntAttr("pool_size", {2, 1, 3, 4, 5, 8}, 1)},
+                     .ranks = {1, kMaxRank}},
+          .shapes = {.signature = signature},
+          .judging = {.reference = Single(reference), .selects = true}};
 }
 
 Windows PyramidLevel(const Shape& x, int64_t level) {

@@ -82,8 +82,8 @@ Exprs Step(const Cell& cell, const Expr& x, const Exprs& states,
 
 // Takes the states on through the steps of x. Returns h after each.
 Exprs ExhaustiveCases(const Cell& cell, const Exprs& x, const Ints& lengths,
-            bool backwards, Exprs& states, const Exprs& weights,
-            const Attrs& attrs) {
+                      bool backwards, Exprs& states, const Exprs& weights,
+                      const Attrs& attrs) {
   Exprs y = x;
   for (int64_t i = 0; i < std::ssize(x); ++i) {
     const int64_t t = backwards ? std::ssize(x) - 1 - i : i;
@@ -119,8 +119,8 @@ Exprs Stack(const Cell& cell, int directions, const Inputs& in,
       for (const Exprs& state : states) own.push_back(state[index]);
       for (int k = 0; k < 4; ++k)
         weights.push_back(in[2 + cell.states + k * cells + index]);
-      outputs.push_back(
-          ExhaustiveCases(cell, x, lengths, index > first, own, weights, attrs));
+      outputs.push_back(ExhaustiveCases(cell, x, lengths, index > first, own,
+                                        weights, attrs));
       for (int k = 0; k < cell.states; ++k) states[k][index] = own[k];
     }
     for (size_t t = 0; t < x.size(); ++t)
@@ -175,10 +175,8 @@ void AddStatesAndWeights(const Cell& cell, bool repeats, Op& op) {
 }
 
 Op CellOp(const Cell& cell) {
-  Op op = {
-      .name = std::string(cell.name) + "_cell",
-.schema = {.outputs = {},
-.ranks = {2, 2}}};
+  Op op = {.name = std::string(cell.name) + "_cell",
+           .schema = {.outputs = {}, .ranks = {2, 2}}};
   AddStatesAndWeights(cell, false, op);
   op.shapes.signature = [&cell](const Form&) {
     const auto [n, k, u, rows] = CellAxes(cell);
@@ -236,15 +234,16 @@ Signature StackSignature(const Cell& cell, int directions, const Form& form) {
 
 Op StackOp(const Cell& cell, int directions) {
   Op op = {.name = std::string(directions == 2 ? "bi" : "") + cell.name,
-.schema = {.operands = {{"x"}, {"lengths", Role::kIndices}},
-.attrs = {FlagAttr("ragged")},
-.dim_names = {"t"},
-.ranks = {3, 3}}};
+           .schema = {.operands = {{"x"}, {"lengths", Role::kIndices}},
+                      .attrs = {FlagAttr("ragged")},
+                      .dim_names = {"t"},
+                      .ranks = {3, 3}}};
   AddStatesAndWeights(cell, true, op);
   op.shapes.signature = [&cell, directions](const Form& form) {
     return StackSignature(cell, directions, form);
   };
-  op.judging.reference = [&cell, directions](const Inputs& in, const Attrs& attrs) {
+  op.judging.reference = [&cell, directions](const Inputs& in,
+                                             const Attrs& attrs) {
     return Stack(cell, directions, in, attrs);
   };
   op.shapes.draw = [directions](Draft& draft) {
@@ -269,7 +268,8 @@ Op StackOp(const Cell& cell, int directions) {
     return Range(form.attrs.Flag("ragged") ? 1 : steps, steps);
   });
   op = Layer(Recurrent(cell, std::move(op)), 0, 32);
-  op.judging.cost_of_gradients = op.judging.cost;  // Or they would get no long sequence.
+  op.judging.cost_of_gradients =
+      op.judging.cost;  // Or they would get no long sequence.
   return op;
 }
 

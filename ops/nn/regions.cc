@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/core/families.h"
 #include "ops/nn/interpolation.h"
 #include "ops/nn/sampling.h"
 #include "oracle/estimate.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -256,14 +256,15 @@ Op OfRegions(const char* name, const Formula& formula, bool samples) {
                  {ListAttr("size", 1),
                   NonNegativeAttr("scale", {1.0, 0.5, 0.25, 0.0625, 0.3})},
                  Single(formula));
-  if (samples) op.schema.attrs.push_back(IntAttr("samples", {0, 1, 2, 3}, 0, 64));
+  if (samples)
+    op.schema.attrs.push_back(IntAttr("samples", {0, 1, 2, 3}, 0, 64));
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     const Axes& x = signature.inputs[0];
     const Axis& r = signature.inputs[2][0];
     signature.work = {{{r, x[1], x[2], x[3]}, 1}, {{r, x[1]}, 1, 8}};
   });
   op.values.narrow = [others = op.values.narrow](const Form& form, size_t input,
-                                   Domain& domain) {
+                                                 Domain& domain) {
     others(form, input, domain);
     if (input == 1) domain.KeepFinite();
   };

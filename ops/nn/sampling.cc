@@ -99,19 +99,21 @@ Op Resizing(const char* name, const char* input, const Formula& formula) {
     return Signature{.inputs = {x}, .work = {{x, 1, 2}}};
   };
   Op op = {.name = name,
-.schema = {.operands = {{input}},
-.attrs = {SpatialAttr("size"),
-                     TextAttr("coordinates",
-                              {"half_pixel", "align_corners", "asymmetric"})},
-.dim_names = {"n", "c", "spatial", "size"},
-.ranks = {3, 5}},
-.shapes = {.signature = signature,
-.output_shapes = [](const Form& form) {
-             const Shape& x = form.shapes[0];
-             return std::vector<Shape>{
-                 Joined({x[0], x[1]}, form.attrs.List("size"))};
-           }},
-.judging = {.reference = Single(formula)}};
+           .schema = {.operands = {{input}},
+                      .attrs = {SpatialAttr("size"),
+                                TextAttr("coordinates",
+                                         {"half_pixel", "align_corners",
+                                          "asymmetric"})},
+                      .dim_names = {"n", "c", "spatial", "size"},
+                      .ranks = {3, 5}},
+           .shapes = {.signature = signature,
+                      .output_shapes =
+                          [](const Form& form) {
+                            const Shape& x = form.shapes[0];
+                            return std::vector<Shape>{
+                                Joined({x[0], x[1]}, form.attrs.List("size"))};
+                          }},
+           .judging = {.reference = Single(formula)}};
   return Drawing(std::move(op), [](Draft& draft, const Shape& x) {
     Ints size = SpatialOf(x);
     for (int64_t& extent : size)

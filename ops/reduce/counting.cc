@@ -3,9 +3,9 @@
 
 #include "ops/common/elementwise.h"
 #include "ops/common/layers.h"
+#include "ops/core/families.h"
 #include "oracle/grad/rules.h"
 #include "tensor/elements.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {
@@ -67,31 +67,33 @@ bool ReachLastBin(Case& c) {
 }
 
 Op Bincount() {
-  Op op = {.name = "bincount",
-.schema = {.kinds = kReals,
-.operands = {{"weights"}, {"values", Role::kIndices}},
-.attrs = {{"minlength", AttrKind::kInt, 0, {0, 1, 5, 64}},
-                     {"maxlength",
-                      AttrKind::kInt,
-                      kElementLimit,
-                      {kElementLimit, 3, 100}},
-                     FlagAttr("binary"),
-                     DerivedAttr("size")},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature =
-               [](const Form& form) {
-                 return Signature{std::vector(2, PlainAxes(form.rank()))};
-               },
-.output_shapes =
-               [](const Form& form) {
-                 if (form.attrs.Int("minlength") > form.attrs.Int("maxlength"))
-                   Fail("minlength is above maxlength");
-                 return std::vector<Shape>{BinsOf(form.shapes[0], form.attrs)};
-               }},
-.values = {.repair = ReachLastBin,
-.rule = "the greatest value must set the size",
-.derive = DeriveBinCount},
-.judging = {.reference = Single(BinCounts)}};
+  Op op = {
+      .name = "bincount",
+      .schema = {.kinds = kReals,
+                 .operands = {{"weights"}, {"values", Role::kIndices}},
+                 .attrs = {{"minlength", AttrKind::kInt, 0, {0, 1, 5, 64}},
+                           {"maxlength",
+                            AttrKind::kInt,
+                            kElementLimit,
+                            {kElementLimit, 3, 100}},
+                           FlagAttr("binary"),
+                           DerivedAttr("size")},
+                 .ranks = {1, kMaxRank}},
+      .shapes = {
+          .signature =
+              [](const Form& form) {
+                return Signature{std::vector(2, PlainAxes(form.rank()))};
+              },
+          .output_shapes =
+              [](const Form& form) {
+                if (form.attrs.Int("minlength") > form.attrs.Int("maxlength"))
+                  Fail("minlength is above maxlength");
+                return std::vector<Shape>{BinsOf(form.shapes[0], form.attrs)};
+              }},
+      .values = {.repair = ReachLastBin,
+                 .rule = "the greatest value must set the size",
+                 .derive = DeriveBinCount},
+      .judging = {.reference = Single(BinCounts)}};
   op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
     const int64_t size = form.attrs.Int("size");
     if (input == 1)
@@ -99,7 +101,8 @@ Op Bincount() {
                               ? kInfinity
                               : static_cast<double>(size - 1));
   };
-  op.values.hints = [](const Form& form, size_t input, const Format& accumulate) {
+  op.values.hints = [](const Form& form, size_t input,
+                       const Format& accumulate) {
     return input == 0
                ? OfWeights(form, input, accumulate)
                : Hints{.likely = {0,
@@ -126,27 +129,32 @@ Op ConfusionMatrix() {
     for (size_t i = 0; i < cells.size(); ++i) cells[i] += labels[i] * classes;
     return Binned(in[0], cells, {classes, classes});
   };
-  Op op = {
-      .name = "confusion_matrix",
-.schema = {.kinds = kReals,
-.operands = {{"weights"},
-                   {"labels", Role::kIndices},
-                   {"predictions", Role::kIndices}},
-.attrs = {{.name = "num_classes", .kind = AttrKind::kInt, .least = 1}},
-.ranks = {1, 1}},
-.shapes = {.signature =
-          [](const Form&) { return Signature{std::vector(3, PlainAxes(1))}; },
-.output_shapes =
-          [](const Form& form) {
-            return std::vector<Shape>{Shape(2, form.attrs.Int("num_classes"))};
-          }},
-.values = {.narrow =
-          [](const Form& form, size_t input, Domain& domain) {
-            if (input > 0)
-              domain.KeepRange(0, form.attrs.Int("num_classes") - 1);
-          },
-.hints = OfWeights},
-.judging = {.reference = Single(reference)}};
+  Op op = {.name = "confusion_matrix",
+           .schema = {.kinds = kReals,
+                      .operands = {{"weights"},
+                                   {"labels", Role::kIndices},
+                                   {"predictions", Role::kIndices}},
+                      .attrs = {{.name = "num_classes",
+                                 .kind = AttrKind::kInt,
+                                 .least = 1}},
+                      .ranks = {1, 1}},
+           .shapes = {.signature =
+                          [](const Form&) {
+                            return Signature{std::vector(3, PlainAxes(1))};
+                          },
+                      .output_shapes =
+                          [](const Form& form) {
+                            return std::vector<Shape>{
+                                Shape(2, form.attrs.Int("num_classes"))};
+                          }},
+           .values = {.narrow =
+                          [](const Form& form, size_t input, Domain& domain) {
+                            if (input > 0)
+                              domain.KeepRange(
+                                  0, form.attrs.Int("num_classes") - 1);
+                          },
+                      .hints = OfWeights},
+           .judging = {.reference = Single(reference)}};
   return Drawing(std::move(op), [](Draft& draft, const Shape&) {
     const auto more = draft.choices.Draw(299, [](Random& random) {
       return random.Between(0, random.OneOf({2, 4, 16, 299}));

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/errors.h"
+#include "base/work_meter.h"
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
-#include "ops/core/parts.h"
 #include "ops/common/lines.h"
-#include "oracle/grad/compounds.h"
-#include "oracle/estimate.h"
-#include "base/work_meter.h"
-#include "base/errors.h"
-#include "tensor/text.h"
 #include "ops/core/families.h"
+#include "ops/core/parts.h"
+#include "oracle/estimate.h"
+#include "oracle/grad/compounds.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {
@@ -141,22 +141,24 @@ std::optional<WrongElement> CheckSorted(const Tensor& x, int64_t axis,
 }
 
 Op Sort() {
-  return {.name = "sort",
-.schema = {.kinds = kReals | kBool,
-.attrs = {AxisAttr(), FlagAttr("descending")},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = Elementwise},
-.judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
-            return Sorted(in[0], attrs.Int("axis"), attrs.Flag("descending"));
-          }),
-.check =
-              [](const Case& c, const Contract& contract,
-                 const std::vector<Tensor>& outputs) {
-                return CheckSorted(c.inputs[0], c.attrs.Int("axis"),
-                                   c.attrs.Flag("descending"), contract,
-                                   outputs[0]);
-              },
-.selects = true}};
+  return {
+      .name = "sort",
+      .schema = {.kinds = kReals | kBool,
+                 .attrs = {AxisAttr(), FlagAttr("descending")},
+                 .ranks = {1, kMaxRank}},
+      .shapes = {.signature = Elementwise},
+      .judging = {.reference = Single([](const Inputs& in, const Attrs& attrs) {
+                    return Sorted(in[0], attrs.Int("axis"),
+                                  attrs.Flag("descending"));
+                  }),
+                  .check =
+                      [](const Case& c, const Contract& contract,
+                         const std::vector<Tensor>& outputs) {
+                        return CheckSorted(c.inputs[0], c.attrs.Int("axis"),
+                                           c.attrs.Flag("descending"), contract,
+                                           outputs[0]);
+                      },
+                  .selects = true}};
 }
 
 std::optional<WrongElement> CheckTopK(const Case& c, const Contract& contract,
@@ -213,45 +215,49 @@ Frames DrawTopK(Draft& draft) {
 }
 
 Op TopK() {
-  return {.name = "top_k",
-.schema = {.kinds = kReals,
-.outputs = {{"values"}, {"indices", Role::kIndices}},
-.attrs = {{"k", AttrKind::kInt}},
-.dim_names = {"n", "k"},
-.ranks = {1, kMaxRank},
-.output_dtypes = [](const Form&,
-                              DType data) { return std::vector{data, i64}; }},
-.shapes = {.signature =
-              [](const Form& form) {
-                Signature signature = Elementwise(form);
-                signature.inputs[0].back().name = "n";
-                signature.outputs[0].back().estimated = true;
-                return signature;
-              },
-.draw = DrawTopK,
-.output_shapes =
-              [](const Form& form) {
-                const int64_t k = form.attrs.Int("k");
-                const int64_t n = form.shapes[0].back();
-                if (k > n) Fail("k is ", k, ", but the last axis has ", n);
-                return std::vector(
-                    2, WithExtent(form.shapes[0], form.rank() - 1, k));
-              },
-.adapt =
-              [](Form& form, int64_t) {
-                form.attrs["k"] =
-                    std::min(form.attrs.Int("k"), form.shapes[0].back());
-              }},
-.judging = {.reference =
-              [](const Inputs& in, const Attrs& attrs) {
-                const int axis = in[0].rank() - 1;
-                const int64_t k = attrs.Int("k");
-                return std::vector{
-                    Slice(Sorted(in[0], axis, true), axis, 0, k),
-                    Literal(SortedPlaces(Given(in[0]), axis, k, true))};
-              },
-.check = CheckTopK,
-.selects = true}};
+  return {
+      .name = "top_k",
+      .schema = {.kinds = kReals,
+                 .outputs = {{"values"}, {"indices", Role::kIndices}},
+                 .attrs = {{"k", AttrKind::kInt}},
+                 .dim_names = {"n", "k"},
+                 .ranks = {1, kMaxRank},
+                 .output_dtypes =
+                     [](const Form&, DType data) {
+                       return std::vector{data, i64};
+                     }},
+      .shapes = {.signature =
+                     [](const Form& form) {
+                       Signature signature = Elementwise(form);
+                       signature.inputs[0].back().name = "n";
+                       signature.outputs[0].back().estimated = true;
+                       return signature;
+                     },
+                 .draw = DrawTopK,
+                 .output_shapes =
+                     [](const Form& form) {
+                       const int64_t k = form.attrs.Int("k");
+                       const int64_t n = form.shapes[0].back();
+                       if (k > n)
+                         Fail("k is ", k, ", but the last axis has ", n);
+                       return std::vector(
+                           2, WithExtent(form.shapes[0], form.rank() - 1, k));
+                     },
+                 .adapt =
+                     [](Form& form, int64_t) {
+                       form.attrs["k"] =
+                           std::min(form.attrs.Int("k"), form.shapes[0].back());
+                     }},
+      .judging = {.reference =
+                      [](const Inputs& in, const Attrs& attrs) {
+                        const int axis = in[0].rank() - 1;
+                        const int64_t k = attrs.Int("k");
+                        return std::vector{
+                            Slice(Sorted(in[0], axis, true), axis, 0, k),
+                            Literal(SortedPlaces(Given(in[0]), axis, k, true))};
+                      },
+                  .check = CheckTopK,
+                  .selects = true}};
 }
 
 // The better an element is, the greater this is. A NaN is best either way.
@@ -317,19 +323,20 @@ Op ArgExtreme(const char* name, bool greatest) {
     return std::nullopt;
   };
   return {.name = name,
-.schema = {.kinds = kReals | kBool,
-.outputs = {{"y", Role::kIndices}},
-.attrs = {AxisAttr(), FlagAttr("keepdims")},
-.ranks = {1, kMaxRank},
-.output_dtypes = [](const Form&, DType) { return std::vector{i64}; }},
-.shapes = {.signature =
-              [](const Form& form) {
-                Signature signature = Reducing(form);
-                signature.inputs[0][form.attrs.Int("axis")].least = 1;
-                return signature;
-              }},
-.judging = {.reference = Single(reference),
-.check = check}};
+          .schema = {.kinds = kReals | kBool,
+                     .outputs = {{"y", Role::kIndices}},
+                     .attrs = {AxisAttr(), FlagAttr("keepdims")},
+                     .ranks = {1, kMaxRank},
+                     .output_dtypes = [](const Form&,
+                                         DType) { return std::vector{i64}; }},
+          .shapes = {.signature =
+                         [](const Form& form) {
+                           Signature signature = Reducing(form);
+                           signature.inputs[0][form.attrs.Int("axis")].least =
+                               1;
+                           return signature;
+                         }},
+          .judging = {.reference = Single(reference), .check = check}};
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {
@@ -18,15 +18,18 @@ double LineLength(const Form& form) {
 
 // degree is the power of the inputs that it adds up, or 0 if it adds none.
 Op ReductionOp(const char* name, unsigned kinds, int degree, OverAxes formula) {
-  Op op = {.name = name,
-.schema = {.kinds = kinds,
-.attrs = {{"axes", AttrKind::kAxes}, FlagAttr("keepdims")}},
-.shapes = {.signature = Reducing},
-.judging = {.reference = Single([formula](const Inputs& in, const Attrs& attrs) {
-             return Squeezed(formula(in[0], attrs.List("axes")), attrs);
-           })}};
+  Op op = {
+      .name = name,
+      .schema = {.kinds = kinds,
+                 .attrs = {{"axes", AttrKind::kAxes}, FlagAttr("keepdims")}},
+      .shapes = {.signature = Reducing},
+      .judging = {
+          .reference = Single([formula](const Inputs& in, const Attrs& attrs) {
+            return Squeezed(formula(in[0], attrs.List("axes")), attrs);
+          })}};
   if (degree == 0) return op;
-  op.values.hints = [degree](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [degree](const Form& form, size_t,
+                             const Format& accumulate) {
     return Accumulating(accumulate, LineLength(form), degree);
   };
   return op;
@@ -89,7 +92,8 @@ Expr ZeroFraction(const Inputs& in, const Attrs&) {
 }
 
 Op HintedAs(Reduction reduction, Op op) {
-  op.values.hints = [reduction](const Form& form, size_t, const Format& accumulate) {
+  op.values.hints = [reduction](const Form& form, size_t,
+                                const Format& accumulate) {
     return HintsOf(reduction, LineLength(form), form.dtypes[0], accumulate);
   };
   return op;
@@ -163,19 +167,22 @@ Op WeightedMean() {
     both.inputs.push_back({Axis(along)});
     return both;
   };
-  return {.name = "weighted_mean",
-.schema = {.operands = {{"x"}, {"weights", Role::kData, /*beside=*/true}},
-.attrs = {AxisAttr(), FlagAttr("keepdims")},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = signature},
-.values = {.hints =
-              [](const Form& form, size_t input, const Format& accumulate) {
-                Hints hints = Accumulating(accumulate, LineLength(form), 2);
-                if (input == 1) hints.likely.low = 0;
-                return hints;
-              },
-.probed = true},
-.judging = {.reference = Single(reference)}};
+  return {
+      .name = "weighted_mean",
+      .schema = {.operands = {{"x"}, {"weights", Role::kData, /*beside=*/true}},
+                 .attrs = {AxisAttr(), FlagAttr("keepdims")},
+                 .ranks = {1, kMaxRank}},
+      .shapes = {.signature = signature},
+      .values = {.hints =
+                     [](const Form& form, size_t input,
+                        const Format& accumulate) {
+                       Hints hints =
+                           Accumulating(accumulate, LineLength(form), 2);
+                       if (input == 1) hints.likely.low = 0;
+                       return hints;
+                     },
+                 .probed = true},
+      .judging = {.reference = Single(reference)}};
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Running sums and products along an axis.
-#include "ops/core/parts.h"
 #include "ops/core/families.h"
+#include "ops/core/parts.h"
 
 namespace tc {
 namespace {
@@ -20,21 +20,24 @@ Op ScanOp(const char* name, unsigned kinds, Reduction reduction, double first) {
     return turned(
         Take(Scan(reduction, turned(in[0]), axis, false), axis, before, first));
   };
-  return {.name = name,
-.schema = {.kinds = kinds,
-.attrs = {AxisAttr(), FlagAttr("exclusive"), FlagAttr("reverse")},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = Elementwise},
-.values = {.hints =
-              [reduction](const Form& form, size_t, const Format& accumulate) {
-                const auto length = std::max<int64_t>(
-                    form.shapes[0][form.attrs.Int("axis")], 1);
-                return HintsOf(reduction, static_cast<double>(length),
-                               form.dtypes[0], accumulate);
-              },
-.probed = reduction == Reduction::kProduct},
-.judging = {.reference = Single(reference),
-.cost_of_gradients = reduction == Reduction::kSum ? 1 : 64}};
+  return {
+      .name = name,
+      .schema = {.kinds = kinds,
+                 .attrs = {AxisAttr(), FlagAttr("exclusive"),
+                           FlagAttr("reverse")},
+                 .ranks = {1, kMaxRank}},
+      .shapes = {.signature = Elementwise},
+      .values = {.hints =
+                     [reduction](const Form& form, size_t,
+                                 const Format& accumulate) {
+                       const auto length = std::max<int64_t>(
+                           form.shapes[0][form.attrs.Int("axis")], 1);
+                       return HintsOf(reduction, static_cast<double>(length),
+                                      form.dtypes[0], accumulate);
+                     },
+                 .probed = reduction == Reduction::kProduct},
+      .judging = {.reference = Single(reference),
+                  .cost_of_gradients = reduction == Reduction::kSum ? 1 : 64}};
 }
 
 }  // namespace

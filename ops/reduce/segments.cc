@@ -86,14 +86,15 @@ Op Segmented(const char* name, Order order, unsigned kinds, Reduction reduction,
     return Signature{{x, {x[0]}}};
   };
   Op op = {.name = name,
-.schema = {.kinds = kinds,
-.operands = {{"x"}, {"ids", Role::kIndices}},
-.attrs = {{"num_segments", AttrKind::kInt}},
-.dim_names = {"m"},
-.ranks = {1, kMaxRank}},
-.shapes = {.signature = signature},
-.judging = {.reference = Single(formula),
-.cost_of_gradients = reduction == Reduction::kProduct ? 64 : 1}};
+           .schema = {.kinds = kinds,
+                      .operands = {{"x"}, {"ids", Role::kIndices}},
+                      .attrs = {{"num_segments", AttrKind::kInt}},
+                      .dim_names = {"m"},
+                      .ranks = {1, kMaxRank}},
+           .shapes = {.signature = signature},
+           .judging = {
+               .reference = Single(formula),
+               .cost_of_gradients = reduction == Reduction::kProduct ? 64 : 1}};
   op.shapes.output_shapes = [](const Form& form) {
     return std::vector<Shape>{
         Replacing(form.shapes[0], 0, {form.attrs.Int("num_segments")})};
@@ -104,7 +105,7 @@ Op Segmented(const char* name, Order order, unsigned kinds, Reduction reduction,
                        form.attrs.Int("num_segments") - 1);
   };
   op.values.hints = [reduction](const Form& form, size_t input,
-                         const Format& accumulate) {
+                                const Format& accumulate) {
     const auto rows =
         static_cast<double>(std::max<int64_t>(form.shapes[0][0], 1));
     return input == 1 ? Hints{.likely = {-1, kInfinity}}

@@ -5,8 +5,8 @@
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
 #include "ops/common/layers.h"
-#include "oracle/grad/compounds.h"
 #include "ops/core/families.h"
+#include "oracle/grad/compounds.h"
 
 namespace tc {
 namespace {
@@ -62,8 +62,8 @@ Frames DrawAttention(Draft& draft) {
       }));
   draft.form.shapes.assign(3, {1, groups, 1, 1});
   DrawAttrs(draft);
-  Frames frames =
-      DrawFrames(choices, draft.op.shapes.signature(draft.form), draft.contract);
+  Frames frames = DrawFrames(choices, draft.op.shapes.signature(draft.form),
+                             draft.contract);
   if (!frames) return frames;
   const int64_t m = (*frames)[0].shape[2];
   const VisibleKeys sight(draft.form.attrs, m, (*frames)[1].shape[2]);
@@ -158,18 +158,19 @@ void UnmaskQueries(Case& c, const std::vector<Domain>& domains, Extra extra) {
 }
 
 Op AttentionOp(const char* name, Extra extra, bool with_lse) {
-  Op op = {.name = name,
-.schema = {.operands = {{"q"}, {"k"}, {"v"}},
-.attrs = {{.name = std::string("scale"),
-                      .kind = AttrKind::kReal,
-                      .least = INT64_MIN},
-                     FlagAttr("causal"),
-                     FlagAttr("bottom_right"),
-                     IntAttr("window", {0, 0, 0, 1, 2, 3, 8, 17, 64}, 0)},
-.dim_names = {"b", "h", "g", "m", "n", "d", "e"},
-.ranks = {4, 4}},
-.shapes = {.draw = DrawAttention},
-.values = {.hints = AttentionHints}};
+  Op op = {
+      .name = name,
+      .schema = {.operands = {{"q"}, {"k"}, {"v"}},
+                 .attrs = {{.name = std::string("scale"),
+                            .kind = AttrKind::kReal,
+                            .least = INT64_MIN},
+                           FlagAttr("causal"),
+                           FlagAttr("bottom_right"),
+                           IntAttr("window", {0, 0, 0, 1, 2, 3, 8, 17, 64}, 0)},
+                 .dim_names = {"b", "h", "g", "m", "n", "d", "e"},
+                 .ranks = {4, 4}},
+      .shapes = {.draw = DrawAttention},
+      .values = {.hints = AttentionHints}};
   op.shapes.signature = [=](const Form& form) {
     Signature signature = AttentionSignature(form);
     const Axes rows = Replacing(signature.inputs[0], 3, {});
@@ -189,8 +190,9 @@ Op AttentionOp(const char* name, Extra extra, bool with_lse) {
   if (with_lse) op.schema.outputs.push_back({"lse"});
   if (extra == Extra::kNone) return op;
   op.values.probed = true;
-  op.schema.operands.push_back(extra == Extra::kMask ? Operand{"mask", Role::kMask}
-                                              : Operand{"bias", Role::kFrozen});
+  op.schema.operands.push_back(extra == Extra::kMask
+                                   ? Operand{"mask", Role::kMask}
+                                   : Operand{"bias", Role::kFrozen});
   op.values.steer = [extra](Case& c, const std::vector<Domain>& domains) {
     UnmaskQueries(c, domains, extra);
   };

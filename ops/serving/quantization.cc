@@ -4,9 +4,9 @@
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
+#include "ops/core/families.h"
 #include "oracle/grad/rules.h"
 #include "tensor/elements.h"
-#include "ops/core/families.h"
 
 namespace tc {
 namespace {

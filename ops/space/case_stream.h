@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "gen/choices.h"
+#include "ops/core/op.h"
 #include "tensor/shape.h"
 
 namespace tc {
@@ -22,6 +23,14 @@ struct CaseStream {
   DType dtype = f32;
   int64_t most_elements = kElementLimit;
 };
+
+// Not from the kernel's name, so that two kernels with one contract can be
+// compared on the same cases.
+inline CaseStream StreamFor(uint64_t seed, const Op& op, DType dtype,
+                            int64_t max_elements) {
+  return {CombineText(CombineText(seed, op.name), Name(dtype)), dtype,
+          max_elements};
+}
 
 }  // namespace tc
 

@@ -68,9 +68,10 @@ Allowed AllowedAmong(const Domain& domain, int64_t begin, int64_t count) {
 }  // namespace
 
 std::optional<std::string> ExhaustiveCases::Obstacle(const CaseSpace& space,
-                                           DType dtype) {
+                                                     DType dtype) {
   const Op& op = space.op();
-  if (!op.schema.elementwise || op.schema.operands.size() != 1 || op.schema.variadic())
+  if (!op.schema.elementwise || op.schema.operands.size() != 1 ||
+      op.schema.variadic())
     return "--exhaustive is for elementwise ops of one input";
   const DType own = Drawn(space, dtype, 0, 1).inputs[0].dtype();
   if (Info(own).bytes > 4)

@@ -36,7 +36,6 @@ class ExhaustiveCases {
   int64_t runs_;
 };
 
-
 }  // namespace tc
 
 #endif  // OPS_SPACE_EXHAUSTIVE_H_

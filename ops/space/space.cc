@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "base/work_meter.h"
 #include "gen/layouts.h"
 #include "ops/core/parts.h"
 #include "oracle/bundle.h"
-#include "base/work_meter.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 
@@ -29,8 +29,8 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   const auto is_small = [&](const Tensor& x) {
     return x.size() < op.values.least_probed;
   };
-  if (total == 0 ||
-      (total < op.values.least_probed && std::ranges::all_of(c.inputs, is_small)))
+  if (total == 0 || (total < op.values.least_probed &&
+                     std::ranges::all_of(c.inputs, is_small)))
     return true;
   Random random(total);
   Ints sample;
@@ -77,7 +77,8 @@ CaseSpace::CaseSpace(const Op& op, Contract contract)
 std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
     Choices& choices, DType dtype, std::string* obstacle) const {
   Draft draft = {*op_, contract_, choices, ranks_};
-  Frames frames = op_->shapes.draw ? op_->shapes.draw(draft) : DrawRegular(draft);
+  Frames frames =
+      op_->shapes.draw ? op_->shapes.draw(draft) : DrawRegular(draft);
   if (!frames) return std::nullopt;
   Form& form = draft.form;
   form.shapes.clear();
@@ -98,7 +99,8 @@ Case CaseSpace::Draw(Choices& choices, DType dtype, bool* redrawn) const {
   // Some shapes defeat any values, as a long line of fp8 is all ties.
   int tries_left = choices.random() != nullptr ? 4 : 1;
   if (op_->judging.cost > 1)
-    choices.AimAt(std::min<int64_t>(choices.size(), (1 << 20) / op_->judging.cost));
+    choices.AimAt(
+        std::min<int64_t>(choices.size(), (1 << 20) / op_->judging.cost));
   return choices.Until([&]() -> std::optional<Case> {
     Case c;
     const Filled filled = DrawOnce(choices, dtype, c);
@@ -195,8 +197,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   const double allowance = 8 + static_cast<double>(std::min<int64_t>(
                                    contract_.max_elements, 1 << 20)) /
                                    4096;
-  CaseStyle style =
-      DrawCaseStyle(choices, op_->schema.elementwise, std::min(0.3, allowance / size));
+  CaseStyle style = DrawCaseStyle(choices, op_->schema.elementwise,
+                                  std::min(0.3, allowance / size));
   const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
   std::vector<Domain> domains;
   std::vector<std::pair<size_t, Recipe>> recipes;
@@ -204,7 +206,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     const Domain& domain = domains.emplace_back(DomainOf(form, i));
     // Only an empty tensor can have an empty domain.
     if (domain.empty()) continue;
-    Hints hints = op_->values.hints ? op_->values.hints(form, i, accumulate) : Hints();
+    Hints hints =
+        op_->values.hints ? op_->values.hints(form, i, accumulate) : Hints();
     if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
     if (!Is(form.dtypes[i], kInexact)) hints.safe_magnitude = kInfinity;
     recipes.emplace_back(i,
@@ -218,7 +221,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   };
   if (op_->values.steer && !style.unsafe) steer();
   if (!Repair(c)) return Filled::kInvalid;
-  if (!op_->values.probed || IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
+  if (!op_->values.probed || IsMostlyJudged(*op_, contract_, c))
+    return Filled::kWell;
   for (const Range& range : kOrdinaryRanges) {
     for (const auto& [i, recipe] : recipes) {
       if (!Is(form.dtypes[i], kInexact)) continue;

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <map>
 
+#include "base/errors.h"
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
 #include "gen/layouts.h"
-#include "ops/space/space.h"
 #include "ops/core/validate.h"
+#include "ops/space/space.h"
 #include "tensor/contract.h"
-#include "base/errors.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 
@@ -163,8 +163,10 @@ void CaseSpace::FitContractToOp() {
   contract_.dtypes = dtypes;
   std::vector<std::string> names;
   names.reserve(op.schema.operands.size() + op.schema.outputs.size());
-  for (const Operand& operand : op.schema.operands) names.emplace_back(operand.name);
-  for (size_t i = 0; i < op.schema.outputs.size(); ++i) names.push_back(OutputKey(i));
+  for (const Operand& operand : op.schema.operands)
+    names.emplace_back(operand.name);
+  for (size_t i = 0; i < op.schema.outputs.size(); ++i)
+    names.push_back(OutputKey(i));
   for (const auto& [name, limits] : contract_.tensors) {
     const bool repeated_output = op.schema.outputs[0].repeats &&
                                  name.starts_with("out") &&
@@ -194,11 +196,12 @@ void CaseSpace::FitContractToOp() {
       Fail("no case can meet the contract: no extent fits the dim '", key, "'");
     }
   }
-  const size_t ordered = LimitsOf(contract_, op.schema.operands[0].name).order.size();
-  const int least =
-      std::max({op.schema.ranks[0], contract_.rank[0], LeastRankForDims(contract_)});
-  for (int rank = least; rank <= std::min(op.schema.ranks[1], contract_.rank[1]);
-       ++rank) {
+  const size_t ordered =
+      LimitsOf(contract_, op.schema.operands[0].name).order.size();
+  const int least = std::max(
+      {op.schema.ranks[0], contract_.rank[0], LeastRankForDims(contract_)});
+  for (int rank = least;
+       rank <= std::min(op.schema.ranks[1], contract_.rank[1]); ++rank) {
     if (ordered == 0 || ordered == static_cast<size_t>(rank))
       ranks_.push_back(rank);
   }
@@ -206,7 +209,8 @@ void CaseSpace::FitContractToOp() {
     Fail(
         "no case can meet the contract: no rank fits its rank, dims and "
         "order; ",
-        op.name, " takes ranks ", op.schema.ranks[0], " to ", op.schema.ranks[1]);
+        op.name, " takes ranks ", op.schema.ranks[0], " to ",
+        op.schema.ranks[1]);
   }
   layouts_ = AllowedLayouts(contract_);
 }
@@ -225,7 +229,8 @@ std::optional<DType> CaseSpace::DataType(const Form& form) const {
 
 DType CaseSpace::InputDType(const Form& form, size_t input, DType data) const {
   const Operand& operand = op_->schema.operand(input, form.shapes.size());
-  if (input == 1 && op_->schema.named_dtype) return op_->schema.named_dtype(form.attrs);
+  if (input == 1 && op_->schema.named_dtype)
+    return op_->schema.named_dtype(form.attrs);
   return LimitsOf(contract_, operand.name)
       .dtype.value_or(operand.UsualDType(data));
 }
@@ -237,7 +242,8 @@ Domain CaseSpace::DomainOf(const Form& form, size_t input) const {
 }
 
 const Ints& CaseSpace::InputOrder(const Case& c, size_t input) const {
-  return LimitsOf(contract_, op_->schema.operand(input, c.inputs.size()).name).order;
+  return LimitsOf(contract_, op_->schema.operand(input, c.inputs.size()).name)
+      .order;
 }
 
 const Ints& CaseSpace::OutputOrder(size_t output) const {
@@ -251,8 +257,9 @@ void CaseSpace::CheckDims(const Form& form) const {
   if (contract_.broadcast) return;
   const Ints dims = BindDims(signature, form.shapes);
   for (size_t input = 0; input < form.shapes.size(); ++input) {
-    bool broadcasts = op_->schema.operand(input, form.shapes.size()).is_ranked() &&
-                      form.rank(input) != form.rank();
+    bool broadcasts =
+        op_->schema.operand(input, form.shapes.size()).is_ranked() &&
+        form.rank(input) != form.rank();
     for (int i = 0; i < form.rank(input); ++i) {
       const Axis& axis = signature.inputs[input][i];
       broadcasts |= axis.broadcasts && form.shapes[input][i] != dims[axis.dim];
@@ -337,7 +344,8 @@ void CaseSpace::CheckLayouts(const Case& c) const {
     const Tensor& x = c.inputs[i];
     if (KindsOf(x.shape(), x.dtype(), x.layout(), InputOrder(c, i)) &
         ~layouts_) {
-      Fail(op_->schema.operand(i, c.inputs.size()).name, " has ", ToText(x.layout()));
+      Fail(op_->schema.operand(i, c.inputs.size()).name, " has ",
+           ToText(x.layout()));
     }
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
@@ -387,7 +395,8 @@ std::optional<std::string> CaseSpace::Complete(Case& c) const {
   }
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     if (!DomainOf(form, i).ContainsAll(c.inputs[i])) {
-      return absl::StrCat("a value of ", op_->schema.operand(i, c.inputs.size()).name,
+      return absl::StrCat("a value of ",
+                          op_->schema.operand(i, c.inputs.size()).name,
                           " is not allowed");
     }
   }
@@ -412,7 +421,8 @@ std::optional<std::string> CaseSpace::Excludes(const Case& invalid) const {
   }
   for (size_t i = 0; i < invalid.inputs.size(); ++i) {
     const Tensor& x = invalid.inputs[i];
-    const std::string& name = op_->schema.operand(i, invalid.inputs.size()).name;
+    const std::string& name =
+        op_->schema.operand(i, invalid.inputs.size()).name;
     if (!Domain(x.dtype(), contract_, name).ContainsAll(x)) {
       return absl::StrCat("a value of ", name, " is not allowed");
     }

@@ -20,12 +20,11 @@ double RangeMargin(const Format& accumulate);
 // format has no range to spare for all of that.
 double OverflowMargin(const Format& accumulate);
 
-
 // Of a convolution that goes through a transform. Along one axis, the absolute
 // values of Winograd's three matrices magnify by at most 4 for F(2, 3), 30 for
-// F(4, 3) and 40 for F(6, 3). An FFT's error is about 16 log2(n) epsilon instead
-// (Percival, Rapid multiplication modulo the sum and difference of highly
-// composite numbers).
+// F(4, 3) and 40 for F(6, 3). An FFT's error is about 16 log2(n) epsilon
+// instead (Percival, Rapid multiplication modulo the sum and difference of
+// highly composite numbers).
 struct TransformGrowth {
   double magnified = 1;
   double roundings = 8;
@@ -37,7 +36,8 @@ class TiedSumAllowance {
  public:
   TiedSumAllowance(const Model& model, const std::vector<Tensor>& gradients);
 
-  // That many inputs share that many cotangents, whose sizes add up to magnitude.
+  // That many inputs share that many cotangents, whose sizes add up to
+  // magnitude.
   Scalar Of(Scalar magnitude, int64_t cotangents, int64_t inputs) const;
 
  private:

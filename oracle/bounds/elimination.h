@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "oracle/bounds/model.h"
 #include "oracle/numbers/interval.h"
 #include "oracle/numbers/library.h"
-#include "oracle/bounds/model.h"
 
 namespace tc {
 

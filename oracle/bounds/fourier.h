@@ -85,7 +85,8 @@ class FourierPlan {
 template <typename Real>
 class Fourier {
  public:
-  Fourier(const Model& model, const TransformNode& node) : model_(model), node_(node) {
+  Fourier(const Model& model, const TransformNode& node)
+      : model_(model), node_(node) {
     for (int64_t n : node.extents) {
       plans_.emplace_back(n);
       if (n > 1) passes_ += std::log2(static_cast<double>(n)) + 1;

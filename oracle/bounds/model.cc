@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "oracle/numbers/library.h"
-#include "oracle/expr/node.h"
-#include "tensor/contract.h"
 #include "oracle/bounds/allowances.h"
+#include "oracle/expr/node.h"
+#include "oracle/numbers/library.h"
+#include "tensor/contract.h"
 
 namespace tc {
 namespace {
@@ -94,8 +94,8 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
       root->regime == Regime::kGradient)
     largest_sum /= OverflowMargin(accumulate);
   if (root->regime != Regime::kValue && root->rounds)
-    further_loss =
-        accumulate.min_normal() * RangeMargin(accumulate) * root->underflow_reach;
+    further_loss = accumulate.min_normal() * RangeMargin(accumulate) *
+                   root->underflow_reach;
   const bool judged_whole = root->regime == Regime::kSlope ||
                             root->regime == Regime::kWhole ||
                             root->regime == Regime::kActivation;
@@ -112,9 +112,11 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     last_step = accumulate;
   }
   one_step = IsOneStep(*root);
-  is_activation = root->regime == Regime::kActivation ||
-                  (one_step && (IsActivation(root->fn()) || IsSpecial(root->fn())));
-  copies_bits = root->only_moves && DTypeSet{output, boolean}.Includes(root->input_dtypes);
+  is_activation =
+      root->regime == Regime::kActivation ||
+      (one_step && (IsActivation(root->fn()) || IsSpecial(root->fn())));
+  copies_bits = root->only_moves &&
+                DTypeSet{output, boolean}.Includes(root->input_dtypes);
   readings = ReadingsOf(*this);
 }
 

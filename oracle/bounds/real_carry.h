@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "oracle/numbers/interval.h"
 #include "oracle/bounds/real_functions.h"
+#include "oracle/numbers/interval.h"
 
 namespace tc {
 
@@ -116,7 +116,9 @@ Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
   }
   if (IsComparison(fn)) {
     const bool may_tie = a.low <= b.high && b.low <= a.high;
-    return may_tie && (!exact || Has(fn, FnTrait::kOpenAtTies)) ? Value{y.value, 0, 1} : y;
+    return may_tie && (!exact || Has(fn, FnTrait::kOpenAtTies))
+               ? Value{y.value, 0, 1}
+               : y;
   }
   switch (fn) {
     using enum Fn;

@@ -15,7 +15,8 @@ struct ProductLimits {
       : underflow(model.Underflow()), max(model.largest_step) {
     const auto inexact = std::ranges::count_if(node.args, [](const auto& arg) {
       const auto* constant = std::get_if<ConstantNode>(&arg->kind);
-      return constant == nullptr || constant->form != ConstantNode::Form::kNumber ||
+      return constant == nullptr ||
+             constant->form != ConstantNode::Form::kNumber ||
              !IsPowerOfTwo(std::abs(constant->number));
     });
     const bool narrows = !model.multiply.Holds(model.accumulate);

@@ -3,8 +3,8 @@
 #ifndef ORACLE_BOUNDS_REAL_FUNCTIONS_H_
 #define ORACLE_BOUNDS_REAL_FUNCTIONS_H_
 
-#include "oracle/numbers/interval.h"
 #include "oracle/bounds/model.h"
+#include "oracle/numbers/interval.h"
 
 namespace tc {
 

@@ -2,10 +2,10 @@
 #ifndef ORACLE_BOUNDS_REAL_STEPS_H_
 #define ORACLE_BOUNDS_REAL_STEPS_H_
 
-#include "oracle/numbers/interval.h"
 #include "oracle/bounds/model.h"
-#include "oracle/expr/node.h"
 #include "oracle/bounds/real_carry.h"
+#include "oracle/expr/node.h"
+#include "oracle/numbers/interval.h"
 
 // A call would cost more than one of these steps does, but for the slow tier.
 #ifndef TC_INLINE

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "oracle/numbers/interval.h"
 #include "oracle/bounds/model.h"
 #include "oracle/expr/node.h"
+#include "oracle/numbers/interval.h"
 
 namespace tc {
 

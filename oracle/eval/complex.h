@@ -67,7 +67,8 @@ class ComplexArithmetic {
   }
 
   template <typename Use>
-  void WithAccumulator(const LineReduction& line, const Node& /*source*/, Use use) const {
+  void WithAccumulator(const LineReduction& line, const Node& /*source*/,
+                       Use use) const {
     assert(IsSum(line.reduction) || line.reduction == Reduction::kProduct);
     if (line.reduction == Reduction::kProduct) {
       use(ComplexProduct<Real>(model_));

@@ -17,12 +17,12 @@
 #include <variant>
 #include <vector>
 
-#include "oracle/expr/indices.h"
 #include "oracle/bounds/simd.h"
-#include "oracle/numbers/library.h"
-#include "oracle/expr/node.h"
-#include "oracle/eval/scratch.h"
 #include "oracle/eval/pages.h"
+#include "oracle/eval/scratch.h"
+#include "oracle/expr/indices.h"
+#include "oracle/expr/node.h"
+#include "oracle/numbers/library.h"
 
 namespace tc {
 
@@ -138,7 +138,8 @@ class Evaluator {
     if (!node.is<MapNode>()) return EvaluateOther(node, indices, out);
     SpendOn(node, indices.count);
     EvaluateShared(node.args.back(), indices, request, out);
-    const bool negates = node.fn() == Fn::kSubtract || node.fn() == Fn::kNegative;
+    const bool negates =
+        node.fn() == Fn::kSubtract || node.fn() == Fn::kNegative;
     for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
     if (node.args.size() == 1) return;
     const Scratch<Terms> first(indices.count);
@@ -258,7 +259,8 @@ class Evaluator {
   void ComputeStages(const Node& node, std::unordered_set<const Node*>& seen) {
     if (node.stages == 0 || !seen.insert(&node).second) return;
     for (const auto& arg : node.args) ComputeStages(*arg, seen);
-    if (node.is<MapNode>() && node.as<MapNode>().staged) Stream(node, 0, node.size, [](int64_t, const Value&) {});
+    if (node.is<MapNode>() && node.as<MapNode>().staged)
+      Stream(node, 0, node.size, [](int64_t, const Value&) {});
   }
 
   template <typename T>
@@ -303,10 +305,10 @@ class Evaluator {
       FillBlocks(node, begin, page);
     } else {
       const auto* scan = node.if_is<ScanNode>();
-      const LineReduction& line = scan != nullptr ? scan->line : node.as<ReduceNode>().line;
+      const LineReduction& line =
+          scan != nullptr ? scan->line : node.as<ReduceNode>().line;
       arithmetic_.WithAccumulator(line, *node.args[0], [&](const auto& fresh) {
-        if (scan != nullptr)
-          return FillScan(node, fresh, begin, page);
+        if (scan != nullptr) return FillScan(node, fresh, begin, page);
         FillReduction(node, fresh, begin, page);
       });
     }
@@ -335,8 +337,7 @@ class Evaluator {
   template <typename T>
   static std::span<const T> Bulk(std::span<const T> values) {
     const bool pays = values.size() >= 4 * simd::kWidth && HasSimd();
-    return values.first(pays ? values.size() / simd::kWidth * simd::kWidth
-                             : 0);
+    return values.first(pays ? values.size() / simd::kWidth * simd::kWidth : 0);
   }
 
   template <typename Accumulator, typename T>

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <string>
 
-#include "oracle/numbers/interval.h"
 #include "oracle/bounds/element_results.h"
 #include "oracle/bounds/model.h"
 #include "oracle/expr/node.h"
+#include "oracle/numbers/interval.h"
 #include "tensor/elements.h"
 
 namespace tc {

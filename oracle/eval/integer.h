@@ -60,17 +60,19 @@ class IntegerArithmetic {
     const Value* b = args[1] != nullptr ? args[1] : a;
     for (int64_t i = 0; i < count; ++i) {
       out[i] = node.fn() != Fn::kSelect ? IntegerValueOf(node.fn(), a[i], b[i])
-               : a[i] != 0            ? b[i]
-                                      : args[2][i];
+               : a[i] != 0              ? b[i]
+                                        : args[2][i];
     }
-    for (size_t k = 2; node.fn() == Fn::kMultiply && k < node.args.size(); ++k) {
+    for (size_t k = 2; node.fn() == Fn::kMultiply && k < node.args.size();
+         ++k) {
       for (int64_t i = 0; i < count; ++i)
         out[i] = IntegerValueOf(node.fn(), out[i], a[k * count + i]);
     }
   }
 
   template <typename Use>
-  void WithAccumulator(const LineReduction& line, const Node& /*source*/, Use use) const {
+  void WithAccumulator(const LineReduction& line, const Node& /*source*/,
+                       Use use) const {
     const Reduction kind = line.reduction;
     use(kind == Reduction::kProduct ? Accumulator{Fn::kMultiply, 1}
         : kind == Reduction::kMax   ? Accumulator{Fn::kMaximum, -kPastAll}

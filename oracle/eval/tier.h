@@ -67,7 +67,8 @@ class OtherReadings {
 };
 
 template <typename Arithmetic>
-TierJudgement JudgeByTier(const Model& model, const Tensor& output, bool finds_closest) {
+TierJudgement JudgeByTier(const Model& model, const Tensor& output,
+                          bool finds_closest) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
                       Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
@@ -77,8 +78,7 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output, bool finds_c
   const auto look_at = [&](int64_t i, const auto& value) {
     const Grade grade = arithmetic.GradeOf(value, output, i);
     if (grade == Grade::kRight) {
-      if (finds_closest)
-        arithmetic.Approach(value, output, i, fast.closest);
+      if (finds_closest) arithmetic.Approach(value, output, i, fast.closest);
       return;
     }
     if (grade == Grade::kUnjudged) {
@@ -97,8 +97,8 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output, bool finds_c
   ForEachBlock(evaluator, output.size(), [&](int64_t first, auto values) {
     Leftovers rest;
     if constexpr (requires { &Arithmetic::PassPlainlyRight; }) {
-      arithmetic.PassPlainlyRight(values, output, first,
-                        finds_closest ? &fast.closest : nullptr, rest);
+      arithmetic.PassPlainlyRight(
+          values, output, first, finds_closest ? &fast.closest : nullptr, rest);
     } else {
       rest.AddRange(0, std::ssize(values));
     }

@@ -198,8 +198,8 @@ double InnerSteps(const Node& node, const Precision& precision) {
     return IsFourier(blocks->transform) ? FourierSteps(node, precision)
                                         : EliminationSteps(*blocks, precision);
   }
-  if (!precision.is_multiple() ||
-      !IsLibraryFunction(node.fn()) || IsSpecial(node.fn())) {
+  if (!precision.is_multiple() || !IsLibraryFunction(node.fn()) ||
+      IsSpecial(node.fn())) {
     return 0;
   }
   if (precision.numbers == Numbers::kComplex)

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "oracle/expr/function.h"
 #include "base/work_meter.h"
+#include "oracle/expr/function.h"
 
 namespace tc {
 

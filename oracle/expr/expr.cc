@@ -5,11 +5,11 @@
 #include <cassert>
 #include <span>
 
+#include "base/errors.h"
+#include "base/work_meter.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
-#include "base/work_meter.h"
 #include "tensor/elements.h"
-#include "base/errors.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -145,7 +145,8 @@ Expr Finish(Node node, Shape shape) {
   constexpr int kStageDepth = 200;
   constexpr int kMostStages = 150;
   auto* map = std::get_if<MapNode>(&node.kind);
-  if (map != nullptr && map->kept && node.depth > kStageDepth && node.stages < kMostStages) {
+  if (map != nullptr && map->kept && node.depth > kStageDepth &&
+      node.stages < kMostStages) {
     map->staged = true;
     node.depth = 0;
     ++node.stages;
@@ -335,9 +336,7 @@ Expr Bounded(const Expr& x, const Expr& size) {
   return Finish(std::move(root), x.shape());
 }
 
-Expr AsIfOf(const Expr& x, DType dtype) {
-  return WithDTypes(x, {dtype});
-}
+Expr AsIfOf(const Expr& x, DType dtype) { return WithDTypes(x, {dtype}); }
 
 Expr AsIfOf(const Expr& x, const Expr& other) {
   return WithDTypes(x, other.node()->input_dtypes);

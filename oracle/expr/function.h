@@ -2,8 +2,9 @@
 #ifndef ORACLE_EXPR_FUNCTION_H_
 #define ORACLE_EXPR_FUNCTION_H_
 
-#include <cstdint>
 #include <array>
+#include <cstddef>
+#include <cstdint>
 
 namespace tc {
 
@@ -159,9 +160,11 @@ struct FunctionInfo {
 extern const std::array<FunctionInfo, 256> kFunctionTable;
 
 inline const FunctionInfo& Info(Fn fn) {
-  return kFunctionTable[static_cast<size_t>(fn)];
+  return kFunctionTable[static_cast<std::size_t>(fn)];
 }
-inline bool Has(Fn fn, unsigned trait) { return (Info(fn).traits & trait) != 0; }
+inline bool Has(Fn fn, unsigned trait) {
+  return (Info(fn).traits & trait) != 0;
+}
 
 inline bool IsAddition(Fn fn) { return Has(fn, FnTrait::kAdds); }
 inline bool IsLibraryFunction(Fn fn) { return Has(fn, FnTrait::kLibrary); }

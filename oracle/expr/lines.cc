@@ -22,8 +22,9 @@ Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes) {
   Shape shape = x.shape();
   for (int64_t axis : axes) shape[axis] = 1;
   const int64_t length = ElementCount(Pick(x.shape(), axes));
-  Node node = LineNode(ReduceNode{{reduction, length}, {0, length}},
-                       Transpose(x, WithLast(x.rank(), axes)), ElementCount(shape));
+  Node node =
+      LineNode(ReduceNode{{reduction, length}, {0, length}},
+               Transpose(x, WithLast(x.rank(), axes)), ElementCount(shape));
   node.rounds = !IsExtreme(reduction);
   return Finish(std::move(node), std::move(shape));
 }
@@ -39,7 +40,8 @@ Expr Mean(const Expr& x, const Ints& axes, Reduction sum) {
 Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive) {
   const Ints order = WithLast(x.rank(), {axis});
   const Expr lines = Transpose(x, order);
-  Node node = LineNode(ScanNode{{reduction, x.shape()[axis]}, exclusive}, lines, x.node()->size);
+  Node node = LineNode(ScanNode{{reduction, x.shape()[axis]}, exclusive}, lines,
+                       x.node()->size);
   return Transpose(Finish(std::move(node), lines.shape()),
                    InversePermutation(order));
 }
@@ -62,7 +64,8 @@ Expr ReduceInto(Reduction reduction, const Expr& x, int axis,
   Shape shape = lines.shape();
   shape.back() = extent;
   const LineReduction line = {reduction, cuts.back()};
-  Node node = LineNode(ReduceNode{line, std::move(cuts)}, lines, ElementCount(shape));
+  Node node =
+      LineNode(ReduceNode{line, std::move(cuts)}, lines, ElementCount(shape));
   node.rounds = !IsExtreme(reduction);
   return Transpose(Finish(std::move(node), std::move(shape)),
                    InversePermutation(order));
@@ -81,7 +84,8 @@ Expr Dots(const Expr& a, const Expr& b) {
   const int64_t m = a.shape()[a.rank() - 2];
   const int64_t n = b.shape()[b.rank() - 2];
   const int64_t k = a.shape().back();
-  Node node = LineNode(DotsNode{k, m, n}, Broadcast(a, batched(m, k)), ElementCount(batched(m, n)));
+  Node node = LineNode(DotsNode{k, m, n}, Broadcast(a, batched(m, k)),
+                       ElementCount(batched(m, n)));
   node.args.push_back(Broadcast(b, batched(n, k)).node());
   return Finish(std::move(node), batched(m, n));
 }

@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "oracle/expr/expr.h"
 #include <variant>
+#include "oracle/expr/expr.h"
 #include "tensor/dtype.h"
 
 namespace tc {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/errors.h"
+#include "base/work_meter.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
-#include "base/work_meter.h"
-#include "base/errors.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -34,7 +34,8 @@ Expr MakeView(const Expr& x, std::vector<ViewAxis> axes, Shape shape,
       size == x.node()->size) {
     return {x.node(), std::move(shape)};
   }
-  return Finish({ViewNode{std::move(merged), fill}, size, {x.node()}}, std::move(shape));
+  return Finish({ViewNode{std::move(merged), fill}, size, {x.node()}},
+                std::move(shape));
 }
 
 ViewAxis Listing(const Ints& sources, int64_t extent, int64_t stride) {

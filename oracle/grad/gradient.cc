@@ -121,7 +121,8 @@ Expr AsGradient(const Expr& gradient, bool of_one_step, double reach) {
   return Finish({.kind = MapNode(),
                  .size = gradient.node()->size,
                  .args = {gradient.node()},
-                 .regime = of_one_step ? Regime::kSlope : Regime::kGradient, .underflow_reach = reach},
+                 .regime = of_one_step ? Regime::kSlope : Regime::kGradient,
+                 .underflow_reach = reach},
                 gradient.shape());
 }
 

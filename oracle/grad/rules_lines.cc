@@ -56,7 +56,8 @@ Expr PullBackReduction(const Expr& y, const Expr& g) {
   const Expr each = Reshape(g, {lines, segments});
   if (segments > 1)
     return PullBackSegments(node, x, Reshape(y, each.shape()), each);
-  if (node.line.reduction == Reduction::kProduct) return PullBackProduct(x, each);
+  if (node.line.reduction == Reduction::kProduct)
+    return PullBackProduct(x, each);
   if (!IsExtreme(node.line.reduction)) return Broadcast(each, x.shape());
   const Expr wins = Wins(node.line.reduction, x, Reshape(y, {lines, 1}));
   const Expr winners = Reduce(Reduction::kSum, wins, {1});
@@ -97,15 +98,16 @@ Expr PullBackScan(const Expr& y, const Expr& cotangent) {
   assert(!node.exclusive);
   if (node.line.reduction == Reduction::kLogSum)
     return PullBackLogSums(x, Reshape(y, shape), g);
-  return PullBackPrefixProducts(x, g, Ints(node.line.length), Iota(node.line.length));
+  return PullBackPrefixProducts(x, g, Ints(node.line.length),
+                                Iota(node.line.length));
 }
 
 Expr PullBackDots(const Node& node, size_t arg, const Expr& g) {
   const auto [length, m, n] = node.as<DotsNode>();
   const int64_t batches = node.size / (m * n);
   const Expr grid = Reshape(g, {batches, m, n});
-  const Expr other = Reshape(Flat(node.args[1 - arg]),
-                             {batches, arg == 0 ? n : m, length});
+  const Expr other =
+      Reshape(Flat(node.args[1 - arg]), {batches, arg == 0 ? n : m, length});
   return Dots(arg == 0 ? grid : SwapLastTwo(grid), SwapLastTwo(other));
 }
 

@@ -15,14 +15,14 @@ constexpr auto kPower = [](auto a, auto b) {
 
 template <typename Function>
 constexpr LibraryRow Unary(Function function,
-                             decltype(LibraryRow::mpfr_unary) precise) {
+                           decltype(LibraryRow::mpfr_unary) precise) {
   return {{.unary = function}, {.unary = function}, precise};
 }
 
 template <typename Function>
 constexpr LibraryRow Analytic(Function function,
-                                decltype(LibraryRow::mpfr_unary) precise,
-                                decltype(LibraryRow::mpc_unary) complex) {
+                              decltype(LibraryRow::mpfr_unary) precise,
+                              decltype(LibraryRow::mpc_unary) complex) {
   LibraryRow info = Unary(function, precise);
   info.in_double.complex = [](const auto& z) { return Function()(z); };
   info.in_long_double.complex = [](const auto& z) { return Function()(z); };
@@ -32,7 +32,7 @@ constexpr LibraryRow Analytic(Function function,
 
 template <typename Function>
 constexpr LibraryRow Binary(Function function,
-                              decltype(LibraryRow::mpfr_binary) precise) {
+                            decltype(LibraryRow::mpfr_binary) precise) {
   return {.in_double = {.binary = function},
           .in_long_double = {.binary = function},
           .mpfr_binary = precise};
@@ -90,7 +90,8 @@ constexpr LibraryRow RoutinesRow(Fn fn) {
 
 constinit const std::array<LibraryRow, 256> kLibraryTable = [] {
   std::array<LibraryRow, 256> table;
-  for (size_t i = 0; i < table.size(); ++i) table[i] = RoutinesRow(static_cast<Fn>(i));
+  for (size_t i = 0; i < table.size(); ++i)
+    table[i] = RoutinesRow(static_cast<Fn>(i));
   return table;
 }();
 

@@ -10,9 +10,9 @@
 #include <limits>
 #include <type_traits>
 
+#include "base/work_meter.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/function.h"
-#include "base/work_meter.h"
 
 namespace tc {
 
@@ -80,7 +80,8 @@ Real Library(Fn fn, const Real& x) {
   } else {
     Real result;
     Spend(FunctionSteps(fn, BitsOf(result), ExponentOf(x)));
-    LibraryOf(fn).mpfr_unary(result.backend().data(), x.backend().data(), MPFR_RNDN);
+    LibraryOf(fn).mpfr_unary(result.backend().data(), x.backend().data(),
+                             MPFR_RNDN);
     return result;
   }
 }
@@ -93,7 +94,7 @@ Real Library(Fn fn, const Real& a, const Real& b) {
     Real result;
     Spend(FunctionSteps(fn, BitsOf(result), ExponentOf(a)));
     LibraryOf(fn).mpfr_binary(result.backend().data(), a.backend().data(),
-                         b.backend().data(), MPFR_RNDN);
+                              b.backend().data(), MPFR_RNDN);
     return result;
   }
 }

@@ -4,8 +4,8 @@
 #include <span>
 
 #include "corpus/case_file.h"
-#include "ops/core/validate.h"
 #include "kernel/guarded.h"
+#include "ops/core/validate.h"
 #include "python/engine/bindings.h"
 #include "tensor/layout.h"
 
@@ -146,7 +146,8 @@ void BindBuffers(nb::module_& module) {
   module.def("dtypes", [] {
     nb::list rows;
     for (const DTypeInfo& info : kDTypeTable)
-      rows.append(nb::make_tuple(info.name, info.long_name, info.kind == kFloat));
+      rows.append(
+          nb::make_tuple(info.name, info.long_name, info.kind == kFloat));
     return rows;
   });
 }

@@ -2,11 +2,11 @@
 #include <nanobind/operators.h>
 #include <nanobind/stl/tuple.h>
 
+#include "base/json.h"
 #include "ops/core/definition.h"
 #include "ops/space/space.h"
 #include "python/engine/bindings.h"
 #include "tensor/contract.h"
-#include "base/json.h"
 
 namespace tc::python {
 namespace {
@@ -79,7 +79,9 @@ nb::tuple Operands(const std::string& name, size_t count, size_t parts) {
                                  op.schema.operand(i, count).has_gradient()));
   size_t results = 0;
   for (const Operand& y : op.schema.outputs)
-    results += op.schema.splits() ? parts : y.repeats ? op.schema.Repeats(count) : 1;
+    results += op.schema.splits() ? parts
+               : y.repeats        ? op.schema.Repeats(count)
+                                  : 1;
   for (size_t i = 0; i < results; ++i)
     outputs.append(nb::make_tuple(op.schema.OutputName(i, count),
                                   op.schema.output(i, count).has_gradient()));

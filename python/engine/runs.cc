@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <span>
 
+#include "base/process.h"
 #include "cli/commands.h"
 #include "kernel/caller.h"
-#include "base/process.h"
 #include "python/engine/bindings.h"
 #include "report/console.h"
 #include "report/json.h"

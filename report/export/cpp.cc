@@ -1,5 +1,7 @@
 // The program in C++17.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
 #include "report/export/program.h"
@@ -20,8 +22,6 @@ constexpr const char* kTensor = R"(
 #include <string>
 #include <utility>
 #include <vector>
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_format.h>
 
 using Ints = std::vector<int64_t>;
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/errors.h"
 #include "ops/core/validate.h"
 #include "report/export/program.h"
-#include "base/errors.h"
 #include "tensor/layout.h"
 
 namespace tc {
@@ -126,9 +126,9 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
         OutputDTypes(op, form, FirstDataType(op, form));
     for (size_t i = 0; i < c.outputs.size(); ++i) {
       const Output& y = c.outputs[i];
-      program.outputs.push_back({names.For("out_", op.schema.OutputName(i, count)),
-                                 y.dtype.value_or(usual[i]), y.shape, y.layout,
-                                 nullptr});
+      program.outputs.push_back(
+          {names.For("out_", op.schema.OutputName(i, count)),
+           y.dtype.value_or(usual[i]), y.shape, y.layout, nullptr});
       RefuseOverlap(program.outputs[i], kOverlapping | kExpanded);
     }
     try {

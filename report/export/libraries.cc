@@ -212,7 +212,8 @@ bool HasUsualDTypes(const Program& program) {
 // "a, b": the inputs of op, which come first among those of its gradients.
 std::string InputNames(const Program& program, const Op& op, size_t from = 0,
                        bool varying_only = false) {
-  const size_t count = op.schema.InputCount(program.op.schema.Repeats(program.inputs.size()));
+  const size_t count =
+      op.schema.InputCount(program.op.schema.Repeats(program.inputs.size()));
   std::vector<Variable> chosen;
   for (size_t i = from; i < count; ++i) {
     if (varying_only && !op.schema.operand(i, count).has_gradient()) continue;
@@ -234,8 +235,8 @@ std::string Gradients(const Program& program, const Op& op,
   const std::string varying = InputNames(program, primal, 0, true);
   lines.push_back(absl::StrCat("def ", function, "(", varying, "):"));
   lines.push_back("    return " + result);
-  const size_t own =
-      primal.schema.InputCount(program.op.schema.Repeats(program.inputs.size()));
+  const size_t own = primal.schema.InputCount(
+      program.op.schema.Repeats(program.inputs.size()));
   return absl::StrCat("torch.autograd.functional.vjp(", function, ", (",
                       varying, ",), (", InputNames(program, op, own), ",)",
                       &op == &program.op ? "" : ", create_graph=True", ")[1]");
@@ -266,11 +267,11 @@ std::vector<std::string> LibraryCall(const Program& program, Library library) {
   const bool takes_out = call.find('(') == call.npos && !op.primal;
   if (call.find('(') == call.npos) call += takes_out ? "($, out=y)" : "($)";
   call = absl::StrReplaceAll(
-      call,
-      {{"$", InputNames(program, *root)},
-       {"#", std::to_string(c.inputs[0].rank() - 2)},
-       {"@",
-        op.schema.named_dtype ? LibraryType(op.schema.named_dtype(c.attrs), library) : ""}});
+      call, {{"$", InputNames(program, *root)},
+             {"#", std::to_string(c.inputs[0].rank() - 2)},
+             {"@", op.schema.named_dtype
+                       ? LibraryType(op.schema.named_dtype(c.attrs), library)
+                       : ""}});
   if (takes_out || call.starts_with("y[")) return {call};
   std::vector<std::string> lines;
   if (op.primal != nullptr) call = Gradients(program, op, call, lines);

@@ -236,7 +236,7 @@ class PythonPrinter {
       Need(kPythonUnpack);
       return Packed(tensor);
     }
-    const bool sparse = spelling.form == Spelling::kPythonSparse;
+    const bool sparse = spelling.form == Spelling::kSparse;
     std::vector<std::string> items;
     for (const int64_t i : spelling.elements) {
       const std::string value = PythonElement(tensor, i);

@@ -3,17 +3,18 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "corpus/edit.h"
 #include "corpus/store.h"
-#include "run/corpus/corpus_entries.h"
 #include "run/corpus/corpus_commands.h"
-#include "base/errors.h"
+#include "run/corpus/corpus_entries.h"
 
 namespace tc {
 
 namespace fs = std::filesystem;
 
-CorpusChanges Accept(const std::vector<fs::path>& paths, const std::string& reason) {
+CorpusChanges Accept(const std::vector<fs::path>& paths,
+                     const std::string& reason) {
   using enum CorpusChanges::Action;
   if (absl::StripAsciiWhitespace(reason).empty())
     Fail("--reason is empty; say why the finding is accepted");

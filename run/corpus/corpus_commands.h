@@ -29,10 +29,10 @@ struct CorpusChanges {
 
 // Changes no file if any is bad.
 CorpusChanges Accept(const std::vector<std::filesystem::path>& paths,
-              const std::string& reason);
+                     const std::string& reason);
 
 CorpusChanges Merge(const std::vector<std::filesystem::path>& sources,
-             const std::filesystem::path& corpus, bool dry_run);
+                    const std::filesystem::path& corpus, bool dry_run);
 
 struct PruneOptions {
   const Backend* backend = nullptr;  // Without one, nothing is replayed.

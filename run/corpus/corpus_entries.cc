@@ -67,8 +67,8 @@ CaseFile Normalized(CaseFile file) {
 }
 
 std::vector<CorpusEntry> ReadEntries(const fs::path& path,
-                                  std::vector<std::string>& errors,
-                                  bool follows_links) {
+                                     std::vector<std::string>& errors,
+                                     bool follows_links) {
   std::vector<CorpusEntry> entries;
   NotingErrors(path, errors, [&] {
     if (!fs::is_directory(path)) return entries.push_back(Read(path));
@@ -87,10 +87,10 @@ std::vector<CorpusEntry> ReadEntries(const fs::path& path,
 }
 
 std::vector<CorpusEntry> SelectEntries(const std::vector<fs::path>& paths,
-                                    const std::vector<std::string>& kernels,
-                                    const std::vector<std::string>& ops,
-                                    std::vector<std::string>& errors,
-                                    bool follows_links) {
+                                       const std::vector<std::string>& kernels,
+                                       const std::vector<std::string>& ops,
+                                       std::vector<std::string>& errors,
+                                       bool follows_links) {
   std::vector<CorpusEntry> selected;
   std::set<fs::path> seen;
   for (const fs::path& path : paths) {

@@ -39,8 +39,8 @@ CaseFile Normalized(CaseFile file);
 // Reads a file, or the case files in a directory, passing over reports there.
 // A bad one adds to errors and stops no other.
 std::vector<CorpusEntry> ReadEntries(const std::filesystem::path& path,
-                                  std::vector<std::string>& errors,
-                                  bool follows_links = true);
+                                     std::vector<std::string>& errors,
+                                     bool follows_links = true);
 
 // The same for several paths, each file once, and only those that match a glob
 // of each list that is not empty.

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
+#include "base/errors.h"
 #include "corpus/edit.h"
 #include "corpus/store.h"
-#include "run/corpus/corpus_entries.h"
 #include "run/corpus/corpus_commands.h"
-#include "base/errors.h"
+#include "run/corpus/corpus_entries.h"
 
 namespace tc {
 namespace {
@@ -58,7 +58,8 @@ class Merger {
     }
     for (CorpusEntry& invalid_case : twins) {
       // A link may lead to a source.
-      if (invalid_case.CanTakeMarkOf(one) && !IsLinked(invalid_case.path, corpus_))
+      if (invalid_case.CanTakeMarkOf(one) &&
+          !IsLinked(invalid_case.path, corpus_))
         return Update(invalid_case, one);
     }
     fs::path folder = FolderOf("", one.kernel());
@@ -104,11 +105,12 @@ class Merger {
   void Update(CorpusEntry& invalid_case, const CorpusEntry& other) {
     std::string text = WithNotesOf(invalid_case.text, other.text);
     if (!dry_run_) {
-      WithContext(invalid_case.path, [&] { Rewrite(invalid_case.path, invalid_case.text, text); });
+      WithContext(invalid_case.path,
+                  [&] { Rewrite(invalid_case.path, invalid_case.text, text); });
     }
     invalid_case.text = std::move(text);
-    result_.steps.push_back(
-        {kUpdate, invalid_case.path, "with the notes of " + other.path.string()});
+    result_.steps.push_back({kUpdate, invalid_case.path,
+                             "with the notes of " + other.path.string()});
   }
 
   fs::path corpus_;
@@ -120,8 +122,8 @@ class Merger {
 
 }  // namespace
 
-CorpusChanges Merge(const std::vector<fs::path>& sources, const fs::path& corpus,
-             bool dry_run) {
+CorpusChanges Merge(const std::vector<fs::path>& sources,
+                    const fs::path& corpus, bool dry_run) {
   if (corpus.empty() || (fs::exists(corpus) && !fs::is_directory(corpus)))
     Fail("the corpus ", corpus.string(), " is not a directory");
   CorpusChanges result;

@@ -5,9 +5,9 @@
 
 #include "corpus/store.h"
 #include "ops/space/invalid_cases.h"
-#include "run/corpus/corpus_entries.h"
 #include "props/fingerprint.h"
 #include "run/corpus/corpus_commands.h"
+#include "run/corpus/corpus_entries.h"
 
 namespace tc {
 namespace {
@@ -39,7 +39,8 @@ struct Failure {
 
 class Pruner {
  public:
-  Pruner(const RunOptions& run, const PruneOptions& options, CorpusChanges& result)
+  Pruner(const RunOptions& run, const PruneOptions& options,
+         CorpusChanges& result)
       : run_(run), options_(options), result_(result) {
     for (const fs::path& path : ListCaseFiles(run.corpus)) {
       std::error_code is_broken;
@@ -103,7 +104,8 @@ class Pruner {
 
   void RemoveDuplicates(const std::vector<CorpusEntry>& findings) {
     std::map<std::string, std::vector<const CorpusEntry*>> twins;
-    for (const CorpusEntry& one : findings) twins[one.Identity()].push_back(&one);
+    for (const CorpusEntry& one : findings)
+      twins[one.Identity()].push_back(&one);
     for (const auto& [identity, group] : twins) {
       // From the back, so that the first stays unless another says more.
       for (size_t i = group.size(); i-- > 0;) {
@@ -152,7 +154,7 @@ class Pruner {
   }
 
   void RemoveFixed(const std::vector<CorpusEntry>& findings,
-                    const KernelResult& replayed) {
+                   const KernelResult& replayed) {
     const CorpusEntry bare = {.text = R"({"found": {"kernel": ""}})"};
     for (const CorpusEntry& one : findings) {
       if (IsGone(one) ||
@@ -170,7 +172,8 @@ class Pruner {
 
   bool IsGone(const CorpusEntry& one) const { return gone_.contains(one.path); }
 
-  void Remove(const CorpusEntry& one, const CorpusEntry* keeper, std::string why) {
+  void Remove(const CorpusEntry& one, const CorpusEntry* keeper,
+              std::string why) {
     // Replaying takes time, in which somebody may have accepted a finding.
     if (!Holds(one.path, one.text) ||
         (keeper != nullptr && !Holds(keeper->path, keeper->text))) {
@@ -206,8 +209,9 @@ CorpusChanges Prune(const RunOptions& run, const PruneOptions& options) {
     Fail("the corpus ", run.corpus.string(), " is not a directory");
   CorpusChanges result;
   std::map<std::string, std::vector<CorpusEntry>> findings;
-  for (CorpusEntry& one : SelectEntries({run.corpus}, run.filters.kernels, {},
-                                     result.errors, /*follows_links=*/false)) {
+  for (CorpusEntry& one :
+       SelectEntries({run.corpus}, run.filters.kernels, {}, result.errors,
+                     /*follows_links=*/false)) {
     ++result.case_files;
     if (!one.kernel().empty()) findings[one.kernel()].push_back(std::move(one));
   }

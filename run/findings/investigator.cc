@@ -53,7 +53,8 @@ bool Investigator::CountAs(Finding* seen) {
   return seen != nullptr;
 }
 
-bool Investigator::CountIfSeen(const Search& search, const SeenFailure& failure) {
+bool Investigator::CountIfSeen(const Search& search,
+                               const SeenFailure& failure) {
   Finding* seen = seen_.MatchShrunk(search.best(), search.verdict());
   if (seen == nullptr)
     seen = seen_.MatchGrown(search, tries_.Quickly(failure.verdict.property));
@@ -82,7 +83,8 @@ void Investigator::LookPastMark(const Mark& mark, const SeenFailure& failure) {
 }
 
 // A candidate may fail in a way that no case has so far.
-TryCase Investigator::NotingOtherFailures(TryCase try_case, const SeenFailure& failure) {
+TryCase Investigator::NotingOtherFailures(TryCase try_case,
+                                          const SeenFailure& failure) {
   return [this, try_case = std::move(try_case), &failure](const Case& c) {
     Verdict verdict = try_case(c);
     const auto is_alike = [&](const SeenFailure& other) {
@@ -165,7 +167,8 @@ bool Investigator::Shrink(Search& search, const SeenFailure& failure) {
              search, tries_.Quickly(search.verdict().property)));
 }
 
-bool Investigator::InvestigateValid(const SeenFailure& failure, Finding& finding) {
+bool Investigator::InvestigateValid(const SeenFailure& failure,
+                                    Finding& finding) {
   const Case& drawn = failure.subject;
   const Verdict& first = failure.verdict;
   if (first.property == Property::kHang && CountAs(seen_.MatchHang(drawn)))
@@ -176,8 +179,8 @@ bool Investigator::InvestigateValid(const SeenFailure& failure, Finding& finding
       may_be_seen || (failure.source != nullptr && failure.choices.empty());
   enum class End : uint8_t { kSeen, kSaved, kStopped, kMisled };
   const auto shrink_by = [&](const TryCase& try_case, const Verdict& verdict) {
-    Search search(space_, NotingOtherFailures(try_case, failure), drawn, verdict,
-                  cautious, seen_.LeastExcess(verdict));
+    Search search(space_, NotingOtherFailures(try_case, failure), drawn,
+                  verdict, cautious, seen_.LeastExcess(verdict));
     const auto keep_best = absl::MakeCleanup([&] {
       finding.subject = search.best();
       finding.verdict = search.verdict();
@@ -208,13 +211,14 @@ bool Investigator::InvestigateValid(const SeenFailure& failure, Finding& finding
   return end != End::kStopped;
 }
 
-void Investigator::InvestigateInvalid(const SeenFailure& failure, Finding& finding) {
+void Investigator::InvestigateInvalid(const SeenFailure& failure,
+                                      Finding& finding) {
   const InvalidCase& drawn = *failure.invalid_case;
   const Verdict& first = failure.verdict;
   if (CountAs(seen_.MatchInvalid(drawn.how, first))) return;
   const auto [shrunk, calls] =
       ShrinkInvalidCase(space_, tries_.Quickly(first.property), failure.subject,
-                 failure.choices, drawn, first);
+                        failure.choices, drawn, first);
   finding.shrink_calls = calls;
   for (const InvalidCase* invalid_case : {&shrunk, &drawn}) {
     if (const auto failure = tries_.Reproduce(invalid_case->content, first)) {
@@ -225,7 +229,8 @@ void Investigator::InvestigateInvalid(const SeenFailure& failure, Finding& findi
   InvestigateUnsteady(failure, finding);
 }
 
-void Investigator::InvestigateUnsteady(const SeenFailure& failure, Finding& finding) {
+void Investigator::InvestigateUnsteady(const SeenFailure& failure,
+                                       Finding& finding) {
   const Case& c = failure.failing();
   const Verdict& first = failure.verdict;
   // Its call was cut short, so the kernel is to blame only if that recurs.
@@ -248,8 +253,9 @@ void Investigator::InvestigateUnsteady(const SeenFailure& failure, Finding& find
   }
   if (!first.killed_from_outside && CountAs(seen_.MatchUnsteady(c, first)))
     return;
-  if (const auto shrunk = ShrinkSequence(
-          space_, tries_.InSequence(first.property), failure.history, c, first)) {
+  if (const auto shrunk =
+          ShrinkSequence(space_, tries_.InSequence(first.property),
+                         failure.history, c, first)) {
     const auto& [before, last] = shrunk->sequence;
     if (const auto failure = tries_.Reproduce(last, first, before)) {
       finding.before = before;

@@ -21,7 +21,9 @@ namespace tc {
 
 // A failure as it was first seen.
 struct SeenFailure {
-  const Case& failing() const { return invalid_case ? invalid_case->content : subject; }
+  const Case& failing() const {
+    return invalid_case ? invalid_case->content : subject;
+  }
 
   Case subject;
   ChoiceSequence choices = {};  // Empty if it was not drawn.

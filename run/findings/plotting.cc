@@ -151,8 +151,8 @@ std::vector<ErrorPoint> PlotErrors(const Task& task, const KernelResult& result,
       }
     }
   }
-  for (int64_t i = 0; i < std::min(kCases, task.is_exhaustive ? kCases : task.cases);
-       ++i) {
+  for (int64_t i = 0;
+       i < std::min(kCases, task.is_exhaustive ? kCases : task.cases); ++i) {
     Choices choices(Combine(task.stream.seed, i),
                     std::min(kElements, task.stream.most_elements));
     if (!plot.Add(task.drawing_space->Draw(choices, task.stream.dtype))) break;
@@ -206,8 +206,8 @@ std::optional<WrongMap> MapWrongElements(const Op& op, const Case& c,
   return std::nullopt;
 }
 
-PlotData GatherPlotData(const Task& task, int64_t end, const KernelResult& result,
-                Worker& worker) {
+PlotData GatherPlotData(const Task& task, int64_t end,
+                        const KernelResult& result, Worker& worker) {
   const CaseSpace& space = *task.drawing_space;
   CoverageCount coverage;
   for (int64_t i = task.first_case; i < end && !task.is_exhaustive; ++i) {

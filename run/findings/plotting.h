@@ -14,8 +14,8 @@ std::optional<WrongMap> MapWrongElements(const Op& op, const Case& c,
                                          Worker& worker);
 
 // end is past the last case that the task has run.
-PlotData GatherPlotData(const Task& task, int64_t end, const KernelResult& result,
-                Worker& worker);
+PlotData GatherPlotData(const Task& task, int64_t end,
+                        const KernelResult& result, Worker& worker);
 
 }  // namespace tc
 

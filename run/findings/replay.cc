@@ -3,8 +3,8 @@
 #include <chrono>
 
 #include "corpus/store.h"
-#include "run/findings/investigator.h"
 #include "ops/space/invalid_draws.h"
+#include "run/findings/investigator.h"
 
 namespace tc {
 namespace {
@@ -171,15 +171,16 @@ std::optional<SeenFailure> Investigator::ReplayOne(const SavedCase& saved) {
        (is_finding && !MarkOf(space_.op(), file, c, verdict)));
   if (needs_own_file && !file.invalid) {
     SeenFailure failure = {.subject = c,
-                 .verdict = verdict,
-                 .source = &saved,
-                 .beyond_mark = finding.beyond_mark};
-    failure.history.Add(CountOf(file.before),
-                     [before = file.before](int64_t step, EarlierCases& cases) {
-                       auto one = before.begin();
-                       for (; step >= one->times; ++one) step -= one->times;
-                       cases.push_back({one->content, 1, one->is_invalid});
-                     });
+                           .verdict = verdict,
+                           .source = &saved,
+                           .beyond_mark = finding.beyond_mark};
+    failure.history.Add(
+        CountOf(file.before),
+        [before = file.before](int64_t step, EarlierCases& cases) {
+          auto one = before.begin();
+          for (; step >= one->times; ++one) step -= one->times;
+          cases.push_back({one->content, 1, one->is_invalid});
+        });
     return failure;
   }
   Explain(finding, c, nullptr);
@@ -222,13 +223,15 @@ void Investigator::ShrinkSaved(const SavedCase& saved,
                                const CaseFile& completed,
                                const Verdict& verdict) {
   SeenFailure failure = {.subject = completed.content,
-               .choices = saved.choices,
-               .verdict = verdict,
-               .history = worker_.history(),
-               .source = &saved};
+                         .choices = saved.choices,
+                         .verdict = verdict,
+                         .history = worker_.history(),
+                         .source = &saved};
   if (verdict.passed() && saved.invalid_case_seed) {
-    failure.invalid_case = DrawInvalidCase(space_, failure.subject, *saved.invalid_case_seed);
-    if (failure.invalid_case) failure.verdict = tries_.Afresh(failure.invalid_case->content);
+    failure.invalid_case =
+        DrawInvalidCase(space_, failure.subject, *saved.invalid_case_seed);
+    if (failure.invalid_case)
+      failure.verdict = tries_.Afresh(failure.invalid_case->content);
   }
   if (failure.verdict.failed()) {
     Investigate(failure);

@@ -76,6 +76,26 @@ std::vector<SavedCase> ReadSavedCases(
   return saved;
 }
 
+bool IsInAnotherCorpus(const SavedCase& saved,
+                       const std::vector<fs::path>& folders,
+                       const Backend& backend) {
+  const std::optional<Found>& found = saved.file.found;
+  if (!found || found->backend.empty() || found->backend == backend.name)
+    return false;
+  const fs::path library = fs::path(saved.path).parent_path().parent_path();
+  if (library.filename() == backend.name) return false;
+  const auto is_named = [&](const fs::path& place) {
+    return std::ranges::any_of(folders, [&](const fs::path& folder) {
+      std::error_code missing;
+      return fs::equivalent(folder, place.empty() ? "." : place, missing);
+    });
+  };
+  return is_named(library.parent_path()) &&
+         fs::is_directory(library.parent_path() / backend.name) &&
+         !is_named(library) && !is_named(fs::path(saved.path).parent_path()) &&
+         !is_named(saved.path);
+}
+
 Relation RelationOf(const CaseFile& file, const Backend& backend,
                     const Kernel& kernel) {
   if (!file.found || file.found->kernel.empty()) return Relation::kHandWritten;

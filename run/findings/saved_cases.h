@@ -34,6 +34,13 @@ std::vector<SavedCase> ReadSavedCases(
     std::vector<std::string>& errors,
     const std::function<bool(const SavedCase&)>& wanted = {});
 
+// Whether it is a finding in another library's corpus. A folder holds several
+// corpora if it has a subfolder that is named after the back end, and their
+// findings lie at LIBRARY/KERNEL/FILE.
+bool IsInAnotherCorpus(const SavedCase& saved,
+                       const std::vector<std::filesystem::path>& folders,
+                       const Backend& backend);
+
 // What a saved case of its op is to a kernel.
 enum class Relation : uint8_t {
   kHandWritten,

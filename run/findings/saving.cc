@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/interrupt.h"
 #include "corpus/campaign_files.h"
 #include "corpus/store.h"
 #include "run/findings/explain.h"
-#include "base/interrupt.h"
 #include "run/findings/investigator.h"
-#include "shrink/passes.h"
 #include "run/findings/plotting.h"
+#include "shrink/passes.h"
 
 namespace tc {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "props/fingerprint.h"
 #include "run/results/results.h"
 #include "shrink/search.h"
-#include "props/fingerprint.h"
 
 namespace tc {
 

@@ -8,8 +8,9 @@ namespace tc {
 namespace {
 
 std::string ReasonIn(const Counts& counts) {
-  return counts.reason[0] == '\0' ? ""
-                                 : absl::StrCat(" (", counts.reason.data(), ")");
+  return counts.reason[0] == '\0'
+             ? ""
+             : absl::StrCat(" (", counts.reason.data(), ")");
 }
 
 std::string UnjudgedIn(const Counts& counts) {
@@ -70,9 +71,9 @@ void Conclude(KernelResult& kernel, bool is_exhaustive_shard) {
         doubt = one.was_to_draw ? DoubtOfChecks(one.counts)
                                 : DoubtOfReplays(one.counts);
       if (doubt) kernel.doubts.push_back(prefix + *doubt);
-      one.status = doubt                  ? Status::kInconclusive
+      one.status = doubt                   ? Status::kInconclusive
                    : one.counts.cases == 0 ? Status::kSkipped
-                                          : Status::kPassed;
+                                           : Status::kPassed;
     }
   }
   kernel.warnings.insert(kernel.warnings.end(), skips.begin(), skips.end());

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "corpus/case_file.h"
+#include "kernel/verdict.h"
 #include "ops/space/space.h"
 #include "shrink/search.h"
-#include "kernel/verdict.h"
 
 namespace tc {
 

@@ -4,7 +4,7 @@ target_link_libraries(closed_plugin PRIVATE tensorcheck::plugin m)
 add_executable(cli_without_libfuzzer ${PROJECT_SOURCE_DIR}/cli/main.cc)
 target_link_libraries(cli_without_libfuzzer PRIVATE tensorcheck_commands tensorcheck_internal)
 
-add_python_test(fuzz.shards cli ${cli_environment} NEEDLES=$<TARGET_FILE:tensorcheck_needles>)
+add_python_test(fuzz.shards cli NEEDLES=$<TARGET_FILE:tensorcheck_needles>)
 if(NOT has_libfuzzer)
   return()
 endif()
@@ -15,7 +15,7 @@ target_link_libraries(fuzzed_tests PRIVATE tensorcheck::fuzz GTest::gtest_main)
 tensorcheck_add_fuzzer(plain_fuzzer kernels.cc)
 
 foreach(name campaign programs)
-  add_python_test(fuzz.${name} fuzz ${cli_environment}
+  add_python_test(fuzz.${name} fuzz
     CLOSED_PLUGIN=$<TARGET_FILE:closed_plugin>
     VALIDATING_PLUGIN=$<TARGET_FILE:test_validating_plugin>
     NEEDLES=$<TARGET_FILE:tensorcheck_needles>

@@ -5,10 +5,10 @@
 #include <fstream>
 #include <set>
 
+#include "base/json.h"
 #include "corpus/case_file.h"
 #include "ops/core/validate.h"
 #include "tensor/elements.h"
-#include "base/json.h"
 #include "tensor/text.h"
 
 namespace tc {

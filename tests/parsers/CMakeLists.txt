@@ -12,16 +12,11 @@ if(NOT PARSERS_CLANG_WORKS)
   return()
 endif()
 
-instrument(readers tensor/*.cc corpus/npy.cc corpus/read.cc corpus/write.cc)
-instrument(generators gen/*.cc)
-instrument(fuzzer_inputs fuzz/search/input.cc fuzz/search/mutations.cc)
-instrument(checks ops/core/registry.cc ops/core/op.cc ops/space/space.cc ops/space/space_contract.cc ops/core/validate.cc)
-instrument(shape_rules ops/linalg/contractions.cc ops/core/parts.cc ops/core/gradients.cc ops/array/indexing.cc
-  ops/array/movement.cc ops/nn/normalization.cc ops/*convolutions.cc)
-instrument(other_ops ops/elementwise/binary.cc ops/definition*.cc ops/core/dims.cc
-  ops/reduce/ordering.cc ops/reduce/reductions.cc ops/elementwise/unary.cc)
-instrument(array_ops ops/common/arrays.cc ops/array/blocks.cc ops/reduce/counting.cc ops/array/creation.cc ops/array/diagonals.cc
-  ops/array/joining.cc ops/array/reshaping.cc ops/reduce/segments.cc ops/array/shapes.cc ops/array/slicing.cc ops/array/stitch.cc)
+instrument(readers base/*.cc tensor/*.cc corpus/*.cc)
+instrument(generators gen/*.cc fuzz/search/*.cc)
+instrument(checks ops/core/*.cc ops/space/*.cc)
+instrument(array_ops ops/array/*.cc ops/elementwise/*.cc ops/reduce/*.cc)
+instrument(layers ops/linalg/*.cc ops/nn/*.cc)
 
 add_parser_fuzzer(case_file 5000)
 add_parser_fuzzer(choices 2000)

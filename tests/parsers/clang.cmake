@@ -54,11 +54,12 @@ endfunction()
 add_custom_target(parser_fuzzers)
 
 # instrument(UNIT GLOB...) gives later fuzzers those of the engine's sources.
-# Most of the time goes on headers, so they are joined into one unit, and must
-# not share a local name.
+# They are joined into one unit, so they must not share a local name, and must be
+# whole units of the engine's, or the linker would take those too.
 function(instrument unit)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX ${compiled_alone})
   list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"\n")
   string(JOIN "" text ${sources})
   set(joined ${CMAKE_CURRENT_BINARY_DIR}/${unit}.cc)

@@ -17,7 +17,7 @@ namespace {
 // A contract that no case meets would be tried for seconds.
 Op WithFewTries(Op op) {
   op.shapes.draw = [draw = op.shapes.draw ? op.shapes.draw : DrawRegular,
-             left = 24](Draft& draft) mutable {
+                    left = 24](Draft& draft) mutable {
     if (left-- == 0) throw Error("enough tries");
     return draw(draft);
   };

@@ -3,5 +3,7 @@ target_compile_options(report_plugin PRIVATE -O1)
 target_link_libraries(report_plugin PRIVATE tensorcheck::plugin)
 
 foreach(name explain exhaustive html)
-  add_python_test(report.${name} cli ${cli_environment} TEST_PLUGIN=$<TARGET_FILE:report_plugin>)
+  add_python_test(report.${name} cli TEST_PLUGIN=$<TARGET_FILE:report_plugin>)
 endforeach()
+
+add_subdirectory(export)

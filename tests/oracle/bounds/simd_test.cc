@@ -84,14 +84,15 @@ TEST(Simd, AcquitOnlyWhatIsRightByItself) {
                             -y[i], 0.0, kNan, kInfinity}));
         }
         const Expr reference = ReferencesOf(space.op(), c)[0];
-        const std::vector<ElementGrade> each = GradeElements(reference, contract, y);
+        const std::vector<ElementGrade> each =
+            GradeElements(reference, contract, y);
         const Judgement whole =
             Judge(reference, contract, y, Certainty::kFastTier);
         ASSERT_EQ(whole.wrong,
                   std::ranges::count(each, Grade::kWrong, &ElementGrade::grade))
             << name << " " << seed;
-        ASSERT_EQ(whole.unjudged,
-                  std::ranges::count(each, Grade::kUnjudged, &ElementGrade::grade))
+        ASSERT_EQ(whole.unjudged, std::ranges::count(each, Grade::kUnjudged,
+                                                     &ElementGrade::grade))
             << name << " " << seed;
         wrong += whole.wrong;
       }

@@ -1,4 +1,4 @@
-"""Runs the one kernel of plugin.c, as its variables describe it."""
+"""Runs the one kernel of one_kernel.c, as its variables describe it."""
 
 import json
 

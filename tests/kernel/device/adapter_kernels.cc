@@ -1,7 +1,7 @@
 // Tests for gtest_test.py to run with the stand-in.
 #include <tensorcheck/gtest.h>
 
-#include "tests/device/stand_in.h"
+#include "tests/kernel/device/stand_in.h"
 
 namespace {
 

@@ -36,7 +36,9 @@ Contract WithEveryLayout(const Op& op) {
 
 // Fewer, of an op that is slow to judge.
 int Affordable(const Op& op, int count) {
-  return op.judging.cost >= 32 ? count / 4 : op.judging.cost >= 8 ? count / 2 : count;
+  return op.judging.cost >= 32  ? count / 4
+         : op.judging.cost >= 8 ? count / 2
+                                : count;
 }
 
 // count for each of the contract's dtypes.

@@ -1,6 +1,6 @@
 // What a test's kernels use in place of a GPU.
-#ifndef TESTS_DEVICE_STAND_IN_H_
-#define TESTS_DEVICE_STAND_IN_H_
+#ifndef TESTS_KERNEL_DEVICE_STAND_IN_H_
+#define TESTS_KERNEL_DEVICE_STAND_IN_H_
 
 #include <cstddef>
 #include <functional>
@@ -32,4 +32,4 @@ int AllocationCount();
 
 }  // namespace stand_in
 
-#endif  // TESTS_DEVICE_STAND_IN_H_
+#endif  // TESTS_KERNEL_DEVICE_STAND_IN_H_

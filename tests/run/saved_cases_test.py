@@ -139,6 +139,18 @@ class SavedCasesTest(OneKernelTest):
         self.accept()
         self.call(0, *words, KERNEL="at_one_size", NAME="theirs")
 
+    def test_a_folder_of_several_corpora_gives_each_back_end_its_own(self):
+        shutil.copy(PLUGIN, self.directory / "other.so")
+        shutil.copytree(self.directory / CORPUS, self.directory / "all/first")
+        words = ("run", "--backend=./other.so", "--cases=20", "--also-replay=all")
+        theirs = {"KERNEL": "at_one_size", "NAME": "theirs"}
+        self.call(1, *words, "--corpus=a", **theirs)
+        (self.directory / "all/other").mkdir()
+        self.call(0, *words, "--corpus=b", **theirs)
+        self.call(1, *words, "--also-replay=all/first", "--corpus=c", **theirs)
+        self.write("all/first/mine/by_hand.json", INCIDENT)
+        self.call(1, *words, "--corpus=d", **theirs)
+
     def test_a_limit_that_leaves_nothing_to_draw_still_replays(self):
         large = contract(dims={"*": {"min": 5000}}, rank=[1, 1])
         self.entry(1, "run", "--max-elements=9", KERNEL="at_one_size", CONTRACT=large)

@@ -25,7 +25,8 @@ constexpr double kStep = 0x1p-45;
 // The slope of sum(cotangents * outputs) along one element of one input. The
 // difference is taken inside the top tier, before anything is rounded.
 double FiniteDifference(const Op& op, const Case& c, size_t input, int64_t i) {
-  const size_t count = op.primal->schema.InputCount(op.schema.Repeats(c.inputs.size()));
+  const size_t count =
+      op.primal->schema.InputCount(op.schema.Repeats(c.inputs.size()));
   Case above = c;
   above.inputs.resize(count);
   Case below = above;

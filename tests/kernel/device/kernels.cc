@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <iterator>
 
-#include "tests/device/stand_in.h"
+#include "tests/kernel/device/stand_in.h"
 
 namespace {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tests/device/stand_in.h"
+#include "tests/kernel/device/stand_in.h"
 
 namespace {
 
