@@ -4,9 +4,9 @@ if(has_cuda)
   add_subdirectory(cuda)
 endif()
 
-# A quick run must find nothing but the faults in that folder of corpus/.
-function(add_backend_tests backend folder)
-  set(known_faults ${PROJECT_SOURCE_DIR}/corpus/${folder})
+# A quick run must find nothing but the faults in its folder of corpus/cases/.
+function(add_backend_tests backend)
+  set(known_faults ${PROJECT_SOURCE_DIR}/corpus/cases/${backend})
   set(new_findings ${PROJECT_BINARY_DIR}/${backend}-findings)
   # Or a finding of an earlier run would be replayed as if it were this one's.
   add_test(NAME ${backend}.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${new_findings})
@@ -20,9 +20,9 @@ function(add_backend_tests backend folder)
 endfunction()
 
 if(TENSORCHECK_BUILD_TESTS)
-  add_backend_tests(eigen cases)
+  add_backend_tests(eigen)
   if(TARGET tensorcheck_onednn)
-    add_backend_tests(onednn onednn)
+    add_backend_tests(onednn)
     # oneDNN generates other code, with other faults, for each instruction set.
     set_tests_properties(onednn.properties corpus.onednn PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
   endif()

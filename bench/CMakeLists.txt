@@ -16,7 +16,7 @@ target_link_libraries(spoiler PRIVATE tensorcheck_internal)
 set_target_properties(spoiler PROPERTIES PREFIX "")
 if(TARGET tensorcheck_eigen)
   add_test(NAME eigen.marks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/marks/check.py
-    eigen ${PROJECT_SOURCE_DIR}/corpus/cases --build ${PROJECT_BINARY_DIR} --seeds 1
+    eigen ${PROJECT_SOURCE_DIR}/corpus/cases/eigen --build ${PROJECT_BINARY_DIR} --seeds 1
     --only zeroed doubled --cases=200 --max-elements=2048)
   set_tests_properties(eigen.marks PROPERTIES LABELS eigen PROCESSORS 2)
 endif()

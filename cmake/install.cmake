@@ -52,7 +52,7 @@ foreach(backend tensorcheck_eigen tensorcheck_onednn tensorcheck_cuda)
     install(TARGETS ${backend} LIBRARY DESTINATION ${installed_backends})
   endif()
 endforeach()
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR TGZ DEB)

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "corpus/case_file.h"
+#include "corpus/edit.h"
 #include "corpus/npy.h"
 #include "tensor/elements.h"
 #include "tensor/json.h"
@@ -20,7 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kFormatVersion = 2;
-constexpr int64_t kMostFileBytes = int64_t{1} << 28;
 
 Int128 AsInteger(const Json& json, DType dtype) {
   Int128 value = 0;
@@ -368,7 +368,7 @@ CaseFile ReadCaseFile(const fs::path& path) {
   std::array<char, 1 << 16> block;
   while (!too_large && stream.read(block.data(), block.size()).gcount() > 0) {
     text.append(block.data(), stream.gcount());
-    too_large = std::ssize(text) > kMostFileBytes;
+    too_large = text.size() > kMostFileBytes;
   }
   if (too_large) Fail("it is past the limit of ", kMostFileBytes, " bytes");
   // What comes through a pipe has no folder but the current one.

@@ -146,7 +146,7 @@ class RealFill {
 
   // Halfway between two integers, or two values of a narrower format.
   double Midpoint(uint64_t hash) const {
-    const Format& narrow = *kFormats[fill_.variant / 2 % std::size(kFormats)];
+    const Format& narrow = *kDrawnFormats[fill_.variant / 2 % std::size(kDrawnFormats)];
     if (fill_.variant % 2 == 0 || narrow.precision >= format_.precision) {
       const int bits = 1 + fill_.variant / 2 % format_.precision;
       const auto whole = static_cast<int64_t>(Below(hash, uint64_t{1} << bits));
@@ -275,7 +275,7 @@ class IntegerFill {
       case FillKind::kMidpoints: {
         // Halfway between two values of a floating-point format.
         const int kept =
-            kFormats[fill_.variant % std::size(kFormats)]->precision;
+            kDrawnFormats[fill_.variant % std::size(kDrawnFormats)]->precision;
         if (kept + 2 >= bits_) return Signed(AnyWidth(hash), hash);
         const uint64_t odd = hash >> (63 - kept) | uint64_t{1} << kept | 1;
         return Signed(odd << Below(Mix(hash), bits_ - kept - 1), hash) + nudge;

@@ -36,11 +36,12 @@ DType FromDlpack(uint8_t code, int bits) {
 }
 
 const Format& ParseFormat(const std::string& name) {
-  for (const Format* format : kFormats) {
-    if (name == format->name) return *format;
+  if (name == kTf32.name) return kTf32;
+  for (const DTypeInfo& info : kDTypeTable) {
+    if (info.kind == kFloat && name == info.name) return *info.format;
   }
-  std::vector<std::string> names;
-  for (const Format* format : kFormats) names.emplace_back(format->name);
+  std::vector<std::string> names = Names(DTypesOf(kFloat));
+  names.emplace_back(kTf32.name);
   Fail(UnknownName("floating-point format", name, names));
 }
 

@@ -83,9 +83,11 @@ inline constexpr Format kTf32 = {"tf32", 11, -126, 0x1.ffcp127};
 inline constexpr Format kF32 = {"f32", 24, -126, 0x1.fffffep127};
 inline constexpr Format kF64 = {"f64", 53, -1022, 0x1.fffffffffffffp1023};
 
-inline constexpr const Format* kFormats[] = {
+// Drawn values are rounded to these now and then, so seeds depend on this list.
+inline constexpr const Format* kDrawnFormats[] = {
     &kF8e4m3fn, &kF8e5m2, &kF16, &kBf16, &kTf32, &kF32, &kF64};
 
+// That of a dtype, or tf32.
 const Format& ParseFormat(const std::string& name);
 
 }  // namespace tc

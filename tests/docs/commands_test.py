@@ -6,7 +6,7 @@ import shlex
 import shutil
 import unittest
 
-from blocks import PAGES, blocks
+from blocks import PAGES, ROOT, blocks
 from harness import PLUGIN, CommandTest
 
 # These need what only another test builds, or take minutes.
@@ -49,7 +49,7 @@ class DocsTest(CommandTest):
             self.call(0, "corpus", "list", "case.json")
 
     def test_links_lead_somewhere(self):
-        for page in PAGES:
+        for page in [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]:
             text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
             for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
                 target = page.parent / path if path else page
