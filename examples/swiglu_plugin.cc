@@ -5,29 +5,12 @@
 //       examples/swiglu_plugin.cc examples/fused_ops.cc
 //   build/tensorcheck run --backend ./swiglu.so
 //   build/tensorcheck audit --define ./swiglu.so --op 'swiglu*'
-#include <tensorcheck/plugin.h>
-
-#include <iterator>
+#include <tensorcheck/kernel_list.h>
 
 #include "swiglu.h"
 
-namespace {
-
-template <void (*kKernel)(const tc::Call&)>
-tc_status Run(const tc_call* call, void* /*user*/) {
-  kKernel(tc::Call(*call));
-  return TC_OK;
-}
-
-constexpr char kContract[] = R"({"dtypes": ["f32"]})";
-constexpr tc_kernel kKernels[] = {
-    {sizeof(tc_kernel), "my_swiglu", "swiglu", kContract, Run<SwiGlu>, nullptr},
-    {sizeof(tc_kernel), "my_swiglu_backward", "swiglu.vjp", kContract,
-     Run<SwiGluBackward>, nullptr},
-};
-
-}  // namespace
-
-const tc_kernel* tensorcheck_kernel_v1(size_t index) {
-  return index < std::size(kKernels) ? &kKernels[index] : nullptr;
+TENSORCHECK_PLUGIN(kernels) {
+  const char* contract = R"({"dtypes": ["f32"]})";
+  kernels.Add("my_swiglu", "swiglu", contract, SwiGlu);
+  kernels.Add("my_swiglu_backward", "swiglu.vjp", contract, SwiGluBackward);
 }

@@ -117,6 +117,7 @@ add_python_test(cli.device cli
   MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
   LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
 
+add_subdirectory(kernel_list)
 add_subdirectory(cuda_vendor)
 if(TARGET tensorcheck_cuda)
   add_subdirectory(cuda)

@@ -1,15 +1,13 @@
+# nvcc reads CUDA's headers twice for each file, which takes longer than most of
+# these kernels do. CMake's own unity builds take CUDA only from 3.31 on.
+set(includes
+  attention binary cast movement normalization reduction scan unary window)
+list(TRANSFORM includes REPLACE ".+" "#include \"backends/cuda/\\0.cu\"\n")
+string(JOIN "" includes ${includes})
+file(CONFIGURE OUTPUT kernels.cu CONTENT "${includes}")
+
 add_library(tensorcheck_cuda MODULE
-  attention.cu
-  binary.cu
-  cast.cu
-  catalog.cc
-  movement.cu
-  normalization.cu
-  plugin.cc
-  reduction.cu
-  scan.cu
-  unary.cu
-  window.cu)
+  catalog.cc plugin.cc ${CMAKE_CURRENT_BINARY_DIR}/kernels.cu)
 target_include_directories(tensorcheck_cuda PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_link_libraries(tensorcheck_cuda PRIVATE

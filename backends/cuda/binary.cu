@@ -6,7 +6,7 @@ namespace tc::cuda {
 namespace {
 
 // clang-format off
-enum Function {
+enum BinaryFunction {
   kAdd, kSubtract, kMultiply, kDivide, kPow, kAtan2, kHypot, kLogAddExp,
   kFloorDivide, kRemainder, kFmod, kMaximum, kMinimum,
 };
@@ -30,7 +30,7 @@ TC_HOST_DEVICE W Remainder(W a, W b) {
 }
 
 template <typename W>
-TC_NO_INLINE TC_HOST_DEVICE W Evaluate(int function, W a, W b) {
+TC_NO_INLINE TC_HOST_DEVICE W EvaluateBinary(int function, W a, W b) {
   switch (function) {
       // clang-format off
     case kAdd: return a + b;
@@ -52,9 +52,9 @@ TC_NO_INLINE TC_HOST_DEVICE W Evaluate(int function, W a, W b) {
 }
 
 template <typename T>
-struct Apply {
+struct ApplyBinary {
   TC_HOST_DEVICE T operator()(T a, T b) const {
-    return static_cast<T>(Evaluate(function, Widen(a), Widen(b)));
+    return static_cast<T>(EvaluateBinary(function, Widen(a), Widen(b)));
   }
   int function;
 };
@@ -85,8 +85,9 @@ struct Clamp {
 };
 
 void Binary(const Call& call, int function) {
-  VisitFloat(In(call, 0).dtype,
-             [&]<typename T>(T) { Map<T, T, T>(call, Apply<T>{function}); });
+  VisitFloat(In(call, 0).dtype, [&]<typename T>(T) {
+    Map<T, T, T>(call, ApplyBinary<T>{function});
+  });
 }
 
 void Comparison(const Call& call, int orders) {

@@ -1,8 +1,7 @@
 #include "backends/cuda/catalog.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <exception>
+#include <stdexcept>
 #include <string>
 
 #include "backends/cuda/runtime.h"
@@ -18,33 +17,32 @@ double FromExact(int documented) {
   return documented + 0.5;
 }
 
-tc_status Fail(const tc_call& call, const char* reason) {
-  std::snprintf(call.message, call.message_size, "%s", reason);
-  return TC_ERROR;
+void Run(const Call& call, Launcher launch, int code) {
+  // CUDA refuses a grid of no blocks.
+  if (View<void>(call.raw().outputs[0]).size() == 0) return;
+  cudaGetLastError();  // An earlier kernel's failure is not this one's.
+  launch(call, code);
+  const cudaError_t error = cudaGetLastError();
+  if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
 }
 
 }  // namespace
 
 void Catalog::Add(const Offer& offer) {
-  Kernel& kernel = kernels_.emplace_back();
-  kernel.op = offer.op;
-  kernel.name = "cuda." + kernel.op;
-  if (!offer.variant.empty()) kernel.name.append(".").append(offer.variant);
-  kernel.contract.append(R"({"device": ")")
-      .append(kEmulated ? "cpu" : "cuda")
+  const std::string op(offer.op);
+  std::string name = "cuda." + op;
+  if (!offer.variant.empty()) name.append(".").append(offer.variant);
+  std::string contract = R"({"device": ")";
+  contract.append(kEmulated ? "cpu" : "cuda")
       .append(R"(", "dtypes": [)")
       .append(offer.dtypes)
       .append("], ")
       .append(offer.terms)
       .append("}");
-  kernel.launch = offer.launch;
-  kernel.code = offer.code;
-  kernel.entry = {.struct_size = sizeof(tc_kernel),
-                  .name = kernel.name.c_str(),
-                  .op = kernel.op.c_str(),
-                  .contract = kernel.contract.c_str(),
-                  .run = Dispatch,
-                  .user = &kernel};
+  kernels_.Add(name, op, contract,
+               [launch = offer.launch, code = offer.code](const Call& call) {
+                 Run(call, launch, code);
+               });
 }
 
 void Catalog::Add(const Offer& offer, DocumentedUlps ulps) {
@@ -60,28 +58,6 @@ void Catalog::Add(const Offer& offer, DocumentedUlps ulps) {
   add("16bit", R"("f16", "bf16")", ulps.f32 == 0 ? 0.5 : 0.501);
   add("f32", R"("f32")", FromExact(ulps.f32));
   add("f64", R"("f64")", FromExact(ulps.f64));
-}
-
-void Catalog::Adopt(const tc_kernel& entry) {
-  kernels_.emplace_back().entry = entry;
-}
-
-const tc_kernel* Catalog::At(size_t index) const {
-  return index < kernels_.size() ? &kernels_[index].entry : nullptr;
-}
-
-tc_status Catalog::Dispatch(const tc_call* call, void* user) {
-  // CUDA refuses a grid of no blocks.
-  if (View<void>(call->outputs[0]).size() == 0) return TC_OK;
-  const auto& kernel = *static_cast<const Kernel*>(user);
-  cudaGetLastError();  // An earlier kernel's failure is not this one's.
-  try {
-    kernel.launch(Call(*call), kernel.code);
-  } catch (const std::exception& error) {
-    return Fail(*call, error.what());
-  }
-  const cudaError_t error = cudaGetLastError();
-  return error == cudaSuccess ? TC_OK : Fail(*call, cudaGetErrorString(error));
 }
 
 }  // namespace tc::cuda

@@ -3,11 +3,8 @@
 #define TENSORCHECK_BACKENDS_CUDA_CATALOG_H_
 
 #include <tensorcheck/call.h>
-#include <tensorcheck/plugin.h>
+#include <tensorcheck/kernel_list.h>
 
-#include <cstddef>
-#include <deque>
-#include <string>
 #include <string_view>
 
 namespace tc::cuda {
@@ -45,28 +42,14 @@ struct Offer {
 
 class Catalog {
  public:
+  explicit Catalog(KernelList& kernels) : kernels_(kernels) {}
+
   void Add(const Offer& offer);
   // Offers a function of CUDA's math library, once for each accuracy.
   void Add(const Offer& offer, DocumentedUlps ulps);
-  // Offers a kernel that has its own entry point.
-  void Adopt(const tc_kernel& entry);
-
-  // Null past the last kernel.
-  const tc_kernel* At(size_t index) const;
 
  private:
-  struct Kernel {
-    std::string name;
-    std::string op;
-    std::string contract;
-    Launcher launch = nullptr;
-    int code = 0;
-    tc_kernel entry = {};
-  };
-
-  static tc_status Dispatch(const tc_call* call, void* user);
-
-  std::deque<Kernel> kernels_;  // Entries point into these, so none may move.
+  KernelList& kernels_;
 };
 
 // One for each family of ops, in the file of that name.

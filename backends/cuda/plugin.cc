@@ -1,5 +1,5 @@
 // The plug-in's entry point. Nothing here calls CUDA.
-#include <tensorcheck/plugin.h>
+#include <tensorcheck/kernel_list.h>
 
 #include "backends/cuda/catalog.h"
 
@@ -8,24 +8,16 @@
 #endif
 
 namespace tc::cuda {
-namespace {
 
-struct FullCatalog : Catalog {
-  FullCatalog() {
-    for (auto* add : {AddUnary, AddBinary, AddCast, AddReduction, AddScan,
-                      AddNormalization, AddMovement, AddWindow, AddAttention}) {
-      add(*this);
-    }
-#ifdef TENSORCHECK_CUDA_VENDOR
-    for (const tc_kernel& kernel : tc_cuda::VendorKernels()) Adopt(kernel);
-#endif
+TENSORCHECK_PLUGIN(kernels) {
+  Catalog catalog(kernels);
+  for (auto* add : {AddUnary, AddBinary, AddCast, AddReduction, AddScan,
+                    AddNormalization, AddMovement, AddWindow, AddAttention}) {
+    add(catalog);
   }
-};
-
-}  // namespace
-}  // namespace tc::cuda
-
-const tc_kernel* tensorcheck_kernel_v1(size_t index) {
-  static const tc::cuda::FullCatalog catalog;
-  return catalog.At(index);
+#ifdef TENSORCHECK_CUDA_VENDOR
+  tc_cuda::AddVendorKernels(kernels);
+#endif
 }
+
+}  // namespace tc::cuda

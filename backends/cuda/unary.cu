@@ -6,7 +6,7 @@ namespace tc::cuda {
 namespace {
 
 // clang-format off
-enum Function {
+enum UnaryFunction {
   kAbs, kNegative, kSign, kFloor, kCeil, kTrunc, kRound,
   kSquare, kSqrt, kRsqrt, kReciprocal, kExp, kExpm1, kLog, kLog1p,
   kSin, kCos, kTan, kAsin, kAcos, kAtan,
@@ -29,7 +29,7 @@ TC_HOST_DEVICE W Softplus(W x) {
 }
 
 template <typename W>
-TC_NO_INLINE TC_HOST_DEVICE W Evaluate(int function, W x) {
+TC_NO_INLINE TC_HOST_DEVICE W EvaluateUnary(int function, W x) {
   switch (function) {
       // clang-format off
     case kAbs: return fabs(x);
@@ -73,9 +73,9 @@ TC_NO_INLINE TC_HOST_DEVICE W Evaluate(int function, W x) {
 }
 
 template <typename T>
-struct Apply {
+struct ApplyUnary {
   TC_HOST_DEVICE T operator()(T x) const {
-    return static_cast<T>(Evaluate(function, Widen(x)));
+    return static_cast<T>(EvaluateUnary(function, Widen(x)));
   }
   int function;
 };
@@ -91,7 +91,7 @@ struct Classify {
 
 void Unary(const Call& call, int function) {
   VisitFloat(In(call, 0).dtype,
-             [&]<typename T>(T) { Map<T, T>(call, Apply<T>{function}); });
+             [&]<typename T>(T) { Map<T, T>(call, ApplyUnary<T>{function}); });
 }
 
 void Predicate(const Call& call, int wanted) {

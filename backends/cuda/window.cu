@@ -84,7 +84,7 @@ struct Geometry {
   Box output;
 };
 
-enum Pooling { kMaximum, kAverage, kAverageWithPads };
+enum Pooling { kGreatest, kAverage, kAverageWithPads };
 
 template <typename T>
 TC_HOST_DEVICE T PoolElement(const Geometry& g, int pooling, const T* x,
@@ -93,7 +93,7 @@ TC_HOST_DEVICE T PoolElement(const Geometry& g, int pooling, const T* x,
   const int64_t plane = index / g.output.Size();
   const Point out = g.output.At(index % g.output.Size());
   x += plane / g.channels * g.batch_step + plane % g.channels * g.channel_step;
-  W result = pooling == kMaximum ? -INFINITY : 0;
+  W result = pooling == kGreatest ? -INFINITY : 0;
   int64_t count = 0;
   TC_NO_UNROLL
   for (int64_t i = 0; i < g.window.Size(); ++i) {
@@ -101,9 +101,9 @@ TC_HOST_DEVICE T PoolElement(const Geometry& g, int pooling, const T* x,
     count += pooling == kAverageWithPads ? tap.within_pads : tap.in_input;
     if (!tap.in_input) continue;
     const W value = Widen(x[tap.offset]);
-    result = pooling == kMaximum ? Max(result, value) : result + value;
+    result = pooling == kGreatest ? Max(result, value) : result + value;
   }
-  if (pooling != kMaximum) result /= static_cast<W>(count);
+  if (pooling != kGreatest) result /= static_cast<W>(count);
   return static_cast<T>(result);
 }
 
@@ -119,7 +119,7 @@ void Pool(const Call& call, int pooling) {
   if (pooling == kAverage && call.Int("count_include_pad")) {
     pooling = kAverageWithPads;
   }
-  const Geometry g(call, call.Ints("window"), /*dilated=*/pooling == kMaximum);
+  const Geometry g(call, call.Ints("window"), /*dilated=*/pooling == kGreatest);
   VisitFloat(Out(call).dtype, [&]<typename T>(T) {
     const View<T> y = call.Output<T>(0);
     Launch(call, PoolKernel<T>, CeilDiv(y.size(), kBlock), g, pooling, y.size(),
@@ -218,7 +218,7 @@ void Conv(const Call& call, int /*code*/) {
 }  // namespace
 
 void AddWindow(Catalog& catalog) {
-  catalog.Add({"max_pool", Pool, kMaximum, kAnyInputLayout});
+  catalog.Add({"max_pool", Pool, kGreatest, kAnyInputLayout});
   catalog.Add({"avg_pool", Pool, kAverage, kAnyInputLayout});
   catalog.Add({"conv", Conv, 0, kAnyInputLayout});
 }

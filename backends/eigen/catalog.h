@@ -3,12 +3,10 @@
 #define TENSORCHECK_BACKENDS_EIGEN_CATALOG_H_
 
 #include <tensorcheck/call.h>
-#include <tensorcheck/plugin.h>
+#include <tensorcheck/kernel_list.h>
 
 #include <cstddef>
-#include <deque>
 #include <initializer_list>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -53,6 +51,8 @@ inline constexpr Terms kAccumulates = {.has_intermediates = true};
 
 class Catalog {
  public:
+  explicit Catalog(KernelList& kernels) : kernels_(kernels) {}
+
   // Offers `op` on each of the scalars T, as Body::Run<T>(const Call&), which
   // is never called for an empty output.
   template <typename Body, typename... Scalars>
@@ -61,24 +61,12 @@ class Catalog {
                  terms);
   }
 
-  // Null past the last kernel.
-  const tc_kernel* At(size_t index) const;
-
  private:
   struct Overload {
     Dtype dtype;
     void (*run)(const Call&);
   };
-  struct Kernel {
-    std::string name;
-    std::string op;
-    std::string contract;
-    std::vector<Overload> overloads;
-    size_t typed_input = 0;
-    tc_kernel entry = {};
-  };
 
-  static tc_status Dispatch(const tc_call* call, void* user);
   void AddOverloads(std::string_view op,
                     std::initializer_list<Overload> overloads,
                     const Terms& terms);
@@ -86,7 +74,7 @@ class Catalog {
                  std::vector<Overload> overloads, std::string_view json,
                  size_t typed_input);
 
-  std::deque<Kernel> kernels_;  // Entries point into these, so none may move.
+  KernelList& kernels_;
 };
 
 // One for each family of ops, in the file of that name.

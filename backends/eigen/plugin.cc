@@ -1,27 +1,19 @@
 // The plug-in's entry point.
-#include <tensorcheck/plugin.h>
+#include <tensorcheck/kernel_list.h>
 
 #include "backends/eigen/catalog.h"
 
 namespace tc::eigen {
-namespace {
 
-struct FullCatalog : Catalog {
-  FullCatalog() {
-    for (auto* add :
-         {AddUnary, AddSpecial, AddPredicate, AddActivation, AddBinary,
-          AddBroadcast, AddCast, AddReduction, AddStatistics, AddScan,
-          AddNormalization, AddContraction, AddWindow, AddMovement,
-          AddArrangement, AddIndexing, AddTransform}) {
-      add(*this);
-    }
+TENSORCHECK_PLUGIN(kernels) {
+  Catalog catalog(kernels);
+  for (auto* add :
+       {AddUnary, AddSpecial, AddPredicate, AddActivation, AddBinary,
+        AddBroadcast, AddCast, AddReduction, AddStatistics, AddScan,
+        AddNormalization, AddContraction, AddWindow, AddMovement,
+        AddArrangement, AddIndexing, AddTransform}) {
+    add(catalog);
   }
-};
-
-}  // namespace
-}  // namespace tc::eigen
-
-const tc_kernel* tensorcheck_kernel_v1(size_t index) {
-  static const tc::eigen::FullCatalog catalog;
-  return catalog.At(index);
 }
+
+}  // namespace tc::eigen

@@ -30,6 +30,8 @@ target_link_libraries(tensorcheck_onednn PRIVATE tensorcheck::plugin ${DNNL_LIBR
 # The work is all the library's, so more would only lengthen the build.
 target_compile_options(tensorcheck_onednn PRIVATE -O1)
 set_target_properties(tensorcheck_onednn PROPERTIES
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0
   PREFIX ""
   OUTPUT_NAME onednn
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/backends"

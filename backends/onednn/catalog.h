@@ -2,9 +2,8 @@
 #ifndef TENSORCHECK_BACKENDS_ONEDNN_CATALOG_H_
 #define TENSORCHECK_BACKENDS_ONEDNN_CATALOG_H_
 
-#include <tensorcheck/plugin.h>
+#include <tensorcheck/kernel_list.h>
 
-#include <deque>
 #include <functional>
 #include <string>
 #include <vector>
@@ -36,25 +35,12 @@ class Catalog {
  public:
   using Body = std::function<void(const Job&)>;
 
+  explicit Catalog(KernelList& kernels) : kernels_(kernels) {}
+
   void Add(const std::string& op, const Body& body, const Terms& terms);
 
-  // Null past the last kernel.
-  const tc_kernel* At(size_t index) const;
-
  private:
-  struct Kernel {
-    std::string name;
-    std::string op;
-    std::string contract;
-    Body body;
-    Layout layout;
-    tc_kernel entry = {};
-  };
-
-  static tc_status Dispatch(const tc_call* call, void* user);
-  void AddKernel(Kernel kernel);
-
-  std::deque<Kernel> kernels_;  // Entries point into these, so none may move.
+  KernelList& kernels_;
 };
 
 // One for each family of primitives, in the file of that name.

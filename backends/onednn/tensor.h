@@ -4,10 +4,10 @@
 
 #include <oneapi/dnnl/dnnl.h>
 #include <tensorcheck/call.h>
+#include <tensorcheck/kernel_list.h>
 
 #include <cstdint>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 namespace tc::onednn {
@@ -15,12 +15,7 @@ namespace tc::onednn {
 using Dims = std::vector<int64_t>;
 using Desc = dnnl_memory_desc_t;
 
-// Becomes TC_UNSUPPORTED. Any other exception becomes TC_ERROR.
-class Unsupported : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
+// Throws Unsupported for what oneDNN has not implemented.
 void Check(dnnl_status_t status);
 
 // The layout that a primitive is made for. Each has its own implementations.

@@ -2,11 +2,12 @@
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <tensorcheck/call.h>
+#include <tensorcheck/kernel_list.h>
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
-#include <iterator>
+#include <stdexcept>
+#include <string>
 #include <type_traits>
 
 namespace {
@@ -203,49 +204,53 @@ void HalfAccumulator(const Launch<__half>& on) {
                                                            on.columns);
 }
 
-template <typename T, void (*kBody)(const Launch<T>&)>
-tc_status Run(const tc_call* call, void* /*user*/) {
-  kBody(Launch<T>(tc::Call(*call)));
-  const cudaError_t error = cudaGetLastError();
-  if (error == cudaSuccess) return TC_OK;
-  std::snprintf(call->message, call->message_size, "%s",
-                cudaGetErrorString(error));
-  return TC_ERROR;
+template <typename T>
+using Body = void (*)(const Launch<T>&);
+
+template <typename T>
+void AddPair(tc::KernelList& kernels, const std::string& name, Body<T> bug,
+             Body<T> fixed, const char* op, const std::string& keys) {
+  const std::string contract =
+      R"({"device": "cuda", "empty": false, )" + keys + "}";
+  const auto add = [&](const char* prefix, Body<T> body) {
+    kernels.Add(prefix + name, op, contract, [body](const tc::Call& call) {
+      body(Launch<T>(call));
+      if (const cudaError_t error = cudaGetLastError(); error != cudaSuccess) {
+        throw std::runtime_error(cudaGetErrorString(error));
+      }
+    });
+  };
+  add("bug.", bug);
+  add("fixed.", fixed);
 }
-
-#define ZOO_KERNEL(name, T, body, op, keys)           \
-  {sizeof(tc_kernel),                                 \
-   name,                                              \
-   op,                                                \
-   R"({"device": "cuda", "empty": false, )" keys "}", \
-   &Run<T, body>,                                     \
-   nullptr}
-#define ZOO_PAIR(name, T, Body, op, keys)           \
-  ZOO_KERNEL("bug." name, T, Body<true>, op, keys), \
-      ZOO_KERNEL("fixed." name, T, Body<false>, op, keys)
-
-const tc_kernel kKernels[] = {
-    ZOO_PAIR("missing_barrier", float, MissingBarrier, "transpose",
-             R"("dtypes": ["f32"], "rank": [2, 2],
-                "attrs": {"perm": [[1, 0]]})"),
-    ZOO_PAIR("partial_warp", float, PartialWarp, "sum",
-             R"("dtypes": ["f32"], "rank": [1, 2], "attrs": {"axes": [[-1]]},
-                "dims": {"-1": {"min": 32}})"),
-    ZOO_PAIR("grid_y_limit", float, GridYLimit, "abs", R"("dtypes": ["f32"])"),
-    ZOO_PAIR("misaligned_vector_load", float, MisalignedVectorLoad, "negative",
-             R"("dtypes": ["f32"], "layouts": ["unaligned"])"),
-    ZOO_PAIR("store_past_end", float, StorePastEnd, "square",
-             R"("dtypes": ["f32"])"),
-    ZOO_PAIR("uninitialised_shared", float, UninitialisedShared, "sum",
-             R"("dtypes": ["f32"], "rank": [1, 2], "attrs": {"axes": [[-1]]})"),
-    ZOO_PAIR("fast_sine", float, FastSine, "sin", R"("dtypes": ["f32"])"),
-    ZOO_PAIR("half_accumulator", __half, HalfAccumulator, "sum",
-             R"("dtypes": ["f16"], "rank": [1, 2], "attrs": {"axes": [[-1]]},
-                "dims": {"-1": {"max": 4096}})"),
-};
 
 }  // namespace
 
-const tc_kernel* tensorcheck_kernel_v1(size_t index) {
-  return index < std::size(kKernels) ? &kKernels[index] : nullptr;
+TENSORCHECK_PLUGIN(kernels) {
+  AddPair<float>(kernels, "missing_barrier", MissingBarrier<true>,
+                 MissingBarrier<false>, "transpose",
+                 R"("dtypes": ["f32"], "rank": [2, 2],
+                "attrs": {"perm": [[1, 0]]})");
+  AddPair<float>(
+      kernels, "partial_warp", PartialWarp<true>, PartialWarp<false>, "sum",
+      R"("dtypes": ["f32"], "rank": [1, 2], "attrs": {"axes": [[-1]]},
+                "dims": {"-1": {"min": 32}})");
+  AddPair<float>(kernels, "grid_y_limit", GridYLimit<true>, GridYLimit<false>,
+                 "abs", R"("dtypes": ["f32"])");
+  AddPair<float>(kernels, "misaligned_vector_load", MisalignedVectorLoad<true>,
+                 MisalignedVectorLoad<false>, "negative",
+                 R"("dtypes": ["f32"], "layouts": ["unaligned"])");
+  AddPair<float>(kernels, "store_past_end", StorePastEnd<true>,
+                 StorePastEnd<false>, "square", R"("dtypes": ["f32"])");
+  AddPair<float>(
+      kernels, "uninitialised_shared", UninitialisedShared<true>,
+      UninitialisedShared<false>, "sum",
+      R"("dtypes": ["f32"], "rank": [1, 2], "attrs": {"axes": [[-1]]})");
+  AddPair<float>(kernels, "fast_sine", FastSine<true>, FastSine<false>, "sin",
+                 R"("dtypes": ["f32"])");
+  AddPair<__half>(
+      kernels, "half_accumulator", HalfAccumulator<true>,
+      HalfAccumulator<false>, "sum",
+      R"("dtypes": ["f16"], "rank": [1, 2], "attrs": {"axes": [[-1]]},
+                "dims": {"-1": {"max": 4096}})");
 }

@@ -24,11 +24,12 @@ target_include_directories(tensorcheck_zoo PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 # Each kernel must round where its source says, on every processor.
 target_compile_options(tensorcheck_zoo PRIVATE -ffp-contract=off)
 # Clang 19 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
-set_source_files_properties(kernels/ordering.cc PROPERTIES
-  COMPILE_OPTIONS -Wno-deprecated-declarations)
+target_compile_options(tensorcheck_zoo PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(tensorcheck_zoo PRIVATE tensorcheck::plugin Eigen3::Eigen)
 _tensorcheck_instrument_if_asked(tensorcheck_zoo)
 set_target_properties(tensorcheck_zoo PROPERTIES
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0
   PREFIX ""
   OUTPUT_NAME zoo
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench

@@ -1,17 +1,17 @@
 // What the zoo's kernels are written with: typed views of a call's tensors,
-// its attributes, and registration. It needs only the plug-in header.
+// its attributes, and registration. It needs only the plug-in headers.
 #ifndef ZOO_KIT_H_
 #define ZOO_KIT_H_
 
-#include <tensorcheck/plugin.h>
+#include <tensorcheck/kernel_list.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <deque>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace zoo {
@@ -100,26 +100,16 @@ class Call {
 
 using Body = void (*)(const Call&);
 
-struct Entry {
-  std::string name;
-  Body body;
-  tc_kernel kernel;
-};
-
-inline std::deque<Entry>& Entries() {
-  static std::deque<Entry> entries;
-  return entries;
+// Hidden, or the loader would give one list to every plug-in that uses this.
+__attribute__((visibility("hidden"))) inline tc::KernelList& Kernels() {
+  static tc::KernelList kernels;
+  return kernels;
 }
 
 inline bool Add(std::string name, const char* op, const char* contract,
                 Body body) {
-  Entry& entry = Entries().emplace_back(Entry{std::move(name), body, {}});
-  const auto run = [](const tc_call* call, void* user) {
-    static_cast<Entry*>(user)->body(Call(*call));
-    return TC_OK;
-  };
-  entry.kernel = {
-      sizeof(tc_kernel), entry.name.c_str(), op, contract, run, &entry};
+  Kernels().Add(std::move(name), op, contract,
+                [body](const tc::Call& call) { body(Call(call.raw())); });
   return true;
 }
 

@@ -15,6 +15,7 @@ add_library(cuda_on_host MODULE ${sources})
 target_compile_definitions(cuda_on_host PRIVATE TENSORCHECK_CUDA_EMULATED)
 target_link_libraries(cuda_on_host PRIVATE cuda_emulator tensorcheck::plugin)
 set_target_properties(cuda_on_host PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 set(findings ${CMAKE_CURRENT_BINARY_DIR}/findings)

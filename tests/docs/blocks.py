@@ -1,4 +1,9 @@
-"""The docs' blocks of code. As a program, it joins the C++ ones into a file."""
+"""The docs' blocks of code.
+
+As a program, it writes the C++ ones to two files: the tests, and the plug-in.
+
+    blocks.py TESTS PLUGIN
+"""
 
 import re
 import sys
@@ -6,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PLUGIN = "TENSORCHECK_PLUGIN"
 
 
 def blocks(language, pages=PAGES):
@@ -15,7 +21,9 @@ def blocks(language, pages=PAGES):
 
 def program():
     # examples/softmax_cuda_test.cu stands for the one that needs nvcc.
-    on_host = [code for code in blocks("cpp") if "<<<" not in code]
+    on_host = [
+        code for code in blocks("cpp") if "<<<" not in code and PLUGIN not in code
+    ]
     include = re.compile(r"^#include .*\n", re.MULTILINE)
     text = "".join(include.findall("".join(on_host))) + '#include "readers_kernels.h"\n'
     for number, code in enumerate(on_host):
@@ -24,5 +32,11 @@ def program():
     return text
 
 
+def plugin():
+    (code,) = (code for code in blocks("cpp") if PLUGIN in code)
+    return code
+
+
 if __name__ == "__main__":
     Path(sys.argv[1]).write_text(program(), "utf-8")
+    Path(sys.argv[2]).write_text(plugin(), "utf-8")

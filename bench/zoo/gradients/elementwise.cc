@@ -11,7 +11,7 @@
 
 #include "gradient.h"
 
-namespace zoo {
+namespace zoo::gradients {
 namespace {
 
 constexpr std::string_view kModerateValues = R"("values": "moderate")";
@@ -245,4 +245,4 @@ ZOO_HONEST(multiply_vjp_vjp, MultiplySecondOrder, "multiply.vjp.vjp",
            Small({"f32"}, {kModerateValues}));
 
 }  // namespace
-}  // namespace zoo
+}  // namespace zoo::gradients

@@ -14,7 +14,7 @@
 
 #include "kernels/common.h"
 
-namespace zoo {
+namespace zoo::gradients {
 
 using Floats = std::vector<float>;
 
@@ -85,6 +85,6 @@ inline float Dot(const Floats& a, const Floats& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0f);
 }
 
-}  // namespace zoo
+}  // namespace zoo::gradients
 
 #endif  // ZOO_GRADIENTS_GRADIENT_H_

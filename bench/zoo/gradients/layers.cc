@@ -7,7 +7,7 @@
 
 #include "gradient.h"
 
-namespace zoo {
+namespace zoo::gradients {
 namespace {
 
 struct Moments {
@@ -208,4 +208,4 @@ ZOO_HONEST(attention_vjp_flash, FlashAttention, "attention.vjp",
            Small({"f32", "bf16"}));
 
 }  // namespace
-}  // namespace zoo
+}  // namespace zoo::gradients

@@ -9,7 +9,7 @@
 
 #include "gradient.h"
 
-namespace zoo {
+namespace zoo::gradients {
 namespace {
 
 void Scatter(const Lines& lines, size_t line, const Floats& values,
@@ -241,4 +241,4 @@ void Sort(const Call& call, std::span<Floats> lines) {
 ZOO_HONEST(sort_vjp, AlongAxis<Sort>, "sort.vjp", Small({"f32"}));
 
 }  // namespace
-}  // namespace zoo
+}  // namespace zoo::gradients

@@ -7,7 +7,7 @@
 #include "gradient.h"
 #include "kernels/geometry.h"
 
-namespace zoo {
+namespace zoo::gradients {
 namespace {
 
 void Conv(const Call& call) {
@@ -143,4 +143,4 @@ void Pad(const Call& call) {
 ZOO_HONEST(pad_vjp, Pad, "pad.vjp", Small({"f32", "f16"}));
 
 }  // namespace
-}  // namespace zoo
+}  // namespace zoo::gradients

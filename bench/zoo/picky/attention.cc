@@ -15,7 +15,7 @@ constexpr int64_t kKeyTile = 16;
 // The features that one accumulator fragment holds.
 constexpr int64_t kFragment = 64;
 
-constexpr const char* kContract = R"({
+constexpr const char* kAttentionContract = R"({
   "dtypes": ["f16"],
   "tensors": {"q": {"order": [0, 2, 1, 3]}, "k": {"order": [0, 2, 1, 3]},
               "v": {"order": [0, 2, 1, 3]}, "out0": {"order": [0, 2, 1, 3]}},
@@ -27,7 +27,7 @@ constexpr const char* kContract = R"({
   "multiply": "f16"
 })";
 
-void RequireContract(const Call& call) {
+void RequireAttentionContract(const Call& call) {
   const Index order = {0, 2, 1, 3};
   RequireSignature(
       call,
@@ -136,12 +136,12 @@ void AttendHeads(const Call& call) {
 
 template <bool kBug>
 void SequenceMajorAttention(const Call& call) {
-  RequireContract(call);
+  RequireAttentionContract(call);
   if (call.In<Half>(0).shape[3] == 64) return AttendHeads<kBug, 64>(call);
   AttendHeads<kBug, 128>(call);
 }
 ZOO_BUG(picky_attention_half_rescale, SequenceMajorAttention, "attention",
-        kContract);
+        kAttentionContract);
 
 }  // namespace
 }  // namespace zoo

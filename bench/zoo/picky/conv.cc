@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kWindow = 3;
 
-constexpr const char* kContract = R"({
+constexpr const char* kConvContract = R"({
   "dtypes": ["f32"],
   "tensors": {"x": {"order": [0, 2, 3, 1]}, "w": {"order": [0, 2, 3, 1]},
               "out0": {"order": [0, 2, 3, 1]}},
@@ -29,7 +29,7 @@ int64_t OutputExtent(const Call& call, int spatial_axis) {
   return (padded - kWindow) / call.Ints("strides")[spatial_axis] + 1;
 }
 
-void RequireContract(const Call& call) {
+void RequireConvContract(const Call& call) {
   const Index order = {0, 2, 3, 1};
   RequireSignature(call, {.inputs = {{"x", kF32, order}, {"w", kF32, order}},
                           .output = {"out0", kF32, order},
@@ -90,7 +90,7 @@ void ConvolvePixel(const Image& image, int64_t top, int64_t left,
 
 template <bool kBug>
 void ChannelsLastConv(const Call& call) {
-  RequireContract(call);
+  RequireConvContract(call);
   const auto x = call.In<float>(0), w = call.In<float>(1);
   const auto out = call.Out<float>();
   const int64_t stride = call.Ints("strides")[0];
@@ -109,7 +109,7 @@ void ChannelsLastConv(const Call& call) {
     image.pixels += image.height * image.width * image.channels;
   }
 }
-ZOO_BUG(picky_conv_row_wrap, ChannelsLastConv, "conv", kContract);
+ZOO_BUG(picky_conv_row_wrap, ChannelsLastConv, "conv", kConvContract);
 
 }  // namespace
 }  // namespace zoo

@@ -11,12 +11,12 @@
 namespace zoo {
 namespace {
 
-constexpr const char* kContract = R"({
+constexpr const char* kExpContract = R"({
   "dtypes": ["f32"],
   "tensors": {"x": {"range": [-80, 80]}}
 })";
 
-void RequireContract(const Call& call) {
+void RequireExpContract(const Call& call) {
   Require(call.input_count() == 1, "the call", "have one input");
   const auto x = call.In<float>(0);
   Require(x.rank() <= 8, "the rank", "be at most 8");
@@ -53,14 +53,14 @@ float RangeLimitedExp(float x) {
 
 template <bool kBug>
 void FastExp(const Call& call) {
-  RequireContract(call);
+  RequireExpContract(call);
   const auto x = call.In<float>(0);
   float* out = call.Out<float>().data;
   for (int64_t i = 0, count = x.size(); i < count; ++i) {
     out[i] = RangeLimitedExp<kBug>(x.data[i]);
   }
 }
-ZOO_BUG(picky_exp_short_ln2, FastExp, "exp", kContract);
+ZOO_BUG(picky_exp_short_ln2, FastExp, "exp", kExpContract);
 
 }  // namespace
 }  // namespace zoo

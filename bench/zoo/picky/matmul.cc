@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kTile = 128;
 constexpr int64_t kPanelDepth = 32;
 
-constexpr const char* kContract = R"({
+constexpr const char* kMatmulContract = R"({
   "dtypes": ["f16"],
   "tensors": {"out0": {"dtype": "f32"}},
   "rank": [2, 2],
@@ -22,7 +22,7 @@ constexpr const char* kContract = R"({
   "max_elements": 131072
 })";
 
-void RequireContract(const Call& call) {
+void RequireMatmulContract(const Call& call) {
   RequireSignature(call, {.inputs = {{"a", kF16, {0, 1}}, {"b", kF16, {0, 1}}},
                           .output = {"out0", kF32, {0, 1}},
                           .max_elements = 131072});
@@ -63,7 +63,7 @@ void AddPanelProduct(const float* __restrict a, const float* __restrict b,
 // Fault: the accumulators are cleared once for a row of tiles, not for each.
 template <bool kBug>
 void TiledMatmul(const Call& call) {
-  RequireContract(call);
+  RequireMatmulContract(call);
   const Half* a = call.In<Half>(0).data;
   const Half* b = call.In<Half>(1).data;
   const auto out = call.Out<float>();
@@ -90,7 +90,7 @@ void TiledMatmul(const Call& call) {
     }
   }
 }
-ZOO_BUG(picky_matmul_stale_tile, TiledMatmul, "matmul", kContract);
+ZOO_BUG(picky_matmul_stale_tile, TiledMatmul, "matmul", kMatmulContract);
 
 }  // namespace
 }  // namespace zoo

@@ -13,7 +13,7 @@ namespace {
 // The elements that one warp of a thread block sums.
 constexpr int64_t kWarpElements = 256;
 
-constexpr const char* kContract = R"({
+constexpr const char* kRmsNormContract = R"({
   "dtypes": ["bf16"],
   "tensors": {"scale": {"dtype": "f32"}, "out0": {"dtype": "bf16"}},
   "rank": [2, 2],
@@ -24,7 +24,7 @@ constexpr const char* kContract = R"({
   "values": "moderate"
 })";
 
-void RequireContract(const Call& call) {
+void RequireRmsNormContract(const Call& call) {
   RequireSignature(call,
                    {.inputs = {{"x", kBf16, {0, 1}}, {"scale", kF32, {0}}},
                     .output = {"out0", kBf16, {0, 1}},
@@ -76,7 +76,7 @@ void NormalizeRow(const BFloat16* x, const float* scale, float epsilon,
 
 template <bool kBug>
 void FixedWidthRmsNorm(const Call& call) {
-  RequireContract(call);
+  RequireRmsNormContract(call);
   const auto x = call.In<BFloat16>(0);
   const float* scale = call.In<float>(1).data;
   BFloat16* out = call.Out<BFloat16>().data;
@@ -89,7 +89,8 @@ void FixedWidthRmsNorm(const Call& call) {
     normalize(x.data + row * n, scale, epsilon, out + row * n);
   }
 }
-ZOO_BUG(picky_rms_norm_lost_warps, FixedWidthRmsNorm, "rms_norm", kContract);
+ZOO_BUG(picky_rms_norm_lost_warps, FixedWidthRmsNorm, "rms_norm",
+        kRmsNormContract);
 
 }  // namespace
 }  // namespace zoo
