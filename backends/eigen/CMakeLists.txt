@@ -19,28 +19,22 @@ set(TENSORCHECK_EIGEN_FLAGS "${default_flags}" CACHE STRING
     "Compiler flags that choose the instruction set of the Eigen plug-in")
 separate_arguments(instruction_set NATIVE_COMMAND "${TENSORCHECK_EIGEN_FLAGS}")
 
-add_library(tensorcheck_eigen MODULE
-  activation.cc
-  arrangement.cc
-  axes.cc
-  binary.cc
-  broadcast.cc
-  cast.cc
-  catalog.cc
-  contraction.cc
-  indexing.cc
-  movement.cc
-  normalization.cc
-  plugin.cc
-  predicate.cc
-  reduction.cc
-  runs.cc
-  scan.cc
-  special.cc
-  statistics.cc
-  transform.cc
-  unary.cc
-  window.cc)
+add_library(tensorcheck_eigen MODULE)
+set_target_properties(tensorcheck_eigen PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+
+# The files of a unit parse Eigen once, and share its instantiations. The units
+# take about equally long, so that two or four cores stay busy.
+function(add_eigen_unit unit)
+  target_sources(tensorcheck_eigen PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${unit})
+endfunction()
+# special.cc does not compile beside the Tensor module, which overloads betainc.
+add_eigen_unit(arrays
+  activation.cc axes.cc catalog.cc plugin.cc predicate.cc runs.cc special.cc unary.cc)
+add_eigen_unit(movement arrangement.cc binary.cc broadcast.cc cast.cc indexing.cc movement.cc)
+add_eigen_unit(products contraction.cc transform.cc window.cc)
+add_eigen_unit(reductions normalization.cc reduction.cc scan.cc statistics.cc)
+
 target_include_directories(tensorcheck_eigen PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 target_link_libraries(tensorcheck_eigen PRIVATE
@@ -51,8 +45,8 @@ target_link_libraries(tensorcheck_eigen PRIVATE
 target_compile_definitions(tensorcheck_eigen PRIVATE NDEBUG)
 target_compile_options(tensorcheck_eigen PRIVATE -O2 -fwrapv ${instruction_set})
 # GCC 12 warns of a loop in Eigen's contraction that never runs for matrices.
-set_source_files_properties(contraction.cc faults/tensor_faults.cc PROPERTIES
-  COMPILE_OPTIONS -Wno-array-bounds)
+target_compile_options(tensorcheck_eigen PRIVATE -Wno-array-bounds)
+set_source_files_properties(faults/tensor_faults.cc PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 
 _tensorcheck_instrument_if_asked(tensorcheck_eigen)
 set_target_properties(tensorcheck_eigen PROPERTIES

@@ -1,10 +1,10 @@
 // Coefficient-wise arithmetic on two or three arguments.
 #include <cstdint>
-#include <unsupported/Eigen/CXX11/Tensor>
 
 #include "backends/eigen/catalog.h"
 #include "backends/eigen/coefficient_wise.h"
 #include "backends/eigen/scalars.h"
+#include "backends/eigen/tensor_map.h"
 
 namespace tc::eigen {
 namespace {
