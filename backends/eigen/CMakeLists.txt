@@ -29,11 +29,14 @@ function(add_eigen_unit unit)
   set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 # special.cc does not compile beside the Tensor module, which overloads betainc.
-add_eigen_unit(arrays
-  activation.cc axes.cc catalog.cc plugin.cc predicate.cc runs.cc special.cc unary.cc)
-add_eigen_unit(movement arrangement.cc binary.cc broadcast.cc cast.cc indexing.cc movement.cc)
+add_eigen_unit(arrays activation.cc predicate.cc special.cc unary.cc)
+add_eigen_unit(movement
+  arrangement.cc binary.cc broadcast.cc cast.cc catalog.cc indexing.cc movement.cc plugin.cc)
 add_eigen_unit(products contraction.cc transform.cc window.cc)
-add_eigen_unit(reductions normalization.cc reduction.cc scan.cc statistics.cc)
+add_eigen_unit(reductions axes.cc normalization.cc reduction.cc runs.cc scan.cc statistics.cc)
+# Little of a unit is garbage, so g++ need not look for any before it holds 2 GB.
+target_compile_options(tensorcheck_eigen PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 
 target_include_directories(tensorcheck_eigen PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}/../..")

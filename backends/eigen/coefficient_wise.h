@@ -27,6 +27,18 @@ inline constexpr Terms kAnyLayoutOutOfPlace = {
     .json = R"("layouts": ["strided", "expanded", "reversed", )"
             R"("strided_output", "unaligned"])"};
 
+template <typename T>
+auto Contiguous(const ElementRun& run, size_t operand) {
+  return Flat(static_cast<T*>(run.data[operand]), run.length);
+}
+
+template <typename T>
+auto Strided(const ElementRun& run, size_t operand) {
+  return Eigen::Map<Array<T>, Eigen::Unaligned, Eigen::InnerStride<>>(
+      static_cast<T*>(run.data[operand]), run.length,
+      Eigen::InnerStride<>(run.strides[operand]));
+}
+
 template <typename Formula, size_t kArity>
 class CoefficientWise {
  public:
@@ -41,18 +53,6 @@ class CoefficientWise {
   }
 
  private:
-  template <typename T>
-  static auto Contiguous(const ElementRun& run, size_t operand) {
-    return Flat(static_cast<T*>(run.data[operand]), run.length);
-  }
-
-  template <typename T>
-  static auto Strided(const ElementRun& run, size_t operand) {
-    return Eigen::Map<Array<T>, Eigen::Unaligned, Eigen::InnerStride<>>(
-        static_cast<T*>(run.data[operand]), run.length,
-        Eigen::InnerStride<>(run.strides[operand]));
-  }
-
   template <typename T, size_t... kInputs>
   static void Assign(const ElementRun& run, std::index_sequence<kInputs...>) {
     using Result =

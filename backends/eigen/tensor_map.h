@@ -11,17 +11,14 @@
 // Eigen lets its user choose which forms of a contraction are compiled. Half of
 // them are for summed axes that are out of order, which a single one never is.
 // NOLINTBEGIN(bugprone-macro-parentheses): a template's name takes none.
-#define TENSOR_CONTRACTION_DISPATCH(method, alignment, arguments)           \
-  static_assert(ContractDims == 1);                                         \
-  if (this->m_lhs_inner_dim_contiguous) {                                   \
-    this->m_rhs_inner_dim_contiguous                                        \
-        ? method<true, true, false, alignment>                              \
-              arguments : method<true, false, false, alignment> arguments;  \
-  } else {                                                                  \
-    this->m_rhs_inner_dim_contiguous                                        \
-        ? method<false, true, false, alignment>                             \
-              arguments : method<false, false, false, alignment> arguments; \
-  }
+#define TENSOR_CONTRACTION_DISPATCH(method, alignment, arguments)      \
+  static_assert(ContractDims == 1);                                    \
+  const bool left = this->m_lhs_inner_dim_contiguous;                  \
+  const bool right = this->m_rhs_inner_dim_contiguous;                 \
+  if (left && right) method<true, true, false, alignment> arguments;   \
+  if (left && !right) method<true, false, false, alignment> arguments; \
+  if (!left && right) method<false, true, false, alignment> arguments; \
+  if (!left && !right) method<false, false, false, alignment> arguments
 // NOLINTEND(bugprone-macro-parentheses)
 #include <unsupported/Eigen/CXX11/Tensor>
 
