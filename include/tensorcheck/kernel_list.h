@@ -98,12 +98,13 @@ class KernelList {
 // tc::KernelList by this name, and runs once, when kernels are first listed.
 // The list is local to that function, so no other plug-in can share it.
 // NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none.
-#define TENSORCHECK_PLUGIN(kernels)                                 \
-  static void TensorcheckAddKernels(::tc::KernelList& kernels);     \
-  extern "C" const tc_kernel* tensorcheck_kernel_v1(size_t index) { \
-    static const ::tc::KernelList list(TensorcheckAddKernels);      \
-    return list.At(index);                                          \
-  }                                                                 \
+#define TENSORCHECK_PLUGIN(kernels)                                  \
+  static void TensorcheckAddKernels(::tc::KernelList& kernels);      \
+  extern "C" __attribute__((visibility("default"))) const tc_kernel* \
+  tensorcheck_kernel_v1(size_t index) {                              \
+    static const ::tc::KernelList list(TensorcheckAddKernels);       \
+    return list.At(index);                                           \
+  }                                                                  \
   static void TensorcheckAddKernels(::tc::KernelList& kernels)
 // NOLINTEND(bugprone-macro-parentheses)
 

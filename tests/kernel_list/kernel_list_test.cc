@@ -80,10 +80,11 @@ TEST(KernelList, KernelsKeepTheirOrderAndTheirAddresses) {
   EXPECT_EQ(kernels.At(100), nullptr);
 }
 
-TEST(KernelList, TwoPluginsInOneProcessListTheirOwnKernels) {
+TEST(KernelList, PluginsInOneProcessListTheirOwnKernels) {
   for (const auto& [path, name] :
-       {std::pair(FIRST_PLUGIN, "first"), std::pair(SECOND_PLUGIN, "second")}) {
-    // Global loading lets the first library's symbols stand for the second's.
+       {std::pair(FIRST_PLUGIN, "first"), std::pair(SECOND_PLUGIN, "second"),
+        std::pair(HIDDEN_PLUGIN, "hidden")}) {
+    // Global loading lets the first library's symbols stand for the others'.
     void* library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
     ASSERT_NE(library, nullptr) << dlerror();
     const auto list = reinterpret_cast<decltype(&tensorcheck_kernel_v1)>(
