@@ -31,6 +31,9 @@ endif()
 # g++ 12 warns falsely of overlap when it joins strings (its bug 105651).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 
+# Little of a unit is garbage, so g++ need not look for any before it holds 1 GB.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1048576>)
+
 if(TENSORCHECK_CUDA AND (TENSORCHECK_BUILD_BACKENDS OR TENSORCHECK_BUILD_TESTS))
   include(CheckLanguage)
   check_language(CUDA)
@@ -80,6 +83,8 @@ target_include_directories(tensorcheck PRIVATE .)
 target_compile_options(tensorcheck PRIVATE -ffp-contract=off -fno-math-errno)
 # A parent project that chose no build type would get a very slow engine.
 target_compile_options(tensorcheck PRIVATE $<$<CONFIG:>:-O2>)
+# MPFR does this one's work.
+set_source_files_properties(oracle/tier_precise.cc PROPERTIES COMPILE_OPTIONS -O1)
 # A switch with no default is how a table refuses to compile without a row.
 target_compile_options(tensorcheck PRIVATE -Werror=switch)
 set(own_dependencies absl::hash absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json

@@ -65,6 +65,9 @@ Kernel KernelOf(const std::string& name, const TestedKernel& tested) {
       } catch (const InvalidArgument& refusal) {
         std::snprintf(call.message, call.message_size, "%s", refusal.what());
         status = TC_INVALID_ARGUMENT;
+      } catch (const Unsupported& reason) {
+        std::snprintf(call.message, call.message_size, "%s", reason.what());
+        status = TC_UNSUPPORTED;
       } catch (const Unavailable& reason) {
         std::snprintf(call.message, call.message_size, "%s", reason.what());
         status = TC_UNAVAILABLE;

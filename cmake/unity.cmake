@@ -3,7 +3,12 @@
 
 # These take long by themselves, or have flags of their own. The linker takes
 # a whole unit for one symbol, so those that define libFuzzer's hooks are here too.
-set(compiled_alone "/(tier_[a-z_]+|oracle/special/[a-z_]+|cli/(flags|check)|fuzz/search/(libfuzzer|trace))\\.cc$")
+set(compiled_alone
+  "/(tier_[a-z_]+|oracle/special/[a-z_]+|cli/(flags|check)|fuzz/search/(libfuzzer|trace))\\.cc$")
+
+# These folders take little of a run's time. At -O1 they compile in
+# about half the time.
+set(seldom_hot "^(base|cli|corpus|fuzz|report.*|run.*|shrink|worker|oracle/(expr|grad)|ops/[a-z]+)$")
 
 # _tensorcheck_add_folders(TARGET [PATTERN GLOB] FOLDERS FOLDER...)
 # Adds their sources, subfolders included.
@@ -15,13 +20,24 @@ function(_tensorcheck_add_folders target)
   list(TRANSFORM given_FOLDERS APPEND /${given_PATTERN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${given_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  target_sources(${target} PRIVATE ${sources})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  list(FILTER sources EXCLUDE REGEX ${compiled_alone})
   foreach(source IN LISTS sources)
+    if(source MATCHES ${compiled_alone})
+      target_sources(${target} PRIVATE ${source})
+      continue()
+    endif()
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} unit)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+    list(APPEND folders ${folder})
+    string(APPEND text_of_${folder} "#include \"${source}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    string(MAKE_C_IDENTIFIER ${folder} name)
+    set(unit ${CMAKE_CURRENT_BINARY_DIR}/Unity/${name}.cc)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "${text_of_${folder}}" @ONLY)
+    target_sources(${target} PRIVATE ${unit})
+    if(folder MATCHES ${seldom_hot})
+      set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+    endif()
   endforeach()
 endfunction()

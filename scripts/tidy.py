@@ -33,6 +33,7 @@ ENTRY_POINT = re.compile(
 EXTRA_FLAGS = (
     "-Wno-unknown-warning-option",
     "-Wno-deprecated-declarations",
+    "-Qunused-arguments",
     "-fno-caret-diagnostics",
 )
 PRECOMPILED = re.compile(r" -include \S*cmake_pch\S*")

@@ -76,7 +76,7 @@ add_python_test(kernel.device cli
   MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
   LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
 
-foreach(folder algebra docs fuzz kernel/device kernel_list parsers report cuda_vendor)
+foreach(folder algebra docs fuzz kernel/device kernel/kernel_list parsers report cuda_vendor)
   add_subdirectory(${folder})
 endforeach()
 if(TARGET tensorcheck_python)

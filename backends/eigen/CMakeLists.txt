@@ -34,9 +34,6 @@ add_eigen_unit(movement
   arrangement.cc binary.cc broadcast.cc cast.cc catalog.cc indexing.cc movement.cc plugin.cc)
 add_eigen_unit(products contraction.cc transform.cc window.cc)
 add_eigen_unit(reductions axes.cc normalization.cc reduction.cc runs.cc scan.cc statistics.cc)
-# Little of a unit is garbage, so g++ need not look for any before it holds 2 GB.
-target_compile_options(tensorcheck_eigen PRIVATE
-  $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 
 target_include_directories(tensorcheck_eigen PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}/../..")
@@ -59,7 +56,7 @@ set_target_properties(tensorcheck_eigen PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 
-# Each fault in corpus/cases, shown with nothing but Eigen.
+# Each fault in corpus/cases/eigen, shown with nothing but Eigen.
 if(TENSORCHECK_BUILD_TESTS)
   foreach(faults IN ITEMS array_faults tensor_faults)
     add_executable(eigen_${faults} faults/${faults}.cc)

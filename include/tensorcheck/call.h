@@ -23,6 +23,12 @@ class InvalidArgument : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A kernel throws this to decline a valid case.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // And this, with the reason, if the kernel cannot run on this machine.
 class Unavailable : public std::runtime_error {
  public:

@@ -16,17 +16,10 @@
 #include <deque>
 #include <exception>
 #include <functional>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
 namespace tc {
-
-// A kernel of a KernelList throws this to decline a valid case.
-class Unsupported : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 // A plug-in's kernels, in the order in which they were added.
 class KernelList {

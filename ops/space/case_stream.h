@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "gen/choices.h"
-#include "ops/core/op.h"
+#include "ops/space/space.h"
 #include "tensor/shape.h"
 
 namespace tc {

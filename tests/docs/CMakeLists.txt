@@ -22,7 +22,7 @@ add_test(NAME docs.plugin COMMAND tensorcheck_cli run --backend $<TARGET_FILE:do
   --seed 1 --cases 100 --max-elements 4096 --corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus)
 set_tests_properties(docs.plugin PROPERTIES LABELS examples)
 
-add_python_test(docs.commands examples ${cli_environment} TEST_PLUGIN=$<TARGET_FILE:relu_plugin>)
+add_python_test(docs.commands examples TEST_PLUGIN=$<TARGET_FILE:relu_plugin>)
 if(TARGET tensorcheck_python)
   add_test(NAME docs.python COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q
     -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python_test.py)
