@@ -2,10 +2,43 @@
 #ifndef ORACLE_SPECIAL_BESSEL_H_
 #define ORACLE_SPECIAL_BESSEL_H_
 
+#include <limits>
+
+#include "oracle/special/boost_math.h"
 #include "oracle/special/numbers.h"
 #include "oracle/special/special.h"
 
 namespace tc::special {
+
+// For x >= 0, by the power series. MPFR lacks the function, and with MPFR's
+// numbers Boost's is up to a thousand times slower than this.
+template <typename Real>
+Real BesselIBySeries(int order, const Real& x, int bits) {
+  const Real tolerance = Tolerance<Real>(bits);
+  Real sum = 0;
+  Real term = order == 0 ? Real(1) : Real(x / 2);
+  for (int k = 1; term > tolerance * sum; ++k) {
+    SpendOnOperations(6, sum);
+    sum += term;
+    term *= x * x / (4.0 * k * (k + order));
+  }
+  return sum;
+}
+
+// Times exp(-x), by the asymptotic series, whose least term is about exp(-2x).
+// Boost has only the unscaled function, which overflows.
+template <typename Real>
+Real ScaledBesselIOfLarge(int order, const Real& x, int bits) {
+  const Real tolerance = Tolerance<Real>(bits);
+  Real sum = 0;
+  Real term = 1;
+  for (int k = 1; abs(term) > tolerance; ++k) {
+    SpendOnOperations(6, sum);
+    sum += term;
+    term *= ((2.0 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
+  }
+  return sum / Sqrt<Real>(2 * Pi<Real>() * x);
+}
 
 // If scaled, times exp(-|x|).
 template <typename Real>
@@ -15,26 +48,18 @@ Real BesselI(int order, bool scaled, const Real& x, int bits) {
     return order == 0 ? mirror : Real(-mirror);
   }
   if (isinf(x)) return scaled ? Real(0) : x;
-  const Real tolerance = Tolerance<Real>(bits);
-  Real sum = 0;
-  // The least term of the asymptotic series is about exp(-2x).
-  if (x < 0.36 * bits + 2) {
-    Real term = order == 0 ? Real(1) : Real(x / 2);
-    for (int k = 1; term > tolerance * sum; ++k) {
-      SpendOnOperations(6, sum);
-      sum += term;
-      term *= x * x / (4.0 * k * (k + order));
-    }
-    return scaled ? Real(sum * Exp<Real>(-x)) : sum;
+  const auto as_asked = [&](const Real& unscaled) {
+    return scaled ? Real(unscaled * Exp<Real>(-x)) : unscaled;
+  };
+  if constexpr (std::is_floating_point_v<Real>) {
+    // Up to here exp(-x) is a normal number.
+    if (x < -0.69 * std::numeric_limits<Real>::min_exponent)
+      return as_asked(BoostBesselI(order, x));
+  } else if (x < 0.36 * bits + 2) {
+    return as_asked(BesselIBySeries(order, x, bits));
   }
-  Real term = 1;
-  for (int k = 1; abs(term) > tolerance; ++k) {
-    SpendOnOperations(6, sum);
-    sum += term;
-    term *= ((2.0 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * x);
-  }
-  sum /= Sqrt<Real>(2 * Pi<Real>() * x);
-  return scaled ? sum : Real(sum * Exp(x));
+  const Real y = ScaledBesselIOfLarge(order, x, bits);
+  return scaled ? y : Real(y * Exp(x));
 }
 
 // The second derivative of the scaled I1. Its error is that of its terms, each

@@ -2,6 +2,8 @@
 #ifndef ORACLE_SPECIAL_DISPATCH_H_
 #define ORACLE_SPECIAL_DISPATCH_H_
 
+#include <stdexcept>
+
 #include "oracle/special/bessel.h"
 #include "oracle/special/incomplete.h"
 #include "oracle/special/normal.h"
@@ -9,9 +11,14 @@
 
 namespace tc::special {
 
+constexpr bool IsIncomplete(Fn fn) {
+  return fn == Fn::kIgamma || fn == Fn::kIgammac || fn == Fn::kBetainc;
+}
+
 // How many of a function's first arguments are parameters.
 constexpr int ParameterCount(Fn fn) {
-  return fn == Fn::kBetainc ? 2 : fn >= Fn::kPolygamma ? 1 : 0;
+  if (fn == Fn::kBetainc) return 2;
+  return IsIncomplete(fn) || fn == Fn::kPolygamma || fn == Fn::kZeta ? 1 : 0;
 }
 
 // The result has about that many right bits.
@@ -66,8 +73,10 @@ SpecialValue<Real> Compute(Fn fn, const std::array<Real, 3>& args, int bits,
     case kIgamma:
     case kIgammac:
       return IncompleteGamma(a, b, fn == kIgammac, bits, epsilon);
-    default:
+    case kBetainc:
       return IncompleteBeta(a, b, c, bits, epsilon);
+    default:
+      throw std::logic_error("this special function has no method");
   }
 }
 

@@ -8,11 +8,8 @@ namespace tc {
 template <typename Real>
 SpecialValue<Real> SpecialValueOf(Fn fn, const std::array<Real, 3>& args,
                                   double epsilon) {
-  // Up to here the digits that cancel are fewer than a kernel's bound allows
-  // for.
-  constexpr double kLargest = 1e4;
   for (int i = 0; i < special::ParameterCount(fn); ++i) {
-    if (!(args[i] > kLargest)) continue;
+    if (!(args[i] > special::kLargestFastParameter)) continue;
     const auto y = SpecialValueByMpfr(fn, {args[0], args[1], args[2]}, epsilon);
     return {static_cast<Real>(y.value), static_cast<Real>(y.error), y.at_pole,
             y.unsettled};

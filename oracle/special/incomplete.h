@@ -1,11 +1,18 @@
 // The regularised incomplete gamma and beta functions. Each is the area on one
-// side of x under a density. The side away from the peak is computed, by a
-// continued fraction, and the other is 1 less that.
+// side of x under a density. The side away from the peak is computed, and the
+// other is 1 less that.
+//
+// The fast tiers take that side from Boost. Continued fractions serve where it
+// underflows, since the error needs its logarithm, and in MPFR. There Boost
+// gives up near the peak of a large parameter, and its beta function has only
+// about 180 right bits.
 #ifndef ORACLE_SPECIAL_INCOMPLETE_H_
 #define ORACLE_SPECIAL_INCOMPLETE_H_
 
+#include <cmath>
 #include <utility>
 
+#include "oracle/special/boost_math.h"
 #include "oracle/special/numbers.h"
 #include "oracle/special/special.h"
 
@@ -63,8 +70,12 @@ template <typename Real>
 Real LogGammaTail(const Real& a, const Real& x, const Real& log_gamma,
                   int bits) {
   using Term = std::pair<Real, Real>;
-  const Real log_front = a * Log(x) - x - log_gamma;
   const bool lower = x < a + 1;
+  if constexpr (std::is_floating_point_v<Real>) {
+    const long double tail = BoostGammaTail(a, x, lower);
+    if (std::isnormal(tail)) return std::log(tail);
+  }
+  const Real log_front = a * Log(x) - x - log_gamma;
   if (a > kSlowParameter && abs(x - a) < (kBridge - 1) * Sqrt(a)) {
     const Real h = (lower ? -kBridge : kBridge) * Sqrt(a);
     const Real area = IntegralOf<Real>({x, 1, 0}, {a - 1 - x, -1}, h, bits);
@@ -104,6 +115,10 @@ SpecialValue<Real> IncompleteGamma(const Real& a, const Real& x, bool upper,
 template <typename Real>
 Real LogBetaTail(const Real& a, const Real& b, const Real& x,
                  const Real& log_beta, int bits) {
+  if constexpr (std::is_floating_point_v<Real>) {
+    const long double tail = BoostBetaTail(a, b, x);
+    if (std::isnormal(tail)) return std::log(tail);
+  }
   const Real log_front =
       a * Log(x) + b * Library<Real>(Fn::kLog1p, -x) - log_beta;
   const Real n = a + b;

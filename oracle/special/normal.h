@@ -2,10 +2,12 @@
 #ifndef ORACLE_SPECIAL_NORMAL_H_
 #define ORACLE_SPECIAL_NORMAL_H_
 
+#include "oracle/special/boost_math.h"
 #include "oracle/special/numbers.h"
 
 namespace tc::special {
 
+// Neither library has it, and their erfc underflows for a large x.
 template <typename Real>
 Real Erfcx(const Real& x, int bits) {
   // The least term of the asymptotic series is about exp(-x^2).
@@ -22,8 +24,9 @@ Real Erfcx(const Real& x, int bits) {
   return sum / (x * Sqrt(Pi<Real>()));
 }
 
-// Newton's method doubles the right digits, so a step that is down to half of
-// them is the last.
+// MPFR lacks the inverses, and with MPFR's numbers Boost's are up to a hundred
+// times slower than Newton's method on MPFR's erf. That method doubles the
+// right digits, so a step that is down to half of them is the last.
 template <typename Real, typename Step>
 Real Root(Real x, int bits, Step step_at) {
   const Real tolerance = Tolerance<Real>(bits / 2 + 2);
@@ -39,10 +42,14 @@ Real Root(Real x, int bits, Step step_at) {
 template <typename Real>
 Real CentralErfinv(const Real& y, int bits) {
   if (y == 0) return y;
-  const Real slope = Sqrt(Pi<Real>()) / 2;
-  return Root<Real>(y * slope, bits, [&](const Real& x) -> Real {
-    return (y - Library(Fn::kErf, x)) * Exp<Real>(x * x) * slope;
-  });
+  if constexpr (std::is_floating_point_v<Real>) {
+    return BoostErfinv(y);
+  } else {
+    const Real slope = Sqrt(Pi<Real>()) / 2;
+    return Root<Real>(y * slope, bits, [&](const Real& x) -> Real {
+      return (y - Library(Fn::kErf, x)) * Exp<Real>(x * x) * slope;
+    });
+  }
 }
 
 template <typename Real>
@@ -50,14 +57,18 @@ Real Erfcinv(const Real& y, int bits) {
   if (y > 1.5) return -Erfcinv<Real>(2 - y, bits);
   if (y >= 0.5) return CentralErfinv<Real>(1 - y, bits);
   if (y <= 0) return y == 0 ? kInfinity : kNan;
-  // log(erfc) is concave, and the start is above the root, so no step
-  // overshoots.
-  const Real log_y = Log(y);
-  const Real slope = Sqrt(Pi<Real>()) / 2;
-  return Root<Real>(Sqrt<Real>(-log_y), bits, [&](const Real& x) -> Real {
-    const Real scaled = Erfcx(x, bits);
-    return (Log(scaled) - x * x - log_y) * scaled * slope;
-  });
+  if constexpr (std::is_floating_point_v<Real>) {
+    return BoostErfcinv(y);
+  } else {
+    // log(erfc) is concave, and the start is above the root, so no step
+    // overshoots.
+    const Real log_y = Log(y);
+    const Real slope = Sqrt(Pi<Real>()) / 2;
+    return Root<Real>(Sqrt<Real>(-log_y), bits, [&](const Real& x) -> Real {
+      const Real scaled = Erfcx(x, bits);
+      return (Log(scaled) - x * x - log_y) * scaled * slope;
+    });
+  }
 }
 
 template <typename Real>

@@ -27,7 +27,8 @@ SpecialValue<Precise> WithRightBits(Fn fn, const std::array<Real, 3>& args,
     const auto parameter = static_cast<long double>(args[i]);
     if (!std::isnormal(parameter)) continue;
     large = std::max(large, std::ilogb(parameter));
-    if (fn >= Fn::kIgamma) small = std::max(small, -std::ilogb(parameter));
+    if (special::IsIncomplete(fn))
+      small = std::max(small, -std::ilogb(parameter));
   }
   const int bridge =
       std::ldexp(2, large) > special::kSlowParameter ? special::kBridgeBits : 0;

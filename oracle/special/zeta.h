@@ -1,18 +1,21 @@
 // Hurwitz's zeta function, and the polygamma functions, which are cases of it.
+// Neither Boost nor MPFR has Hurwitz's function. Boost's polygamma takes work
+// in proportion to its order, and gives up at a large one.
 #ifndef ORACLE_SPECIAL_ZETA_H_
 #define ORACLE_SPECIAL_ZETA_H_
 
+#include "oracle/special/boost_math.h"
 #include "oracle/special/numbers.h"
 #include "oracle/special/special.h"
 
 namespace tc::special {
 
-// The sum of ((q + k) / unit)^-s over k = 0, 1, ..., for q > 0, by Euler and
-// Maclaurin. For s = 1 it is what is left once the divergence is taken out.
+// The sum of ((q + k) / unit)^-s over k = 0, 1, ..., for s > 1 and q > 0, by
+// Euler and Maclaurin.
 template <typename Real>
 Real PowerSum(const Real& s, const Real& q, const Real& unit, int bits) {
   const auto power = [&](const Real& w) -> Real {
-    return s == 1 ? Real(unit / w) : Library<Real>(Fn::kPow, w / unit, -s);
+    return Library<Real>(Fn::kPow, w / unit, -s);
   };
   const int corrections = bits / 4;
   // From here on, each correction is below a sixteenth of the last.
@@ -24,10 +27,10 @@ Real PowerSum(const Real& s, const Real& q, const Real& unit, int bits) {
     SpendOnTerm(sum);
     const Real term = power(w);
     sum += term;
-    if (s > 1 && !(term * (1 + w / (s - 1)) > tolerance * sum)) return sum;
+    if (!(term * (1 + w / (s - 1)) > tolerance * sum)) return sum;
   }
   const Real term = power(w);
-  sum += term / 2 + (s == 1 ? Real(-Log(w)) : Real(term * w / (s - 1)));
+  sum += term / 2 + term * w / (s - 1);
   Real factor = term * s / w;
   for (int k = 1; k <= corrections; ++k) {
     SpendOnOperations(8, sum);
@@ -37,7 +40,7 @@ Real PowerSum(const Real& s, const Real& q, const Real& unit, int bits) {
   return sum;
 }
 
-// The same for s > 1 and any q. ulps are those of unit^s.
+// The same for any q. ulps are those of unit^s.
 template <typename Real>
 SpecialValue<Real> Hurwitz(const Real& s, const Real& q, const Real& unit,
                            const Real& ulps, int bits, double epsilon) {
@@ -77,14 +80,28 @@ SpecialValue<Real> Zeta(const Real& s, const Real& q, int bits,
   return Hurwitz<Real>(s, q, 1, 0, bits, epsilon);
 }
 
+template <typename Real>
+Real DigammaOfPositive(const Real& x) {
+  if constexpr (std::is_floating_point_v<Real>) {
+    return BoostDigamma(x);
+  } else {
+    Real y;
+    // The rest is below 1 / x. MPFR may work with as many bits as x's exponent.
+    if (ExponentOf(x) > BitsOf(y)) return Log(x);
+    Spend(FunctionSteps(Fn::kLgamma, BitsOf(y), ExponentOf(x)));
+    mpfr_digamma(y.backend().data(), x.backend().data(), MPFR_RNDN);
+    return y;
+  }
+}
+
 // Its recurrence subtracts terms of about 1, so its error is absolute near a 0.
 template <typename Real>
-SpecialValue<Real> Digamma(const Real& x, int bits, double epsilon) {
+SpecialValue<Real> Digamma(const Real& x, double epsilon) {
   if (x == kInfinity) return {x};
-  if (x > 0) return {-PowerSum<Real>(1, x, 1, bits), 16 * epsilon};
+  if (x > 0) return {DigammaOfPositive(x), 16 * epsilon};
   if (IsWhole(x))
     return {.value = x == 0 ? Real(-1 / x) : Real(kNan), .at_pole = true};
-  const Real mirror = -PowerSum<Real>(1, 1 - x, 1, bits);
+  const Real mirror = DigammaOfPositive<Real>(1 - x);
   const Real turn = Pi<Real>() * (x - Library(Fn::kRound, x));
   const Real cotangent = Pi<Real>() / Library(Fn::kTan, turn);
   return {mirror - cotangent, 8 * epsilon * (2 + abs(mirror) + abs(cotangent))};
@@ -97,7 +114,7 @@ SpecialValue<Real> Polygamma(const Real& n, const Real& x, int bits,
                              double epsilon) {
   if (n < 0 || !IsWhole(n)) return {kNan};
   if (isinf(n)) return {.value = kNan, .unsettled = true};
-  if (n == 0) return Digamma(x, bits, epsilon);
+  if (n == 0) return Digamma(x, epsilon);
   const Real s = n + 1;
   const Real log_factorial = LogGamma(s);
   SpecialValue<Real> y = Hurwitz<Real>(s, x, Exp<Real>(log_factorial / s),
