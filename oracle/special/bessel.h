@@ -11,7 +11,7 @@
 namespace tc::special {
 
 // For x >= 0, by the power series. MPFR lacks the function, and with MPFR's
-// numbers Boost's is up to a thousand times slower than this.
+// numbers Boost's can be hundreds of times slower than this.
 template <typename Real>
 Real BesselIBySeries(int order, const Real& x, int bits) {
   const Real tolerance = Tolerance<Real>(bits);
@@ -48,15 +48,15 @@ Real BesselI(int order, bool scaled, const Real& x, int bits) {
     return order == 0 ? mirror : Real(-mirror);
   }
   if (isinf(x)) return scaled ? Real(0) : x;
-  const auto as_asked = [&](const Real& unscaled) {
-    return scaled ? Real(unscaled * Exp<Real>(-x)) : unscaled;
-  };
   if constexpr (std::is_floating_point_v<Real>) {
     // Up to here exp(-x) is a normal number.
-    if (x < -0.69 * std::numeric_limits<Real>::min_exponent)
-      return as_asked(BoostBesselI(order, x));
+    if (x < -0.69 * std::numeric_limits<long double>::min_exponent) {
+      const long double y = BoostBesselI(order, x);
+      return scaled ? y * Exp<long double>(-x) : y;
+    }
   } else if (x < 0.36 * bits + 2) {
-    return as_asked(BesselIBySeries(order, x, bits));
+    const Real y = BesselIBySeries(order, x, bits);
+    return scaled ? Real(y * Exp<Real>(-x)) : y;
   }
   const Real y = ScaledBesselIOfLarge(order, x, bits);
   return scaled ? y : Real(y * Exp(x));

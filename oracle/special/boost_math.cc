@@ -1,8 +1,6 @@
 #include "oracle/special/boost_math.h"
 
-#include <algorithm>
 #include <boost/math/special_functions/bessel.hpp>
-#include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -56,11 +54,6 @@ long double BoostGammaTail(long double a, long double x, bool lower) {
     return lower ? boost::math::gamma_p(a, x, kBoostPolicy)
                  : boost::math::gamma_q(a, x, kBoostPolicy);
   });
-}
-
-long double BoostBetaTail(long double a, long double b, long double x) {
-  return CallBoost(3000 + 20 * std::sqrt(std::max(a, b)),
-                   [&] { return boost::math::ibeta(a, b, x, kBoostPolicy); });
 }
 
 }  // namespace tc::special

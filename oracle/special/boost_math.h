@@ -19,8 +19,6 @@ inline constexpr double kLargestFastParameter = 1e4;
 
 // The area below x, or else above it.
 long double BoostGammaTail(long double a, long double x, bool lower);
-// The area below x.
-long double BoostBetaTail(long double a, long double b, long double x);
 
 }  // namespace tc::special
 

@@ -1,11 +1,6 @@
 // The regularised incomplete gamma and beta functions. Each is the area on one
 // side of x under a density. The side away from the peak is computed, and the
 // other is 1 less that.
-//
-// The fast tiers take that side from Boost. Continued fractions serve where it
-// underflows, since the error needs its logarithm, and in MPFR. There Boost
-// gives up near the peak of a large parameter, and its beta function has only
-// about 180 right bits.
 #ifndef ORACLE_SPECIAL_INCOMPLETE_H_
 #define ORACLE_SPECIAL_INCOMPLETE_H_
 
@@ -65,7 +60,10 @@ SpecialValue<Real> SideOf(const Real& log_tail, bool complement, bool either,
   return {complement ? Real(1 - tail) : tail, error};
 }
 
-// The logarithm of the lower area for x < a + 1, and else of the upper.
+// The logarithm of the lower area for x < a + 1, and else of the upper. The
+// fast tiers take it from Boost, unless the area underflows. With MPFR's
+// numbers Boost gives up near the peak of a large parameter, so that tier uses
+// the continued fractions.
 template <typename Real>
 Real LogGammaTail(const Real& a, const Real& x, const Real& log_gamma,
                   int bits) {
@@ -111,14 +109,11 @@ SpecialValue<Real> IncompleteGamma(const Real& a, const Real& x, bool upper,
                       epsilon);
 }
 
-// The logarithm of the area below x, which is not above the peak.
+// The logarithm of the area below x, which is not above the peak. Boost's
+// function can lose 20 bits in long double, which is half of a kernel's bound.
 template <typename Real>
 Real LogBetaTail(const Real& a, const Real& b, const Real& x,
                  const Real& log_beta, int bits) {
-  if constexpr (std::is_floating_point_v<Real>) {
-    const long double tail = BoostBetaTail(a, b, x);
-    if (std::isnormal(tail)) return std::log(tail);
-  }
   const Real log_front =
       a * Log(x) + b * Library<Real>(Fn::kLog1p, -x) - log_beta;
   const Real n = a + b;

@@ -24,7 +24,7 @@ Real Erfcx(const Real& x, int bits) {
   return sum / (x * Sqrt(Pi<Real>()));
 }
 
-// MPFR lacks the inverses, and with MPFR's numbers Boost's are up to a hundred
+// MPFR lacks the inverses, and with MPFR's numbers Boost's can be tens of
 // times slower than Newton's method on MPFR's erf. That method doubles the
 // right digits, so a step that is down to half of them is the last.
 template <typename Real, typename Step>
