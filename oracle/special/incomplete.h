@@ -1,11 +1,13 @@
 // The regularised incomplete gamma and beta functions. Each is the area on one
-// side of x under a density. The side away from the peak is computed, by a
-// continued fraction, and the other is 1 less that.
+// side of x under a density. The side away from the peak is computed, and the
+// other is 1 less that.
 #ifndef ORACLE_SPECIAL_INCOMPLETE_H_
 #define ORACLE_SPECIAL_INCOMPLETE_H_
 
+#include <cmath>
 #include <utility>
 
+#include "oracle/special/boost_math.h"
 #include "oracle/special/numbers.h"
 #include "oracle/special/special.h"
 
@@ -58,13 +60,20 @@ SpecialValue<Real> SideOf(const Real& log_tail, bool complement, bool either,
   return {complement ? Real(1 - tail) : tail, error};
 }
 
-// The logarithm of the lower area for x < a + 1, and else of the upper.
+// The logarithm of the lower area for x < a + 1, and else of the upper. The
+// fast tiers take it from Boost, unless the area underflows. With MPFR's
+// numbers Boost gives up near the peak of a large parameter, so that tier uses
+// the continued fractions.
 template <typename Real>
 Real LogGammaTail(const Real& a, const Real& x, const Real& log_gamma,
                   int bits) {
   using Term = std::pair<Real, Real>;
-  const Real log_front = a * Log(x) - x - log_gamma;
   const bool lower = x < a + 1;
+  if constexpr (std::is_floating_point_v<Real>) {
+    const long double tail = BoostGammaTail(a, x, lower);
+    if (std::isnormal(tail)) return std::log(tail);
+  }
+  const Real log_front = a * Log(x) - x - log_gamma;
   if (a > kSlowParameter && abs(x - a) < (kBridge - 1) * Sqrt(a)) {
     const Real h = (lower ? -kBridge : kBridge) * Sqrt(a);
     const Real area = IntegralOf<Real>({x, 1, 0}, {a - 1 - x, -1}, h, bits);
@@ -100,7 +109,8 @@ SpecialValue<Real> IncompleteGamma(const Real& a, const Real& x, bool upper,
                       epsilon);
 }
 
-// The logarithm of the area below x, which is not above the peak.
+// The logarithm of the area below x, which is not above the peak. Boost's
+// function can lose 20 bits in long double, which is half of a kernel's bound.
 template <typename Real>
 Real LogBetaTail(const Real& a, const Real& b, const Real& x,
                  const Real& log_beta, int bits) {
