@@ -61,7 +61,8 @@ template <typename Real>
 SpecialValue<Real> SpecialValueOf(Fn fn, const std::array<Real, 3>& args,
                                   double epsilon) {
   const auto all = static_cast<int>(mpfr_get_prec(Real().backend().data()));
-  const bool capped = special::ParameterCount(fn) > 0;
+  const bool capped = special::ParameterCount(fn) > 0 || fn == Fn::kErfinv ||
+                      fn == Fn::kErfcinv || fn == Fn::kNdtri;
   SpecialValue<Real> y =
       WithRightBits(fn, args, capped ? special::kMostBits : all, epsilon);
   // The last bits are noise, which would break a tie that is exact.
