@@ -150,7 +150,7 @@ void BindOps(nb::module_& module) {
   module.def("operands", Operands);
   module.def("attributes", [](const std::string& name) {
     nb::dict kinds;
-    for (const AttrSpec& spec : RequireOp(name).attrs) {
+    for (const AttrSpec& spec : RequireOp(name).schema.attrs) {
       kinds[spec.name.c_str()] = spec.derived  ? "derived"
                                  : spec.opt_in ? "opt-in"
                                                : "plain";
@@ -158,7 +158,7 @@ void BindOps(nb::module_& module) {
     return kinds;
   });
   module.def("least_inputs", [](const std::string& name) {
-    return RequireOp(name).InputCount(1);
+    return RequireOp(name).schema.InputCount(1);
   });
   module.def("primal_inputs", [](const std::string& name, size_t count) {
     const Op& op = RequireOp(name);

@@ -18,7 +18,8 @@ namespace tc::python {
 namespace {
 
 // Its name, op and contract, and what a worker calls to get its function.
-using Entry = std::tuple<std::string, std::string, std::string, nb::object>;
+using KernelEntry =
+    std::tuple<std::string, std::string, std::string, nb::object>;
 
 Attrs AttrsOf(const Op& op, const tc_call& call) {
   Attrs attrs;
@@ -73,7 +74,8 @@ KernelFunction Open(const Op& op, const nb::object& open) {
   };
 }
 
-Backend BackendOf(const std::string& name, const std::vector<Entry>& entries) {
+Backend BackendOf(const std::string& name,
+                  const std::vector<KernelEntry>& entries) {
   Backend backend = {name, {}};
   for (const auto& [kernel, op, contract, open] : entries) {
     const Op* known = &RequireOp(op);
@@ -91,7 +93,7 @@ nb::object ToText(const std::string& text) {
 }
 
 nb::tuple RunKernels(const std::string& backend,
-                     const std::vector<Entry>& entries,
+                     const std::vector<KernelEntry>& entries,
                      const nb::object& settings,
                      const std::string& replay_command,
                      const std::vector<std::string>& neighbours) {
@@ -134,14 +136,13 @@ void BindRuns(nb::module_& module) {
                          PyOS_AfterFork_Child};
   module.def("run", RunKernels);
   module.def("void_reports", VoidReportsOf);
-  module.def("command",
-             [](const std::vector<std::string>& words,
-                const std::string& backend, const std::vector<Entry>& entries) {
-               std::function<Backend()> own;
-               if (!entries.empty())
-                 own = [&] { return BackendOf(backend, entries); };
-               return RunCommandLine(words, own);
-             });
+  module.def("command", [](const std::vector<std::string>& words,
+                           const std::string& backend,
+                           const std::vector<KernelEntry>& entries) {
+    std::function<Backend()> own;
+    if (!entries.empty()) own = [&] { return BackendOf(backend, entries); };
+    return RunCommandLine(words, own);
+  });
 }
 
 }  // namespace tc::python
