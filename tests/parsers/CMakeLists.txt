@@ -13,7 +13,7 @@ if(NOT PARSERS_CLANG_WORKS)
 endif()
 
 instrument(readers base/*.cc tensor/*.cc corpus/*.cc)
-instrument(generators gen/*.cc fuzz/search/*.cc)
+instrument(generators gen/*.cc fuzz/search/input.cc fuzz/search/mutations.cc)
 instrument(checks ops/core/*.cc ops/space/*.cc)
 instrument(array_ops ops/array/*.cc ops/elementwise/*.cc ops/reduce/*.cc)
 instrument(layers ops/linalg/*.cc ops/nn/*.cc)

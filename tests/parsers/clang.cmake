@@ -54,8 +54,8 @@ endfunction()
 add_custom_target(parser_fuzzers)
 
 # instrument(UNIT GLOB...) gives later fuzzers those of the engine's sources.
-# They are joined into one unit, so they must not share a local name, and must be
-# whole units of the engine's, or the linker would take those too.
+# They are joined into one unit, so they must not share a local name. A folder
+# of the engine must be named whole, or the linker would take its unit too.
 function(instrument unit)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

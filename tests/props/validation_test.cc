@@ -88,7 +88,7 @@ void Compute(const std::string& op, const tc_call& call) {
     std::copy_n(static_cast<std::byte*>(x.data), copy.byte_size(), copy.data());
   }
   Attrs attrs;
-  for (const AttrSpec& spec : RequireOp(op).attrs) {
+  for (const AttrSpec& spec : RequireOp(op).schema.attrs) {
     const Call typed(call);
     if (spec.kind == AttrKind::kText) {
       attrs[spec.name] = std::string(typed.Text(spec.name));

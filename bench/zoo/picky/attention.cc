@@ -63,11 +63,11 @@ void LoadRows(const Half* source, int64_t rows, int64_t row_stride,
 
 template <int64_t kDim>
 float LaneDot(const float* a, const float* b) {
-  std::array<float, kLanes> simd = {};
+  std::array<float, kLanes> lanes = {};
   for (int64_t i = 0; i < kDim; i += kLanes) {
-    for (int64_t j = 0; j < kLanes; ++j) simd[j] += a[i + j] * b[i + j];
+    for (int64_t j = 0; j < kLanes; ++j) lanes[j] += a[i + j] * b[i + j];
   }
-  return SequentialSum<float, float>(simd);
+  return SequentialSum<float, float>(lanes);
 }
 
 // Fault: when the maximum grows, only the first fragment of the row is

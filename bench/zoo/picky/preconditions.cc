@@ -38,7 +38,7 @@ void RequireTensor(const DLTensor& tensor, const TensorSpec& spec,
                    const Signature& signature) {
   Require(tensor.device.device_type == kDLCPU, spec.name, "be on the CPU");
   Require(tensor.dtype.code == spec.dtype.code &&
-              tensor.dtype.bits == spec.dtype.bits && tensor.dtype.simd == 1,
+              tensor.dtype.bits == spec.dtype.bits && tensor.dtype.lanes == 1,
           spec.name, "have its declared dtype");
   Require(tensor.ndim == std::ssize(spec.order), spec.name,
           "have its declared rank");

@@ -44,14 +44,14 @@ void RequireRmsNormContract(const Call& call) {
 }
 
 float WarpSumOfSquares(const BFloat16* x) {
-  std::array<float, kLanes> simd = {};
+  std::array<float, kLanes> lanes = {};
   for (int64_t i = 0; i < kWarpElements; i += kLanes) {
     for (int64_t j = 0; j < kLanes; ++j) {
       const float value = static_cast<float>(x[i + j]);
-      simd[j] += value * value;
+      lanes[j] += value * value;
     }
   }
-  return SequentialSum<float, float>(simd);
+  return SequentialSum<float, float>(lanes);
 }
 
 // Fault: the tree that adds the warps' sums spans at most 16 of them, and a row

@@ -9,6 +9,7 @@
 #include "ops/core/validate.h"
 #include "oracle/grad/gradient.h"
 #include "props/checker.h"
+#include "props/counts.h"
 #include "props/mutants.h"
 #include "tests/support/support.h"
 
