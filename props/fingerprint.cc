@@ -79,6 +79,17 @@ int ValueReach(const Op& op, const Case& c) {
   return reach;
 }
 
+bool HasNegativeData(const Op& op, const Case& c) {
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (!op.schema.operand(input, c.inputs.size()).is_data()) continue;
+    const Tensor& x = c.inputs[input];
+    for (int64_t i = 0, count = PartCount(x); i < count; ++i) {
+      if (ReadPart(x, i) < 0) return true;
+    }
+  }
+  return false;
+}
+
 std::optional<Case> WithOrdinaryValues(const CaseSpace& space, Case c,
                                        unsigned kinds, int most_reach) {
   bool changed = false;

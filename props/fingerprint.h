@@ -19,6 +19,8 @@ unsigned UnusualValues(const Case& c);
 // exponent, or -1 if the finite ones are all 0, 1 or -1.
 int ValueReach(const Op& op, const Case& c);
 
+bool HasNegativeData(const Op& op, const Case& c);
+
 // A completed case without those kinds of value, and with no exponent of more
 // than that size. Nothing if it has none of them, or is not valid without.
 std::optional<Case> WithOrdinaryValues(const CaseSpace& space, Case c,

@@ -1,6 +1,8 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
+set(depth TENSORCHECK_FULL_TESTS=$<BOOL:${TENSORCHECK_FULL_TESTS}>)
+
 # Each folder that mirrors one of the engine's has its unit tests as *_test.cc.
 add_executable(unit_tests)
 _tensorcheck_add_folders(unit_tests PATTERN *_test.cc
@@ -18,7 +20,7 @@ set(of_every_op "*/EveryOp.*:*/EveryGradient.*:*/ViolationsOfEveryOp.*")
 foreach(shard RANGE 6)
   add_test(NAME unit.every_op.${shard} COMMAND unit_tests --gtest_brief=1 --gtest_filter=${of_every_op})
   set_tests_properties(unit.every_op.${shard} PROPERTIES LABELS unit TIMEOUT 300
-    ENVIRONMENT "GTEST_TOTAL_SHARDS=7;GTEST_SHARD_INDEX=${shard}")
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=7;GTEST_SHARD_INDEX=${shard};${depth}")
 endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST TEST_FILTER -${of_every_op}
   PROPERTIES LABELS unit TIMEOUT 300)
@@ -37,6 +39,7 @@ target_link_libraries(wrong_kernels PRIVATE tensorcheck::gtest GTest::gtest_main
 # It has NumPy.
 find_program(TEST_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE)
 set(cli_environment
+  ${depth}
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/bench/campaigns
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
   TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
@@ -63,7 +66,7 @@ foreach(name run.corpus_commands report.junit scripts.slurm)
     NAMED_PLUGIN=$<TARGET_FILE:test_named_kernel>)
 endforeach()
 add_python_test(scripts.floors cli)
-add_python_test(props.catalogue_audit audit EVERY_DTYPE=$<BOOL:${TENSORCHECK_FULL_TESTS}>)
+add_python_test(props.catalogue_audit audit)
 set_tests_properties(props.catalogue_audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
 add_test(NAME docs.ops COMMAND Python3::Interpreter -B
   ${PROJECT_SOURCE_DIR}/scripts/ops_page.py --check $<TARGET_FILE:tensorcheck_cli>)

@@ -21,6 +21,8 @@ constexpr double kMostGrowthOverBaseline = 16;
 constexpr double kMostGrowth = 1000;
 // Shrinking can end at other sizes for one fault, but not this far apart.
 constexpr int64_t kMostShrinkage = 4;
+// Values with smaller exponents are all alike in being ordinary.
+constexpr int kLeastTellingReach = 4;
 
 // Where terms meet they may cancel, so no sample comes near the worst error.
 double GrowthOf(const Op& op) {
@@ -90,7 +92,14 @@ bool NeedsAsMuch(const Mark& mark, const CaseSpace& space, const Case& shrunk,
   const bool is_more_ordinary = values_tell && ordinary &&
                                 later.unusual_values == 0 &&
                                 later.reach <= *ordinary;
-  return own.Explains(later) && !is_more_ordinary &&
+  // Where nothing else sets a gross fault's input apart, its sign does.
+  const bool needed_its_sign = mark.accepted.gross && own.unusual_values == 0 &&
+                               own.reach < kLeastTellingReach &&
+                               later.unusual_values == 0 &&
+                               later.reach < kLeastTellingReach &&
+                               HasNegativeData(space.op(), mark.needs) &&
+                               !HasNegativeData(space.op(), shrunk);
+  return own.Explains(later) && !is_more_ordinary && !needed_its_sign &&
          kMostShrinkage * later.elements >= own.elements;
 }
 
@@ -113,10 +122,9 @@ Case Between(const Case& from, Case to, double share) {
 }  // namespace
 
 std::optional<int> Mark::OrdinaryReach(const Op& op) const {
-  constexpr int kLeastTelling = 4;
   const int reach = ValueReach(op, needs);
   if (UnusualValues(needs) != 0 || reach < 0) return std::nullopt;
-  return reach < kLeastTelling ? -1 : reach / 2 - 1;
+  return reach < kLeastTellingReach ? -1 : reach / 2 - 1;
 }
 
 double Mark::MostExcess(const Op& op) const {

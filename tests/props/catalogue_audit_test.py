@@ -1,12 +1,11 @@
 """Holds every op, and every op to come, to the audit."""
 
 import json
-import os
 import unittest
 
-from harness import CommandTest
+from harness import IN_DEPTH, CommandTest
 
-DTYPES = [] if os.environ["EVERY_DTYPE"] == "1" else ["f32", "bf16"]
+DTYPES = [] if IN_DEPTH else ["f32", "bf16"]
 
 
 class AuditTest(CommandTest):

@@ -154,7 +154,7 @@ TEST_F(Properties, AnErrorStatus) {
 }
 
 TEST_F(Properties, UnsupportedCasesAreCountedApart) {
-  const KernelResult result = Check(Returning(TC_UNSUPPORTED, 20));
+  const KernelResult result = Check(Returning(TC_UNSUPPORTED, 200));
   EXPECT_EQ(result.status(), Status::kPassed);
   EXPECT_GT(result.counts.unsupported, 0);
   EXPECT_EQ(result.counts.cases + result.counts.unsupported, 200);
@@ -163,8 +163,8 @@ TEST_F(Properties, UnsupportedCasesAreCountedApart) {
 TEST_F(Properties, AKernelThatDeclinesEverythingDoesNotPass) {
   const RunResult run =
       tc::Run({"test", {Returning(TC_UNSUPPORTED, 0)}}, options_);
-  EXPECT_EQ(run.kernels.at(0).status(), Status::kSkipped);
-  EXPECT_TRUE(Contains(run.kernels[0].warnings.at(0), "declined 200 of 200"));
+  EXPECT_EQ(run.kernels.at(0).status(), Status::kInconclusive);
+  EXPECT_TRUE(Contains(run.kernels[0].reason(), "declined 200 of 200"));
   EXPECT_EQ(run.ExitStatus(), 2);
 }
 

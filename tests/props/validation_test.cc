@@ -226,8 +226,9 @@ TEST_F(Validation, LeavesTheValidCasesOfASeedAsTheyWere) {
 TEST_F(Validation, ADeclinedCaseIsNotMadeInvalid) {
   const KernelResult result = Check(KernelOf(
       "top_k", [careful = Lacking("top_k", {}).open()](const tc_call& call) {
-        return call.inputs[0].ndim > 1 ? TC_UNSUPPORTED : careful(call);
+        return call.inputs[0].ndim == 2 ? TC_UNSUPPORTED : careful(call);
       }));
+  EXPECT_GT(result.counts.unsupported, 0);
   EXPECT_EQ(result.status(), Status::kPassed);
   EXPECT_GT(result.counts.invalid_cases, 0);
 }

@@ -30,8 +30,10 @@ TEST_F(Findings, AreSavedWithWhereTheyWereFound) {
   const Finding finding = OnlyFinding(NegativeBy(LosesNan));
   const CaseFile file = ReadCaseFile(finding.file);
   EXPECT_TRUE(file.content == finding.subject);
-  EXPECT_TRUE(file.found == Found({"test", "my_negative", "accuracy",
-                                   finding.verdict.message}));
+  ASSERT_TRUE(file.found && file.found->baseline);
+  EXPECT_TRUE(file.found ==
+              Found({"test", "my_negative", "accuracy", finding.verdict.message,
+                     file.found->baseline}));
 }
 
 TEST_F(Findings, AreReplayedBeforeAnyCaseIsDrawn) {

@@ -35,6 +35,10 @@ class MarksTest(OneKernelTest):
         found = self.assert_excuses_only_itself("small values", KERNEL="overflows")
         self.assertEqual(self.values_of(found), [2])
 
+    def test_the_same_error_on_positive_values(self):
+        found = self.assert_excuses_only_itself("above five", KERNEL="below_minus_five")
+        self.assertGreater(self.values_of(found)[0], 5)
+
     def test_a_much_smaller_size(self):
         found = self.assert_excuses_only_itself("shorter", KERNEL="long_tail")
         self.assertEqual(found["elements"], 300)

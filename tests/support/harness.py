@@ -9,6 +9,8 @@ from pathlib import Path
 
 PROGRAM = os.environ["TENSORCHECK"]
 PLUGIN = os.environ["TEST_PLUGIN"]
+# Set by scripts/test --full.
+IN_DEPTH = os.environ.get("TENSORCHECK_FULL_TESTS") == "1"
 RUN = ("run", "--backend", PLUGIN, "--seed", "1", "--cases", "100")
 REPLAY = ("replay", "--backend", PLUGIN)
 

@@ -62,6 +62,15 @@ static tc_status FromThree(Call c) {
 
 /* Faults that get accepted, and THEN says what else goes wrong. */
 
+static tc_status BelowMinusFive(Call c) {
+  for (int64_t i = 0; i < c.n; ++i) {
+    const float x = c.x[i];
+    if ((x < -5 && x > -6) || (Then("above five") && x > 5 && x < 6))
+      c.y[i] = 0;
+  }
+  return TC_OK;
+}
+
 static tc_status Overflows(Call c) {
   for (int64_t i = 0; i < c.n; ++i) {
     const float size = fabsf(c.x[i]);
@@ -271,6 +280,7 @@ static const struct {
               {"at_one_size", AtOneSize},
               {"from_three", FromThree},
               {"overflows", Overflows},
+              {"below_minus_five", BelowMinusFive},
               {"imprecise", Imprecise},
               {"cancels", Cancels},
               {"long_tail", LongTail},

@@ -5,6 +5,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include <algorithm>
+#include <string_view>
 #include "tensor/elements.h"
 
 namespace tc {
@@ -64,6 +66,17 @@ Tensor MakeTensor(DType dtype, const Shape& shape,
   for (int64_t i = 0; i < PartCount(tensor); ++i)
     WritePart(tensor, i, parts[i]);
   return tensor;
+}
+
+bool IsInDepth() {
+  const char* value = std::getenv("TENSORCHECK_FULL_TESTS");
+  return value != nullptr && std::string_view(value) == "1";
+}
+
+std::vector<DType> SomeOrAll(std::vector<DType> dtypes) {
+  if (IsInDepth() || dtypes.size() <= 2) return dtypes;
+  return {dtypes.front(),
+          std::ranges::count(dtypes, f32) > 0 ? f32 : dtypes.back()};
 }
 
 }  // namespace tc

@@ -44,6 +44,11 @@ Contract Picky(const Op& op, Contract contract);
 Tensor MakeTensor(DType dtype, const Shape& shape,
                   const std::vector<double>& parts);
 
+// Whether this is scripts/test --full.
+bool IsInDepth();
+// In depth all of them, and otherwise two.
+std::vector<DType> SomeOrAll(std::vector<DType> dtypes);
+
 }  // namespace tc
 
 #endif  // TESTS_SUPPORT_SUPPORT_H_

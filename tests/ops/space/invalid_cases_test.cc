@@ -80,7 +80,7 @@ TEST_P(ViolationsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
     const Op* op = FindOp(GetParam() + order);
     if (op == nullptr) continue;
     const CaseSpace loose(
-        *op, {.dtypes = op->schema.DTypesAmong(op->schema.kinds),
+        *op, {.dtypes = SomeOrAll(op->schema.DTypesAmong(op->schema.kinds)),
               .max_elements = 256,
               .layouts = {"strided", "expanded", "reversed", "unaligned",
                           "in_place"},

@@ -23,8 +23,9 @@ namespace {
 
 // Gradients are many and slow, and the audit has each in every dtype.
 std::vector<DType> DTypesToTry(const Op& op) {
-  return op.primal != nullptr ? std::vector{bf16, f64}
-                              : op.schema.DTypesAmong(op.schema.all_kinds());
+  if (op.primal == nullptr)
+    return SomeOrAll(op.schema.DTypesAmong(op.schema.all_kinds()));
+  return IsInDepth() ? std::vector{bf16, f64} : std::vector{bf16};
 }
 
 Contract WithEveryLayout(const Op& op) {

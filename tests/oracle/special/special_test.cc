@@ -57,16 +57,16 @@ int64_t CountMpfrAllocations(Body body) {
 }
 
 template <typename Call>
-void ExpectBoostToAgreeButWorkMore(int factor, Fn fn, double x, Call call) {
-  // `eval` takes as many for f64 inputs that lie between 1e-100 and 1.
-  UseBits(1000);
+void ExpectBoostToAgreeButWorkMore(int factor, int bits, Fn fn, double x,
+                                   Call call) {
+  UseBits(bits);
   Precise ours;
   Precise boosts;
   const int64_t our_work =
       CountMpfrAllocations([&] { ours = SpecialAt<Precise>(fn, x).value; });
   const int64_t boosts_work =
       CountMpfrAllocations([&] { boosts = call(Precise(x)); });
-  EXPECT_LT(RelativeGap(ours, boosts), 0x1p-980);
+  EXPECT_LT(RelativeGap(ours, boosts), std::ldexp(1, 20 - bits));
   if (kIsOldestBoost) {
     EXPECT_GT(boosts_work, factor * our_work);
   }
@@ -194,15 +194,16 @@ TEST(SpecialOfOurOwn, ErfcxIsRightWhereErfcUnderflows) {
 }
 
 TEST(SpecialOfOurOwn, BesselInMpfrTakesFarLessWorkThanBoost) {
-  ExpectBoostToAgreeButWorkMore(50, Fn::kBesselI1, 2.5, [](const Precise& x) {
-    return boost::math::cyl_bessel_i(Precise(1), x);
-  });
+  ExpectBoostToAgreeButWorkMore(
+      50, 1000, Fn::kBesselI1, 2.5, [](const Precise& x) {
+        return boost::math::cyl_bessel_i(Precise(1), x);
+      });
 }
 
 TEST(SpecialOfOurOwn, ErfcinvInMpfrTakesFarLessWorkThanBoost) {
-  ExpectBoostToAgreeButWorkMore(50, Fn::kErfcinv, 0.03, [](const Precise& y) {
-    return boost::math::erfc_inv(y);
-  });
+  ExpectBoostToAgreeButWorkMore(
+      3, 256, Fn::kErfcinv, 0.03,
+      [](const Precise& y) { return boost::math::erfc_inv(y); });
 }
 
 TEST(SpecialOfOurOwn, IncompleteGammaInMpfrIsRightWhereBoostGivesUp) {

@@ -15,7 +15,7 @@ import unittest
 import warnings
 
 import cases
-from harness import PLUGIN
+from harness import IN_DEPTH, PLUGIN
 
 LAYOUTS = ["strided", "reversed", "strided_output", "unaligned", "in_place"]
 NOT_CALLED = "no kernel is called yet"
@@ -129,9 +129,14 @@ class LibraryTests:
         rng = random.Random(1)
         silent = set()
         called = set()
-        for op in json.loads(self.call(0, "ops", "--json").stdout):
+        ops = json.loads(self.call(0, "ops", "--json").stdout)
+        stems = [op["name"] for op in ops if "." not in op["name"]]
+        chosen = set(stems if IN_DEPTH else stems[::8])
+        for op in ops:
             name = op["name"]
             stem = name.partition(".")[0]
+            if stem not in chosen:
+                continue
             if name != stem and not (self.has_gradients and stem in called):
                 continue
             dtype = next(d for d in ("f64", "i64", "bool", "c128") if d in op["dtypes"])
@@ -162,7 +167,9 @@ class LibraryTests:
             if results == 0:
                 silent.add(name)
         self.assertEqual(silent - self.may_lack, set())
-        self.assertEqual(sum("." not in name for name in called), self.ops_called)
+        self.assertTrue(called)
+        if IN_DEPTH:
+            self.assertEqual(len(called & chosen), self.ops_called)
 
 
 @needs("numpy")
