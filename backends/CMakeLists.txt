@@ -11,7 +11,7 @@ function(add_backend_tests backend)
   # Or a finding of an earlier run would be replayed as if it were this one's.
   add_test(NAME ${backend}.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${new_findings})
   add_test(NAME ${backend}.properties
-    COMMAND tensorcheck_cli run --backend ${backend} --seed 1 --cases 200 --max-elements 2048
+    COMMAND tensorcheck_cli run --backend ${backend} --seed 1 --cases $<IF:$<BOOL:${TENSORCHECK_FULL_TESTS}>,200,50> --max-elements 2048
             --also-replay ${known_faults} --corpus ${new_findings})
   add_test(NAME corpus.${backend} COMMAND tensorcheck_cli replay --backend ${backend} ${known_faults})
   set_tests_properties(${backend}.clear_findings PROPERTIES FIXTURES_SETUP no_${backend}_findings LABELS ${backend})

@@ -14,11 +14,25 @@ target_link_libraries(tensorcheck_throughput PRIVATE tensorcheck_internal)
 add_library(spoiler MODULE marks/spoiler.cc)
 target_link_libraries(spoiler PRIVATE tensorcheck_internal)
 set_target_properties(spoiler PROPERTIES PREFIX "")
+
+function(add_marks_test backend)
+  if(TENSORCHECK_FULL_TESTS)
+    set(depth --seeds 1 2 3)
+  else()
+    list(TRANSFORM ARGN PREPEND ${backend}.)
+    set(depth --seeds 1 --only zeroed doubled --kernels ${ARGN})
+  endif()
+  add_test(NAME ${backend}.marks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/marks/check.py
+    ${backend} ${PROJECT_SOURCE_DIR}/corpus/cases/${backend} --build ${PROJECT_BINARY_DIR} ${depth}
+    --cases=200 --max-elements=2048)
+  set_tests_properties(${backend}.marks PROPERTIES LABELS ${backend} PROCESSORS 2 TIMEOUT 3600
+    ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
+endfunction()
 if(TARGET tensorcheck_eigen)
-  add_test(NAME eigen.marks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/marks/check.py
-    eigen ${PROJECT_SOURCE_DIR}/corpus/cases/eigen --build ${PROJECT_BINARY_DIR} --seeds 1
-    --only zeroed doubled --cases=200 --max-elements=2048)
-  set_tests_properties(eigen.marks PROPERTIES LABELS eigen PROCESSORS 2)
+  add_marks_test(eigen argmax exp log sqrt)
+endif()
+if(TARGET tensorcheck_onednn)
+  add_marks_test(onednn elu max)
 endif()
 
 # scripts/bench builds these.
@@ -28,8 +42,11 @@ set_target_properties(libm_exp PROPERTIES PREFIX "")
 add_executable(check_cost EXCLUDE_FROM_ALL check_cost.cc)
 target_link_libraries(check_cost PRIVATE tensorcheck_internal)
 
+if(NOT TENSORCHECK_FULL_TESTS)
+  set(zoo_depth --cases=300 --timeout=1)
+endif()
 add_test(NAME zoo.score
-  COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} 1)
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} ${zoo_depth} 1)
 set_tests_properties(zoo.score PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)
 
 add_executable(gradient_cost gradient_cost.cc)

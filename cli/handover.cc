@@ -11,6 +11,7 @@
 #include <cstring>
 #include <fstream>
 
+#include <absl/strings/numbers.h>
 #include "cli/commands.h"
 
 namespace tc {
@@ -83,9 +84,10 @@ void HandOverIfProgram(const std::string& backend,
 
 void TakeOverIfHanded(const std::function<std::vector<Kernel>()>& kernels) {
   const char* output = std::getenv(kOutputVariable);
-  if (output == nullptr) return;
+  int descriptor = 0;
+  if (output == nullptr || !absl::SimpleAtoi(output, &descriptor)) return;
   std::fflush(stdout);
-  dup2(std::atoi(output), STDOUT_FILENO);
+  dup2(descriptor, STDOUT_FILENO);
   // Or its workers would take over too.
   unsetenv(kOutputVariable);
   std::vector<std::string> words;

@@ -146,7 +146,8 @@ class RealFill {
 
   // Halfway between two integers, or two values of a narrower format.
   double Midpoint(uint64_t hash) const {
-    const Format& narrow = *kDrawnFormats[fill_.variant / 2 % std::size(kDrawnFormats)];
+    const Format& narrow =
+        *kDrawnFormats[fill_.variant / 2 % std::size(kDrawnFormats)];
     if (fill_.variant % 2 == 0 || narrow.precision >= format_.precision) {
       const int bits = 1 + fill_.variant / 2 % format_.precision;
       const auto whole = static_cast<int64_t>(Below(hash, uint64_t{1} << bits));

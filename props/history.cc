@@ -52,7 +52,8 @@ EarlierCases History::Latest() const {
     }
     return true;
   };
-  for (size_t i = stretches_.size(); i-- > 0 && take(stretches_[i]);) {
+  for (size_t i = stretches_.size(); i > 0; --i) {
+    if (!take(stretches_[i - 1])) break;
   }
   std::ranges::reverse(latest);
   return latest;

@@ -47,7 +47,9 @@ INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 def sources(root: Path, folder: str) -> list[Path]:
     suffixes = (".h", ".c", ".cc", ".cu", ".cuh")
-    return sorted(path for path in (root / folder).rglob("*") if path.suffix in suffixes)
+    return sorted(
+        path for path in (root / folder).rglob("*") if path.suffix in suffixes
+    )
 
 
 def folders_included(root: Path, file: Path) -> Iterator[tuple[str, str]]:

@@ -103,7 +103,7 @@ Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
       if (where.input != input) continue;
       sliced = Sliced(sliced ? *sliced : c.inputs[input], where, kept);
     }
-    result.inputs.push_back(sliced ? *std::move(sliced) : c.inputs[input]);
+    result.inputs.push_back(std::move(sliced).value_or(c.inputs[input]));
   }
   Adapt(space, result,
         dim.is_groups ? std::ssize(kept) : GroupsOf(space.op(), c));

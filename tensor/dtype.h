@@ -34,11 +34,12 @@ inline constexpr unsigned kAllKinds = kNumbers | kBool;
 
 struct DTypeInfo {
   const char* name = nullptr;
-  const char* long_name;  // As NumPy, ml_dtypes and the frameworks spell it.
-  Kind kind;
-  int bytes;
-  uint8_t dlpack_code;
-  char numpy_letter;               // 0 if NumPy lacks it.
+  const char* long_name =
+      nullptr;  // As NumPy, ml_dtypes and the frameworks spell it.
+  Kind kind = kBool;
+  int bytes = 0;
+  uint8_t dlpack_code = 0;
+  char numpy_letter = 0;           // 0 if NumPy lacks it.
   const Format* format = nullptr;  // Of a float, or of a complex's parts.
 };
 

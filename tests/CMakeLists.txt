@@ -30,6 +30,7 @@ foreach(plugin cli/plugin cli/foreign_library cli/validating_plugin support/one_
   add_library(test_${name} MODULE ${plugin}.c)
   target_link_libraries(test_${name} PRIVATE tensorcheck::plugin m)
 endforeach()
+target_compile_definitions(test_one_kernel PRIVATE _GNU_SOURCE)
 
 # Its tests fail on purpose, so only adapters/gtest_test.py runs it.
 add_executable(wrong_kernels adapters/wrong_kernels.cc)

@@ -44,11 +44,13 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--only", choices=["as it is", *FACTORS], nargs="+")
+    parser.add_argument("--kernels", nargs="+", default=[], help="by default all")
     arguments, flags = parser.parse_known_args()
     build, corpus = arguments.build.resolve(), arguments.corpus.resolve()
     library = str(build / "backends" / f"{arguments.backend}.so")
     spoiler = str(build / "bench" / "spoiler.so")
-    replayed = report(build, ["replay", "--backend", library, str(corpus)])
+    chosen = [f"--kernel={name}" for name in arguments.kernels]
+    replayed = report(build, ["replay", "--backend", library, *chosen, str(corpus)])
     known = pairs_in(replayed, "known")
     flags += [f"--kernel={name}" for name in sorted({name for name, _ in known})]
     is_right = bool(known)

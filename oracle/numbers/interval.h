@@ -21,11 +21,11 @@ using std::signbit;
 
 // Unlike std::min and std::max, these take -0 to be below +0.
 template <typename Real>
-const Real& Lower(const Real& a, const Real& b) {
+Real Lower(const Real& a, const Real& b) {
   return b < a || (b == a && signbit(b)) ? b : a;
 }
 template <typename Real>
-const Real& Higher(const Real& a, const Real& b) {
+Real Higher(const Real& a, const Real& b) {
   return b > a || (b == a && !signbit(b)) ? b : a;
 }
 

@@ -23,6 +23,7 @@ Real PowerSum(const Real& s, const Real& q, const Real& unit, int bits) {
   const Real tolerance = Tolerance<Real>(bits);
   Real sum = 0;
   Real w = q;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): w is computed anew from k.
   for (int k = 1; w < start; w = q + k++) {
     SpendOnTerm(sum);
     const Real term = power(w);

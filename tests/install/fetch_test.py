@@ -29,7 +29,8 @@ class Fetch(ProjectTest):
         )
         ours = self.directory / "build/_deps/tensorcheck-build"
         self.assertEqual(
-            [path.name for path in ours.iterdir() if path.is_dir()], ["CMakeFiles"]
+            {path.name for path in ours.iterdir() if path.is_dir()},
+            {"CMakeFiles", "Unity"},
         )
         self.assertFalse((ours / "tensorcheck").exists())
 

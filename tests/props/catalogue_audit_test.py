@@ -15,7 +15,12 @@ class AuditTest(CommandTest):
         ops = json.loads(self.call(0, "ops", "--json").stdout)
         self.assertEqual(
             {(audit["op"], audit["dtype"]) for audit in audits},
-            {(op["name"], dtype) for op in ops for dtype in op["dtypes"] if not DTYPES or dtype in DTYPES},
+            {
+                (op["name"], dtype)
+                for op in ops
+                for dtype in op["dtypes"]
+                if not DTYPES or dtype in DTYPES
+            },
         )
         for audit in audits:
             with self.subTest(op=audit["op"], dtype=audit["dtype"]):

@@ -1,7 +1,6 @@
 /* One kernel of f32, which the environment chooses and describes: KERNEL is a
  * row of the table below, and NAME, OP and CONTRACT replace its own. With
  * COPIES there are that many, each with a number after its name. */
-#define _GNU_SOURCE
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
