@@ -1,6 +1,6 @@
 function(add_pytest name file path)
   add_test(NAME python.${name} COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q
-    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.py)
+    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.py ${ARGN})
   set_tests_properties(python.${name} PROPERTIES LABELS python TIMEOUT 300
     ENVIRONMENT "PYTHONPATH=${path};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
@@ -13,5 +13,8 @@ endforeach()
 # scripts/test installs it.
 set(oldest ${PROJECT_BINARY_DIR}/oldest-pytest)
 if(EXISTS ${oldest})
-  add_pytest(oldest_pytest plugin ${oldest}:${package})
+  if(NOT TENSORCHECK_FULL_TESTS)
+    set(some -k "fixtures or keeps_what")
+  endif()
+  add_pytest(oldest_pytest plugin ${oldest}:${package} ${some})
 endif()
