@@ -6,7 +6,7 @@ option(TENSORCHECK_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJ
 option(TENSORCHECK_FULL_TESTS "Run the tests on all dtypes, more seeds and more cases" OFF)
 option(TENSORCHECK_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORCHECK_CUDA "Build the CUDA code, if there is a toolkit" ON)
-option(TENSORCHECK_WERROR "Treat compiler warnings as errors" OFF)
+option(TENSORCHECK_WERROR "Turn on the compiler's warnings, as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,11 +22,11 @@ if(PROJECT_IS_TOP_LEVEL)
   # -O3 compiles slower and runs no faster, and broken invariants must assert.
   set(CMAKE_CXX_FLAGS_RELEASE -O2)
 endif()
-set(warnings -Wall -Wextra $<$<BOOL:${TENSORCHECK_WERROR}>:-Werror>)
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
-add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall$<COMMA>-Wextra>)
+# Looking for warnings takes a tenth of the build's time.
 if(TENSORCHECK_WERROR)
-  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+  set(warnings -Wall -Wextra -Werror)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall$<COMMA>-Wextra;-Werror=all-warnings>")
 endif()
 # g++ 12 warns falsely of overlap when it joins strings (its bug 105651).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
@@ -95,9 +95,10 @@ target_link_libraries(tensorcheck
 # These are a quarter of the engine's compile time. The linter goes without, so
 # it still sees a missing include.
 set(common_headers
-  <algorithm> <array> <cmath> <complex> <filesystem> <functional> <map> <memory> <optional> <set>
-  <span> <string> <variant> <vector> <absl/strings/str_cat.h> <absl/strings/str_format.h>
-  <absl/strings/str_join.h>)
+  <algorithm> <array> <chrono> <cmath> <complex> <deque> <filesystem> <fstream> <functional> <iostream>
+  <map> <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant>
+  <vector> <absl/strings/str_cat.h> <absl/strings/str_format.h> <absl/strings/str_join.h>
+  <absl/strings/str_split.h> <nlohmann/json.hpp>)
 target_precompile_headers(tensorcheck PRIVATE ${common_headers})
 
 # For our own programs, which see the engine's internal headers.

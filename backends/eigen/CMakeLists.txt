@@ -44,6 +44,8 @@ target_link_libraries(tensorcheck_eigen PRIVATE
 # assertions. Integer ops must wrap, which C++ leaves undefined without -fwrapv.
 target_compile_definitions(tensorcheck_eigen PRIVATE NDEBUG)
 target_compile_options(tensorcheck_eigen PRIVATE -O2 -fwrapv ${instruction_set})
+# Even the default warnings slow down its templates.
+target_compile_options(tensorcheck_eigen PRIVATE $<$<NOT:$<BOOL:${TENSORCHECK_WERROR}>>:-w>)
 # GCC 12 warns of a loop in Eigen's contraction that never runs for matrices.
 target_compile_options(tensorcheck_eigen PRIVATE -Wno-array-bounds)
 set_source_files_properties(faults/tensor_faults.cc PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
