@@ -148,6 +148,7 @@ class SavedCasesTest(OneKernelTest):
         (self.directory / "all/other").mkdir()
         self.call(0, *words, "--corpus=b", **theirs)
         self.call(1, *words, "--also-replay=all/first", "--corpus=c", **theirs)
+        self.call(1, *words, "--corpus=e", KERNEL="at_one_size")
         self.write("all/first/mine/by_hand.json", INCIDENT)
         self.call(1, *words, "--corpus=d", **theirs)
 
