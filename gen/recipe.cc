@@ -70,7 +70,7 @@ Fill DrawFill(Choices& choices, const Recipe& recipe, const Frame& frame,
   const bool scalar = ElementCount(frame.shape) == 1;
   const bool alike =
       planner && style.last_fill && planner->Chance(scalar ? 0.2 : 0.5);
-  const bool invalid_case = alike && planner->Chance(0.25);
+  const bool copies_last = alike && planner->Chance(0.25);
   const Fill last = style.last_fill.value_or(Fill());
   const double edge = scalar ? 70 : 4;
   const double whole = recipe.hints.in_long_sums ? 60 : 20;
@@ -83,22 +83,22 @@ Fill DrawFill(Choices& choices, const Recipe& recipe, const Frame& frame,
                        {edge, whole, 8, 3, 6, 20, 7, 7, 7, 7, hard, edges});
   }));
   fill.variant = static_cast<int>(choices.Draw(63, [&](Random& random) {
-    return invalid_case ? last.variant : random.Between(0, 63);
+    return copies_last ? last.variant : random.Between(0, 63);
   }));
   fill.exponent = Unfold(choices.Draw(2200, [&](Random& random) {
-    return Fold(invalid_case || (alike && random.Chance(0.5))
+    return Fold(copies_last || (alike && random.Chance(0.5))
                     ? last.exponent
                     : SampleExponent(random, recipe.fill_domain));
   }));
   fill.signs = static_cast<Signs>(choices.Draw(2, [&](Random& random) {
-    return invalid_case && random.Chance(0.7) ? static_cast<size_t>(last.signs)
-                                              : random.Weighted({28, 60, 12});
+    return copies_last && random.Chance(0.7) ? static_cast<size_t>(last.signs)
+                                             : random.Weighted({28, 60, 12});
   }));
   fill.parts = static_cast<Parts>(choices.Weighted({12, 62, 8, 18}));
   fill.edge = DrawEdge(choices, recipe);
   fill.seed = choices.Draw(
       UINT64_MAX,
-      [&](Random& random) { return invalid_case ? last.seed : random.Next(); },
+      [&](Random& random) { return copies_last ? last.seed : random.Next(); },
       ChoiceKind::kOpaque);
   return fill;
 }

@@ -79,6 +79,14 @@ int ValueReach(const Op& op, const Case& c) {
   return reach;
 }
 
+bool IsBeyondRounding(const Case& c, const Verdict& verdict) {
+  const auto is_inexact = [](const Output& y) {
+    return Is(*y.dtype, kInexact);
+  };
+  return verdict.gross ||
+         (verdict.wrong > 0 && std::ranges::none_of(c.outputs, is_inexact));
+}
+
 bool HasNegativeData(const Op& op, const Case& c) {
   for (size_t input = 0; input < c.inputs.size(); ++input) {
     if (!op.schema.operand(input, c.inputs.size()).is_data()) continue;
@@ -88,6 +96,24 @@ bool HasNegativeData(const Op& op, const Case& c) {
     }
   }
   return false;
+}
+
+std::optional<Case> WithoutNegativeData(const CaseSpace& space, Case c) {
+  if (!HasNegativeData(space.op(), c)) return std::nullopt;
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    if (!space.op().schema.operand(input, c.inputs.size()).is_data()) continue;
+    Tensor& x = c.inputs[input];
+    // The least integer has no negation.
+    const Scalar most = Is(x.dtype(), kInexact)
+                            ? Scalar{kInfinity}
+                            : static_cast<Scalar>(Greatest(x.dtype()));
+    for (int64_t i = 0, count = PartCount(x); i < count; ++i) {
+      if (const Scalar value = ReadScalar(x, i); value < 0)
+        WriteScalar(x, i, std::min(-value, most));
+    }
+  }
+  if (space.Complete(c)) return std::nullopt;
+  return c;
 }
 
 std::optional<Case> WithOrdinaryValues(const CaseSpace& space, Case c,

@@ -19,7 +19,14 @@ unsigned UnusualValues(const Case& c);
 // exponent, or -1 if the finite ones are all 0, 1 or -1.
 int ValueReach(const Op& op, const Case& c);
 
+// Whether no rounding explains a completed case's failure: it is gross, or of
+// integers.
+bool IsBeyondRounding(const Case& c, const Verdict& verdict);
+
 bool HasNegativeData(const Op& op, const Case& c);
+// A completed case with the signs of its data dropped. Nothing if none is
+// negative, or if it is not valid so.
+std::optional<Case> WithoutNegativeData(const CaseSpace& space, Case c);
 
 // A completed case without those kinds of value, and with no exponent of more
 // than that size. Nothing if it has none of them, or is not valid without.

@@ -114,6 +114,11 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
                     (HasEmptyInput(candidate) && !HasEmptyInput(best_)))) {
     return false;
   }
+  // -1 is among the simplest values, and may have a fault of its own.
+  if (cautious_ && IsBeyondRounding(best_, verdict_) &&
+      HasNegativeData(op(), candidate) && !HasNegativeData(op(), best_)) {
+    return false;
+  }
   ++calls_;
   for (const Output& output : candidate.outputs) {
     elements_handled_ += ElementCount(output.shape);

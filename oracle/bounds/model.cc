@@ -115,6 +115,8 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   is_activation =
       root->regime == Regime::kActivation ||
       (one_step && (IsActivation(root->fn()) || IsSpecial(root->fn())));
+  const Fn fn = root->fn();
+  is_odd = fn == Fn::kErfinv || fn == Fn::kBesselI1 || fn == Fn::kBesselI1e;
   copies_bits = root->only_moves &&
                 DTypeSet{output, boolean}.Includes(root->input_dtypes);
   readings = ReadingsOf(*this);

@@ -53,6 +53,8 @@ struct Model {
   bool one_step;
   // Or a special function. Its steps may flush a subnormal result.
   bool is_activation;
+  // An odd special function, whose zero at 0 has its argument's sign.
+  bool is_odd;
   // Data only moves, within one dtype, so the fast tier is exact.
   bool copies_bits;
 

@@ -45,7 +45,8 @@ bool AcceptsZero(const Model& model, const Interval<Real>& allowed,
            negative == (signbit(allowed.high) != 0);
   }
   // With several steps, or once flushed, the sign depends on the formula.
-  if (!model.one_step || model.is_activation ||
+  if (!model.one_step ||
+      (model.is_activation && !(model.is_odd && allowed.value == 0)) ||
       (model.flush && allowed.value != 0)) {
     return true;
   }

@@ -38,6 +38,12 @@ bool Selects(const std::vector<std::string>& globs,
 
 }  // namespace
 
+std::string CorpusEntry::LibraryUnder(const fs::path& root) const {
+  const fs::path folder =
+      path.lexically_relative(root).parent_path().parent_path();
+  return file.found && folder == file.found->backend ? folder : "";
+}
+
 DType CorpusEntry::dtype() const {
   const Op* op = FindOp(file.content.op);
   return op == nullptr ? file.content.inputs[0].dtype()

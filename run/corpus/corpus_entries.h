@@ -18,6 +18,9 @@ struct CorpusEntry {
     return file.found ? file.found->property : "";
   }
   DType dtype() const;
+  // Its back end, if it is a finding at root/BACK_END/KERNEL/FILE. Otherwise
+  // empty.
+  std::string LibraryUnder(const std::filesystem::path& root) const;
 
   // Equal for one case of one kernel, however it is written.
   std::string Identity() const;

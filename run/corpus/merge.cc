@@ -40,7 +40,8 @@ class Merger {
       : corpus_(std::move(corpus)), dry_run_(dry_run), result_(result) {
     if (!fs::exists(corpus_)) return;
     for (CorpusEntry& one : ReadEntries(corpus_, result.errors))
-      held_[one.Identity()].push_back(std::move(one));
+      held_[{one.LibraryUnder(corpus_), one.Identity()}].push_back(
+          std::move(one));
   }
 
   void AddCase(CorpusEntry one, const fs::path& source) {
@@ -52,24 +53,24 @@ class Merger {
       one.file = Normalized(ParseCaseFile(whole));
       one.text = std::move(whole);
     }
-    std::vector<CorpusEntry>& twins = held_[one.Identity()];
-    for (const CorpusEntry& invalid_case : twins) {
-      if (invalid_case.HasNotesOf(one)) return;
+    const std::string library = one.LibraryUnder(source);
+    std::vector<CorpusEntry>& duplicates = held_[{library, one.Identity()}];
+    for (const CorpusEntry& duplicate : duplicates) {
+      if (duplicate.HasNotesOf(one)) return;
     }
-    for (CorpusEntry& invalid_case : twins) {
+    for (CorpusEntry& duplicate : duplicates) {
       // A link may lead to a source.
-      if (invalid_case.CanTakeMarkOf(one) &&
-          !IsLinked(invalid_case.path, corpus_))
-        return Update(invalid_case, one);
+      if (duplicate.CanTakeMarkOf(one) && !IsLinked(duplicate.path, corpus_))
+        return Update(duplicate, one);
     }
-    fs::path folder = FolderOf("", one.kernel());
+    fs::path folder = FolderOf(library, one.kernel());
     if (one.kernel().empty())
       folder = one.path.lexically_relative(source).parent_path();
     fs::path path = Inside(folder) / VisibleName(one.path);
     if (!dry_run_) path = SaveWithoutReplacing(path, one.text);
     result_.steps.push_back({kCopy, path, "from " + one.path.string()});
     one.path = path;
-    twins.push_back(std::move(one));
+    duplicates.push_back(std::move(one));
   }
 
   void AddCampaignFile(const fs::path& source, const fs::path& name) {
@@ -102,21 +103,23 @@ class Merger {
     return path;
   }
 
-  void Update(CorpusEntry& invalid_case, const CorpusEntry& other) {
-    std::string text = WithNotesOf(invalid_case.text, other.text);
+  void Update(CorpusEntry& duplicate, const CorpusEntry& other) {
+    std::string text = WithNotesOf(duplicate.text, other.text);
     if (!dry_run_) {
-      WithContext(invalid_case.path,
-                  [&] { Rewrite(invalid_case.path, invalid_case.text, text); });
+      WithContext(duplicate.path,
+                  [&] { Rewrite(duplicate.path, duplicate.text, text); });
     }
-    invalid_case.text = std::move(text);
-    result_.steps.push_back({kUpdate, invalid_case.path,
-                             "with the notes of " + other.path.string()});
+    duplicate.text = std::move(text);
+    result_.steps.push_back(
+        {kUpdate, duplicate.path, "with the notes of " + other.path.string()});
   }
 
   fs::path corpus_;
   bool dry_run_;
   CorpusChanges& result_;
-  std::map<std::string, std::vector<CorpusEntry>> held_;  // By identity.
+  // By library and identity.
+  std::map<std::pair<std::string, std::string>, std::vector<CorpusEntry>>
+      held_;  // By identity.
   std::set<fs::path> copied_;
 };
 

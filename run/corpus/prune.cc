@@ -103,10 +103,10 @@ class Pruner {
   }
 
   void RemoveDuplicates(const std::vector<CorpusEntry>& findings) {
-    std::map<std::string, std::vector<const CorpusEntry*>> twins;
+    std::map<std::string, std::vector<const CorpusEntry*>> duplicates;
     for (const CorpusEntry& one : findings)
-      twins[one.Identity()].push_back(&one);
-    for (const auto& [identity, group] : twins) {
+      duplicates[one.Identity()].push_back(&one);
+    for (const auto& [identity, group] : duplicates) {
       // From the back, so that the first stays unless another says more.
       for (size_t i = group.size(); i-- > 0;) {
         for (const CorpusEntry* keeper : group) {
@@ -208,16 +208,22 @@ CorpusChanges Prune(const RunOptions& run, const PruneOptions& options) {
   if (!fs::is_directory(run.corpus))
     Fail("the corpus ", run.corpus.string(), " is not a directory");
   CorpusChanges result;
-  std::map<std::string, std::vector<CorpusEntry>> findings;
+  // Two libraries may each have a kernel of one name.
+  std::map<std::pair<std::string, std::string>, std::vector<CorpusEntry>>
+      findings;
   for (CorpusEntry& one :
        SelectEntries({run.corpus}, run.filters.kernels, {}, result.errors,
                      /*follows_links=*/false)) {
     ++result.case_files;
-    if (!one.kernel().empty()) findings[one.kernel()].push_back(std::move(one));
+    const std::string library = one.LibraryUnder(run.corpus);
+    const bool is_anothers = options.backend != nullptr && !library.empty() &&
+                             library != options.backend->name;
+    if (!one.kernel().empty() && !is_anothers)
+      findings[{one.kernel(), library}].push_back(std::move(one));
   }
   Pruner pruner(run, options, result);
-  for (auto& [kernel, own] : findings)
-    pruner.PruneKernel(kernel, std::move(own));
+  for (auto& [key, own] : findings)
+    pruner.PruneKernel(key.first, std::move(own));
   if (run.filters.kernels.empty()) pruner.RemoveDrafts();
   return result;
 }

@@ -68,8 +68,11 @@ bool Investigator::CountIfSeen(const Search& search,
 void Investigator::LookPastMark(const Mark& mark, const SeenFailure& failure) {
   const int reach = mark.OrdinaryReach(space_.op()).value_or(-1);
   std::optional<Case> rest =
-      WithOrdinaryValues(space_, failure.subject, UnusualValues(mark.needs),
-                         reach < 0 ? INT_MAX : reach);
+      mark.NeedsNegativeValues(space_.op())
+          ? WithoutNegativeData(space_, failure.subject)
+          : WithOrdinaryValues(space_, failure.subject,
+                               UnusualValues(mark.needs),
+                               reach < 0 ? INT_MAX : reach);
   if (!rest) return;
   const std::optional<double> seconds = TimeLimit(worker_);
   Verdict verdict = worker_.Try(*rest, Certainty::kFastTier, seconds);

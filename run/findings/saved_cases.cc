@@ -82,11 +82,12 @@ bool IsInAnotherCorpus(const SavedCase& saved,
   const std::optional<Found>& found = saved.file.found;
   if (!found || found->backend.empty() || found->backend == backend.name)
     return false;
-  // Only the back end's name has changed.
-  if (std::ranges::count(backend.kernels, found->kernel, &Kernel::name) > 0)
-    return false;
   const fs::path library = fs::path(saved.path).parent_path().parent_path();
   if (library.filename() == backend.name) return false;
+  // Its back end may only have been renamed.
+  if (library.filename() != found->backend &&
+      std::ranges::count(backend.kernels, found->kernel, &Kernel::name) > 0)
+    return false;
   const auto is_named = [&](const fs::path& place) {
     return std::ranges::any_of(folders, [&](const fs::path& folder) {
       std::error_code missing;

@@ -92,12 +92,8 @@ bool NeedsAsMuch(const Mark& mark, const CaseSpace& space, const Case& shrunk,
   const bool is_more_ordinary = values_tell && ordinary &&
                                 later.unusual_values == 0 &&
                                 later.reach <= *ordinary;
-  // Where nothing else sets a gross fault's input apart, its sign does.
-  const bool needed_its_sign = mark.accepted.gross && own.unusual_values == 0 &&
-                               own.reach < kLeastTellingReach &&
+  const bool needed_its_sign = mark.NeedsNegativeValues(space.op()) &&
                                later.unusual_values == 0 &&
-                               later.reach < kLeastTellingReach &&
-                               HasNegativeData(space.op(), mark.needs) &&
                                !HasNegativeData(space.op(), shrunk);
   return own.Explains(later) && !is_more_ordinary && !needed_its_sign &&
          kMostShrinkage * later.elements >= own.elements;
@@ -125,6 +121,12 @@ std::optional<int> Mark::OrdinaryReach(const Op& op) const {
   const int reach = ValueReach(op, needs);
   if (UnusualValues(needs) != 0 || reach < 0) return std::nullopt;
   return reach < kLeastTellingReach ? -1 : reach / 2 - 1;
+}
+
+bool Mark::NeedsNegativeValues(const Op& op) const {
+  return IsBeyondRounding(needs, accepted) && UnusualValues(needs) == 0 &&
+         ValueReach(op, needs) < kLeastTellingReach &&
+         HasNegativeData(op, needs);
 }
 
 double Mark::MostExcess(const Op& op) const {
@@ -204,6 +206,8 @@ bool Mark::MayApplyTo(const CaseSpace& space, const Case& drawn) const {
   };
   return (own.unusual_values & ~other.unusual_values) == 0 &&
          (!ordinary || other.reach > *ordinary) &&
+         (!NeedsNegativeValues(space.op()) ||
+          HasNegativeData(space.op(), drawn)) &&
          is_empty(own) == is_empty(other) &&
          kMostShrinkage * other.elements >= own.elements &&
          (own.plain_layouts || !other.plain_layouts);

@@ -34,6 +34,9 @@ struct Mark {
   // than those that the fault needs, if there are such.
   std::optional<int> OrdinaryReach(const Op& op) const;
 
+  // Whether it is gross, and negative values are all that sets its input apart.
+  bool NeedsNegativeValues(const Op& op) const;
+
   auto fields() {
     return std::tie(needs, accepted, baseline, may_be_everywhere);
   }

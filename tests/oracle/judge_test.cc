@@ -184,6 +184,16 @@ TEST(Zeros, HaveTheirSignCheckedOnlyOnRequest) {
   EXPECT_EQ(strict.VerdictOn({0.0}).symptom, Symptom::kSignOfZero);
 }
 
+TEST(Zeros, KeepTheirSignThroughAnOddSpecialFunction) {
+  for (const char* op : {"erfinv", "bessel_i1", "bessel_i1e"}) {
+    for (const double zero : {0.0, -0.0}) {
+      const Examiner strict(op, {One(zero)}, {.signed_zeros = true});
+      EXPECT_EQ(strict.Grade({zero}), "right") << op;
+      EXPECT_EQ(strict.Grade({-zero}), "wrong") << op;
+    }
+  }
+}
+
 TEST(Zeros, KeepTheirSignWhenDataIsOnlyMoved) {
   EXPECT_EQ(Examiner("copy", {One(-0.0)}).Grade({0.0}), "wrong");
 }

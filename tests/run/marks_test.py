@@ -39,6 +39,12 @@ class MarksTest(OneKernelTest):
         found = self.assert_excuses_only_itself("above five", KERNEL="below_minus_five")
         self.assertGreater(self.values_of(found)[0], 5)
 
+    def test_a_fault_of_positive_values_among_negative_ones(self):
+        found = self.assert_excuses_only_itself(
+            "zeros above two", KERNEL="keeps_negatives"
+        )
+        self.assertTrue(2 < self.values_of(found)[0] < 3)
+
     def test_a_much_smaller_size(self):
         found = self.assert_excuses_only_itself("shorter", KERNEL="long_tail")
         self.assertEqual(found["elements"], 300)

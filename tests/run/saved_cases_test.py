@@ -152,6 +152,21 @@ class SavedCasesTest(OneKernelTest):
         self.write("all/first/mine/by_hand.json", INCIDENT)
         self.call(1, *words, "--corpus=d", **theirs)
 
+    def test_libraries_that_share_a_kernel_name_stay_apart(self):
+        for name in ("one", "two"):
+            shutil.copy(PLUGIN, self.directory / f"{name}.so")
+            words = (f"--backend=./{name}.so", f"--corpus=all/{name}", "incident.json")
+            self.call(1, "shrink", *words, KERNEL="at_one_size")
+        self.call(0, "corpus", "accept", "all/one", "--reason=ours")
+        self.call(0, "corpus", "prune", "--corpus=all")
+        self.call(
+            0, "corpus", "prune", "--corpus=all", "--backend=./one.so", "--mended"
+        )
+        self.call(0, "corpus", "merge", "all", "--corpus=merged")
+        for folder in ("all", "merged"):
+            self.call(0, "replay", "--backend=./one.so", folder, KERNEL="at_one_size")
+            self.call(1, "replay", "--backend=./two.so", folder, KERNEL="at_one_size")
+
     def test_a_limit_that_leaves_nothing_to_draw_still_replays(self):
         large = contract(dims={"*": {"min": 5000}}, rank=[1, 1])
         self.entry(1, "run", "--max-elements=9", KERNEL="at_one_size", CONTRACT=large)

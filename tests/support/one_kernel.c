@@ -70,6 +70,14 @@ static tc_status BelowMinusFive(Call c) {
   return TC_OK;
 }
 
+static tc_status KeepsNegatives(Call c) {
+  for (int64_t i = 0; i < c.n; ++i) {
+    if (c.x[i] < 0) c.y[i] = c.x[i];
+    if (Then("zeros above two") && c.x[i] > 2 && c.x[i] < 3) c.y[i] = 0;
+  }
+  return TC_OK;
+}
+
 static tc_status Overflows(Call c) {
   for (int64_t i = 0; i < c.n; ++i) {
     const float size = fabsf(c.x[i]);
@@ -279,6 +287,7 @@ static const struct {
               {"at_one_size", AtOneSize},
               {"from_three", FromThree},
               {"overflows", Overflows},
+              {"keeps_negatives", KeepsNegatives},
               {"below_minus_five", BelowMinusFive},
               {"imprecise", Imprecise},
               {"cancels", Cancels},
