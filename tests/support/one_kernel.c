@@ -72,7 +72,7 @@ static tc_status BelowMinusFive(Call c) {
 
 static tc_status KeepsNegatives(Call c) {
   for (int64_t i = 0; i < c.n; ++i) {
-    if (c.x[i] < 0) c.y[i] = c.x[i];
+    if (c.x[i] <= -1 && c.x[i] > -100) c.y[i] = c.x[i];
     if (Then("zeros above two") && c.x[i] > 2 && c.x[i] < 3) c.y[i] = 0;
   }
   return TC_OK;
