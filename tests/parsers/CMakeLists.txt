@@ -21,6 +21,6 @@ if(TENSORCHECK_FULL_TESTS)
 endif()
 
 add_parser_fuzzer(case_file 5000)
-add_parser_fuzzer(choices 2000)
+add_parser_fuzzer(choices $<IF:$<BOOL:${TENSORCHECK_FULL_TESTS}>,2000,500>)
 add_parser_fuzzer(contract 5000)
 add_parser_fuzzer(npy 20000)

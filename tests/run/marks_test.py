@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import negative
+from harness import IN_DEPTH, negative
 from one_kernel import CORPUS, OneKernelTest
 
 
@@ -127,6 +127,11 @@ class BaselineTest(OneKernelTest):
 
 class MarksWithoutBaselineTest(MarksTest):
     """Files of release 0.1 have none."""
+
+    def setUp(self):
+        if not IN_DEPTH and "zeros" not in self.id() and "larger" not in self.id():
+            self.skipTest("scripts/test --full runs it")
+        super().setUp()
 
     def accept(self):
         super().accept()

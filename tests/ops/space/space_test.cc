@@ -182,8 +182,11 @@ TEST_P(EveryOp, FailsOneWrongElement) {
 
 INSTANTIATE_TEST_SUITE_P(All, EveryOp, testing::ValuesIn([] {
                            std::vector<std::string> names;
-                           for (const Op* op : Catalogue())
-                             names.push_back(op->name);
+                           for (const Op* op : Catalogue()) {
+                             // One function makes gradients of both orders.
+                             if (IsInDepth() || !op->name.ends_with(".vjp.vjp"))
+                               names.push_back(op->name);
+                           }
                            return names;
                          }()),
                          [](const auto& test) {
