@@ -7,7 +7,7 @@ set(compiled_alone
   "/(tier_[a-z_]+|oracle/special/[a-z_]+|cli/(flags|check)|fuzz/search/(libfuzzer|trace))\\.cc$")
 
 # These folders take little of a run's time. At -O1 they compile in
-# about half the time.
+# about two thirds of the time.
 set(seldom_hot "^(base|cli|corpus|fuzz|report.*|run.*|shrink|worker|oracle/(expr|grad)|ops/[a-z]+)$")
 
 # _tensorcheck_add_folders(TARGET [PATTERN GLOB] FOLDERS FOLDER...)
