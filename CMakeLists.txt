@@ -60,6 +60,7 @@ endif()
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(dlpack REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_library(MPFR_LIBRARY mpfr REQUIRED)
 find_library(MPC_LIBRARY mpc REQUIRED)
@@ -85,6 +86,9 @@ target_compile_options(tensorcheck PRIVATE -ffp-contract=off -fno-math-errno)
 target_compile_options(tensorcheck PRIVATE $<$<CONFIG:>:-O2>)
 # MPFR does this one's work.
 set_source_files_properties(oracle/tier_precise.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(oracle/numbers/gemm.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mavx2;-mfma>")
+target_link_libraries(tensorcheck PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # A switch with no default is how a table refuses to compile without a row.
 target_compile_options(tensorcheck PRIVATE -Werror=switch)
 set(own_dependencies absl::hash absl::strings absl::str_format Boost::headers nlohmann_json::nlohmann_json

@@ -10,6 +10,17 @@
 
 namespace tc {
 
+// A case needs more memory or more work than it may have. That says nothing of
+// a kernel.
+struct TooLarge : Error {
+  using Error::Error;
+};
+
+// The machine has too little for it, where another might have enough.
+struct LacksMemory : TooLarge {
+  using TooLarge::TooLarge;
+};
+
 template <typename... Parts>
 [[noreturn]] void Fail(const Parts&... parts) {
   throw Error(absl::StrCat(parts...));
@@ -20,6 +31,8 @@ template <typename Body>
 auto WithContext(const std::string& context, Body body) {
   try {
     return body();
+  } catch (const TooLarge& error) {
+    throw TooLarge(absl::StrCat(context, ": ", error.what()));
   } catch (const Error& error) {
     Fail(context, ": ", error.what());
   }

@@ -45,15 +45,21 @@ int CheckSystemCall(int result, const char* what) {
 
 void Channel::Send(const std::string& message) const {
   const uint64_t size = message.size();
-  const std::string framed =
-      std::string(reinterpret_cast<const char*>(&size), sizeof(size)) + message;
-  for (size_t sent = 0; sent < framed.size();) {
-    const ssize_t count = Uninterrupted([&] {
-      return send(descriptor_, framed.data() + sent, framed.size() - sent,
-                  MSG_NOSIGNAL);
-    });
-    if (count < 0) return;
-    sent += count;
+  // A short message goes in one piece, and a long one is not copied.
+  constexpr size_t kMostCopied = 1 << 16;
+  const std::string head =
+      std::string(reinterpret_cast<const char*>(&size), sizeof(size)) +
+      message.substr(0, kMostCopied);
+  for (std::string_view rest :
+       {std::string_view(head),
+        std::string_view(message).substr(head.size() - sizeof(size))}) {
+    while (!rest.empty()) {
+      const ssize_t count = Uninterrupted([&] {
+        return send(descriptor_, rest.data(), rest.size(), MSG_NOSIGNAL);
+      });
+      if (count < 0) return;
+      rest.remove_prefix(count);
+    }
   }
 }
 

@@ -73,7 +73,7 @@ void WorkMeter::Expect(const Cost& cost) {
 }
 
 void WorkMeter::ThrowIfRefused() const {
-  if (refusal_) Fail(*refusal_);
+  if (refusal_) throw TooLarge(*refusal_);
 }
 
 void WorkMeter::CheckBytes(double bytes) {

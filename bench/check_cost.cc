@@ -168,7 +168,7 @@ void Measure(const std::string& op, const Sizes& sizes, int64_t cases,
     check += ProcessorSecondsOf([&] {
       Choices choices = CaseStream{.seed = 1}.ChoicesOf(i);
       c = space.Draw(choices, f32);
-      const Verdict verdict = checker.Check(c, Certainty::kConfirmed);
+      const Verdict verdict = checker.Check(c, {Certainty::kConfirmed});
       if (verdict.failed()) Fail("case ", i, " failed: ", verdict.message);
     });
     if (!with_floor) continue;

@@ -37,13 +37,13 @@ CLI::Validator WholeNumber(uint64_t least, uint64_t most) {
 }
 
 // CLI::Range would let a NaN through.
-CLI::Validator Seconds() {
-  const auto check = [](const std::string& text) -> std::string {
+CLI::Validator Seconds(double least = 0.05) {
+  const auto check = [least](const std::string& text) -> std::string {
     double seconds = 0;
-    if (absl::SimpleAtod(text, &seconds) && seconds >= 0.05 && seconds <= 1e9)
+    if (absl::SimpleAtod(text, &seconds) && seconds >= least && seconds <= 1e9)
       return "";
-    return absl::StrCat(
-        "expected a number of seconds, of at least 0.05, but got '", text, "'");
+    return absl::StrCat("expected a number of seconds, of at least ", least,
+                        ", but got '", text, "'");
   };
   return {check, ""};
 }
@@ -180,6 +180,14 @@ void AddSearchFlags(CLI::App& command, Flags& flags, const char* cases) {
               "Only kernels of these ops");
   AddDrawingFlags(command, flags, cases,
                   "Draw no larger tensor (default: each contract's limit)");
+  command
+      .add_option("--large-time", flags.run.large_seconds,
+                  cases != nullptr ? "The time for large cases, for each "
+                                     "kernel and dtype (default: 15)"
+                                   : "The most time for large cases, for each "
+                                     "kernel and dtype (default: a quarter)")
+      ->type_name("SECONDS")
+      ->check(Seconds(0));
   AddCorpus(command, flags,
             "Replay these findings first, and save new ones here");
   AddRepeated(command, "--also-replay", flags.run.also_replay, "DIR",

@@ -65,7 +65,7 @@ struct CaseFile {
   std::optional<std::string> known = {};
   // How the case is wrong, if it is meant to be.
   std::optional<std::string> invalid = {};
-  // A file that needs either of these has format 2.
+  // A file that needs either of these has format 2, or later.
   EarlierCases before = {};
   bool keeps_nan_bits = false;
 };

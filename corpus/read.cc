@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kFormatVersion = 2;
+constexpr int64_t kFormatVersion = 3;
 
 Int128 AsInteger(const Json& json, DType dtype) {
   Int128 value = 0;
@@ -69,6 +69,13 @@ void ReadValues(const Json& json, Tensor& tensor) {
          " holds ", tensor.size());
   }
   for (int64_t i = 0; i < tensor.size(); ++i) ReadElement(json[i], tensor, i);
+}
+
+void ReadRepeating(const Json& json, Tensor& tensor) {
+  if (AsArray(json).empty() || std::ssize(json) > tensor.size())
+    Fail("there are ", json.size(), ", but there must be from 1 to ",
+         tensor.size());
+  for (int64_t i = 0; i < tensor.stored(); ++i) ReadElement(json[i], tensor, i);
 }
 
 void ReadFill(const Json& json, Tensor& tensor) {
@@ -123,14 +130,21 @@ Layout AsLayout(const Json& json) {
   return layout;
 }
 
+int64_t StoredCount(const Json& json, const Shape& shape) {
+  return json.contains("repeat") ? std::ssize(json["repeat"]) : Volume(shape);
+}
+
 Tensor AsInlineTensor(const Json& json, const Shape& shape) {
-  Tensor tensor(ReadKey(json, "dtype", AsDType), shape);
+  Tensor tensor(ReadKey(json, "dtype", AsDType), shape,
+                StoredCount(json, shape));
   const auto read = [&](const char* key, auto reader) {
     ReadKey(json, key, [&](const Json& value) { reader(value, tensor); });
   };
   if (json.contains("fill")) {
     read("fill", ReadFill);
     if (json.contains("at")) read("at", ReadExceptions);
+  } else if (json.contains("repeat")) {
+    read("repeat", ReadRepeating);
   } else {
     read("values", ReadValues);
   }
@@ -173,10 +187,13 @@ Tensor AsNpyTensor(const Json& json, const Shape& shape,
 // All that can be known of a tensor without allocating it.
 Shape CheckedShape(const Json& json, const fs::path& folder) {
   RequireKeys(json, {"dtype", "shape", "values", "fill", "at", "npy", "strides",
-                     "offset", "nan_bits"});
+                     "offset", "nan_bits", "repeat"});
   for (const auto& [one, other] : {std::pair("values", "fill"),
                                    {"values", "npy"},
                                    {"fill", "npy"},
+                                   {"repeat", "values"},
+                                   {"repeat", "fill"},
+                                   {"repeat", "npy"},
                                    {"nan_bits", "npy"}}) {
     if (json.contains(one) && json.contains(other)) {
       Fail("give '", one, "' or '", other, "', not both");
@@ -211,7 +228,7 @@ std::vector<Tensor> AsInputs(const Json& json, const fs::path& folder) {
   for (const Json& input : AsArray(json)) {
     shapes.push_back(WithContext(absl::StrCat("tensor ", shapes.size()),
                                  [&] { return CheckedShape(input, folder); }));
-    total += Volume(shapes.back());
+    total += StoredCount(input, shapes.back());
     if (total > kElementLimit) {
       Fail("with the shape ", ToText(shapes.back()),
            input.contains("npy") ? " of " + ToText(input["npy"]) : "",
@@ -350,6 +367,8 @@ CaseFile ParseCaseFile(const std::string& text, const fs::path& folder) {
   }
   if (format == 1 && (file.keeps_nan_bits || root.contains("before")))
     Fail("'before' and 'nan_bits' need format 2");
+  if (format < 3 && AnyInputHas(root, "repeat"))
+    Fail("'repeat' needs format 3");
   ReadKeyInto(file.invalid, root, "invalid", AsText);
   ReadKeyInto(file.found, root, "found", AsFound);
   ReadKeyInto(file.known, root, "known", AsText);

@@ -200,10 +200,18 @@ fs::path FolderOf(const fs::path& corpus, const std::string& kernel) {
 
 fs::path SaveFinding(const fs::path& corpus, const std::string& label,
                      const CaseFile& file) {
+  const std::string text = FormatCaseFile(file);
+  if (text.size() > kMostFileBytes)
+    Fail("the finding is too large to be saved; the run's seed draws it again");
+  // A line lists every value.
+  const bool is_large = file.content.InputElements() > 1 << 22;
   const std::string name =
-      absl::StrCat(label, "-", Digest(FormatCaseLine(file.content)), ".json");
+      absl::StrCat(label, "-",
+                   Digest(is_large ? FormatCaseFile({file.content})
+                                   : FormatCaseLine(file.content)),
+                   ".json");
   return SaveWithoutReplacing(FolderOf(corpus, file.found->kernel) / name,
-                              FormatCaseFile(file));
+                              text);
 }
 
 fs::path SaveWithoutReplacing(const fs::path& path, const std::string& text) {

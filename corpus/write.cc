@@ -57,22 +57,32 @@ void AddLayout(const Layout& layout, Json& json) {
 
 Json ListedJson(const Tensor& tensor) {
   Json values = Json::array();
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  for (int64_t i = 0; i < tensor.stored(); ++i) {
     values.push_back(ElementJson(tensor, i));
   }
   Json json = TensorHead(tensor);
-  json["values"] = std::move(values);
+  json[tensor.repeats() ? "repeat" : "values"] = std::move(values);
   return json;
+}
+
+Json ListedIfItFits(const Tensor& tensor) {
+  constexpr int64_t kMostListed = 1 << 24;
+  if (tensor.size() > kMostListed)
+    Fail("a tensor of ", WithCommas(tensor.size()),
+         " different values is too large to be saved; the run's seed draws it "
+         "again");
+  return ListedJson(tensor);
 }
 
 // Sparse where that is much shorter.
 Json ShortestJson(const Tensor& tensor) {
-  if (tensor.size() <= kMostAlwaysListed) return ListedJson(tensor);
+  if (tensor.size() <= kMostAlwaysListed || tensor.repeats())
+    return ListedJson(tensor);
   const int64_t common = MajorityElement(tensor);
   Ints others;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     if (SameElement(tensor, i, common)) continue;
-    if (4 * std::ssize(others) > tensor.size()) return ListedJson(tensor);
+    if (4 * std::ssize(others) > tensor.size()) return ListedIfItFits(tensor);
     others.push_back(i);
   }
   Json json = TensorHead(tensor);
@@ -121,9 +131,13 @@ void AddCall(const Case& content, TensorJson tensor_json, Json& json) {
   if (content.in_place) json["in_place"] = true;
 }
 
+bool Repeats(const Case& c) {
+  return std::ranges::any_of(c.inputs, &Tensor::repeats);
+}
+
 Json CaseJson(const Case& content, TensorJson tensor_json) {
   Json json = ObjectWithRoom();
-  json["format"] = 1;
+  json["format"] = Repeats(content) ? 3 : 1;
   json["op"] = content.op;
   AddCall(content, tensor_json, json);
   return json;
@@ -173,7 +187,10 @@ Case WithPlainNans(Case c) {
 std::string FormatCaseFile(const CaseFile& file) {
   const TensorJson tensor_json = file.keeps_nan_bits ? ExactJson : ShortestJson;
   Json json = CaseJson(file.content, tensor_json);
-  if (file.keeps_nan_bits || !file.before.empty()) json["format"] = 2;
+  if ((file.keeps_nan_bits || !file.before.empty()) && !Repeats(file.content))
+    json["format"] = 2;
+  if (std::ranges::any_of(file.before, Repeats, &EarlierCase::content))
+    json["format"] = 3;
   if (file.invalid) json["invalid"] = *file.invalid;
   for (const EarlierCase& one : file.before) {
     Json& entry = json["before"].emplace_back(ObjectWithRoom());

@@ -80,10 +80,10 @@ class WorkerTarget : public FuzzTarget {
     Explorer::Outcome outcome =
         explorer_.Run(bytes, worker_.checker, notes_.certainty);
     notes_.instrumented |= !outcome.traced.hashes().empty();
-    if (outcome.verdict.elements > 0) {
-      TestSensitivity(worker_.space, explorer_.subject(),
-                      notes_.counts.sensitivity);
-    }
+    TestSensitivity(worker_.space, explorer_.subject(), outcome.verdict,
+                    notes_.counts.sensitivity);
+    notes_.counts.largest.Note(worker_.space.op(), explorer_.subject(),
+                               outcome.verdict);
     // The supervisor counts those that it is told of, as it must a crash.
     if (outcome.verdict.failed() && IsWorthShrinking(outcome))
       return outcome.verdict;

@@ -8,6 +8,7 @@
 #include "fuzz/notes.h"
 #include "fuzz/search/input.h"
 #include "ops/space/invalid_draws.h"
+#include "run/climb.h"
 #include "run/findings/investigator.h"
 #include "run/results/conclusion.h"
 #include "run/run_task.h"
@@ -58,6 +59,7 @@ class SliceRun {
     kept_ = std::ssize(inputs);
     if (inputs != stored.inputs || stored.files.size() > 1)
       ReplaceInputs(folder, Name(task_.stream.dtype), inputs, stored.files);
+    ClimbOn();
   }
 
   void Finish(std::optional<std::string> error) {
@@ -68,6 +70,7 @@ class SliceRun {
     report.result.seconds = Now() - started_;
     report.is_last = true;
     report.inputs = kept_;
+    report.climbing = climbing_;
     report.worst_share = notes_.worst.share;
     report.worst_ulps = notes_.worst.ulps;
     report.worst_input = notes_.worst_input.Get();
@@ -78,6 +81,7 @@ class SliceRun {
  private:
   Task Watched(Task task) {
     task.shares_corpus = true;
+    task.keeps_going = true;
     task.stopped = [this] { return Now() > slice_.deadline_of_shrinking; };
     task.worker.on_progress = [this](int64_t) { Tick(); };
     return task;
@@ -91,6 +95,7 @@ class SliceRun {
       }
       std::ranges::copy(earlier->failures, notes_.failures.begin());
       findings_sent_ = result_.findings.size();
+      climbing_ = earlier->climbing;
       return;
     }
     investigator_.Replay(task_.saved);
@@ -139,10 +144,32 @@ class SliceRun {
     }
   }
 
+  // Large cases are too slow to be mutated, so they are drawn, in a share of
+  // the time.
+  void ClimbOn() {
+    constexpr double kShareOfFuzzing = 1.0 / 3;
+    climbing_.fuzzed_seconds += slice_.seconds;
+    const double due = std::min(kShareOfFuzzing * climbing_.fuzzed_seconds,
+                                task_.large_seconds.value_or(kInfinity));
+    const std::vector<Rung> rungs = LadderFor(space_, slice_.seed);
+    Climb climb(task_, trying_, investigator_, result_);
+    for (size_t i = 0;
+         i < rungs.size() && climbing_.seconds < due && Now() < slice_.deadline;
+         ++i) {
+      const double start = Now();
+      const Rung& rung = rungs[climbing_.rungs++ % rungs.size()];
+      // A longer campaign has time for larger cases.
+      climb.Try(rung,
+                std::min(slice_.deadline - start, kDefaultLargeSeconds + due));
+      climbing_.seconds += Now() - start;
+    }
+  }
+
   // The search drifts to cases that the kernel takes, so its own counts would
   // hide how many it declines.
   void CheckDeclines() {
-    if (notes_.counts.unsupported == 0 || notes_.counts.cannot_run_here())
+    if (notes_.counts.unsupported == 0 || space_.is_large_only() ||
+        notes_.counts.cannot_run_here())
       return;
     // One period of a run's sizes, but for the largest.
     constexpr int64_t kFirst = 59;
@@ -182,6 +209,11 @@ class SliceRun {
     if (notes_.in_invalid_case && trial.input.invalid_case_seed != 0)
       failure.invalid_case = DrawInvalidCase(space_, failure.subject,
                                              trial.input.invalid_case_seed);
+    if (!failure.invalid_case && had_whole_time_limit &&
+        investigator_.IsSlowness(failure.subject, verdict, {})) {
+      ++result_.counts.large.left_out;
+      return;
+    }
     if (!failure.invalid_case) result_.counts.Add(verdict);
     const int64_t before =
         slice_.earlier != nullptr ? slice_.earlier->result.counts.cases : 0;
@@ -227,6 +259,7 @@ class SliceRun {
   double next_bulletin_ = 0;
   size_t findings_sent_ = 0;
   int64_t kept_ = 0;
+  Climbing climbing_;
   std::vector<std::string> unsettled_;  // They failed as time ran out.
 };
 

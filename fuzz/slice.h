@@ -15,12 +15,21 @@
 
 namespace tc {
 
+// A campaign goes up the ladder of large cases again and again.
+struct Climbing {
+  auto fields() { return std::tie(rungs, fuzzed_seconds, seconds); }
+
+  int64_t rungs = 0;
+  double fuzzed_seconds = 0;
+  double seconds = 0;
+};
+
 // What a slice has to tell, now and then and at its end.
 struct SliceReport {
   auto fields() {
     return std::tie(result, is_last, features, new_features, inputs,
                     instrumented, worst_share, worst_ulps, worst_input,
-                    failures);
+                    failures, climbing);
   }
 
   // Its counts so far. Only the last has more than that and new findings.
@@ -34,6 +43,7 @@ struct SliceReport {
   double worst_ulps = 0;
   std::string worst_input = {};
   std::vector<uint32_t> failures = {};
+  Climbing climbing = {};
 };
 
 struct SliceOrder {

@@ -59,6 +59,7 @@ void TargetState::Absorb(
   sum_.is_last = true;
   if (report.inputs > 0) sum_.inputs = report.inputs;
   sum_.failures = report.failures;
+  sum_.climbing = report.climbing;
   if (report.worst_share <= sum_.worst_share) return;
   sum_.worst_share = report.worst_share;
   sum_.worst_ulps = report.worst_ulps;

@@ -38,10 +38,13 @@ SliceAxis DrawSliceAxis(Choices& choices, int64_t extent) {
 int DrawRank(Choices& choices, const Ints& ranks) {
   constexpr std::array<double, kMaxRank + 1> kWeights = {3, 20, 30, 19, 13,
                                                          6, 3,  3,  3};
+  constexpr std::array<double, kMaxRank + 1> kOfLargeCases = {
+      1e-3, 10, 55, 20, 13, 2, 1e-3, 1e-3, 1e-3};
   const auto sample = [&](Random& random) {
     std::vector<double> weights;
     weights.reserve(ranks.size());
-    for (int64_t rank : ranks) weights.push_back(kWeights[rank]);
+    for (int64_t rank : ranks)
+      weights.push_back((choices.scale() ? kOfLargeCases : kWeights)[rank]);
     return random.Weighted(weights);
   };
   return static_cast<int>(

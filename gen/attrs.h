@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "tensor/shape.h"
 
 namespace tc {

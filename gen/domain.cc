@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gen/random.h"
+#include "gen/choices/random.h"
 #include "tensor/contract.h"
 #include "tensor/simd.h"
 

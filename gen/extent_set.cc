@@ -8,9 +8,9 @@
 namespace tc {
 
 ExtentSet::ExtentSet(int64_t least, int64_t most, int64_t step)
-    : most_(std::min(most, kElementLimit)),
-      step_(std::min(step, kElementLimit + 1)) {
-  least_ = (std::min(least, kElementLimit + 1) + step_ - 1) / step_ * step_;
+    : most_(std::min(most, kShapeLimit)),
+      step_(std::min(step, kShapeLimit + 1)) {
+  least_ = (std::min(least, kShapeLimit + 1) + step_ - 1) / step_ * step_;
 }
 
 ExtentSet::ExtentSet(const DimLimits& limits)
@@ -24,8 +24,9 @@ ExtentSet::ExtentSet(const DimLimits& limits)
 }
 
 ExtentSet ExtentSet::Intersect(const ExtentSet& other) const {
-  ExtentSet both(std::max(least_, other.least_), std::min(most_, other.most_),
-                 std::lcm(step_, other.step_));
+  ExtentSet both(
+      std::max(least_, other.least_), std::min(most_, other.most_),
+      SaturatingProduct(step_ / std::gcd(step_, other.step_), other.step_));
   both.listed_ = listed_ ? listed_ : other.listed_;
   if (both.listed_) {
     std::erase_if(*both.listed_, [&](int64_t extent) {
@@ -36,7 +37,7 @@ ExtentSet ExtentSet::Intersect(const ExtentSet& other) const {
 }
 
 ExtentSet ExtentSet::DividedBy(int64_t factor) const {
-  const ExtentSet multiples = Intersect(ExtentSet(0, kElementLimit, factor));
+  const ExtentSet multiples = Intersect(ExtentSet(0, kShapeLimit, factor));
   ExtentSet result((multiples.least_ + factor - 1) / factor,
                    multiples.most_ / factor,
                    std::max<int64_t>(multiples.step_ / factor, 1));
@@ -65,7 +66,7 @@ int64_t ExtentSet::At(int64_t index) const {
 }
 
 int64_t ExtentSet::Nearest(int64_t extent) const {
-  const int64_t first = At(0) == 0 && CountUpTo(kElementLimit) > 1 ? 1 : 0;
+  const int64_t first = At(0) == 0 && CountUpTo(kShapeLimit) > 1 ? 1 : 0;
   return At(std::max(CountUpTo(extent) - 1, first));
 }
 

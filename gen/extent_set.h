@@ -7,14 +7,14 @@
 #include <cstdint>
 #include <optional>
 
-#include "gen/random.h"
+#include "gen/choices/random.h"
 #include "tensor/shape.h"
 
 namespace tc {
 
 class ExtentSet {
  public:
-  explicit ExtentSet(int64_t least = 0, int64_t most = kElementLimit,
+  explicit ExtentSet(int64_t least = 0, int64_t most = kShapeLimit,
                      int64_t step = 1);
   explicit ExtentSet(const DimLimits& limits);
 
@@ -23,7 +23,7 @@ class ExtentSet {
   ExtentSet DividedBy(int64_t factor) const;
 
   bool Contains(int64_t extent) const;
-  bool empty() const { return CountUpTo(kElementLimit) == 0; }
+  bool empty() const { return CountUpTo(kShapeLimit) == 0; }
 
   // Members are numbered from 0 in ascending order.
   int64_t CountUpTo(int64_t most) const;

@@ -13,29 +13,6 @@ Ints LeastExtents(const std::vector<ExtentSet>& sets) {
   return extents;
 }
 
-int64_t Product(const Budget& budget, const Ints& extents, int without = -1) {
-  int64_t product = budget.factor;
-  for (int dim : budget.dims) {
-    if (dim == without) continue;
-    product = SaturatingProduct(product, std::max<int64_t>(extents[dim], 1));
-  }
-  return product;
-}
-
-// The most that dim can be while the others have these extents.
-int64_t Room(int dim, const Ints& extents, const std::vector<Budget>& budgets) {
-  int64_t room = kElementLimit;
-  for (const Budget& budget : budgets) {
-    const auto uses = std::ranges::count(budget.dims, dim);
-    if (uses == 0) continue;
-    const int64_t share = budget.limit / Product(budget, extents, dim);
-    room = std::min(room, uses == 1 ? share
-                                    : static_cast<int64_t>(
-                                          std::pow(share + 0.5, 1.0 / uses)));
-  }
-  return room;
-}
-
 // Lowers the limits to the size in hand. While that is cheap, a size counts in
 // multiples of the contract's least case, and that always gets room to vary.
 std::vector<Budget> AimedAt(int64_t size, const Ints& least,
@@ -134,21 +111,46 @@ Ints PlanExtents(Random& random, int64_t size,
 
 }  // namespace
 
+int64_t Product(const Budget& budget, const Ints& extents, int without) {
+  int64_t product = budget.factor;
+  for (int dim : budget.dims) {
+    if (dim == without) continue;
+    product = SaturatingProduct(product, std::max<int64_t>(extents[dim], 1));
+  }
+  return product;
+}
+
+int64_t Room(int dim, const Ints& extents, const std::vector<Budget>& budgets) {
+  int64_t room = kShapeLimit;
+  for (const Budget& budget : budgets) {
+    const auto uses = std::ranges::count(budget.dims, dim);
+    if (uses == 0) continue;
+    const int64_t share = budget.limit / Product(budget, extents, dim);
+    room = std::min(room, uses == 1 ? share
+                                    : static_cast<int64_t>(
+                                          std::pow(share + 0.5, 1.0 / uses)));
+  }
+  return room;
+}
+
 int64_t LeastProduct(const Budget& budget, const std::vector<ExtentSet>& sets) {
   return Product(budget, LeastExtents(sets));
 }
 
 std::optional<std::vector<Extent>> DrawExtents(
     Choices& choices, const std::vector<ExtentSet>& sets,
-    const std::vector<Budget>& budgets, const Ints& tiled) {
+    const std::vector<Budget>& budgets, const DimRoles& roles) {
   Ints extents = LeastExtents(sets);
   for (const Budget& budget : budgets) {
     if (Product(budget, extents) > budget.limit) return std::nullopt;
   }
-  const Ints plan = choices.random() == nullptr
-                        ? Ints()
-                        : PlanExtents(*choices.random(), choices.size(), sets,
-                                      budgets, tiled);
+  Ints plan;
+  if (Random* random = choices.random()) {
+    plan =
+        choices.scale()
+            ? PlanLargeExtents(*random, *choices.scale(), sets, budgets, roles)
+            : PlanExtents(*random, choices.size(), sets, budgets, roles.tiled);
+  }
   std::vector<Extent> drawn;
   for (int dim = 0; dim < std::ssize(sets); ++dim) {
     const ExtentSet& set = sets[dim];

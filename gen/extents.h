@@ -6,7 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "gen/choices.h"
+#include <span>
+#include "gen/choices/choices.h"
 #include "gen/extent_set.h"
 
 namespace tc {
@@ -19,7 +20,27 @@ struct Budget {
   // Random draws aim at this many times the size of the choices.
   int64_t weight = 1;
   bool is_output = false;
+  bool is_work = false;
 };
+
+// It counts 0 as 1.
+int64_t Product(const Budget& budget, const Ints& extents, int without = -1);
+
+// The most that dim can be while the others have these extents.
+int64_t Room(int dim, const Ints& extents, const std::vector<Budget>& budgets);
+
+// What a signature says of its dims. Only a large case needs more than `tiled`.
+struct DimRoles {
+  Ints tiled = {};
+  std::vector<bool> is_named = {};
+  std::vector<std::span<const int64_t>> typical = {};
+};
+
+// In large_extents.cc.
+Ints PlanLargeExtents(Random& random, const Scale& scale,
+                      const std::vector<ExtentSet>& sets,
+                      const std::vector<Budget>& budgets,
+                      const DimRoles& roles);
 
 // The least that a budget's product can be, counting 0 as 1.
 int64_t LeastProduct(const Budget& budget, const std::vector<ExtentSet>& sets);
@@ -33,7 +54,7 @@ struct Extent {
 // One for each set, or nothing if the least extents are over budget.
 std::optional<std::vector<Extent>> DrawExtents(
     Choices& choices, const std::vector<ExtentSet>& sets,
-    const std::vector<Budget>& budgets, const Ints& tiled);
+    const std::vector<Budget>& budgets, const DimRoles& roles);
 
 }  // namespace tc
 

@@ -417,6 +417,18 @@ void FillTensor(const Recipe& recipe, const Frame& frame,
 
 void FillTensor(const Recipe& recipe, const Frame& frame, Tensor& tensor) {
   if (tensor.size() == 0) return;
+  if (tensor.repeats()) {
+    Tensor period(tensor.dtype(), {tensor.stored()});
+    Recipe flat = recipe;
+    flat.overlay.axis = 0;
+    if (flat.overlay.kind > OverlayKind::kDense)
+      flat.overlay.length = 1 + flat.overlay.length % period.size();
+    for (Plant& plant : flat.plants)
+      plant.coordinates = {plant.coordinates.back() % period.size()};
+    FillTensor(flat, FrameOf(period.shape()), period);
+    std::copy_n(period.data(), period.byte_size(), tensor.data());
+    return;
+  }
   if (Is(tensor.dtype(), kInexact)) {
     FillTensor(recipe, frame, RealFill(recipe), tensor);
   } else {

@@ -63,6 +63,26 @@ void ForSomeAxes(Choices& choices, const Shape& shape, Change change) {
   }
 }
 
+// Empty if it has no rows to pad.
+Ints DrawPaddedStrides(Choices& choices, const Shape& shape,
+                       const Ints& order) {
+  if (shape.size() < 2) return {};
+  const Ints axes = order.empty() ? Iota(std::ssize(shape)) : order;
+  Shape padded = shape;
+  for (size_t i = shape.size(); i-- > 1;) {
+    int64_t& extent = padded[axes[i]];
+    extent = std::max<int64_t>(extent, 1);
+    const int64_t gap = choices.Draw(64, [&](Random& random) -> int64_t {
+      if (!random.Chance(i + 1 == shape.size() ? 0.9 : 0.2)) return 0;
+      return random.OneOf<int64_t>(
+          {1, 1, 2, 3, 8, 16 - extent % 16, 64 - extent % 64});
+    });
+    extent += gap;
+    if (Volume(padded) > 4 * Volume(shape) + 1024) extent -= gap;
+  }
+  return padded == shape ? Ints() : DenseStrides(padded, order);
+}
+
 }  // namespace
 
 Layout DrawLayout(Choices& choices, const Shape& shape, const Ints& order,
@@ -79,7 +99,11 @@ Layout DrawLayout(Choices& choices, const Shape& shape, const Ints& order,
   const bool strided = wants(kStrided, 0.35);
   const bool expanded = wants(kExpanded, 0.12);
   const bool reversed = wants(kReversed, 0.15);
-  if (!strided && !expanded && !reversed) return layout;
+  if (!strided && !expanded && !reversed) {
+    if (wants(kPadded, 0.6))
+      layout.strides = DrawPaddedStrides(choices, shape, order);
+    return layout;
+  }
   Shape stored = shape;
   if (expanded) {
     ForSomeAxes(choices, shape, [&](int64_t axis) { stored[axis] = 1; });
@@ -99,8 +123,43 @@ Layout DrawLayout(Choices& choices, const Shape& shape, const Ints& order,
   return layout;
 }
 
+void SpreadOut(Choices& choices, const Shape& shape, const Ints& order,
+               unsigned allowed, int64_t span, Layout& layout) {
+  // Each takes a page of memory.
+  constexpr int64_t kMostRows = 1 << 17;
+  Ints axes = order.empty() ? Iota(std::ssize(shape)) : order;
+  Ints candidates = axes;
+  std::erase_if(candidates, [&](int64_t axis) { return shape[axis] < 2; });
+  const bool may_reorder = (allowed & kStrided) != 0;
+  if (candidates.empty() || (allowed & (kStrided | kPadded)) == 0) return;
+  if (!may_reorder) {
+    if (candidates[0] == axes.back()) return;
+    candidates.resize(1);
+  } else if (candidates.size() > 1 && !choices.Flag(0.1)) {
+    candidates.pop_back();
+  }
+  const int64_t longest = std::ranges::max(
+      candidates, {}, [&](int64_t axis) { return shape[axis]; });
+  const int64_t far = choices.Flag(0.6) ? longest : choices.OneOf(candidates);
+  if (shape[far] > kMostRows) return;
+
+  const auto place = std::ranges::find(axes, far);
+  if (may_reorder) std::rotate(axes.begin(), place, place + 1);
+  Ints strides = DenseStrides(shape, axes);
+  // A leading dimension is an int even where offsets are not.
+  const int64_t most = may_reorder ? span : INT32_MAX - kAlignment;
+  const int64_t stride = std::min(span / (shape[far] - 1), most) / 64 * 64 +
+                         64 + choices.Flag(0.3);
+  if (stride <= strides[far]) return;
+  strides[far] = stride;
+  for (auto outer = axes.begin(); *outer != far; ++outer)
+    strides[*outer] = stride * shape[far];
+  layout.strides = std::move(strides);
+}
+
 unsigned OutputKinds(unsigned allowed) {
-  return (allowed & kUnaligned) | (allowed & kStridedOutput ? kStrided : 0u);
+  return (allowed & kUnaligned) | (allowed & kStridedOutput ? kStrided : 0u) |
+         (allowed & kPaddedOutput ? kPadded : 0u);
 }
 
 }  // namespace tc

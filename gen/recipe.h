@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "gen/domain.h"
 #include "gen/signature.h"
 
@@ -112,7 +112,12 @@ Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
 // allows. Each salt gives others.
 Recipe WithOrdinaryValues(Recipe recipe, const Range& range, uint64_t salt);
 
-// Fills a tensor that has the frame's shape.
+// The values that a large case asks for, in large_values.cc. Such cases are
+// few, so chance may not waste one on zeros or on overflows.
+Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
+                       bool is_the_sparse_input);
+
+// Fills a tensor that has the frame's shape, or whose values repeat.
 void FillTensor(const Recipe& recipe, const Frame& frame, Tensor& tensor);
 
 }  // namespace tc

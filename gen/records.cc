@@ -1,8 +1,8 @@
 // Running generators for callers that cannot see Choices.
 #include <tensorcheck/gen.h>
 
-#include "gen/choices.h"
-#include "gen/shrink.h"
+#include "gen/choices/choices.h"
+#include "gen/choices/shrink.h"
 
 namespace tc::internal {
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cmath>
 #include "gen/extents.h"
+#include "tensor/contract.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -82,7 +84,8 @@ std::vector<Budget> BudgetsOf(const Signature& signature,
                               const std::vector<int>& tied,
                               const std::vector<ExtentSet>& sets) {
   // A quarter of the limit, so that the case fits in a file.
-  const int64_t limit = std::min(contract.max_elements, kElementLimit / 4);
+  const int64_t limit =
+      std::min(MostOrdinaryElements(contract), kElementLimit / 4);
   std::vector<Budget> budgets;
   for (const auto* tensors : {&signature.inputs, &signature.outputs}) {
     for (const Axes& axes : *tensors) {
@@ -94,11 +97,56 @@ std::vector<Budget> BudgetsOf(const Signature& signature,
     Budget budget = BudgetOf(work.axes, tied, signature.groups, 0);
     budget.factor *= work.factor;
     budget.weight = work.steps_per_element;
+    budget.is_work = true;
     budget.limit = std::max(kMostWork * budget.weight,
                             SaturatingProduct(LeastProduct(budget, sets), 4));
     budgets.push_back(std::move(budget));
   }
   return budgets;
+}
+
+// The limits of a large case are what it aims at, or else the least that the
+// contract allows.
+void AimAtScale(const Scale& scale, const Signature& signature,
+                const Contract& contract, const std::vector<ExtentSet>& sets,
+                std::vector<Budget>& budgets) {
+  constexpr int64_t kMostFullInputs = 6;
+  // A kernel may hold such a product in memory, as attention's scores.
+  constexpr int64_t kMostHeldWork = int64_t{1} << 28;
+  const int64_t elements =
+      std::min(contract.max_elements,
+               scale.elements * kMostFullInputs /
+                   std::max(std::ssize(signature.inputs), kMostFullInputs));
+  // So that square matrices, of that many elements, just fit.
+  const auto reuse = static_cast<int64_t>(std::sqrt(scale.elements) / 16) + 1;
+  for (Budget& budget : budgets) {
+    int64_t aim = elements;
+    if (budget.is_work) {
+      aim = scale.elements * budget.weight * reuse;
+      if (budget.weight == 1)
+        aim = std::min(aim, std::max(kMostHeldWork, 8 * elements));
+    }
+    Ints least;
+    for (const ExtentSet& set : sets) least.push_back(set.Nearest(1));
+    budget.limit = std::max(aim, Product(budget, least));
+    if (!budget.is_work)
+      budget.limit =
+          std::min({budget.limit, contract.max_elements, MostSpan(contract)});
+  }
+}
+
+DimRoles RolesOf(const Signature& signature, const std::vector<int>& tied) {
+  DimRoles roles = {.is_named = std::vector<bool>(tied.size())};
+  roles.typical.resize(tied.size());
+  for (const int64_t dim : signature.tiled) roles.tiled.push_back(tied[dim]);
+  for (const Axes& axes : signature.inputs) {
+    for (const Axis& axis : axes) {
+      if (axis.dim == kUnitDim) continue;
+      if (!axis.name.empty()) roles.is_named[tied[axis.dim]] = true;
+      if (!axis.typical.empty()) roles.typical[tied[axis.dim]] = axis.typical;
+    }
+  }
+  return roles;
 }
 
 }  // namespace
@@ -164,8 +212,12 @@ std::optional<std::vector<Frame>> DrawFrames(Choices& choices,
     }
   }
   choices.NextSection();
+  std::vector<Budget> budgets = BudgetsOf(drawn, contract, tied, sets);
+  if (choices.scale())
+    AimAtScale(*choices.scale(), drawn, contract, sets, budgets);
   const auto extents = DrawExtents(
-      choices, sets, BudgetsOf(drawn, contract, tied, sets), drawn.tiled);
+      choices, sets, budgets,
+      choices.scale() ? RolesOf(drawn, tied) : DimRoles{drawn.tiled});
   if (!extents) return std::nullopt;
   std::vector<Frame> frames;
   for (const Axes& axes : drawn.inputs) {

@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "gen/choices.h"
+#include <span>
+#include "gen/choices/choices.h"
 #include "tensor/shape.h"
 
 namespace tc {
@@ -22,7 +23,7 @@ struct Axis {
   int dim;                // Axes of one dim have one extent.
   std::string name = {};  // What a contract's `dims` calls it.
   int64_t least = 0;
-  int64_t most = kElementLimit;
+  int64_t most = kShapeLimit;
   bool broadcasts = false;  // Its extent may be 1 instead.
   bool grouped = false;     // Its extent is the groups times the dim's.
   int64_t factor = 1;       // And this many times the dim's.
@@ -30,6 +31,8 @@ struct Axis {
   bool estimated = false;
   // Its tensor has the shape of another, so a contract's `dims` passes it by.
   bool follows = false;
+  // If there are any, a large case has one of these where it can.
+  std::span<const int64_t> typical = {};
 
   int64_t Multiple(int64_t groups) const {
     return grouped ? factor * groups : factor;

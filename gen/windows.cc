@@ -5,6 +5,7 @@
 
 #include "gen/attrs.h"
 #include "gen/extent_set.h"
+#include "tensor/contract.h"
 #include "tensor/windows.h"
 
 namespace tc {
@@ -138,7 +139,8 @@ bool AllowsPads(const Contract& contract, const char* name, const Ints& pads) {
 }  // namespace
 
 Signature WindowSignature(WindowKind kind, int spatial_rank, int64_t groups) {
-  const Axis n = {0, "n"};
+  static constexpr int64_t kBatches[] = {1, 1, 2, 3, 8};
+  const Axis n = {.dim = 0, .name = "n", .typical = kBatches};
   const Axis c = {.dim = 1, .name = "c", .grouped = true};
   const Axes spatial = PlainAxes(spatial_rank, 2, "spatial");
   const Axes x = Axes{n, c} + spatial;
@@ -227,7 +229,9 @@ std::optional<DrawnWindows> DrawWindows(Choices& choices,
   const int64_t foreseen = Volume(std::span(dims.input).subspan(2));
   const int64_t taps =
       SaturatingProduct(Volume(dims.output), Volume(dims.window));
-  if (Volume(dims.output) > contract.max_elements ||
+  if (Volume(dims.output) > (choices.scale()
+                                 ? contract.max_elements
+                                 : MostOrdinaryElements(contract)) ||
       (positions > 2 * foreseen && taps > kMostUnforeseenTaps) ||
       !AllowsPads(contract, "pads_begin", dims.pads_begin) ||
       !AllowsPads(contract, "pads_end", dims.pads_end)) {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "gen/signature.h"
 
 namespace tc {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <cstring>
+#include "base/memory.h"
 #include "kernel/traps.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
@@ -108,6 +110,36 @@ Caller::Caller(const CaseSpace& space,
   HandleTraps();
 }
 
+void Caller::ExpectLargeCase(bool is_large) {
+  is_large_ = is_large;
+  for (auto* buffers : {&buffers_, &workspaces_}) {
+    for (GuardedBuffer& buffer : *buffers) buffer.Trim();
+  }
+}
+
+CallMemory MemoryToCall(const CaseSpace& space, const Case& c) {
+  CallMemory memory;
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    const Tensor& x = c.inputs[i];
+    const Ints strides =
+        StridesOf(x.shape(), x.layout(), space.InputOrder(c, i));
+    const bool is_shared =
+        Mapping::CanShare(x) && strides == DenseStrides(x.shape()) &&
+        space.contract().device == "cpu" && !(c.in_place && i == 0);
+    (is_shared ? memory.shared : memory.buffers) +=
+        GuardedBuffer::BytesFor(x.dtype(), x.shape(), strides);
+  }
+  for (size_t i = 0; i < c.outputs.size(); ++i) {
+    const Output& y = c.outputs[i];
+    memory.outputs +=
+        static_cast<double>(ElementCount(y.shape)) * Info(*y.dtype).bytes;
+    if (c.in_place && i == 0) continue;
+    memory.buffers += GuardedBuffer::BytesFor(
+        *y.dtype, y.shape, StridesOf(y.shape, y.layout, space.OutputOrder(i)));
+  }
+  return memory;
+}
+
 CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   const size_t inputs = c.inputs.size();
   while (buffers_.size() < inputs + c.outputs.size())
@@ -120,13 +152,11 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   for (size_t i = 0; i < inputs; ++i) {
     const Tensor& x = c.inputs[i];
     // In place, what surrounds the input must still differ from other inputs'.
-    buffers_[i].Prepare(
-        x.dtype(), x.shape(),
-        StridesOf(x.shape(), x.layout(), space_.InputOrder(c, i)),
-        x.layout().offset,
-        c.in_place && i == 0 ? poison.outputs : poison.inputs, placement_,
-        space_.contract().overread);
-    buffers_[i].Write(x);
+    const bool is_output = c.in_place && i == 0;
+    buffers_[i].PrepareInput(
+        x, StridesOf(x.shape(), x.layout(), space_.InputOrder(c, i)),
+        is_output ? poison.outputs : poison.inputs, placement_,
+        space_.contract().overread, /*may_share=*/!is_output);
     buffers_[i].Send();
     arguments.AddTensor(x.dtype(), buffers_[i]);
   }
@@ -146,6 +176,9 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   if (device_ != nullptr) device_->Wait();
   CallResult result = {Invoke(arguments.Call(inputs, GiveWorkspace, this))};
   NoteStrayAccess(c);
+  if (std::exchange(lacked_workspace_, false) && is_large_ && result.verdict)
+    throw LacksMemory(
+        "there is not the memory for the workspace that it asks for");
   if (!result.verdict) result.verdict = CheckMemory(c, result.outputs);
   return result;
 }
@@ -153,7 +186,12 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
 void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
   constexpr size_t kMostBytes = size_t{1} << 30;
   Caller& caller = *static_cast<Caller*>(call->host);
-  if (bytes > kMostBytes) return nullptr;
+  if (bytes > kMostBytes &&
+      !(caller.is_large_ &&
+        2 * static_cast<double>(bytes) < AvailableMemory())) {
+    caller.lacked_workspace_ = true;
+    return nullptr;
+  }
   try {
     if (caller.workspaces_.size() == caller.workspaces_given_)
       caller.workspaces_.emplace_back(caller.device_);
@@ -164,6 +202,9 @@ void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
     if (caller.device_ != nullptr) caller.device_->Wait();
     ++caller.workspaces_given_;
     return buffer.data();
+  } catch (const LacksMemory&) {
+    caller.lacked_workspace_ = true;
+    return nullptr;
   } catch (...) {
     return nullptr;  // A fault of the device shows again after the call.
   }
@@ -176,6 +217,9 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
     const auto admits = [&](GuardedBuffer& buffer) {
       return buffer.AdmitAccess(address);
     };
+    for (GuardedBuffer& buffer : buffers_) {
+      if (buffer.AdmitWrite(address)) return true;
+    }
     return placement_ != Placement::kBetweenBands &&
            (std::ranges::any_of(buffers_, admits) ||
             std::ranges::any_of(workspaces_, admits));
@@ -256,8 +300,8 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
   };
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     buffer_of(i).Fetch();
-    buffer_of(i).Read(
-        outputs.emplace_back(*c.outputs[i].dtype, c.outputs[i].shape));
+    buffer_of(i).Read(outputs.emplace_back(*c.outputs[i].dtype,
+                                           c.outputs[i].shape, kShapeLimit));
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     if (const auto at = buffer_of(i).FindStrayWrite())
@@ -267,13 +311,13 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
     const Tensor& x = c.inputs[i];
     buffers_[i].Fetch();
     if (!buffers_[i].Holds(x)) {
-      Tensor after(x.dtype(), x.shape());
+      Tensor after(x.dtype(), x.shape(), kShapeLimit);
       buffers_[i].Read(after);
-      const int64_t at =
-          (std::mismatch(x.data(), x.data() + x.byte_size(), after.data())
-               .first -
-           x.data()) /
-          Info(x.dtype()).bytes;
+      const size_t size = Info(x.dtype()).bytes;
+      int64_t at = 0;
+      while (std::memcmp(x.data() + StoredAt(x, at, size),
+                         after.data() + at * size, size) == 0)
+        ++at;
       return Verdict::Failure(
           Property::kMemory,
           absl::StrCat("it changed its input ",

@@ -40,6 +40,15 @@ struct CallResult {
   std::vector<Tensor> outputs = {};  // Empty unless it returned TC_OK.
 };
 
+// In bytes.
+struct CallMemory {
+  double buffers = 0;
+  double outputs = 0;  // Of a CallResult.
+  double shared = 0;   // These only seem to take memory.
+};
+
+CallMemory MemoryToCall(const CaseSpace& space, const Case& c);
+
 class Caller {
  public:
   // open may change the floating-point modes, as a library built with
@@ -50,6 +59,9 @@ class Caller {
 
   // On a device the tensors are always between bands.
   CallResult Call(const Case& c, Poison poison, Placement placement);
+
+  // Before and after the calls of such a case. It gives back their memory.
+  void ExpectLargeCase(bool is_large);
 
   // The first touch of a trap since this was last asked, as a failure.
   std::optional<Verdict> TakeStrayAccess() {
@@ -74,6 +86,8 @@ class Caller {
   std::deque<GuardedBuffer> workspaces_;
   // Of the call in hand.
   size_t workspaces_given_ = 0;
+  bool lacked_workspace_ = false;
+  bool is_large_ = false;
   Poison poison_ = {};
   Placement placement_ = Placement::kBetweenBands;
   std::optional<Verdict> stray_access_;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <absl/strings/str_format.h>
 #include "base/errors.h"
 
 namespace tc {
@@ -69,7 +70,14 @@ std::byte* Device::Allocate(size_t bytes) {
   // A kernel may ask for a workspace from a thread of its own.
   Check(driver_->set_context(context_), "enter the CUDA context");
   std::byte* memory = nullptr;
-  Check(driver_->allocate(&memory, bytes), "allocate device memory");
+  constexpr int kOutOfMemory = 2;
+  const int status = driver_->allocate(&memory, bytes);
+  if (status == kOutOfMemory) {
+    throw LacksMemory(absl::StrFormat(
+        "cannot allocate device memory, %.1f GB for one tensor: %s",
+        static_cast<double>(bytes) / 1e9, Describe(status)));
+  }
+  Check(status, "allocate device memory");
   return memory;
 }
 

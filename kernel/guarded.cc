@@ -13,54 +13,115 @@
 namespace tc {
 namespace {
 
-// Wide enough that a wild index more likely traps than hits another mapping.
-// It is a multiple of every page size.
-constexpr size_t kTrapBytes = size_t{1} << 24;
-constexpr size_t kGrain = size_t{1} << 16;
 constexpr int64_t kWidestBand = 1 << 16;
 
 int64_t RoundUp(int64_t value, int64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
-const std::byte* FirstOtherThan(std::byte poison, const std::byte* begin,
-                                const std::byte* end) {
-  // All are the same if the bytes equal themselves shifted by one.
-  if (begin == end || (*begin == poison &&
-                       std::memcmp(begin, begin + 1, end - begin - 1) == 0)) {
-    return nullptr;
+// Of a tensor that is spread out: the axes that go from one stretch of memory
+// to another, and the elements that each stretch reaches over.
+struct FarAxes {
+  Shape shape;
+  Ints strides;
+  Reach of_each = {0, 1};
+};
+
+FarAxes FarAxesOf(DType dtype, const Shape& shape, const Ints& strides) {
+  constexpr int64_t kWidestNearGap = 1 << 13;
+  Ints axes = Iota(std::ssize(shape));
+  std::ranges::sort(axes, {},
+                    [&](int64_t axis) { return std::abs(strides[axis]); });
+  FarAxes far;
+  for (const int64_t axis : axes) {
+    const int64_t stride = strides[axis];
+    if ((std::abs(stride) - far.of_each.span()) * Info(dtype).bytes >
+        kWidestNearGap) {
+      far.shape.push_back(shape[axis]);
+      far.strides.push_back(stride);
+    } else {
+      (stride < 0 ? far.of_each.begin : far.of_each.end) +=
+          (shape[axis] - 1) * stride;
+    }
   }
-  return std::find_if(begin, end, [&](std::byte b) { return b != poison; });
+  return far;
 }
 
 }  // namespace
 
 GuardedBuffer::~GuardedBuffer() {
   if (device_ != nullptr) device_->Free(on_device_);
-  if (mapping_ != nullptr) munmap(mapping_, capacity_ + 2 * kTrapBytes);
 }
 
-void GuardedBuffer::Reserve(size_t bytes) {
-  if (bytes <= capacity_) return;
-  if (mapping_ != nullptr) munmap(mapping_, capacity_ + 2 * kTrapBytes);
-  mapping_ = nullptr;
-  capacity_ = RoundUp(std::max(bytes, 2 * capacity_), kGrain);
-  void* mapping = mmap(nullptr, capacity_ + 2 * kTrapBytes, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  CheckSystemCall(mapping == MAP_FAILED ? -1 : 0, "map a tensor's memory");
-  mapping_ = static_cast<std::byte*>(mapping);
-  CheckSystemCall(
-      mprotect(mapping_ + kTrapBytes, capacity_, PROT_READ | PROT_WRITE),
-      "allocate a tensor's memory");
+double GuardedBuffer::BytesFor(DType dtype, const Shape& shape,
+                               const Ints& strides) {
+  const double size = Info(dtype).bytes;
+  if (!IsSpreadOut(shape, strides))
+    return size * static_cast<double>(ReachOf(shape, strides).span());
+  // Each stretch ends in part of a page, and may need a page table.
+  constexpr double kBytesAroundEach = 12 << 10;
+  const FarAxes far = FarAxesOf(dtype, shape, strides);
+  return static_cast<double>(ElementCount(far.shape)) *
+         (size * static_cast<double>(far.of_each.span()) + kBytesAroundEach);
+}
+
+void GuardedBuffer::Trim() {
+  constexpr size_t kMostKept = size_t{1} << 26;
+  if (mapping_.capacity() > kMostKept) mapping_.Release();
+  if (device_capacity_ <= kMostKept) return;
+  device_->Free(std::exchange(on_device_, nullptr));
+  device_capacity_ = 0;
 }
 
 void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
                             int64_t offset, std::byte poison,
                             Placement placement, int64_t spare_bytes) {
+  Lay(dtype, shape, std::move(strides), offset, poison, placement, spare_bytes);
+  for (const std::span<std::byte> island : islands_)
+    std::ranges::fill(island, poison);
+}
+
+void GuardedBuffer::PrepareInput(const Tensor& values, Ints strides,
+                                 std::byte poison, Placement placement,
+                                 int64_t spare_bytes, bool may_share) {
+  Lay(values.dtype(), values.shape(), std::move(strides),
+      values.layout().offset, poison, placement, spare_bytes);
+  if (packed_) {
+    std::fill(begin_, data_, poison);
+    std::fill(data_ + values.size() * Info(dtype_).bytes, end_, poison);
+  } else {
+    for (const std::span<std::byte> island : islands_)
+      std::ranges::fill(island, poison);
+  }
+  if (may_share && packed_ && device_ == nullptr && Mapping::CanShare(values))
+    return mapping_.Share(values, data_);
+  Write(values);
+}
+
+void GuardedBuffer::FindIslands(int64_t spare_bytes) {
+  islands_.clear();
+  if (!is_spread_out_) return islands_.push_back({begin_, end_});
+  constexpr int64_t kBand = 256;
+  const int64_t size = Info(dtype_).bytes;
+  const FarAxes far = FarAxesOf(dtype_, shape_, strides_);
+  ForEachOffset(far.shape, far.strides, [&](int64_t, int64_t at) {
+    const int64_t before = data_ - begin_;
+    const int64_t first = before + (at + far.of_each.begin) * size - kBand;
+    const int64_t last =
+        before + (at + far.of_each.end) * size + std::max(kBand, spare_bytes);
+    islands_.emplace_back(begin_ + std::max<int64_t>(first, 0),
+                          begin_ + std::min(last, end_ - begin_));
+  });
+}
+
+void GuardedBuffer::Lay(DType dtype, const Shape& shape, Ints strides,
+                        int64_t offset, std::byte poison, Placement placement,
+                        int64_t spare_bytes) {
   dtype_ = dtype;
   shape_ = shape;
   strides_ = std::move(strides);
   packed_ = strides_ == DenseStrides(shape);
+  is_spread_out_ = !packed_ && IsSpreadOut(shape, strides_);
   poison_ = poison;
   const int64_t size = Info(dtype).bytes;
   const Reach reach = ReachOf(shape, strides_);
@@ -78,13 +139,17 @@ void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
       misalignment;
   const int64_t total =
       RoundUp(before + reach.end * size + band_after, kAlignment);
-  Reserve(total);
-  begin_ = mapping_ + kTrapBytes;
+  // An offset that wraps in 32 bits lands that far in front, and must trap.
+  constexpr int64_t kWrap = int64_t{1} << 31;
+  mapping_.Reserve(
+      total, reach.span() * size >= kWrap ? kWrap * size : 0,
+      is_spread_out_ ? Mapping::Use::kHereAndThere : Mapping::Use::kWhole);
+  begin_ = mapping_.begin();
   // Between bands too, it ends at the trap, because most overruns go forward.
-  if (placement != Placement::kAtStart) begin_ += capacity_ - total;
+  if (placement != Placement::kAtStart) begin_ = mapping_.end() - total;
   end_ = begin_ + total;
   data_ = begin_ + before;
-  std::memset(begin_, static_cast<int>(poison), total);
+  FindIslands(spare_bytes);
   sent_begin_ = begin_;
   sent_end_ = end_;
   if (device_ == nullptr) return;
@@ -102,23 +167,36 @@ void GuardedBuffer::ReserveOnDevice() {
   device_->Free(std::exchange(on_device_, nullptr));
   device_capacity_ = 0;
   // The driver aligns it to 256 bytes, as the host's copy is.
-  on_device_ = device_->Allocate(exact ? bytes : capacity_);
-  device_capacity_ = capacity_;
+  on_device_ = device_->Allocate(exact ? bytes : mapping_.capacity());
+  device_capacity_ = mapping_.capacity();
+}
+
+template <typename Copy>
+void GuardedBuffer::ForEachSent(Copy copy) {
+  if (device_ == nullptr) return;
+  for (const std::span<std::byte> island : islands_) {
+    std::byte* begin = std::max(island.data(), sent_begin_);
+    const std::byte* end = std::min(island.data() + island.size(), sent_end_);
+    copy(begin, on_device_ + (begin - sent_begin_), end - begin);
+  }
 }
 
 void GuardedBuffer::Send() {
-  if (device_ != nullptr)
-    device_->Upload(on_device_, sent_begin_, sent_end_ - sent_begin_);
+  ForEachSent([&](std::byte* here, std::byte* there, size_t bytes) {
+    device_->Upload(there, here, bytes);
+  });
 }
 
 void GuardedBuffer::Fetch() {
-  if (device_ != nullptr)
-    device_->Download(sent_begin_, on_device_, sent_end_ - sent_begin_);
+  ForEachSent([&](std::byte* here, std::byte* there, size_t bytes) {
+    device_->Download(here, there, bytes);
+  });
 }
 
 void GuardedBuffer::SendPoison() {
-  if (device_ != nullptr)
-    device_->Fill(on_device_, poison_, sent_end_ - sent_begin_);
+  ForEachSent([&](std::byte*, std::byte* there, size_t bytes) {
+    device_->Fill(there, poison_, bytes);
+  });
 }
 
 void GuardedBuffer::FetchBands() {
@@ -130,14 +208,13 @@ void GuardedBuffer::FetchBands() {
 
 void GuardedBuffer::Write(const Tensor& values) {
   if (values.size() == 0) return;
-  if (packed_) {
-    std::memcpy(data_, values.data(), values.byte_size());
-    return;
-  }
+  if (packed_)
+    return CopyRepeating(values, 0, values.size() * Info(dtype_).bytes, data_);
   WithElementSize(dtype_, [&](auto size) {
     ForEachOffset(shape_, strides_,
                   [&, from = values.data(), to = data_](int64_t i, int64_t at) {
-                    std::memcpy(to + at * size, from + i * size, size);
+                    std::memcpy(to + at * size,
+                                from + StoredAt(values, i, size), size);
                   });
   });
 }
@@ -156,16 +233,37 @@ void GuardedBuffer::Read(Tensor& values) const {
   });
 }
 
+bool GuardedBuffer::HoldsBetween(const Tensor& values, const std::byte* begin,
+                                 const std::byte* end) const {
+  for (size_t count = 0; begin < end; begin += count) {
+    const size_t at = (begin - data_) % values.byte_size();
+    count = std::min<size_t>(values.byte_size() - at, end - begin);
+    if (std::memcmp(begin, values.data() + at, count) != 0) return false;
+    // The rest must then equal what lies one period before it.
+    if (count == values.byte_size())
+      return std::memcmp(begin, begin + count, end - begin - count) == 0;
+  }
+  return true;
+}
+
 bool GuardedBuffer::Holds(const Tensor& values) const {
   if (values.size() == 0) return true;
-  if (packed_)
-    return std::memcmp(values.data(), data_, values.byte_size()) == 0;
+  if (packed_) {
+    const std::span<const std::byte> untouched = mapping_.untouched();
+    const std::byte* end = data_ + values.size() * Info(dtype_).bytes;
+    return untouched.empty()
+               ? HoldsBetween(values, data_, end)
+               : HoldsBetween(values, data_, untouched.data()) &&
+                     HoldsBetween(values, untouched.data() + untouched.size(),
+                                  end);
+  }
   bool same = true;
   WithElementSize(dtype_, [&](auto size) {
     ForEachOffset(
         shape_, strides_,
         [&, own = data_, given = values.data()](int64_t i, int64_t at) {
-          same &= std::memcmp(given + i * size, own + at * size, size) == 0;
+          same &= std::memcmp(given + StoredAt(values, i, size),
+                              own + at * size, size) == 0;
         });
   });
   return same;
@@ -183,20 +281,29 @@ std::optional<int64_t> GuardedBuffer::FindStrayWrite() {
         std::memset(data_ + at * size, static_cast<int>(poison_), size);
       });
     });
-    stray = FirstOtherThan(poison_, begin_, end_);
+    for (const std::span<std::byte> island : islands_) {
+      if (stray == nullptr)
+        stray = FirstOtherThan(poison_, island.data(),
+                               island.data() + island.size());
+    }
+    if (stray == nullptr && is_spread_out_) {
+      for (const std::span<std::byte> island : islands_)
+        std::ranges::fill(island, std::byte{0});
+      stray = mapping_.FirstNonZero();
+    }
   }
   if (stray == nullptr) return std::nullopt;
   return (stray - begin_) / bytes - (data_ - begin_) / bytes;
 }
 
 std::byte* GuardedBuffer::NearTrap(bool after) const {
-  return mapping_ + kTrapBytes + (after ? capacity_ : -kWidestBand);
+  return after ? mapping_.end() : mapping_.begin() - kWidestBand;
 }
 
 bool GuardedBuffer::AdmitAccess(const void* address) {
   const auto* byte = static_cast<const std::byte*>(address);
   for (const bool after : {false, true}) {
-    if (mapping_ == nullptr || byte < NearTrap(after) ||
+    if (mapping_.empty() || byte < NearTrap(after) ||
         byte >= NearTrap(after) + kWidestBand) {
       continue;
     }

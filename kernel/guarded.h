@@ -9,7 +9,10 @@
 #include <cstdint>
 #include <optional>
 
+#include <span>
+#include <vector>
 #include "kernel/device.h"
+#include "kernel/mapping.h"
 #include "tensor/shape.h"
 
 namespace tc {
@@ -23,7 +26,8 @@ enum class Placement : uint8_t {
 
 // A tensor lies between two bands of poison, with poison in its gaps, and past
 // the bands lie pages that trap. The memory is reused for the next tensor.
-// For a device, all of that but the traps is copied there and back.
+// For a device, all of that but the traps is copied there and back. Where rows
+// are spread out, each has narrow bands of its own, and the gaps are zeros.
 class GuardedBuffer {
  public:
   // device is null for the CPU.
@@ -36,6 +40,14 @@ class GuardedBuffer {
   void Prepare(DType dtype, const Shape& shape, Ints strides, int64_t offset,
                std::byte poison, Placement placement = Placement::kBetweenBands,
                int64_t spare_bytes = 0);
+  // The same, and then writes the values. On the CPU, those that repeat may get
+  // pages that AdmitWrite must open.
+  void PrepareInput(const Tensor& values, Ints strides, std::byte poison,
+                    Placement placement, int64_t spare_bytes, bool may_share);
+  // The memory that either would take.
+  static double BytesFor(DType dtype, const Shape& shape, const Ints& strides);
+  // Gives back memory that only a large case needs.
+  void Trim();
 
   // As the kernel is to have it, once it is sent.
   std::byte* data() const {
@@ -61,12 +73,20 @@ class GuardedBuffer {
   // For a signal handler. If the address is in the part of a trap that stands
   // in a band's place, it is noted and let through.
   bool AdmitAccess(const void* address);
+  bool AdmitWrite(const void* address) { return mapping_.AdmitWrite(address); }
   // Where such an access first was, counted as above. It closes the traps
   // again.
   std::optional<int64_t> TakeAccess();
 
  private:
-  void Reserve(size_t bytes);
+  void Lay(DType dtype, const Shape& shape, Ints strides, int64_t offset,
+           std::byte poison, Placement placement, int64_t spare_bytes);
+  bool HoldsBetween(const Tensor& values, const std::byte* begin,
+                    const std::byte* end) const;
+  void FindIslands(int64_t spare_bytes);
+  // Calls copy(on the host, on the device, bytes) for all that the device has.
+  template <typename Copy>
+  void ForEachSent(Copy copy);
   void ReserveOnDevice();
   // The first page of the trap before the tensor, or after it, that may open.
   std::byte* NearTrap(bool after) const;
@@ -78,17 +98,19 @@ class GuardedBuffer {
   std::byte* sent_begin_ = nullptr;
   std::byte* sent_end_ = nullptr;
 
-  std::byte* mapping_ = nullptr;
-  size_t capacity_ = 0;
+  Mapping mapping_;
 
   DType dtype_ = f32;
   Shape shape_;
   Ints strides_;
   bool packed_ = false;
+  bool is_spread_out_ = false;
   std::byte poison_ = {};
   std::byte* begin_ = nullptr;
   std::byte* data_ = nullptr;
   std::byte* end_ = nullptr;
+  // The parts of that which hold elements or poison.
+  std::vector<std::span<std::byte>> islands_;
   std::atomic<const std::byte*> accessed_ = nullptr;
 };
 

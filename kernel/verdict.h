@@ -38,8 +38,26 @@ enum class MemoryFault : uint8_t {
   kStrayAccess,  // Only a trap does.
 };
 
+// Of one check, in seconds.
+struct CheckTimes {
+  auto fields() { return std::tie(call, calls, setting_up, waiting); }
+
+  double call = 0;  // The quickest.
+  int calls = 0;
+  double setting_up = 0;  // What the calls took beyond that, as in compiling.
+  double waiting = 0;     // For memory.
+};
+
 struct Verdict {
-  enum class Outcome : uint8_t { kPassed, kUnsupported, kUnavailable, kFailed };
+  enum class Outcome : uint8_t {
+    kPassed,
+    kUnsupported,
+    kUnavailable,
+    kFailed,
+    // A large case that was not checked.
+    kTooMuchWork,
+    kLacksMemory,
+  };
 
   static Verdict Failure(Property property, std::string message,
                          MemoryFault fault = MemoryFault::kNone) {
@@ -51,6 +69,7 @@ struct Verdict {
 
   bool passed() const { return outcome == Outcome::kPassed; }
   bool failed() const { return outcome == Outcome::kFailed; }
+  bool is_left_out() const { return outcome >= Outcome::kTooMuchWork; }
   bool FailsLike(const Verdict& other) const {
     return failed() && property == other.property &&
            memory_fault == other.memory_fault && signal == other.signal;
@@ -58,7 +77,8 @@ struct Verdict {
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    gross, message, elements, unjudged, signal, closest, wrong);
+                    gross, message, elements, unjudged, signal, closest, wrong,
+                    sensitivity, times);
   }
 
   Outcome outcome = Outcome::kPassed;
@@ -70,7 +90,7 @@ struct Verdict {
   double excess = 0;
   bool gross = false;
   std::string message = {};
-  int64_t elements = 0;
+  int64_t elements = 0;  // Of the outputs, or of the sample that was judged.
   int64_t unjudged = 0;
   int signal = 0;  // Of a crash. An abort is another fault than a bad address.
   // A crash outside the kernel's call, which may be the oracle's own.
@@ -80,7 +100,9 @@ struct Verdict {
   Closest closest = {};
   // Elements. A failure of another property than accuracy may have some too.
   int64_t wrong = 0;
-  int64_t index_of_worst = 0;  // It does not leave the worker.
+  int64_t index_of_worst = 0;    // It does not leave the worker.
+  Sensitivity sensitivity = {};  // Only of a large case.
+  CheckTimes times = {};
 };
 
 }  // namespace tc

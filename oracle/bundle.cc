@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "oracle/estimate.h"
 #include "oracle/expr/node.h"
 
 namespace tc {
@@ -17,7 +18,7 @@ bool HaveOneModel(const Node& a, const Node& b) {
 }
 
 Tensor JoinedOutputs(const Bundle& bundle, const std::vector<Tensor>& outputs) {
-  Tensor joined(bundle.dtype, bundle.joined.shape());
+  Tensor joined(bundle.dtype, bundle.joined.shape(), kShapeLimit);
   std::byte* next = joined.data();
   for (const size_t i : bundle.members)
     next = std::copy_n(outputs[i].data(), outputs[i].byte_size(), next);
@@ -76,27 +77,38 @@ std::vector<Tensor> ResultsOf(const std::vector<Expr>& references,
 std::vector<Judgement> JudgeAll(const std::vector<Expr>& references,
                                 const Contract& contract,
                                 const std::vector<Tensor>& outputs,
-                                Certainty certainty, bool finds_closest) {
+                                Certainty certainty, bool finds_closest,
+                                const Effort* effort) {
   if (outputs.size() == 1)
-    return {
-        Judge(references[0], contract, outputs[0], certainty, finds_closest)};
+    return {Judge(references[0], contract, outputs[0], certainty, finds_closest,
+                  effort)};
   std::vector<DType> dtypes;
   dtypes.reserve(outputs.size());
   for (const Tensor& output : outputs) dtypes.push_back(output.dtype());
   std::vector<Judgement> judgements(outputs.size());
   for (const Bundle& bundle : Bundled(references, dtypes)) {
     Judgement whole;
-    if (bundle.members.size() > 1) {
+    // A sample needs each output's shape.
+    const bool is_sampled =
+        effort != nullptr &&
+        StepsOfFastTier(bundle.joined, bundle.dtype) > effort->most_for_all;
+    if (bundle.members.size() > 1 && !is_sampled) {
       whole = Judge(bundle.joined, contract, JoinedOutputs(bundle, outputs),
-                    Certainty::kFastTier, finds_closest);
+                    Certainty::kFastTier, finds_closest, effort);
       if (!whole.worst) {
         judgements[bundle.members[0]] = whole;
         continue;
       }
     }
+    std::optional<Effort> share;
+    if (effort != nullptr) share = *effort;
+    if (is_sampled) {
+      share->most_for_all /= static_cast<double>(bundle.members.size());
+      share->for_sample /= static_cast<double>(bundle.members.size());
+    }
     for (const size_t i : bundle.members) {
-      judgements[i] =
-          Judge(references[i], contract, outputs[i], certainty, finds_closest);
+      judgements[i] = Judge(references[i], contract, outputs[i], certainty,
+                            finds_closest, share ? &*share : nullptr);
       if (!judgements[i].worst || !whole.worst) continue;
       for (const size_t other : bundle.members) judgements[other].unjudged = 0;
       judgements[i].unjudged = whole.unjudged;

@@ -27,7 +27,8 @@ std::vector<Tensor> ResultsOf(const std::vector<Expr>& references,
 std::vector<Judgement> JudgeAll(const std::vector<Expr>& references,
                                 const Contract& contract,
                                 const std::vector<Tensor>& outputs,
-                                Certainty certainty, bool finds_closest);
+                                Certainty certainty, bool finds_closest,
+                                const Effort* effort = nullptr);
 
 }  // namespace tc
 

@@ -251,15 +251,30 @@ void ExpectTable(int64_t entries) {
   Expect(TableCost(2 * entries));
 }
 
+namespace {
+
+Precision FastPrecision(const Model& model) {
+  using Numbers = Precision::Numbers;
+  return {model.numbers == kSigned  ? Numbers::kIntegers
+          : model.numbers == kFloat ? Numbers::kReal
+                                    : Numbers::kComplex,
+          model.needs_long_double ? 64 : 53};
+}
+
+}  // namespace
+
+double StepsOfFastTier(const Expr& reference, DType dtype) {
+  const Model model(reference, dtype, Contract());
+  return Estimate(*model.root, FastPrecision(model), Demand::kEveryElement)
+      .cost.steps;
+}
+
 void ExpectFastTier(const Expr& reference, DType dtype) {
   if (WorkMeter::Active() == nullptr) return;
-  using Numbers = Precision::Numbers;
   const Model model(reference, dtype, Contract());
-  const Numbers numbers = model.numbers == kSigned  ? Numbers::kIntegers
-                          : model.numbers == kFloat ? Numbers::kReal
-                                                    : Numbers::kComplex;
-  ExpectEveryElement(*model.root, {numbers, model.needs_long_double ? 64 : 53,
-                                   NonFiniteShare(*model.root)});
+  Precision precision = FastPrecision(model);
+  precision.non_finite = NonFiniteShare(*model.root);
+  ExpectEveryElement(*model.root, precision);
 }
 
 }  // namespace tc

@@ -8,6 +8,10 @@
 
 namespace tc {
 
+// Every element, roughly, in the tier that first judges an output of that
+// dtype.
+double StepsOfFastTier(const Expr& reference, DType dtype);
+
 // These tell the active meter, if there is one, and so may throw.
 void ExpectEveryElement(const Node& root, const Precision& precision);
 void ExpectOneElement(const Node& root, const Precision& precision);

@@ -12,6 +12,7 @@
 
 #include "oracle/bounds/element_results.h"
 #include "oracle/expr/expr.h"
+#include "oracle/sample.h"
 
 namespace tc {
 
@@ -20,6 +21,16 @@ struct Judgement {
   int64_t wrong = 0;
   std::optional<Mismatch> worst = {};
   Closest closest = {};
+  int64_t passed_over = 0;       // Elements that were not looked at.
+  Sensitivity sensitivity = {};  // Only with an Effort.
+};
+
+// How much work a large output is worth, in the steps of a WorkMeter, which
+// must be active.
+struct Effort {
+  double most_for_all;  // If every element would take more, a sample is judged.
+  double for_sample;
+  std::vector<Landmark> landmarks = {};
 };
 
 enum class Certainty {
@@ -31,12 +42,13 @@ enum class Certainty {
 // for.
 Judgement Judge(const Expr& reference, const Contract& contract,
                 const Tensor& output, Certainty certainty,
-                bool finds_closest = false);
+                bool finds_closest = false, const Effort* effort = nullptr);
 
-// Of each element, by the fast tier.
+// Of each element, or of some, by the fast tier.
 std::vector<ElementGrade> GradeElements(const Expr& reference,
                                         const Contract& contract,
-                                        const Tensor& output);
+                                        const Tensor& output,
+                                        const Ints* some = nullptr);
 
 // The exact result, rounded once.
 Tensor ExactResult(const Expr& reference, DType dtype);
@@ -45,7 +57,7 @@ Tensor QuickResult(const Expr& reference, DType dtype);
 
 // How many of these elements, 256 at most, would get no verdict.
 int64_t UnjudgedAmong(const Expr& reference, const Contract& contract,
-                      DType dtype, const Ints& indices);
+                      DType dtype, const Ints& indices, bool is_large = false);
 
 }  // namespace tc
 

@@ -2,6 +2,12 @@
 
 #include <algorithm>
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <chrono>
+#include <cstring>
+#include "base/memory.h"
 #include "ops/judging/judging.h"
 #include "tensor/text.h"
 
@@ -27,7 +33,15 @@ std::optional<Place> FirstDifference(const CallResult& a, const CallResult& b) {
     const Tensor& x = a.outputs[output];
     const Tensor& y = b.outputs[output];
     if (x == y) continue;
+    constexpr int64_t kPartsInBlock = 4096;
+    const int64_t size = Info(PartType(x.dtype())).bytes;
     for (int64_t part = 0; part < PartCount(x); ++part) {
+      if (part % kPartsInBlock == 0 && part + kPartsInBlock <= PartCount(x) &&
+          std::memcmp(x.data() + part * size, y.data() + part * size,
+                      kPartsInBlock * size) == 0) {
+        part += kPartsInBlock - 1;
+        continue;
+      }
       const Scalar one = ReadScalar(x, part);
       const Scalar other = ReadScalar(y, part);
       if (std::isnan(one) && std::isnan(other)) continue;
@@ -61,7 +75,8 @@ std::optional<Place> FirstUnwritten(const CallResult& first,
     for (int64_t i = 0; i < a.size(); ++i) {
       const std::byte* one = a.data() + i * size;
       const std::byte* other = second.outputs[output].data() + i * size;
-      if (std::count(one, one + size, kFirst.outputs) == size &&
+      if (*one == kFirst.outputs &&
+          std::count(one, one + size, kFirst.outputs) == size &&
           std::count(other, other + size, kSecond.outputs) == size) {
         return Place{output, i};
       }
@@ -88,7 +103,22 @@ Verdict Stale(std::string message) {
                           MemoryFault::kStaleOutput);
 }
 
+// As C++, NumPy, PyTorch, JAX and CUDA word it.
+bool SaysOutOfMemory(const Verdict& verdict) {
+  const std::string text = absl::AsciiStrToLower(verdict.message);
+  return verdict.failed() && verdict.property == Property::kError &&
+         std::ranges::any_of(
+             std::array{"bad_alloc", "memoryerror", "out of memory",
+                        "allocate memory", "resource_exhausted"},
+             [&](const char* words) { return absl::StrContains(text, words); });
+}
+
 }  // namespace
+
+double BytesToCheck(const CallMemory& memory) {
+  constexpr double kOfOracle = 2e8;
+  return memory.buffers + 2 * memory.outputs + kOfOracle;
+}
 
 CallResult Checker::Call(const Case& c, Poison poison) {
   return caller_.Call(c, poison,
@@ -97,9 +127,41 @@ CallResult Checker::Call(const Case& c, Poison poison) {
                                                        : Placement::kAtStart);
 }
 
-Verdict Checker::Check(const Case& c, Certainty certainty,
-                       const Contract* instead) {
-  contract_ = instead != nullptr ? instead : &space_.contract();
+Verdict Checker::Check(const Case& c, const CheckOptions& options) {
+  contract_ = options.instead != nullptr ? options.instead : &space_.contract();
+  sampling_ = options.sampling;
+  return sampling_ == Sampling::kIfCheaper || IsLarge(space_.op(), c)
+             ? CheckLarge(c, options)
+             : CheckWithTraps(c, options.certainty);
+}
+
+Verdict Checker::CheckLarge(const Case& c, const CheckOptions& options) {
+  using enum Verdict::Outcome;
+  try {
+    const auto start = std::chrono::steady_clock::now();
+    const MemoryClaim claim(BytesToCheck(MemoryToCall(space_, c)) +
+                            options.kernels_bytes);
+    const std::chrono::duration<double> waited =
+        std::chrono::steady_clock::now() - start;
+    caller_.ExpectLargeCase(true);
+    const auto give_back =
+        absl::MakeCleanup([&] { caller_.ExpectLargeCase(false); });
+    Verdict verdict = CheckWithTraps(c, options.certainty);
+    if (SaysOutOfMemory(verdict) && IsLarge(space_.op(), c))
+      throw LacksMemory(verdict.message.substr(0, verdict.message.find('\n')));
+    verdict.times.waiting = waited.count();
+    return verdict;
+  } catch (const LacksMemory& error) {
+    return {.outcome = kLacksMemory, .message = error.what()};
+  } catch (const std::bad_alloc&) {
+    return {.outcome = kLacksMemory,
+            .message = "there is not the memory to judge it"};
+  } catch (const TooLarge& error) {
+    return {.outcome = kTooMuchWork, .message = error.what()};
+  }
+}
+
+Verdict Checker::CheckWithTraps(const Case& c, Certainty certainty) {
   uses_traps_ = true;
   Verdict verdict = CheckCalls(c, certainty);
   std::optional<Verdict> access = caller_.TakeStrayAccess();
@@ -164,7 +226,7 @@ std::vector<std::vector<ElementGrade>> Checker::GradeElements(const Case& c) {
 Verdict Checker::Judge(const Case& c, const CallResult& result,
                        Certainty certainty) const {
   return JudgeOutputs(space_.op(), *contract_, c, result.outputs, certainty,
-                      /*finds_closest=*/true);
+                      /*finds_closest=*/true, sampling_);
 }
 
 Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
@@ -178,8 +240,12 @@ Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
     return Stale(NameOf(space_.op(), c, *place) + " was never written");
   }
   if (!steady) return JudgeUnsteady(c, first, second, certainty);
-  if (auto verdict = ExplainDifference(c, first, second, certainty))
-    return *verdict;
+  // That holds two more results at once.
+  constexpr double kMostBytesToExplain = 3e8;
+  if (MemoryToCall(space_, c).outputs < kMostBytesToExplain) {
+    if (auto verdict = ExplainDifference(c, first, second, certainty))
+      return *verdict;
+  }
   Verdict failure = Verdict::Failure(
       Property::kDeterminism,
       "in two calls, " + Change(space_.op(), c, first, second,
@@ -243,11 +309,13 @@ Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
 
 Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,
-                     bool finds_closest) {
+                     bool finds_closest, Sampling sampling) {
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
-  const auto [unjudged, wrong_count, wrong, closest] =
-      JudgeCase(op, contract, c, outputs, certainty, finds_closest);
+  const auto [unjudged, wrong_count, wrong, closest, passed_over, sensitivity] =
+      JudgeCase(op, contract, c, outputs, certainty, finds_closest, sampling);
+  verdict.elements -= passed_over;
+  verdict.sensitivity = sensitivity;
   verdict.unjudged = unjudged;
   verdict.closest = closest;
   if (!wrong) return verdict;
@@ -267,7 +335,8 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
       mismatch.expectation);
   if (wrong_count > 1) {
     absl::StrAppend(&verdict.message, "; ", WithCommas(wrong_count), " of ",
-                    WithCommas(verdict.elements), " elements are wrong");
+                    WithCommas(verdict.elements),
+                    passed_over > 0 ? " sampled" : "", " elements are wrong");
   }
   return verdict;
 }

@@ -6,8 +6,16 @@
 #include <vector>
 
 #include "kernel/caller.h"
+#include "ops/judging/judging.h"
 
 namespace tc {
+
+struct CheckOptions {
+  Certainty certainty = Certainty::kConfirmed;
+  const Contract* instead = nullptr;  // To judge under, in place of its own.
+  Sampling sampling = Sampling::kIfLarge;
+  double kernels_bytes = 0;  // What the kernel is expected to allocate itself.
+};
 
 class Checker {
  public:
@@ -17,10 +25,11 @@ class Checker {
 
   // Calls the kernel twice, with different poison and against either trap, and
   // more if those differ or it is on a device. A case with no outputs is an
-  // invalid one, which the kernel must refuse. It may be judged under another
-  // contract instead.
-  Verdict Check(const Case& c, Certainty certainty,
-                const Contract* instead = nullptr);
+  // invalid one, which the kernel must refuse. A large one may be left out.
+  Verdict Check(const Case& c, const CheckOptions& options);
+  Verdict Check(const Case& c, Certainty certainty) {
+    return Check(c, CheckOptions{certainty});
+  }
 
   // Makes the calls that Check makes of a case that passes, and judges nothing.
   void Exercise(const Case& c);
@@ -31,6 +40,8 @@ class Checker {
 
  private:
   CallResult Call(const Case& c, Poison poison);
+  Verdict CheckLarge(const Case& c, const CheckOptions& options);
+  Verdict CheckWithTraps(const Case& c, Certainty certainty);
   Verdict CheckCalls(const Case& c, Certainty certainty);
   Verdict WithErrorOf(const Case& c, const CallResult& result,
                       Certainty certainty, Verdict failure) const;
@@ -48,12 +59,18 @@ class Checker {
   const CaseSpace& space_;
   Caller caller_;
   const Contract* contract_ = nullptr;  // Of the check in hand.
+  Sampling sampling_ = Sampling::kIfLarge;
   bool uses_traps_ = true;
 };
 
+// The memory that a check takes, but for the case itself and what the kernel
+// allocates.
+double BytesToCheck(const CallMemory& memory);
+
 Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,
-                     bool finds_closest = false);
+                     bool finds_closest = false,
+                     Sampling sampling = Sampling::kIfLarge);
 
 inline Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
                             const std::vector<Tensor>& outputs,

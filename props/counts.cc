@@ -1,8 +1,28 @@
 #include "props/counts.h"
 
+#include "ops/core/case_size.h"
 #include "tensor/elements.h"
 
 namespace tc {
+
+void Largest::Note(const Op& op, const Case& c, const Verdict& verdict) {
+  using enum Sensitivity::Seen;
+  const auto [zeros, doubled] = verdict.sensitivity;
+  if (!verdict.passed() || 2 * verdict.unjudged >= verdict.elements ||
+      std::max(zeros, doubled) == kPassed)
+    return;
+  // Most cases are too small to be worth measuring.
+  constexpr int64_t kFew = 1 << 12;
+  if (c.InputElements() + verdict.elements < std::min(elements, kFew) &&
+      span > 0 && c.inputs[0].layout().strides.empty()) {
+    return;
+  }
+  const CaseSize size = SizeOf(op, c);
+  Largest own = {size.work, {}, size.largest, size.span};
+  if (size.work > work)
+    ExtentsText(op, FormOf(c)).copy(own.extents.data(), own.extents.size() - 1);
+  Add(own);
+}
 
 Counts CountsOfRange(const Case& c, int64_t values, Verdict verdict) {
   Counts counts;

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "kernel/verdict.h"
+#include "ops/core/op.h"
 #include "tensor/case.h"
 
 namespace tc {
@@ -30,26 +31,51 @@ struct ExhaustiveCounts {
   double input = 0;
 };
 
-// Whether the check would have failed a kernel that is wrong in a gross way.
-struct Sensitivity {
-  // Each is more than the one before.
-  enum class Seen : uint8_t { kNoChange, kPassed, kCaught };
+// How far the checks reached.
+struct Largest {
+  // For a case that passed. One that was hardly judged does not count.
+  void Note(const Op& op, const Case& c, const Verdict& verdict);
+  void Add(const Largest& other) {
+    if (other.work > work)
+      std::tie(work, extents) = std::tie(other.work, other.extents);
+    elements = std::max(elements, other.elements);
+    span = std::max(span, other.span);
+  }
+  auto fields() { return std::tie(work, extents, elements, span); }
 
-  void Add(const Sensitivity& other) {
-    zeros = std::max(zeros, other.zeros);
-    doubled = std::max(doubled, other.doubled);
+  double work = 0;
+  std::array<char, 160> extents = {};  // Of the case that took the most work.
+  int64_t elements = 0;                // Of one tensor, in any case.
+  int64_t span = 0;
+};
+
+// The cases of a ladder are counted apart, since how many there are depends on
+// the kernel's speed.
+struct LargeCounts {
+  void Add(const LargeCounts& other) {
+    cases += other.cases;
+    unsupported += other.unsupported;
+    left_out += other.left_out;
+    elements += other.elements;
+    unjudged += other.unjudged;
+  }
+  auto fields() {
+    return std::tie(cases, unsupported, left_out, elements, unjudged);
   }
 
-  auto fields() { return std::tie(zeros, doubled); }
-
-  Seen zeros = Seen::kNoChange;
-  Seen doubled = Seen::kNoChange;
+  int64_t cases = 0;
+  int64_t unsupported = 0;
+  int64_t left_out =
+      0;  // For lack of time or memory. They may be ordinary cases.
+  int64_t elements = 0;  // That were looked at.
+  int64_t unjudged = 0;
 };
 
 // It lives in shared memory, so it holds no pointer.
 struct Counts {
   void Add(const Verdict& verdict) {
     using enum Verdict::Outcome;
+    if (verdict.is_left_out()) return void(++large.left_out);
     const bool declined =
         verdict.outcome == kUnsupported || verdict.outcome == kUnavailable;
     ++(declined ? unsupported : cases);
@@ -74,6 +100,8 @@ struct Counts {
     if (other.closest.share > closest.share) closest = other.closest;
     exhaustive.Add(other.exhaustive);
     sensitivity.Add(other.sensitivity);
+    large.Add(other.large);
+    largest.Add(other.largest);
   }
 
   // A kernel may well return early for an empty tensor, on any machine.
@@ -82,7 +110,7 @@ struct Counts {
   auto fields() {
     return std::tie(cases, unsupported, unavailable, reason, outside_contract,
                     replayed, invalid_cases, redrawn, elements, unjudged,
-                    closest, exhaustive, sensitivity);
+                    closest, exhaustive, sensitivity, large, largest);
   }
 
   int64_t cases = 0;
@@ -98,6 +126,8 @@ struct Counts {
   Closest closest = {};
   ExhaustiveCounts exhaustive = {};
   Sensitivity sensitivity = {};
+  LargeCounts large = {};
+  Largest largest = {};
 };
 
 // Of a case that holds that many of a dtype's values, one after the other.

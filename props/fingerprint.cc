@@ -25,7 +25,7 @@ unsigned TraitOf(double value, const Format& format) {
   return std::abs(ExponentOf(value)) > limit ? kHasExtreme : 0u;
 }
 
-Fingerprint::Size SizeOf(const Op& op, const Case& c) {
+Fingerprint::Size SizeClassOf(const Op& op, const Case& c) {
   using enum Fingerprint::Size;
   int64_t least = kElementLimit;
   int64_t most = 0;
@@ -141,7 +141,7 @@ Fingerprint::Fingerprint(const CaseSpace& space, const Case& shrunk,
     : property(verdict.property),
       memory_fault(verdict.memory_fault),
       signal(verdict.signal),
-      size(SizeOf(space.op(), shrunk)),
+      size(SizeClassOf(space.op(), shrunk)),
       elements(shrunk.InputElements()),
       plain_layouts(IsPlain(space, shrunk)),
       symptom(verdict.symptom),

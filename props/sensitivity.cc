@@ -22,7 +22,10 @@ bool HaveEqualValues(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 void TestSensitivity(const CaseSpace& space, const Case& c,
-                     Sensitivity& sensitivity) {
+                     const Verdict& verdict, Sensitivity& sensitivity) {
+  if (verdict.elements == 0) return;
+  // That was tested as it was judged.
+  if (IsLarge(space.op(), c)) return sensitivity.Add(verdict.sensitivity);
   using enum Sensitivity::Seen;
   std::vector<DType> dtypes;
   dtypes.reserve(c.outputs.size());

@@ -11,7 +11,7 @@ namespace tc {
 // Judges zeros, and the right results doubled, on a case that was judged. It
 // costs nothing once both have been caught.
 void TestSensitivity(const CaseSpace& space, const Case& c,
-                     Sensitivity& sensitivity);
+                     const Verdict& verdict, Sensitivity& sensitivity);
 
 }  // namespace tc
 

@@ -10,6 +10,7 @@
 
 #include "base/utf8.h"
 #include "kernel/caller.h"
+#include "tensor/contract.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -95,6 +96,22 @@ std::string WorstOfAllDTypes(const KernelResult& kernel) {
       [](const auto& one) { return one.counts.closest.share; });
   return absl::StrCat("; worst ", Name(worst.dtype), " error ",
                       ErrorText(worst.counts.closest));
+}
+
+// What holds for every dtype.
+std::string ReachLine(const KernelResult& kernel) {
+  const DTypeResult* least = nullptr;
+  for (const DTypeResult& one : kernel.dtypes) {
+    const double work = one.counts.largest.work;
+    if (work > 0 && (least == nullptr || work < least->counts.largest.work))
+      least = &one;
+  }
+  if (least == nullptr) return "";
+  const bool others_went_further =
+      kernel.counts.largest.work > 2 * least->counts.largest.work;
+  return Indented(absl::StrCat(
+      others_went_further ? absl::StrCat(Name(least->dtype), ": ") : "",
+      ReachText(least->counts)));
 }
 
 std::string ExhaustiveLines(const KernelResult& kernel) {
@@ -219,6 +236,7 @@ std::string KernelReport(const KernelResult& kernel,
                         : "",
                     "\n");
   }
+  if (kernel.status() == Status::kPassed) text += ReachLine(kernel);
   text += ExhaustiveLines(kernel);
   return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
                             : text;
@@ -245,6 +263,29 @@ std::string TallyText(const Counts& counts) {
     absl::StrAppend(&text, ", ", WithCommas(counts.outside_contract),
                     " skipped as outside the contract");
   }
+  return text;
+}
+
+std::string ReachText(const Counts& counts) {
+  const Largest& largest = counts.largest;
+  const LargeCounts& large = counts.large;
+  std::string text = absl::StrCat("up to ", largest.extents.data());
+  if (large.cases > 0 || largest.elements > kOrdinaryElements)
+    absl::StrAppend(&text, "; tensors of up to ",
+                    Counted(largest.elements, "element"));
+  if (largest.span > 8 * std::max(largest.elements, kOrdinaryElements))
+    absl::StrAppend(&text, ", and offsets of up to ",
+                    WithCommas(largest.span - 1));
+  if (large.cases > 0)
+    absl::StrAppend(&text, "; ", Counted(large.cases, "large case"));
+  if (100 * large.unjudged > large.elements)
+    absl::StrAppendFormat(&text, ", %.0f%% unjudged",
+                          100.0 * large.unjudged / large.elements);
+  if (large.unsupported > 0)
+    absl::StrAppend(&text, "; ", WithCommas(large.unsupported), " declined");
+  if (large.left_out > 0)
+    absl::StrAppend(&text, "; ", WithCommas(large.left_out),
+                    " left out for time or memory");
   return text;
 }
 

@@ -30,6 +30,9 @@ std::string Summary(const RunResult& run, double seconds);
 
 // "1,000 cases, 5,000 elements"
 std::string TallyText(const Counts& counts);
+
+// "up to m = 4,096, n = 4,096, k = 4,097; ..."
+std::string ReachText(const Counts& counts);
 // "1.5 ulp, 50% of its bound"
 std::string ErrorText(const Closest& closest);
 // "f16, exhaustively: 65,536 values, none wrong; ..."

@@ -139,9 +139,12 @@ std::string FindingArticle(const KernelResult& kernel, const Finding& finding,
     StrAppend(
         &html, "<figure>", MapFigure(*map), "<figcaption>",
         Escaped(map->output), ToText(map->shape),
-        finding.drawn_elements > 0 ? " before shrinking" : "",
+        finding.drawn_elements > 0 && !map->is_of_shrunk_case
+            ? " before shrinking"
+            : "",
         ", with its last long axis across: ", WithCommas(map->wrong), " of ",
-        WithCommas(ElementCount(map->shape)),
+        WithCommas(map->looked_at),
+        map->looked_at < ElementCount(map->shape) ? " sampled" : "",
         " elements are wrong (red). Yellow is unjudged.</figcaption></figure>");
   }
   return html + "</article>\n";
@@ -200,6 +203,9 @@ std::string KernelDetails(const KernelResult& kernel, size_t number,
   for (const DTypeResult& one : kernel.dtypes) {
     if (one.counts.exhaustive.values > 0)
       StrAppend(&html, "<p>", ExhaustiveText(one), "</p>");
+    if (one.counts.largest.work > 0)
+      StrAppend(&html, "<p>", Name(one.dtype), ": ",
+                Escaped(ReachText(one.counts)), "</p>");
     if (one.plot_data.errors.empty()) continue;
     StrAppend(&plots, "<figure>", ErrorFigure(one.plot_data.errors, one.dtype),
               "<figcaption>", Name(one.dtype),

@@ -74,6 +74,24 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
   return json;
 }
 
+Json ReachJson(const std::vector<DTypeResult>& dtypes) {
+  Json list = Json::array();
+  for (const DTypeResult& one : dtypes) {
+    const Largest& largest = one.counts.largest;
+    const LargeCounts& large = one.counts.large;
+    list.push_back({{"dtype", Name(one.dtype)},
+                    {"up_to", largest.extents.data()},
+                    {"largest_tensor", largest.elements},
+                    {"longest_span", largest.span},
+                    {"large_cases", large.cases},
+                    {"unsupported", large.unsupported},
+                    {"left_out", large.left_out},
+                    {"elements", large.elements},
+                    {"unjudged", large.unjudged}});
+  }
+  return list;
+}
+
 std::string Pretty(const Json& json) {
   return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -105,6 +123,7 @@ std::string JsonReport(const RunResult& run) {
          {"redrawn", kernel.counts.redrawn},
          {"elements", kernel.counts.elements},
          {"unjudged", kernel.counts.unjudged},
+         {"reach", ReachJson(kernel.dtypes)},
          {"seconds", kernel.seconds},
          {"findings", FindingsJson(kernel.findings)},
          {"known", FindingsJson(kernel.known)},

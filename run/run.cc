@@ -8,6 +8,8 @@
 #include <random>
 #include <utility>
 
+#include <absl/strings/numbers.h>
+#include <cstdlib>
 #include "base/interrupt.h"
 #include "ops/space/exhaustive.h"
 #include "run/results/conclusion.h"
@@ -81,11 +83,25 @@ int64_t PiecesOf(int64_t exhaustive_parts) {
   return std::clamp<int64_t>(exhaustive_parts / 256, 1, 64);
 }
 
+std::optional<double> LargeSeconds(const RunOptions& options) {
+  const char* text = std::getenv("TENSORCHECK_LARGE_TIME");
+  if (options.large_seconds || text == nullptr || *text == '\0')
+    return options.large_seconds;
+  double seconds = 0;
+  if (!absl::SimpleAtod(text, &seconds) || !(seconds >= 0 && seconds <= 1e9))
+    Fail("TENSORCHECK_LARGE_TIME must be a number of seconds, but is '", text,
+         "'");
+  return seconds;
+}
+
 // The tasks of a run, kernel by kernel.
 class Plan {
  public:
   Plan(const Backend& backend, const RunOptions& options, RunResult& result)
-      : backend_(backend), options_(options), result_(result) {}
+      : backend_(backend),
+        options_(options),
+        result_(result),
+        large_seconds_(LargeSeconds(options)) {}
 
   void Add(const Kernel& kernel, const std::vector<const SavedCase*>& saved) {
     KernelResult entry = {.name = kernel.name, .op = kernel.op};
@@ -171,6 +187,11 @@ class Plan {
         task.first_case += task.cases / parts * part + std::min(part, rest);
         task.cases = task.cases / parts + (part < rest);
         task.shares_corpus |= parts > 1;
+        // A part's share of the ladder would be its lowest rungs again.
+        if (parts > 1 && part > 0) task.large_seconds = 0;
+        if (parts > 1 && part == 0 && !task.large_seconds &&
+            options_.cases >= kDefaultCases)
+          task.large_seconds = kDefaultLargeSeconds;
       }
       if (t == first || (!owners.empty() && owners.back() == kernels.size()))
         kernels.push_back(std::move(result_.kernels[k]));
@@ -237,6 +258,7 @@ class Plan {
                        options_.seed, op, dtype,
                        std::min(options_.max_elements, contract.max_elements)),
                    .cases = drawing ? options_.cases : 0,
+                   .large_seconds = large_seconds_,
                    .corpus = options_.corpus,
                    .keeps_going = options_.keeps_going,
                    .shrinks_saved = options_.shrinks_saved,
@@ -244,6 +266,8 @@ class Plan {
                    .wants_plots = options_.wants_plots,
                    .worker = {.timeout_seconds = options_.timeout_seconds,
                               .device = options_.device}};
+      if (large_seconds_ > 0)
+        task.worker.seconds_per_case *= *large_seconds_ / kDefaultLargeSeconds;
       for (const SavedCase* one : saved) {
         // One that fits no dtype goes to the first, to be counted as skipped.
         if (space.DataType(FormOf(one->file.content))
@@ -299,6 +323,7 @@ class Plan {
   const Backend& backend_;
   const RunOptions& options_;
   RunResult& result_;
+  std::optional<double> large_seconds_;
   bool uses_cpu_ = false;
   bool uses_device_ = false;
   std::optional<std::string> device_problem_;

@@ -16,7 +16,6 @@
 namespace tc {
 
 inline constexpr char kDefaultCorpus[] = "tensorcheck-corpus";
-inline constexpr int64_t kDefaultCases = 1000;
 
 // Each lists alternatives, and an empty one lets everything through.
 struct Filters {
@@ -34,7 +33,10 @@ struct Shard {
 struct RunOptions {
   Filters filters = {};
   int64_t cases = kDefaultCases;
-  int64_t max_elements = kElementLimit;
+  int64_t max_elements = INT64_MAX;
+  // For each kernel and dtype. By default it is TENSORCHECK_LARGE_TIME, or else
+  // goes with the number of cases.
+  std::optional<double> large_seconds = {};
   uint64_t seed = 0;
   int jobs = 1;
   Shard shard = {};

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "ops/space/exhaustive.h"
 #include "ops/space/invalid_draws.h"
+#include "run/climb.h"
 #include "run/findings/plotting.h"
 #include "run/results/conclusion.h"
 
@@ -61,7 +62,7 @@ void Check(const Task& task, KernelResult& result) {
   int64_t end = task.first_case;
   if (task.is_exhaustive) {
     RunExhaustively(task, worker, investigator, result);
-  } else {
+  } else if (!task.drawing_space->is_large_only()) {
     end = RunDrawnCases(task, end, end + task.cases, worker, investigator,
                         result);
     // A few cases may all be empty, and that is no reason to doubt a kernel.
@@ -72,6 +73,8 @@ void Check(const Task& task, KernelResult& result) {
     }
   }
   if (task.cases > 0) investigator.CheckHowOftenItFails();
+  if (task.cases > 0 && !task.is_exhaustive)
+    Climb(task, worker, investigator, result).Run();
   if (task.wants_plots)
     result.plot_data = GatherPlotData(task, end, result, worker);
 }
@@ -96,6 +99,12 @@ int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
                            .certainty = certainty,
                            .had_whole_time_limit = !seconds,
                            .index = index};
+    next = index + 1;
+    if (!in_invalid_case &&
+        investigator.IsSlowness(failure.subject, verdict, seconds)) {
+      ++result.counts.large.left_out;
+      continue;
+    }
     if (in_invalid_case) {
       failure.invalid_case =
           DrawInvalidCase(space, task.stream, index, failure.subject);
@@ -106,7 +115,6 @@ int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
     failure.history = worker.history();
     worker.history().Add(failure.failing());
     investigator.Investigate(failure);
-    next = index + 1;
   }
   return next;
 }

@@ -16,6 +16,7 @@ from pathlib import Path
 FLOORS = (
     "base",
     "tensor",
+    "gen/choices",
     "gen corpus oracle/expr",
     "oracle/grad oracle/numbers",
     "oracle/special",

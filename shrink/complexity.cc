@@ -65,7 +65,7 @@ Complexity ComplexityOf(const Op& op, const Case& c) {
     // Large tensors mostly repeat one value by now.
     const int parts = PartCount(input.dtype());
     int64_t cost = 0;
-    for (int64_t i = 0; i < input.size(); ++i) {
+    for (int64_t i = 0; i < input.stored(); ++i) {
       if (i == 0 || !SameElement(input, i, i - 1)) {
         cost = ValueCost(ReadScalar(input, i * parts));
         if (parts == 2) cost += ValueCost(ReadScalar(input, i * parts + 1));

@@ -16,9 +16,45 @@ int64_t SliceSize(const Tensor& x, const Occurrence& where) {
          ElementCount(std::span(x.shape()).subspan(where.axis + 1));
 }
 
+// Values that repeat are not sliced, but go on repeating in the new shape.
+Tensor RepeatingIn(const Tensor& x, const Shape& shape) {
+  constexpr int64_t kMostAlwaysDense = 1 << 12;
+  return Repeating(
+      x, shape,
+      ElementCount(shape) > kMostAlwaysDense ? x.stored() : kMostAlwaysDense);
+}
+
+Tensor RepeatingWithExtent(const Tensor& x, const Occurrence& where,
+                           int64_t extent) {
+  Shape shape = x.shape();
+  shape[where.axis] = where.outer * extent * where.inner;
+  Tensor y = RepeatingIn(x, shape);
+  y.layout() = Reshaped(x.layout(), x.shape(), shape);
+  return y;
+}
+
+template <typename Slice>
+Case SlicedBy(const CaseSpace& space, const Case& c, const Dim& dim,
+              int64_t count, bool keeps_ends, const Slice& slice) {
+  Case result = {c.op, c.attrs, {}, c.outputs, c.in_place};
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    std::optional<Tensor> sliced;
+    for (const Occurrence& where : dim.occurrences) {
+      if (where.input == input)
+        sliced = slice(sliced ? *sliced : c.inputs[input], where);
+    }
+    if (!sliced) sliced = c.inputs[input];
+    result.inputs.push_back(*std::move(sliced));
+  }
+  Adapt(space, result, dim.is_groups ? count : GroupsOf(space.op(), c));
+  FitCotangents(space.op(), result, keeps_ends);
+  return result;
+}
+
 // Each axis is cut, or goes round.
 Tensor Resized(Tensor x, const Shape& shape, bool keeps_ends) {
   const int64_t size = ElementCount(shape);
+  if (x.repeats()) return RepeatingIn(x, shape);
   if (size == 0 || x.size() == 0) return {x.dtype(), shape};
   if (x.rank() != std::ssize(shape)) {
     return WithShape(Resized(WithShape(x, {x.size()}), {size}, keeps_ends),
@@ -61,13 +97,14 @@ std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c) {
 }
 
 Tensor WithShape(const Tensor& x, Shape shape) {
-  Tensor y(x.dtype(), std::move(shape));
+  Tensor y(x.dtype(), std::move(shape), x.stored());
   std::copy_n(x.data(), x.byte_size(), y.data());
   y.layout().offset = x.layout().offset;
   return y;
 }
 
 Tensor Permuted(const Tensor& x, const Ints& order) {
+  if (x.repeats()) return RepeatingIn(x, Pick(x.shape(), order));
   Tensor y(x.dtype(), Pick(x.shape(), order));
   const int64_t size = Info(x.dtype()).bytes;
   ForEachOffset(y.shape(), Pick(DenseStrides(x.shape()), order),
@@ -78,6 +115,7 @@ Tensor Permuted(const Tensor& x, const Ints& order) {
 }
 
 Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
+  if (x.repeats()) return RepeatingWithExtent(x, where, std::ssize(kept));
   Shape shape = x.shape();
   shape[where.axis] = where.outer * std::ssize(kept) * where.inner;
   Tensor y(x.dtype(), shape);
@@ -96,20 +134,20 @@ Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
 
 Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
             const Ints& kept) {
-  Case result = {c.op, c.attrs, {}, c.outputs, c.in_place};
-  for (size_t input = 0; input < c.inputs.size(); ++input) {
-    std::optional<Tensor> sliced;
-    for (const Occurrence& where : dim.occurrences) {
-      if (where.input != input) continue;
-      sliced = Sliced(sliced ? *sliced : c.inputs[input], where, kept);
-    }
-    result.inputs.push_back(std::move(sliced).value_or(c.inputs[input]));
-  }
-  Adapt(space, result,
-        dim.is_groups ? std::ssize(kept) : GroupsOf(space.op(), c));
-  FitCotangents(space.op(), result,
-                /*keeps_ends=*/!kept.empty() && kept[0] > 0);
-  return result;
+  return SlicedBy(space, c, dim, std::ssize(kept), !kept.empty() && kept[0] > 0,
+                  [&](const Tensor& x, const Occurrence& where) {
+                    return Sliced(x, where, kept);
+                  });
+}
+
+Case Shortened(const CaseSpace& space, const Case& c, const Dim& dim,
+               int64_t first, int64_t count) {
+  return SlicedBy(space, c, dim, count, first > 0 && count > 0,
+                  [&](const Tensor& x, const Occurrence& where) {
+                    return x.repeats() ? RepeatingWithExtent(x, where, count)
+                                       : Sliced(x, where,
+                                                Run(first, count, dim.extent));
+                  });
 }
 
 void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
@@ -144,7 +182,7 @@ void Adapt(const CaseSpace& space, Case& c, int64_t groups) {
     try {
       const Domain domain = space.DomainOf(form, input);
       Tensor& indices = c.inputs[input];
-      for (int64_t i = 0; i < indices.size() && !domain.empty(); ++i) {
+      for (int64_t i = 0; i < indices.stored() && !domain.empty(); ++i) {
         WriteInteger(indices, i, domain.Conform(ReadInteger(indices, i)));
       }
     } catch (const Error&) {
@@ -168,7 +206,7 @@ Ints RankSlices(const Case& c, const Dim& dim) {
     const Tensor& x = c.inputs[where.input];
     const int64_t common = MajorityElement(x);
     const int64_t size = SliceSize(x, where);
-    for (int64_t i = 0; i < x.size(); ++i) {
+    for (int64_t i = 0; i < x.stored(); ++i) {
       if (!SameElement(x, i, common)) salient[i / size % dim.extent] = true;
     }
   }

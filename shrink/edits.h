@@ -40,6 +40,10 @@ Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept);
 Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
             const Ints& kept);
 
+// The same for a run of slices, which may be too long to list.
+Case Shortened(const CaseSpace& space, const Case& c, const Dim& dim,
+               int64_t first, int64_t count);
+
 // Sets the attributes that follow from shapes, and wraps indices into range.
 void Adapt(const CaseSpace& space, Case& c, int64_t groups);
 int64_t GroupsOf(const Op& op, const Case& c);

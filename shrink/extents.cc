@@ -18,20 +18,21 @@ class Cutter {
   int64_t extent() const { return dim_.extent; }
 
   bool Keep(const Ints& kept) {
-    if (search_.exhausted() || (dim_.is_groups && kept.empty()) ||
-        !search_.Consider(
-            Sliced(search_.space(), search_.best(), dim_, kept))) {
-      return false;
-    }
-    Refresh();
-    return true;
+    return MayKeep(std::ssize(kept)) &&
+           Offer(Sliced(search_.space(), search_.best(), dim_, kept));
   }
 
   bool KeepAnEnd(int64_t count) {
-    return Keep(Iota(count)) || Keep(Run(extent() - count, count, extent()));
+    return std::ranges::any_of(
+        std::array{int64_t{0}, extent() - count}, [&](int64_t first) {
+          return MayKeep(count) &&
+                 Offer(Shortened(search_.space(), search_.best(), dim_, first,
+                                 count));
+        });
   }
 
   bool KeepSalient(int64_t count) {
+    if (search_.exhausted()) return false;
     if (salient_.empty()) salient_ = RankSlices(search_.best(), dim_);
     Ints kept(salient_.begin(), salient_.begin() + count);
     std::ranges::sort(kept);
@@ -39,12 +40,23 @@ class Cutter {
   }
 
   bool Delete(int64_t first, int64_t count) {
+    if (search_.exhausted()) return false;
     Ints kept = Iota(extent());
     kept.erase(kept.begin() + first, kept.begin() + first + count);
     return Keep(kept);
   }
 
  private:
+  bool MayKeep(int64_t count) const {
+    return !search_.exhausted() && !(dim_.is_groups && count == 0);
+  }
+
+  bool Offer(Case candidate) {
+    if (!search_.Consider(std::move(candidate))) return false;
+    Refresh();
+    return true;
+  }
+
   void Refresh() {
     dim_ = DimsOf(search_.space(), search_.best())[number_];
     salient_.clear();
@@ -96,6 +108,18 @@ void HalveDims(Search& search) {
   });
 }
 
+void DropWholeDims(Search& search) {
+  ForEachDim(search, [&](Cutter& dim) {
+    // An extent that the contract does not allow costs no call.
+    for (const int64_t count :
+         LikelyExtents(search.space().contract(), dim.extent() / 2 + 1)) {
+      const int64_t calls = search.calls();
+      if (count > 0 && dim.KeepAnEnd(count)) return;
+      if (search.calls() > calls) return;
+    }
+  });
+}
+
 void TrySmallExtents(Search& search) {
   ForEachDim(search, [&](Cutter& dim) {
     for (int64_t count :
@@ -118,6 +142,15 @@ void TrimDims(Search& search) {
       while (dim.extent() > step && dim.KeepAnEnd(dim.extent() - step)) {
       }
     }
+  });
+}
+
+void TrimDimsRoughly(Search& search) {
+  ForEachDim(search, [](Cutter& dim) {
+    const auto half =
+        static_cast<int64_t>(std::bit_floor<uint64_t>(dim.extent() / 2));
+    for (int64_t step = half; step > half / 16; step /= 2)
+      dim.KeepAnEnd(dim.extent() - step);
   });
 }
 
@@ -158,7 +191,7 @@ void CollapseByBroadcasting(Search& search) {
 
 void RotateDims(Search& search) {
   const auto rotate = [&](const Dim& dim) {
-    if (dim.extent < 2) return false;
+    if (dim.extent < 2 || search.exhausted()) return false;
     for (int64_t first :
          {RankSlices(search.best(), dim)[0], dim.extent - 1, dim.extent / 2}) {
       const Case rotated = Sliced(search.space(), search.best(), dim,

@@ -3,7 +3,7 @@
 #ifndef SHRINK_PASSES_H_
 #define SHRINK_PASSES_H_
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "shrink/search.h"
 
 namespace tc {
@@ -15,6 +15,10 @@ void LowerChoices(Search& search, ChoiceSequence choices, DType dtype);
 
 // [5, nan, 7] -> [nan]
 void HalveDims(Search& search);
+// The same in one step, where each try is dear: [4096, 4096] -> [1, 4096].
+void DropWholeDims(Search& search);
+// A few cuts of each dim, where each try is dear: 3,500 -> 2,092.
+void TrimDimsRoughly(Search& search);
 // A tail that is wrong at 1001 elements is wrong at 9.
 void TrySmallExtents(Search& search);
 // A count that overflows at 65,520.
@@ -44,6 +48,10 @@ void CutWithAttributes(Search& search);
 
 // [0.3, nan, 8] -> [0, nan, 0]
 void ClearValues(Search& search);
+// A million values -> the first thousand, again and again.
+void RepeatValues(Search& search);
+// Those thousand -> three.
+void ShortenPeriods(Search& search);
 // 91.73 -> 128
 void SimplifyValues(Search& search);
 // [0, 0, 0, 1] -> [1, 0, 0, 0], which can then be cut.

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "gen/shrink.h"
+#include "gen/choices/shrink.h"
 #include "shrink/edits.h"
 #include "shrink/passes.h"
 
@@ -47,6 +47,26 @@ Case CutAtRandom(const Search& search, Random& random) {
   return Sliced(search.space(), c, dim, Iota(extent));
 }
 
+// The usual passes list a dim's slices, and copy the case for each try.
+bool SuitsEveryPass(const Case& c) { return c.InputElements() <= 1 << 24; }
+
+// First comes what makes each try cheaper, and then what makes its file small,
+// since there may be no time for more.
+void ShrinkLargeCase(Search& search) {
+  RunPasses(search, {RepeatValues});
+  while (search.is_costly() &&
+         RunPasses(search, {DropWholeDims, HalveDims, MakeLayoutsPlain,
+                            DropUnitAxes})) {
+  }
+  for (const Pass pass :
+       {TrimDimsRoughly, RepeatValues, LowerAttributes, ShortenPeriods}) {
+    if (search.is_costly()) RunPasses(search, {pass});
+  }
+  if (search.is_costly() &&
+      !std::ranges::any_of(search.best().inputs, &Tensor::repeats))
+    RunPasses(search, {ClearValues});
+}
+
 }  // namespace
 
 void LowerChoices(Search& search, ChoiceSequence choices, DType dtype) {
@@ -76,7 +96,9 @@ void LowerChoices(Search& search, ChoiceSequence choices, DType dtype) {
 void RedrawSmaller(Search& search, DType dtype) {
   const CaseSpace& space = search.space();
   const int64_t elements = search.best().InputElements();
-  if (elements <= std::ssize(search.best().inputs)) return;
+  if (elements <= std::ssize(search.best().inputs) ||
+      !SuitsEveryPass(search.best()) || space.is_large_only())
+    return;
   const int64_t tries = std::clamp<int64_t>(4'000'000 / elements, 20, 600);
   Random random(search.calls());
   for (int64_t i = 0; i < tries && !search.exhausted(); ++i) {
@@ -99,6 +121,8 @@ void RedrawSmaller(Search& search, DType dtype) {
 }
 
 void ShrinkCase(Search& search) {
+  if (search.is_costly()) ShrinkLargeCase(search);
+  if (!SuitsEveryPass(search.best())) return;
   // Cheap passes run to their end before a dearer one gets a turn.
   while (RunPasses(search,
                    {HalveDims, DropInputs, MakeLayoutsPlain, DropUnitAxes}) ||
@@ -108,7 +132,7 @@ void ShrinkCase(Search& search) {
          RunPasses(search, {ClearValues, RotateDims, MoveValuesForward}) ||
          RunPasses(search,
                    {BalanceDims, SpreadByBroadcasting, CutWithAttributes}) ||
-         RunPasses(search, {SimplifyValues})) {
+         RunPasses(search, {ShortenPeriods, SimplifyValues})) {
   }
 }
 

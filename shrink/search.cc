@@ -16,6 +16,14 @@ namespace {
 
 constexpr int64_t kMostCalls = 8000;
 constexpr int64_t kMostElementsHandled = 400'000'000;
+// A try of a large case counts for no more, or there would be only a few.
+constexpr int64_t kMostElementsOfOneTry = 1'000'000;
+constexpr std::chrono::seconds kMostCostlyTime(40);
+
+bool IsCostly(const Op& op, const Case& c) {
+  constexpr double kLeastWork = 1 << 18;
+  return c.InputElements() > 1 << 10 && SizeOf(op, c).work > kLeastWork;
+}
 
 // Strides that say no more than the plain layout are dropped.
 void Tidy(const Shape& shape, const Ints& order, Layout& layout) {
@@ -54,12 +62,19 @@ Search::Search(const CaseSpace& space, TryCase try_case, Case failing,
       least_excess_(least_excess),
       best_(std::move(failing)),
       complexity_(ComplexityOf(space.op(), best_)),
-      verdict_(std::move(verdict)) {
+      verdict_(std::move(verdict)),
+      is_costly_(IsCostly(space.op(), best_)),
+      deadline_(std::chrono::steady_clock::now() + kMostCostlyTime) {
   if (std::isfinite(verdict_.excess)) worst_ = verdict_;
 }
 
 bool Search::exhausted() const {
-  return calls_ >= kMostCalls || elements_handled_ >= kMostElementsHandled;
+  return calls_ >= kMostCalls || elements_handled_ >= kMostElementsHandled ||
+         ran_out_of_time();
+}
+
+bool Search::ran_out_of_time() const {
+  return is_costly_ && std::chrono::steady_clock::now() > deadline_;
 }
 
 bool Search::Consider(Case candidate) {
@@ -78,7 +93,8 @@ bool Search::ConsiderAsItIs(Case candidate) {
   if (exhausted()) return false;
   if (!op().values.rule.empty() && !Restore(op(), candidate)) return false;
   FitCotangents(op(), candidate);
-  elements_handled_ += candidate.InputElements();
+  elements_handled_ +=
+      std::min(candidate.InputElements(), kMostElementsOfOneTry);
   if (candidate.InputElements() > best_.InputElements()) return false;
   for (size_t i = 0; i < candidate.inputs.size(); ++i) {
     Tensor& input = candidate.inputs[i];
@@ -98,7 +114,8 @@ bool Search::ConsiderAsItIs(Case candidate) {
 
 bool Search::ConsiderDrawn(Case candidate) {
   if (exhausted()) return false;
-  elements_handled_ += candidate.InputElements();
+  elements_handled_ +=
+      std::min(candidate.InputElements(), kMostElementsOfOneTry);
   // New values that are harder than those in hand may bring another fault.
   if (cautious_ && verdict_.gross &&
       ValueReach(op(), candidate) > std::max(ValueReach(op(), best_), 3)) {
@@ -121,7 +138,8 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
   }
   ++calls_;
   for (const Output& output : candidate.outputs) {
-    elements_handled_ += ElementCount(output.shape);
+    elements_handled_ +=
+        std::min(ElementCount(output.shape), kMostElementsOfOneTry);
   }
   Verdict verdict = try_case_(candidate);
   if (!verdict.FailsLike(verdict_) || verdict.excess <= least_excess_)
@@ -134,6 +152,7 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
     worst_ = verdict;
   best_ = std::move(candidate);
   complexity_ = complexity;
+  is_costly_ = is_costly_ && IsCostly(op(), best_);
   verdict_ = std::move(verdict);
   ++accepted_;
   return true;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <unordered_set>
 
+#include <chrono>
 #include "kernel/verdict.h"
 #include "ops/space/space.h"
 #include "shrink/complexity.h"
@@ -36,7 +37,10 @@ class Search {
   int64_t calls() const { return calls_; }
   int64_t accepted() const { return accepted_; }
   // Effort is limited by count, not by time, so that a seed gives one result.
+  // Only while the best case is costly to try does the clock limit it too.
   bool exhausted() const;
+  bool is_costly() const { return is_costly_; }
+  bool ran_out_of_time() const;
 
   // Accepts a candidate that is valid, simpler, and fails in the same way.
   bool Consider(Case candidate);
@@ -60,6 +64,8 @@ class Search {
   int64_t calls_ = 0;
   int64_t accepted_ = 0;
   int64_t elements_handled_ = 0;
+  bool is_costly_;
+  std::chrono::steady_clock::time_point deadline_;
 };
 
 }  // namespace tc

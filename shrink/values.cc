@@ -55,7 +55,7 @@ void ClearRuns(Search& search, size_t input, Scalar value, int most_misses) {
   const Tensor& start = search.best().inputs[input];
   const int parts = PartCount(start.dtype());
   const int64_t cost = ValueCost(value);
-  std::deque<std::pair<int64_t, int64_t>> runs = {{0, start.size()}};
+  std::deque<std::pair<int64_t, int64_t>> runs = {{0, start.stored()}};
   for (int misses = 0;
        !runs.empty() && misses < most_misses && !search.exhausted();) {
     const auto [begin, end] = runs.front();
@@ -164,7 +164,49 @@ void SimplifyTogether(Search& search, size_t input) {
   }
 }
 
+// Offers the case with shorter periods for the inputs that store at least that
+// many values. Each input has another, so that they do not repeat in step.
+bool Repeat(Search& search, std::initializer_list<int64_t> periods,
+            size_t only = kEveryInput) {
+  constexpr int64_t kLeastElements = 1 << 14;
+  if (search.exhausted()) return false;
+  const Case& best = search.best();
+  Case candidate = {best.op, best.attrs, {}, best.outputs, best.in_place};
+  bool changed = false;
+  for (size_t i = 0; i < best.inputs.size(); ++i) {
+    const Tensor& x = best.inputs[i];
+    const int64_t period = periods.begin()[i % periods.size()];
+    if ((only != kEveryInput && only != i) || x.size() < kLeastElements ||
+        x.stored() <= period ||
+        (KindsOf(x.shape(), x.dtype(), x.layout(), {}) & kExpanded) != 0) {
+      candidate.inputs.push_back(x);
+      continue;
+    }
+    candidate.inputs.push_back(Repeating(x, x.shape(), period));
+    candidate.inputs.back().layout() = x.layout();
+    changed = true;
+  }
+  return changed && search.Consider(std::move(candidate));
+}
+
 }  // namespace
+
+void RepeatValues(Search& search) {
+  if (Repeat(search, {1021, 1031, 1033, 1039})) return;
+  for (size_t i = 0; i < search.best().inputs.size(); ++i) {
+    if (!Repeat(search, {1021, 1031, 1033, 1039}, i))
+      Repeat(search, {16381, 16369, 16363, 16361}, i);
+  }
+}
+
+void ShortenPeriods(Search& search) {
+  for (size_t i = 0; i < search.best().inputs.size(); ++i) {
+    for (const int64_t period : {1, 3, 7, 31, 127}) {
+      if (!search.best().inputs[i].repeats() || Repeat(search, {period}, i))
+        break;
+    }
+  }
+}
 
 void ClearValues(Search& search) {
   const Form form = FormOf(search.best());
@@ -213,6 +255,7 @@ void MoveValuesForward(Search& search) {
   constexpr size_t kMostMoved = 4;
   for (size_t input = 0; input < search.best().inputs.size(); ++input) {
     const Tensor& start = search.best().inputs[input];
+    if (start.repeats()) continue;
     const int64_t size = Info(start.dtype()).bytes;
     const int64_t common = MajorityElement(start);
     Ints places;

@@ -13,9 +13,9 @@ namespace {
 
 // In the order of LayoutKind's bits.
 const std::vector<std::string>& LayoutNames() {
-  static const std::vector<std::string> names = {"strided",   "expanded",
-                                                 "reversed",  "strided_output",
-                                                 "unaligned", "in_place"};
+  static const std::vector<std::string> names = {
+      "strided",   "expanded", "reversed", "strided_output",
+      "unaligned", "in_place", "padded",   "padded_output"};
   return names;
 }
 
@@ -96,7 +96,8 @@ Contract ParseContract(const std::string& json) {
                      "attrs",         "dims",      "broadcast",  "empty",
                      "max_elements",  "layouts",   "values",     "ulps",
                      "accumulate",    "multiply",  "subnormals", "signed_zeros",
-                     "deterministic", "validates", "algorithm",  "overread"});
+                     "deterministic", "validates", "algorithm",  "overread",
+                     "offset_bits"});
   Contract contract;
   contract.dtypes = ReadKey(root, "dtypes", ListOf(AsDType));
   ReadKeyInto(contract.tensors, root, "tensors", MapOf(AsTensorLimits));
@@ -118,6 +119,7 @@ Contract ParseContract(const std::string& json) {
   ReadKeyInto(contract.validates, root, "validates", AsBool);
   ReadKeyInto(contract.algorithm, root, "algorithm", AsText);
   ReadKeyInto(contract.overread, root, "overread", AsInt);
+  ReadKeyInto(contract.offset_bits, root, "offset_bits", AsInt);
   if (contract.dtypes.empty()) Fail("dtypes: it lists no dtype");
   CheckContract(contract);
   return contract;
@@ -159,6 +161,18 @@ void CheckContract(const Contract& contract) {
   constexpr int64_t kMostOverread = 1 << 16;
   if (contract.overread < 0 || contract.overread > kMostOverread)
     Fail("overread: it must be from 0 to ", kMostOverread, " bytes");
+  if (contract.offset_bits != 32 && contract.offset_bits != 64)
+    Fail("offset_bits: it must be 32 or 64");
+}
+
+int64_t MostSpan(const Contract& contract) {
+  return contract.offset_bits == 32 ? INT32_MAX : kShapeLimit;
+}
+
+int64_t MostOrdinaryElements(const Contract& contract) {
+  return NamesMaxElements(contract)
+             ? std::min(contract.max_elements, kElementLimit)
+             : kOrdinaryElements;
 }
 
 unsigned AllowedLayouts(const Contract& contract) {

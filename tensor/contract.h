@@ -17,6 +17,20 @@ Contract ParseContract(const std::string& json);
 // Throws if a key holds a value that it cannot have.
 void CheckContract(const Contract& contract);
 
+// Ordinary cases aim at no larger tensors. Large cases come after them.
+inline constexpr int64_t kOrdinaryElements = 1 << 20;
+
+inline bool NamesMaxElements(const Contract& contract) {
+  return contract.max_elements < INT64_MAX;
+}
+
+// The limit on an ordinary case's tensors. Stored choices rely on it to give
+// the cases that they gave before.
+int64_t MostOrdinaryElements(const Contract& contract);
+
+// The most elements from a tensor's first to its last, gaps included.
+int64_t MostSpan(const Contract& contract);
+
 // The union of the LayoutKinds that it names.
 unsigned AllowedLayouts(const Contract& contract);
 

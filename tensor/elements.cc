@@ -67,6 +67,31 @@ constexpr Codec MakeCodec() {
 
 }  // namespace
 
+void CopyRepeating(const Tensor& tensor, size_t first, size_t bytes,
+                   std::byte* to) {
+  const size_t period = tensor.byte_size();
+  size_t done = 0;
+  for (size_t count = 0; done < std::min(bytes, period); done += count) {
+    const size_t at = (first + done) % period;
+    count = std::min(period - at, std::min(bytes, period) - done);
+    std::memcpy(to + done, tensor.data() + at, count);
+  }
+  // Doubling helps a short period, until the source would leave the cache.
+  constexpr size_t kMostAtOnce = size_t{1} << 18;
+  for (size_t block = done; done < bytes;) {
+    const size_t count = std::min(block, bytes - done);
+    std::memcpy(to + done, to, count);
+    done += count;
+    if (block < kMostAtOnce) block = done;
+  }
+}
+
+Tensor Repeating(const Tensor& x, Shape shape, int64_t period) {
+  Tensor y(x.dtype(), std::move(shape), period);
+  if (x.size() > 0) CopyRepeating(x, 0, y.byte_size(), y.data());
+  return y;
+}
+
 constinit const std::array<Codec, kDTypeCount> kCodecs =
     []<size_t... kIndex>(std::index_sequence<kIndex...>) {
       return std::array{MakeCodec<static_cast<DType>(kIndex)>()...};

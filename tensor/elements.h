@@ -15,16 +15,25 @@
 
 namespace tc {
 
+// Where a value of that many bytes is stored, as the tensor's values may
+// repeat.
+inline size_t StoredAt(const Tensor& tensor, int64_t i, size_t bytes) {
+  const size_t at = i * bytes;
+  return at < tensor.byte_size() ? at : at % tensor.byte_size();
+}
+
 template <typename T>
 T LoadAs(const Tensor& tensor, int64_t i) {
   T value;
-  std::memcpy(&value, tensor.data() + i * sizeof(T), sizeof(T));
+  std::memcpy(&value, tensor.data() + StoredAt(tensor, i, sizeof(T)),
+              sizeof(T));
   return value;
 }
 
 template <typename T>
 void StoreAs(Tensor& tensor, int64_t i, T value) {
-  std::memcpy(tensor.data() + i * sizeof(T), &value, sizeof(T));
+  std::memcpy(tensor.data() + StoredAt(tensor, i, sizeof(T)), &value,
+              sizeof(T));
 }
 
 // How one dtype's parts are stored. Each is made from its row of the table.
@@ -74,6 +83,8 @@ void WithReader(const Tensor& tensor, Body body) {
       return decode(bits);
     });
   };
+  const auto plainly = [&](int64_t part) { return ReadPart(tensor, part); };
+  if (tensor.repeats()) return body(plainly);
   if (PartType(tensor.dtype()) == f32) return as(float{}, std::identity());
   if (PartType(tensor.dtype()) == f64) return as(double{}, std::identity());
   if (tensor.dtype() == f16)
@@ -83,7 +94,7 @@ void WithReader(const Tensor& tensor, Body body) {
   if (tensor.dtype() == bf16)
     return as(uint16_t{},
               [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
-  body([&](int64_t part) { return ReadPart(tensor, part); });
+  body(plainly);
 }
 
 // Rounds to nearest. For an integer dtype, value is a whole number.
@@ -112,8 +123,9 @@ inline void WriteScalar(Tensor& tensor, int64_t part, Scalar value) {
   }
 }
 
+// Of those that it stores.
 inline int64_t PartCount(const Tensor& tensor) {
-  return tensor.size() * PartCount(tensor.dtype());
+  return tensor.stored() * PartCount(tensor.dtype());
 }
 
 // Calls body with a constant for the size of an element, so that copying one
@@ -133,6 +145,14 @@ void WithElementSize(DType dtype, Body body) {
       return body(std::integral_constant<int64_t, 16>());
   }
 }
+
+// Writes `bytes` bytes of its values, from byte `first` on, going round.
+void CopyRepeating(const Tensor& tensor, size_t first, size_t bytes,
+                   std::byte* to);
+
+// The first values of x, as many as the period or the new shape has, in a plain
+// layout.
+Tensor Repeating(const Tensor& x, Shape shape, int64_t period);
 
 inline bool AllFinite(const Tensor& tensor) {
   bool finite = true;

@@ -69,6 +69,23 @@ unsigned KindsOf(const Shape& shape, DType dtype, const Layout& layout,
   return kinds;
 }
 
+bool IsPadded(const Shape& shape, const Ints& strides, const Ints& order) {
+  int64_t least = 1;
+  for (size_t i = strides.size(); i-- > 0;) {
+    const size_t axis = order.empty() ? i : order[i];
+    if (i + 1 == strides.size() ? strides[axis] != 1 : strides[axis] < least)
+      return false;
+    least = SaturatingProduct(strides[axis], std::max<int64_t>(shape[axis], 1));
+  }
+  return true;
+}
+
+bool IsSpreadOut(const Shape& shape, const Ints& strides) {
+  constexpr int64_t kMostNarrowGaps = 1 << 24;
+  return !strides.empty() &&
+         ReachOf(shape, strides).span() > 4 * Volume(shape) + kMostNarrowGaps;
+}
+
 Layout Reshaped(const Layout& layout, const Shape& from, const Shape& to) {
   if (layout.strides.empty()) return layout;
   Layout result = layout;
@@ -84,6 +101,16 @@ Layout Reshaped(const Layout& layout, const Shape& from, const Shape& to) {
     }
     result.strides[axis] = layout.strides[axis] < 0 ? -new_stride : new_stride;
   }
+  if (IsSpreadOut(from, layout.strides)) {
+    Ints long_axes = AxesByStride(from, layout.strides);
+    std::erase_if(long_axes, [&](int64_t axis) { return from[axis] < 2; });
+    const int64_t axis = long_axes.back();
+    if (to[axis] > 1 && to[axis] < from[axis]) {
+      // Whole multiples keep the rows' alignment.
+      result.strides[axis] =
+          layout.strides[axis] * ((from[axis] + to[axis] - 3) / (to[axis] - 1));
+    }
+  }
   // An axis that was expanded and is now 1 long needs no stride of its own.
   int64_t inner = 1;
   for (size_t axis = to.size(); axis-- > 0;) {
@@ -96,7 +123,7 @@ Layout Reshaped(const Layout& layout, const Shape& from, const Shape& to) {
 
 void RepeatAlongExpandedAxes(Tensor& tensor) {
   const Ints& strides = tensor.layout().strides;
-  if (std::ranges::count(strides, 0) == 0) return;
+  if (std::ranges::count(strides, 0) == 0 || tensor.repeats()) return;
   Ints sources = DenseStrides(tensor.shape());
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] == 0) sources[axis] = 0;

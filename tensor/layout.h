@@ -20,13 +20,17 @@ enum LayoutKind : unsigned {
   kStridedOutput = 8,
   kUnaligned = 16,
   kInPlace = 32,
-  kOverlapping = 64,  // No contract allows it.
+  kPadded = 64,  // KindsOf calls these two strided.
+  kPaddedOutput = 128,
+  kOverlapping = 256,  // No contract allows it.
 };
 
 Ints StridesOf(const Shape& shape, const Layout& layout, const Ints& order);
 
 // The offsets from element (0, ..., 0) that a tensor's elements lie within.
 struct Reach {
+  int64_t span() const { return end - begin; }
+
   int64_t begin = 0;
   int64_t end = 0;
 };
@@ -36,8 +40,15 @@ Reach ReachOf(const Shape& shape, const Ints& strides);
 unsigned KindsOf(const Shape& shape, DType dtype, const Layout& layout,
                  const Ints& order);
 
+// Whether its only gaps are at the ends of rows, or of matrices and so on.
+bool IsPadded(const Shape& shape, const Ints& strides, const Ints& order);
+
+// Whether its gaps are too wide to be given memory.
+bool IsSpreadOut(const Shape& shape, const Ints& strides);
+
 // The layout that is to `to` what layout is to `from`: the same order of axes,
-// gaps, directions and expansions. The shapes have one rank.
+// gaps, directions and expansions. The shapes have one rank. One that is spread
+// out reaches as far as before.
 Layout Reshaped(const Layout& layout, const Shape& from, const Shape& to);
 
 // Makes the values equal along each axis of stride 0, by copying the first.

@@ -1,7 +1,10 @@
 #include "tensor/shape.h"
 
+#include <absl/strings/str_join.h>
 #include <algorithm>
 #include <numeric>
+#include "base/errors.h"
+#include "base/work_meter.h"
 
 namespace tc {
 
@@ -25,7 +28,15 @@ int64_t Volume(std::span<const int64_t> shape) {
   return volume;
 }
 
+void RequireWithin(int64_t limit, const Shape& shape) {
+  if (Volume(shape) <= limit) return;
+  throw TooLarge(absl::StrCat("the shape [", absl::StrJoin(shape, ", "),
+                              "] is past the limit of ", limit, " elements"));
+}
+
 Ints Iota(int64_t count) {
+  if (count > kElementLimit)
+    Expect({.bytes = static_cast<double>(count) * sizeof(int64_t)});
   Ints values(count);
   std::iota(values.begin(), values.end(), 0);
   return values;

@@ -15,14 +15,19 @@ namespace tc {
 using Ints = std::vector<int64_t>;
 
 inline constexpr int kMaxRank = 8;
-// No tensor is larger, in a contract or in a case file.
+// The inputs of a case store no more values. Past that, their values repeat.
 inline constexpr int64_t kElementLimit = int64_t{1} << 26;
+// No tensor has more elements, or reaches over more.
+inline constexpr int64_t kShapeLimit = int64_t{1} << 34;
 
 // These stop at 2^61, so that absurd shapes compare as large.
 int64_t SaturatingProduct(int64_t a, int64_t b);
 int64_t ElementCount(std::span<const int64_t> shape);
 // Counts an extent of 0 as 1, as `max_elements` does.
 int64_t Volume(std::span<const int64_t> shape);
+
+// Throws TooLarge if the volume is past the limit.
+void RequireWithin(int64_t limit, const Shape& shape);
 
 // 0, 1, ..., count - 1.
 Ints Iota(int64_t count);

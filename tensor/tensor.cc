@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/memory.h"
 #include "tensor/elements.h"
 #include "tensor/shape.h"
 #include "tensor/text.h"
@@ -20,6 +21,11 @@ const T& Get(const Attrs& attrs, std::string_view name, const char* type) {
   if (value == nullptr)
     Fail("the attribute '", found->first, "' is not ", type);
   return *value;
+}
+
+Shape Storable(Shape shape) {
+  RequireWithin(kElementLimit, shape);
+  return shape;
 }
 
 }  // namespace
@@ -44,20 +50,26 @@ const std::string& Attrs::Text(std::string_view name) const {
 }
 
 Tensor::Tensor(DType dtype, Shape shape)
-    : dtype_(dtype), shape_(std::move(shape)), size_(ElementCount(shape_)) {
+    : Tensor(dtype, Storable(std::move(shape)), kElementLimit) {}
+
+Tensor::Tensor(DType dtype, Shape shape, int64_t period)
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      size_(ElementCount(shape_)),
+      stored_(std::min(size_, std::max<int64_t>(period, 1))) {
   if (std::ranges::any_of(shape_, [](int64_t extent) { return extent < 0; })) {
     Fail("the shape ", ToText(shape_), " has a negative extent");
   }
-  if (Volume(shape_) > kElementLimit) {
-    Fail("the shape ", ToText(shape_), " is past the limit of ", kElementLimit,
-         " elements");
-  }
-  bytes_.resize(size_ * Info(dtype).bytes);
+  RequireWithin(kShapeLimit, shape_);
+  const size_t bytes = stored_ * Info(dtype).bytes;
+  bytes_.reserve(bytes);
+  PreferHugePages(bytes_.data(), bytes);
+  bytes_.resize(bytes);
 }
 
 bool Tensor::operator==(const Tensor& other) const {
   return dtype_ == other.dtype_ && shape_ == other.shape_ &&
-         layout_ == other.layout_ &&
+         stored_ == other.stored_ && layout_ == other.layout_ &&
          (size_ == 0 || std::memcmp(data(), other.data(), byte_size()) == 0);
 }
 

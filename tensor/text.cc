@@ -26,11 +26,23 @@ std::string Nested(const Tensor& tensor, int axis, int64_t& next) {
   return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
 }
 
+std::string Repeats(const Tensor& tensor) {
+  std::vector<std::string> shown(
+      std::min<size_t>(tensor.stored(), kMostExceptionsShown));
+  for (int64_t i = 0; std::string & text : shown)
+    text = ElementText(tensor, i++);
+  if (std::ssize(shown) < tensor.stored()) {
+    shown.push_back(absl::StrCat(
+        "and ", WithCommas(tensor.stored() - std::ssize(shown)), " more"));
+  }
+  return absl::StrCat("repeating [", absl::StrJoin(shown, ", "), "]");
+}
+
 std::string Sparse(const Tensor& tensor) {
   const int64_t common = MajorityElement(tensor);
   std::vector<std::string> shown;
   int64_t others = 0;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  for (int64_t i = 0; i < tensor.stored(); ++i) {
     if (SameElement(tensor, i, common)) continue;
     if (++others > static_cast<int64_t>(kMostExceptionsShown)) continue;
     shown.push_back(absl::StrCat(ToText(Coordinates(tensor.shape(), i)), " = ",
@@ -38,6 +50,7 @@ std::string Sparse(const Tensor& tensor) {
   }
   std::string text = absl::StrCat("all ", ElementText(tensor, common));
   if (others == 0) return text;
+  if (tensor.repeats()) return Repeats(tensor);
   absl::StrAppend(&text, " but ", absl::StrJoin(shown, ", "));
   if (others > std::ssize(shown)) {
     absl::StrAppend(&text, " and ", WithCommas(others - std::ssize(shown)),
@@ -122,7 +135,7 @@ bool SameElement(const Tensor& tensor, int64_t i, int64_t j) {
 int64_t MajorityElement(const Tensor& tensor) {
   int64_t leader = 0;
   int64_t lead = 0;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  for (int64_t i = 0; i < tensor.stored(); ++i) {
     if (lead == 0) leader = i;
     lead += SameElement(tensor, i, leader) ? 1 : -1;
   }

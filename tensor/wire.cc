@@ -9,7 +9,8 @@ void PassOver(Wire& wire, Layout& layout) {
 void PassOver(Wire& wire, Tensor& tensor) {
   const DType dtype = wire.Passed(tensor.dtype());
   Shape shape = wire.Passed(tensor.shape());
-  if (wire.reading()) tensor = Tensor(dtype, std::move(shape));
+  const int64_t stored = wire.Passed(tensor.stored());
+  if (wire.reading()) tensor = Tensor(dtype, std::move(shape), stored);
   wire.Pass(tensor.layout());
   wire.PassBytes(tensor.data(), tensor.byte_size());
 }

@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <string>
 
+#include "ops/space/ladder.h"
 #include "worker/driver.h"
+#include "worker/pace.h"
 #include "worker/promises.h"
 #include "worker/worker.h"
 
@@ -26,12 +28,25 @@ struct WorkerStatus {
   // The kernel closed the channel, so the worker could not go on.
   std::atomic<bool> lost_channel = false;
   Counts counts;
+  Pace pace;
+  // What the kernel and the oracle took beyond a check's own memory, in a
+  // probe.
+  std::atomic<double> kernels_bytes = 0;
   alignas(64) std::array<std::byte, kNotesBytes> notes;
+};
+
+struct LargeOrder {
+  auto fields() { return std::tie(rung, is_probe, kernels_bytes); }
+
+  Rung rung = {};
+  bool is_probe = false;  // A larger one may follow, so its memory is measured.
+  double kernels_bytes = 0;  // That the kernel is expected to allocate.
 };
 
 struct Request {
   enum class Kind : uint8_t {
     kRunDrawnCases,
+    kRunLargeCase,
     kRunExhaustively,
     kTry,
     kGradeElements,
@@ -42,7 +57,8 @@ struct Request {
 
   auto fields() {
     return std::tie(kind, stream, first, end, first_stop, before, subject,
-                    promises, certainty, device, timeout_seconds);
+                    promises, certainty, device, timeout_seconds,
+                    seconds_per_case, large);
   }
 
   Kind kind = Kind::kRunDrawnCases;
@@ -56,6 +72,8 @@ struct Request {
   Certainty certainty = Certainty::kFastTier;
   DeviceOptions device = {};
   double timeout_seconds = 0;
+  double seconds_per_case = 0;  // For Pace.
+  LargeOrder large = {};
 };
 
 struct Reply {

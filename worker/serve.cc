@@ -12,6 +12,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include <fstream>
+#include "base/memory.h"
+#include "base/work_meter.h"
+#include "ops/core/validate.h"
 #include "ops/space/exhaustive.h"
 #include "ops/space/invalid_draws.h"
 #include "props/open_kernel.h"
@@ -58,7 +62,7 @@ class Server {
       std::vector<Tensor> zeros;
       zeros.reserve(subject.outputs.size());
       for (const Output& y : subject.outputs)
-        zeros.emplace_back(*y.dtype, y.shape);
+        zeros.emplace_back(*y.dtype, y.shape, /*period=*/1);
       JudgeOutputs(space_, subject, zeros, Certainty::kConfirmed);
       return {};
     }
@@ -81,15 +85,22 @@ class Server {
     }
     if (request.promises) {
       const Contract other = request.promises->Within(space_.contract());
-      return checker.Check(subject, request.certainty, &other);
+      return checker.Check(subject, {request.certainty, &other});
     }
     if (request.kind == Request::Kind::kTry) {
       for (const EarlierCase& one : request.before) {
         for (int64_t i = 0; i < one.times; ++i, ++status_.case_index)
           checker.Exercise(one.content);
       }
-      return Check(subject, request.certainty);
+      // A saved case may be there for an element that a sample would miss.
+      return Check(subject,
+                   {.certainty = request.certainty,
+                    .sampling = request.certainty == Certainty::kConfirmed
+                                    ? Sampling::kIfNeeded
+                                    : Sampling::kIfLarge});
     }
+    if (request.kind == Request::Kind::kRunLargeCase)
+      return RunLargeCase(request);
     return request.kind == Request::Kind::kRunExhaustively
                ? RunExhaustively(request)
                : RunDrawnCases(request);
@@ -97,16 +108,25 @@ class Server {
 
  private:
   // A case is run more than once, and only the first call may have to set up.
-  Verdict Check(const Case& c, Certainty certainty) {
+  Verdict Check(const Case& c, const CheckOptions& options) {
     quickest_call_ = kInfinity;
+    seconds_in_calls_ = 0;
     const int64_t crossings = status_.crossings;
-    Verdict verdict = opened_->checker().Check(c, certainty);
-    const bool ran_twice = status_.crossings > crossings + 2;
-    if (verdict.failed() || !ran_twice || quickest_call_ <= timeout_seconds_)
+    Verdict verdict = opened_->checker().Check(c, options);
+    CheckTimes& times = verdict.times;
+    times.calls = static_cast<int>(status_.crossings - crossings) / 2;
+    if (times.calls == 0) return verdict;
+    times.call = quickest_call_;
+    times.setting_up = seconds_in_calls_ - times.calls * times.call;
+    if (verdict.failed() || times.calls < 2 || times.call <= timeout_seconds_ ||
+        options.sampling == Sampling::kIfCheaper || IsLarge(space_.op(), c)) {
       return verdict;
-    return Verdict::Failure(Property::kHang,
-                            absl::StrCat("every call took longer than ",
-                                         timeout_seconds_, " seconds"));
+    }
+    Verdict hang = Verdict::Failure(Property::kHang,
+                                    absl::StrCat("every call took longer than ",
+                                                 timeout_seconds_, " seconds"));
+    hang.times = times;
+    return hang;
   }
 
   Verdict RunDrawnCases(const Request& request) {
@@ -116,23 +136,67 @@ class Server {
       Choices choices = request.stream.ChoicesOf(i);
       bool redrawn = false;
       const Case c = space_.Draw(choices, request.stream.dtype, &redrawn);
+      const double work = WorkOf(c);
+      if (!status_.pace.Affords(work, request.seconds_per_case)) {
+        ++counts.large.left_out;
+        continue;
+      }
       counts.redrawn += redrawn;
-      Verdict verdict = Check(c, request.certainty);
-      if (verdict.elements > 0) TestSensitivity(space_, c, counts.sensitivity);
+      Verdict verdict = Check(c, {request.certainty});
+      TestSensitivity(space_, c, verdict, counts.sensitivity);
       if (verdict.failed()) return verdict;
       counts.Add(verdict);
       if (!verdict.passed()) continue;
+      if (verdict.elements > 0) status_.pace.Note(work, verdict.times.call);
+      counts.largest.Note(space_.op(), c, verdict);
       const std::optional<InvalidCase> invalid_case =
           DrawInvalidCase(space_, request.stream, i, c);
       if (!invalid_case) continue;
       ++counts.invalid_cases;
       status_.in_invalid_case = true;
-      verdict = Check(invalid_case->content, request.certainty);
+      verdict = Check(invalid_case->content, {request.certainty});
       if (verdict.failed()) return verdict;
       status_.in_invalid_case = false;
     }
     status_.case_index = request.end;
     return {};
+  }
+
+  // Most cases are too small to be worth measuring.
+  double WorkOf(const Case& c) const {
+    constexpr int64_t kFew = 128;
+    return c.InputElements() < kFew && ElementCount(c.outputs[0].shape) < kFew
+               ? 0
+               : SizeOf(space_.op(), c).work;
+  }
+
+  Verdict RunLargeCase(const Request& request) {
+    const LargeOrder& order = request.large;
+    Case c;
+    try {
+      Choices choices = order.rung.choices();
+      Metered(
+          "drawing it", [&] { c = space_.Draw(choices, request.stream.dtype); },
+          MostStepsToJudge(space_.op()));
+    } catch (const TooLarge& error) {
+      return {.outcome = Verdict::Outcome::kTooMuchWork,
+              .message = error.what()};
+    } catch (const std::bad_alloc&) {
+      return {.outcome = Verdict::Outcome::kLacksMemory,
+              .message = "there is not the memory to draw it"};
+    }
+    std::optional<MemoryGauge> gauge;
+    if (order.is_probe) gauge.emplace();
+    Verdict verdict = Check(c, {request.certainty, nullptr,
+                                Sampling::kIfCheaper, order.kernels_bytes});
+    if (gauge) {
+      const CallMemory memory = MemoryToCall(space_, c);
+      status_.kernels_bytes = std::max(
+          gauge->PeakGrowth() - BytesToCheck(memory) - memory.shared, 0.0);
+    }
+    if (verdict.passed()) status_.pace.Note(WorkOf(c), verdict.times.call);
+    status_.counts.largest.Note(space_.op(), c, verdict);
+    return verdict;
   }
 
   Verdict RunExhaustively(const Request& request) {
@@ -141,12 +205,12 @@ class Server {
       status_.case_index = i;
       const ExhaustiveCases::Part part = exhaustive_->PartAt(i);
       if (part.values == 0) continue;
-      Verdict verdict = Check(part.subject, request.certainty);
+      Verdict verdict = Check(part.subject, {request.certainty});
       status_.counts.Add(CountsOfRange(part.subject, part.values, verdict));
       // Long stretches of values may give results that doubling leaves alone.
-      if (verdict.elements > 0 &&
-          std::has_single_bit<uint64_t>(i - request.first + 1))
-        TestSensitivity(space_, part.subject, status_.counts.sensitivity);
+      if (std::has_single_bit<uint64_t>(i - request.first + 1))
+        TestSensitivity(space_, part.subject, verdict,
+                        status_.counts.sensitivity);
       if (verdict.failed() && (i >= request.first_stop ||
                                verdict.property != Property::kAccuracy)) {
         return verdict;
@@ -165,6 +229,7 @@ class Server {
     if (inside) return;
     if (took.count() > slowest) slowest = took.count();
     quickest_call_ = std::min(quickest_call_, took.count());
+    seconds_in_calls_ += took.count();
     if (fcntl(channel_.descriptor(), F_GETFD) < 0) {
       status_.lost_channel = true;
       _exit(0);
@@ -195,7 +260,9 @@ class Server {
   std::vector<std::vector<ElementGrade>> grades_;  // For the next reply.
   std::chrono::steady_clock::time_point crossed_;
   double timeout_seconds_ = 0;
-  double quickest_call_ = 0;  // Of the case in hand.
+  // Of the case in hand.
+  double quickest_call_ = 0;
+  double seconds_in_calls_ = 0;
 };
 
 }  // namespace
@@ -210,6 +277,8 @@ void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
   // Shrinking a crash crashes a hundred times.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  // If memory does run out, this is the process to lose.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
   KeepFreedMemory();
   Server server(kernel, space, channel, status, driver);
   while (const std::optional<std::string> message = channel.Receive())
@@ -219,19 +288,23 @@ void Serve(const Kernel& kernel, const CaseSpace& space, const Channel& channel,
 void ServeIfWorker(const Kernel& kernel, const Driver* driver) {
   const char* variable = std::getenv(kWorkerVariable);
   if (variable == nullptr) return;
-  std::vector<int> numbers;
+  Ints numbers;
   for (const auto number : absl::StrSplit(variable, ',')) {
     if (!absl::SimpleAtoi(number, &numbers.emplace_back())) return;
   }
   if (numbers.size() != 4) return;
   std::fflush(stdout);
-  dup2(numbers[2], STDOUT_FILENO);
+  const auto descriptor = [&](size_t i) {
+    return static_cast<int>(numbers[i]);
+  };
+  dup2(descriptor(2), STDOUT_FILENO);
   Contract contract = kernel.contract();
   contract.max_elements = numbers[3];
-  Serve(
-      kernel, CaseSpace(RequireOp(kernel.op), contract), Channel(numbers[0]),
-      *static_cast<WorkerStatus*>(MapShared(numbers[1], sizeof(WorkerStatus))),
-      driver);
+  Serve(kernel, CaseSpace(RequireOp(kernel.op), contract),
+        Channel(descriptor(0)),
+        *static_cast<WorkerStatus*>(
+            MapShared(descriptor(1), sizeof(WorkerStatus))),
+        driver);
   _exit(0);
 }
 

@@ -93,6 +93,21 @@ Worker::Stop Worker::RunDrawnCases(const CaseStream& stream, int64_t first,
   return {status().case_index, std::move(verdict), status().in_invalid_case};
 }
 
+Verdict Worker::RunLargeCase(DType dtype, const LargeOrder& order,
+                             Counts& counts, Certainty certainty,
+                             std::optional<double> seconds) {
+  return AskAndCount({.kind = Request::Kind::kRunLargeCase,
+                      .stream = {.dtype = dtype},
+                      .first = status().case_index,
+                      .certainty = certainty,
+                      .large = order},
+                     seconds, counts);
+}
+
+double Worker::kernels_bytes() const { return status().kernels_bytes; }
+
+Pace& Worker::pace() const { return status().pace; }
+
 Worker::Stop Worker::RunExhaustively(DType dtype, int64_t first, int64_t end,
                                      int64_t first_stop, Counts& counts) {
   Verdict verdict = AskAndCount({.kind = Request::Kind::kRunExhaustively,
@@ -162,11 +177,13 @@ double Worker::MostSeconds() const {
 }
 
 double Worker::AmpleSeconds(double least) const {
-  return std::min(MostSeconds(), least + 10 * status().slowest_later_call);
+  const double slowest = status().slowest_later_call;
+  return std::min(std::max(MostSeconds(), 3 * slowest), least + 10 * slowest);
 }
 
 double Worker::CallLimit(std::optional<double> seconds) const {
-  if (!seconds) return MostSeconds();
+  // A large case may have taken longer than that, and rightly.
+  if (!seconds) return std::max(MostSeconds(), 3 * status().slowest_later_call);
   // A first call gets the time that setting up took before.
   return *seconds +
          (status().crossings > 1 ? 0 : 3 * status().slowest_first_call);
@@ -180,6 +197,7 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
   if (IsInterrupted()) throw Interrupted();
   request.device = options_.device;
   request.timeout_seconds = options_.timeout_seconds;
+  request.seconds_per_case = options_.seconds_per_case;
   CheckSystemCall(ftruncate(stderr_.descriptor(), 0),
                   "clear a worker's output");
   if (!child_) Start();

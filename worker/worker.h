@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "base/process.h"
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "kernel/device.h"
 #include "kernel/kernel.h"
 #include "kernel/verdict.h"
@@ -22,8 +22,13 @@ namespace tc {
 
 struct Driver;
 
+inline constexpr double kDefaultLargeSeconds = 15;
+
 struct WorkerOptions {
   double timeout_seconds = 10;
+  // On average, the time that a kernel's calls may take for the size of an
+  // ordinary case.
+  double seconds_per_case = kDefaultLargeSeconds / 250;
   // Otherwise it is kept back, and shown only with a crash.
   bool shows_stderr = false;
   DeviceOptions device = {};
@@ -39,6 +44,8 @@ struct ElementGrades {
 };
 
 struct WorkerStatus;
+struct LargeOrder;
+class Pace;
 struct Reply;
 struct Request;
 
@@ -59,8 +66,15 @@ class Worker {
                      Counts& counts, Certainty certainty,
                      std::optional<double> seconds = {});
 
-  // The same for the parts of ExhaustiveCases, but it adds the one that fails
-  // too, and before first_stop it only counts wrong values.
+  // It adds to counts only how far the case reached.
+  Verdict RunLargeCase(DType dtype, const LargeOrder& order, Counts& counts,
+                       Certainty certainty, std::optional<double> seconds);
+  // Of the last that was a probe.
+  double kernels_bytes() const;
+  Pace& pace() const;
+
+  // The same as RunDrawnCases for the parts of ExhaustiveCases, but it adds the
+  // one that fails too, and before first_stop it only counts wrong values.
   Stop RunExhaustively(DType dtype, int64_t first, int64_t end,
                        int64_t first_stop, Counts& counts);
 
@@ -98,6 +112,8 @@ class Worker {
   // choose its own cases adds those.
   History& history() { return history_; }
 
+  // The time that a call gets unless it is given another.
+  double MostSeconds() const;
   // A time limit that the calls so far have stayed well within.
   double AmpleSeconds(double least) const;
 
@@ -110,7 +126,6 @@ class Worker {
                       Counts& counts);
   Verdict Ask(Request request, std::optional<double> seconds);
   Reply Exchange(Request request, std::optional<double> seconds);
-  double MostSeconds() const;
   double CallLimit(std::optional<double> seconds) const;
   Verdict Crash();
   std::string Said() const;

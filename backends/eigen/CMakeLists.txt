@@ -43,6 +43,8 @@ target_link_libraries(tensorcheck_eigen PRIVATE
 # Whatever the build type, check Eigen as it is shipped: optimised and without
 # assertions. Integer ops must wrap, which C++ leaves undefined without -fwrapv.
 target_compile_definitions(tensorcheck_eigen PRIVATE NDEBUG)
+# These change no code, and take a seventh of the time to compile.
+target_compile_definitions(tensorcheck_eigen PRIVATE EIGEN_NO_STATIC_ASSERT)
 target_compile_options(tensorcheck_eigen PRIVATE -O2 -fwrapv ${instruction_set})
 # Even the default warnings slow down its templates.
 target_compile_options(tensorcheck_eigen PRIVATE $<$<NOT:$<BOOL:${TENSORCHECK_WERROR}>>:-w>)

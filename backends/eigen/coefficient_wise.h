@@ -32,13 +32,6 @@ auto Contiguous(const ElementRun& run, size_t operand) {
   return Flat(static_cast<T*>(run.data[operand]), run.length);
 }
 
-template <typename T>
-auto Strided(const ElementRun& run, size_t operand) {
-  return Eigen::Map<Array<T>, Eigen::Unaligned, Eigen::InnerStride<>>(
-      static_cast<T*>(run.data[operand]), run.length,
-      Eigen::InnerStride<>(run.strides[operand]));
-}
-
 template <typename Formula, size_t kArity>
 class CoefficientWise {
  public:
@@ -57,13 +50,7 @@ class CoefficientWise {
   static void Assign(const ElementRun& run, std::index_sequence<kInputs...>) {
     using Result =
         typename decltype(Formula()(Contiguous<T>(run, kInputs)...))::Scalar;
-    // Eigen uses packets only where it knows the stride at compile time.
-    if (run.contiguous) {
-      Contiguous<Result>(run, 0) =
-          Formula()(Contiguous<T>(run, kInputs + 1)...);
-    } else {
-      Strided<Result>(run, 0) = Formula()(Strided<T>(run, kInputs + 1)...);
-    }
+    Contiguous<Result>(run, 0) = Formula()(Contiguous<T>(run, kInputs + 1)...);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "backends/eigen/runs.h"
 
+#include <algorithm>
+
 namespace tc::eigen {
 namespace {
 
@@ -63,14 +65,12 @@ void ForEachRun(std::span<const Operand> operands,
   const int64_t size = Product(operands[0].shape);
   if (size == 0) return;
   const std::vector<Axis> axes = MergedAxes(operands);
-  ElementRun run = {.length = axes[0].extent,
-                    .contiguous = true,
-                    .data = {},
-                    .strides = axes[0].strides};
-  for (size_t i = 0; i < operands.size(); ++i) {
-    run.contiguous = run.contiguous && run.strides[i] == 1;
-  }
-  for (int64_t index = 0; index < size / run.length; ++index) {
+  const Axis& inner = axes[0];
+  const bool is_dense =
+      std::ranges::all_of(std::span(inner.strides).first(operands.size()),
+                          [](int64_t stride) { return stride == 1; });
+  ElementRun run = {.length = is_dense ? inner.extent : 1, .data = {}};
+  for (int64_t index = 0; index < size / inner.extent; ++index) {
     for (size_t i = 0; i < operands.size(); ++i) {
       int64_t offset = 0;
       int64_t rest = index;
@@ -80,7 +80,12 @@ void ForEachRun(std::span<const Operand> operands,
       }
       run.data[i] = operands[i].data + offset * operands[i].element_size;
     }
-    visit(run);
+    for (int64_t done = 0; done < inner.extent; done += run.length) {
+      visit(run);
+      for (size_t i = 0; i < operands.size(); ++i)
+        run.data[i] = static_cast<std::byte*>(run.data[i]) +
+                      inner.strides[i] * operands[i].element_size;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // Cuts operands that broadcast together, in any layout, into the longest runs
-// that a one-dimensional Eigen map can cover. Dense operands of one shape make
-// a single run.
+// that a dense Eigen map can cover. Dense operands of one shape make a single
+// run. Where there are gaps each element is one, as a strided map would use no
+// packets either, and would double the time to compile.
 #ifndef TENSORCHECK_BACKENDS_EIGEN_RUNS_H_
 #define TENSORCHECK_BACKENDS_EIGEN_RUNS_H_
 
@@ -30,14 +31,12 @@ struct Operand {
   std::vector<int64_t> strides;
 };
 
-// Evenly spaced elements of each operand. Strides count elements.
+// Adjacent elements of each operand.
 struct ElementRun {
   static constexpr size_t kMaxOperands = 4;
 
   int64_t length;
-  bool contiguous;
   std::array<void*, kMaxOperands> data;
-  std::array<int64_t, kMaxOperands> strides;
 };
 
 // The first operand is the output, to whose shape the others broadcast.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench.versus import tables
 from bench.versus.runs import Runs
+from bench.versus.sizes import sizes
 
 PARTS = {
     part.__name__: part
@@ -16,6 +17,7 @@ PARTS = {
         tables.floor,
         tables.jobs,
         tables.growth,
+        sizes,
         tables.exhaustive,
     )
 }

@@ -20,18 +20,22 @@ add_library(tensorcheck_zoo MODULE
   picky/matmul.cc
   picky/preconditions.cc
   picky/rms_norm.cc)
-target_include_directories(tensorcheck_zoo PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-# Each kernel must round where its source says, on every processor.
-target_compile_options(tensorcheck_zoo PRIVATE -ffp-contract=off)
-# Clang 19 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
-target_compile_options(tensorcheck_zoo PRIVATE -Wno-deprecated-declarations)
-target_link_libraries(tensorcheck_zoo PRIVATE tensorcheck::plugin Eigen3::Eigen)
-_tensorcheck_instrument_if_asked(tensorcheck_zoo)
-set_target_properties(tensorcheck_zoo PROPERTIES
-  UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 0
-  PREFIX ""
-  OUTPUT_NAME zoo
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench
-  CXX_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON)
+add_library(tensorcheck_large_zoo MODULE entry.cc large/offsets.cc large/products.cc large/rows.cc)
+
+foreach(zoo zoo large_zoo)
+  target_include_directories(tensorcheck_${zoo} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  # Each kernel must round where its source says, on every processor.
+  target_compile_options(tensorcheck_${zoo} PRIVATE -ffp-contract=off)
+  # Clang 19 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
+  target_compile_options(tensorcheck_${zoo} PRIVATE -Wno-deprecated-declarations)
+  target_link_libraries(tensorcheck_${zoo} PRIVATE tensorcheck::plugin Eigen3::Eigen)
+  _tensorcheck_instrument_if_asked(tensorcheck_${zoo})
+  set_target_properties(tensorcheck_${zoo} PROPERTIES
+    UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 0
+    PREFIX ""
+    OUTPUT_NAME ${zoo}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+endforeach()

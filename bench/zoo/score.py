@@ -73,7 +73,7 @@ def score_bugs(kernels: Kernels, labels: Labels) -> Score:
     small = 0
     for name, least in labels.witness_sizes.items():
         own = labels.bug_properties.get(name)
-        expected = (own,) if own else WRONG_RESULT
+        expected = own.split(",") if own else WRONG_RESULT
         found = kernels.get(name, {}).get("findings", [])
         findings = [f for f in found if f["property"] in expected]
         if not findings:

@@ -213,7 +213,7 @@ std::string Explorer::Finish(Mutation m, Cost if_large, int64_t size) {
   const auto start = Clock::now();
   m.input.key = key_;
   Trial trial = Draw(space_, dtype_, std::move(m.input), m.random.Next(),
-                     std::min(size, space_.contract().max_elements));
+                     std::min(size, MostOrdinaryElements(space_.contract())));
   const Cost cost =
       trial.input.is_large || if_large == kUnguided ? if_large : kSmall;
   last_ = {ToBytes(trial.input), std::move(trial), cost};

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "ops/space/space.h"
 
 namespace tc {

@@ -43,7 +43,7 @@ struct Contract {
   std::map<std::string, DimLimits> dims = {};
   bool broadcast = true;
   bool empty = true;
-  int64_t max_elements = 1 << 20;
+  int64_t max_elements = std::numeric_limits<int64_t>::max();
   std::vector<std::string> layouts = {};
   std::string values = "any";
   std::optional<double> ulps = {};
@@ -55,6 +55,7 @@ struct Contract {
   bool validates = false;
   std::string algorithm = "direct";
   int64_t overread = 0;
+  int64_t offset_bits = 64;
 };
 
 }  // namespace tc

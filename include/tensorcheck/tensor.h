@@ -64,12 +64,18 @@ class Tensor {
  public:
   // All zeros.
   Tensor(DType dtype, Shape shape);
+  // For one that may be too large to hold. It stores at most `period` values,
+  // and element i is value i % period.
+  Tensor(DType dtype, Shape shape, int64_t period);
   Tensor() : Tensor(f32, {0}) {}
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int rank() const { return static_cast<int>(shape_.size()); }
   int64_t size() const { return size_; }
+  // How many values data() holds.
+  int64_t stored() const { return stored_; }
+  bool repeats() const { return stored_ < size_; }
 
   const Layout& layout() const { return layout_; }
   Layout& layout() { return layout_; }
@@ -88,6 +94,7 @@ class Tensor {
   DType dtype_;
   Shape shape_;
   int64_t size_;
+  int64_t stored_;
   Layout layout_;
   std::vector<std::byte> bytes_;
 };

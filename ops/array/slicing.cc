@@ -7,6 +7,7 @@
 #include "gen/attrs.h"
 #include "ops/common/arrays.h"
 #include "ops/core/families.h"
+#include "tensor/contract.h"
 
 namespace tc {
 namespace {
@@ -170,7 +171,10 @@ Op StridedSliceGrad() {
         draft, PlainAxes(DrawRank(draft.choices, Iota(kMaxRank + 1))));
     if (!whole) return std::nullopt;
     const Shape shape = DrawInts(draft, "shape", *whole);
-    if (Volume(shape) > draft.contract.max_elements) return std::nullopt;
+    if (Volume(shape) > (draft.choices.scale()
+                             ? draft.contract.max_elements
+                             : MostOrdinaryElements(draft.contract)))
+      return std::nullopt;
     try {
       if (!DrawStridedSlice(draft, Limited(shape))) return std::nullopt;
       return std::vector{FrameOf(PicksOf(shape, draft.form.attrs).shape)};

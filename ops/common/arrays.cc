@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/work_meter.h"
 #include "gen/attrs.h"
+#include "oracle/expr/costs.h"
 #include "tensor/elements.h"
 #include "tensor/text.h"
 
@@ -181,6 +183,7 @@ Expr Stacked(const std::vector<Expr>& parts, int64_t axis) {
 }
 
 Ints IntegersOf(const Tensor& tensor) {
+  Expect(TableCost(tensor.size()));
   Ints values(tensor.size());
   for (int64_t i = 0; i < tensor.size(); ++i) {
     values[i] = static_cast<int64_t>(

@@ -35,8 +35,7 @@ void CheckDims(const OpDefinition& definition, const std::vector<Dims>& inputs,
   }
   for (const auto* all : {&inputs, &outputs}) {
     for (const Dims& dims : *all) {
-      if (dims.lead != Dims::SeenFailure::kNone &&
-          dims.lead != inputs[0].lead) {
+      if (dims.lead != Dims::Lead::kNone && dims.lead != inputs[0].lead) {
         Fail(
             "only dims that start as the first input's do may start with ... "
             "or *, so put the main input first");
@@ -51,16 +50,15 @@ void CheckDims(const OpDefinition& definition, const std::vector<Dims>& inputs,
 // The ranks of the inputs that have a lead follow the first's.
 Frames DrawLeadingDims(Draft& draft, const std::vector<Dims>& inputs) {
   const int led = static_cast<int>(
-      std::ranges::count(inputs, Dims::SeenFailure::kBroadcast, &Dims::lead));
+      std::ranges::count(inputs, Dims::Lead::kBroadcast, &Dims::lead));
   const Ints ranks =
       led > 1 && draft.contract.broadcast
           ? DrawBroadcastRanks(draft.choices, draft.ranks, led)
           : Ints(inputs.size(), DrawRank(draft.choices, draft.ranks));
   size_t next = 0;
   for (const Dims& dims : inputs) {
-    const int64_t lead = dims.lead == Dims::SeenFailure::kNone
-                             ? 0
-                             : ranks[next++] - inputs[0].count();
+    const int64_t lead =
+        dims.lead == Dims::Lead::kNone ? 0 : ranks[next++] - inputs[0].count();
     draft.form.shapes.emplace_back(lead + dims.count(), 1);
   }
   if (!DrawAttrs(draft)) return std::nullopt;
@@ -77,7 +75,7 @@ Op FromDims(const OpDefinition& definition) {
   CheckDims(definition, inputs, outputs);
   const Dims& first = inputs[0];
   Op op = {.name = definition.name, .schema = {.operands = {}, .outputs = {}}};
-  op.schema.ranks = {first.count(), first.lead == Dims::SeenFailure::kNone
+  op.schema.ranks = {first.count(), first.lead == Dims::Lead::kNone
                                         ? first.count()
                                         : kMaxRank};
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -85,8 +83,7 @@ Op FromDims(const OpDefinition& definition) {
     Operand& operand = op.schema.operands.emplace_back(
         Operand{definition.inputs[i].name, definition.inputs[i].role});
     const bool alike = dims.lead == first.lead && dims.count() == first.count();
-    operand.beside =
-        i > 0 && !(alike && first.lead != Dims::SeenFailure::kNone);
+    operand.beside = i > 0 && !(alike && first.lead != Dims::Lead::kNone);
     for (const Dims::Word& word : dims.words) {
       if (!word.name.empty()) op.schema.dim_names.push_back(word.text);
     }
@@ -96,7 +93,7 @@ Op FromDims(const OpDefinition& definition) {
   op.shapes.signature = [=](const Form& form) {
     Ints leads;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      const bool led = inputs[i].lead != Dims::SeenFailure::kNone;
+      const bool led = inputs[i].lead != Dims::Lead::kNone;
       leads.push_back(led ? std::max(form.rank(i) - inputs[i].count(), 0) : 0);
     }
     return SignatureOf(inputs, outputs, leads);
@@ -126,7 +123,7 @@ Axes AxesNamed(const Signature& signature, const Dims::Word& word) {
 std::vector<Dims> DimsAmong(const Op& base, const Entries& entries) {
   std::vector<Dims> all = DimsOf(entries);
   for (const Dims& dims : all) {
-    if (dims.lead != Dims::SeenFailure::kNone)
+    if (dims.lead != Dims::Lead::kNone)
       Fail("with Like, dims cannot start with ... or *");
     for (const Dims::Word& word : dims.words) {
       if (!word.name.empty())

@@ -40,7 +40,7 @@ Dims::Dims(const std::string& text) {
       absl::StrSplit(text, absl::ByAnyChar(" ,\t\n"), absl::SkipEmpty());
   for (const std::string& part : parts) {
     if (&part == parts.data() && (part == "..." || part == "*")) {
-      lead = part == "*" ? SeenFailure::kBroadcast : SeenFailure::kShared;
+      lead = part == "*" ? Lead::kBroadcast : Lead::kShared;
     } else {
       words.push_back(ParseWord(part));
     }
@@ -53,12 +53,11 @@ Signature SignatureOf(const std::vector<Dims>& inputs,
                       const std::vector<Dims>& outputs, const Ints& leads) {
   const int most = static_cast<int>(std::ranges::max(leads));
   const bool broadcasts =
-      std::ranges::count(inputs, Dims::SeenFailure::kBroadcast, &Dims::lead) >
-      1;
+      std::ranges::count(inputs, Dims::Lead::kBroadcast, &Dims::lead) > 1;
   std::vector<std::string> names;
   const auto axes_of = [&](const Dims& dims, int64_t lead, bool is_input) {
-    if (dims.lead != Dims::SeenFailure::kBroadcast || !is_input) {
-      lead = dims.lead == Dims::SeenFailure::kNone ? 0 : most;
+    if (dims.lead != Dims::Lead::kBroadcast || !is_input) {
+      lead = dims.lead == Dims::Lead::kNone ? 0 : most;
     }
     Axes axes =
         PlainAxes(static_cast<int>(lead), most - static_cast<int>(lead));

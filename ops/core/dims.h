@@ -11,7 +11,7 @@
 namespace tc {
 
 struct Dims {
-  enum class SeenFailure { kNone, kShared, kBroadcast };
+  enum class Lead { kNone, kShared, kBroadcast };
 
   struct Word {
     std::string text;
@@ -25,7 +25,7 @@ struct Dims {
 
   int count() const { return static_cast<int>(words.size()); }
 
-  SeenFailure lead = SeenFailure::kNone;
+  Lead lead = Lead::kNone;
   std::vector<Word> words;
 };
 

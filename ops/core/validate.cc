@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/work_meter.h"
 #include "gen/attrs.h"
+#include "ops/core/case_size.h"
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
 #include "tensor/layout.h"
@@ -15,62 +16,6 @@
 
 namespace tc {
 namespace {
-
-template <typename T>
-const T* As(const Attr& attr) {
-  return std::get_if<T>(&attr.value);
-}
-
-std::optional<int64_t> WholeNumber(const Attr& attr) {
-  if (const auto* integer = As<int64_t>(attr)) return *integer;
-  const auto* real = As<double>(attr);
-  if (real && *real == std::trunc(*real) && std::abs(*real) < 0x1p63) {
-    return static_cast<int64_t>(*real);
-  }
-  return std::nullopt;
-}
-
-int64_t InRange(const AttrSpec& spec, int64_t value) {
-  if (value < spec.least || value > spec.most) {
-    Fail(value, " is not from ", spec.least, " to ", spec.most);
-  }
-  return value;
-}
-
-int EntryCount(const AttrSpec& spec, int rank) {
-  return spec.kind == AttrKind::kPerAxis ? rank : std::max(rank - 2, 0);
-}
-
-// Fits an attribute of a case to the rank of its first input.
-Attr Resolved(const AttrSpec& spec, const Attr& attr, int rank) {
-  if (spec.kind < AttrKind::kAxis) return attr;
-  if (spec.kind == AttrKind::kList)
-    return As<Ints>(attr) ? attr : Ints{*As<int64_t>(attr)};
-  rank = spec.Reach(rank);
-  if (spec.kind >= AttrKind::kPerAxis) {
-    const int count = EntryCount(spec, rank);
-    const Ints* list = As<Ints>(attr);
-    if (list == nullptr) return Ints(count, *As<int64_t>(attr));
-    if (std::ssize(*list) != count) Fail("it must have ", count, " entries");
-    return attr;
-  }
-  const bool single = spec.kind == AttrKind::kAxis;
-  std::optional<Ints> axes =
-      FromFront(single ? Ints{*As<int64_t>(attr)} : *As<Ints>(attr), rank);
-  if (!axes) Fail(ToText(attr), " is out of range for rank ", rank);
-  if (single) return (*axes)[0];
-  if (spec.kind == AttrKind::kPermutation) {
-    if (std::ssize(*axes) != rank || !IsPermutation(*axes)) {
-      Fail(ToText(attr), " is not a permutation of ", rank, " axes");
-    }
-    return *axes;
-  }
-  std::ranges::sort(*axes);
-  if (std::ranges::adjacent_find(*axes) != axes->end()) {
-    Fail(ToText(attr), " names an axis twice");
-  }
-  return *axes;
-}
 
 void AddFallbacks(const Op& op, Attrs& attrs) {
   for (const auto& entry : attrs) RequireAttr(op, entry.first);
@@ -108,22 +53,28 @@ void CheckStrides(const Shape& shape, const Layout& layout) {
     Fail("the strides ", ToText(layout.strides), " do not fit the shape ",
          ToText(shape));
   }
-  // The gaps are allocated too.
-  constexpr int64_t kMostReach = 2 * kElementLimit;
-  const bool each_fits =
-      std::ranges::all_of(layout.strides, [](int64_t stride) {
-        return stride >= -kMostReach && stride <= kMostReach;
-      });
-  const Reach reach = each_fits ? ReachOf(shape, layout.strides) : Reach();
-  if (!each_fits || reach.end - reach.begin > kMostReach) {
+  double span = 1;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const double stride = std::abs(static_cast<double>(layout.strides[axis]));
+    span += stride > kShapeLimit
+                ? stride
+                : stride * static_cast<double>(
+                               std::max<int64_t>(shape[axis] - 1, 0));
+  }
+  if (span > kShapeLimit) {
     Fail("the strides ", ToText(layout.strides), " reach past the limit of ",
-         kMostReach, " elements");
+         kShapeLimit, " elements");
   }
 }
 
 void CheckStorage(const std::string& name, const Tensor& input) {
   WithContext(name, [&] { CheckStrides(input.shape(), input.layout()); });
   if (std::ranges::count(input.layout().strides, 0) == 0) return;
+  if (input.repeats() && input.stored() > 1 &&
+      (KindsOf(input.shape(), input.dtype(), input.layout(), {}) & kExpanded) !=
+          0) {
+    Fail(name, " has an axis of stride 0, so it cannot have 'repeat'");
+  }
   Tensor repeated = input;
   RepeatAlongExpandedAxes(repeated);
   if (repeated != input) {
@@ -226,6 +177,8 @@ double OutputElements(const Case& c) {
 
 // What a wrong kernel adds to this is limited when its time comes, in Judge.
 void ExpectToJudge(const Op& op, const Case& c) {
+  // What a sample costs shows only as it is judged.
+  if (IsLarge(op, c)) return void(ReferencesOf(op, c));
   // An output is allocated, poisoned and compared for each of several calls.
   constexpr double kStepsForOutput = 20;
   Spend(kStepsForOutput * OutputElements(c));
@@ -331,9 +284,9 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
   const Ints dims = BindDims(signature, form.shapes);
   for (const Work& work : signature.work) {
     const int64_t steps = Volume(ShapeOf(work.axes, dims, signature.groups));
-    if (steps > 4 * kElementLimit * work.steps_per_element) {
-      Fail("its work is past the limit of ",
-           4 * kElementLimit * work.steps_per_element, " steps");
+    if (const int64_t most = 64 * kShapeLimit * work.steps_per_element;
+        steps > most) {
+      Fail("its work is past the limit of ", most, " steps");
     }
   }
   std::vector<Shape> shapes;
@@ -345,9 +298,9 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
       shapes.push_back(ShapeOf(axes, dims, signature.groups));
   }
   for (const Shape& shape : shapes) {
-    if (Volume(shape) > kElementLimit || shape.size() > kMaxRank) {
+    if (Volume(shape) > kShapeLimit || shape.size() > kMaxRank) {
       Fail("the output's shape ", ToText(shape), " is past the limit of ",
-           kElementLimit, " elements or rank ", kMaxRank);
+           kShapeLimit, " elements or rank ", kMaxRank);
     }
   }
   return shapes;
@@ -405,65 +358,6 @@ Domain Narrowed(const Op& op, const Form& form, size_t input, Domain domain) {
     domain.KeepRange(0, 1);
   if (op.values.narrow) op.values.narrow(form, input, domain);
   return domain;
-}
-
-const AttrSpec& RequireAttr(const Op& op, const std::string& name) {
-  std::vector<std::string> names;
-  for (const AttrSpec& spec : op.schema.attrs) {
-    if (name == spec.name) return spec;
-    names.emplace_back(spec.name);
-  }
-  Fail(UnknownName("attribute", name, names));
-}
-
-Attr Coerced(const AttrSpec& spec, const Attr& attr) {
-  const std::optional<int64_t> whole = WholeNumber(attr);
-  const auto refuse = [&](const char* expected) -> Attr {
-    Fail("expected ", expected, ", but got ", ToText(attr));
-  };
-  switch (spec.kind) {
-    case AttrKind::kFlag:
-      if (whole == 0 || whole == 1) return whole == 1;
-      return As<bool>(attr) ? attr : refuse("true or false");
-    case AttrKind::kInt:
-      return whole ? InRange(spec, *whole) : refuse("an integer");
-    case AttrKind::kAxis:
-      return whole ? *whole : refuse("an integer");
-    case AttrKind::kReal: {
-      if (!whole && !As<double>(attr)) return refuse("a number");
-      const double real =
-          whole ? static_cast<double>(*whole) : *As<double>(attr);
-      const bool fits = std::isfinite(real) && (real >= 0 || spec.least < 0);
-      return fits ? real : refuse("a finite number that is not negative");
-    }
-    case AttrKind::kText: {
-      if (!As<std::string>(attr)) return refuse("text");
-      if (spec.samples.empty()) return attr;
-      std::vector<std::string> known;
-      known.reserve(spec.samples.size());
-      for (const Attr& sample : spec.samples) known.push_back(ToText(sample));
-      for (const Attr& text : spec.opt_in_texts) known.push_back(ToText(text));
-      RequireKnown("value", *As<std::string>(attr), known);
-      return attr;
-    }
-    case AttrKind::kAxes:
-    case AttrKind::kPermutation:
-      if (whole) return Ints{*whole};
-      return As<Ints>(attr) ? attr : refuse("a list of axes");
-    default:
-      if (whole) return InRange(spec, *whole);
-      if (!As<Ints>(attr)) return refuse("a list of integers");
-      for (int64_t entry : *As<Ints>(attr)) InRange(spec, entry);
-      return attr;
-  }
-}
-
-std::optional<Attr> Fitted(const AttrSpec& spec, const Attr& attr, int rank) {
-  try {
-    return Resolved(spec, Coerced(spec, attr), rank);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
 }
 
 std::vector<Tensor> ExactOutputs(const Op& op, const Case& c) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/core/attributes.h"
 #include "ops/core/op.h"
 
 namespace tc {
@@ -47,14 +48,6 @@ void CheckOutputDType(const Op& op, DType usual, DType dtype);
 
 // The values that the op is defined for, among those of domain.
 Domain Narrowed(const Op& op, const Form& form, size_t input, Domain domain);
-
-const AttrSpec& RequireAttr(const Op& op, const std::string& name);
-// The value in the type of its kind, as 1 is for a real. Throws if it has none.
-// A list may be given by one number, which stands for each entry.
-Attr Coerced(const AttrSpec& spec, const Attr& attr);
-
-// Its one form for a first input of that rank, unless it is out of range.
-std::optional<Attr> Fitted(const AttrSpec& spec, const Attr& attr, int rank);
 
 // The exact results of a normalised case, each rounded once. Throws if they
 // would take too much work.

@@ -1,8 +1,14 @@
 #include "ops/judging/judging.h"
 
+#include <algorithm>
+#include <cmath>
+#include "base/work_meter.h"
+#include "ops/core/case_size.h"
+#include "ops/core/validate.h"
 #include "ops/judging/algorithms.h"
 #include "ops/judging/ties.h"
 #include "oracle/bundle.h"
+#include "tensor/elements.h"
 
 namespace tc {
 
@@ -13,22 +19,64 @@ std::vector<Expr> BoundedReferences(const Op& op, const Contract& contract,
   return UnderAlgorithm(op, c, contract, ReferencesOf(op, c));
 }
 
-}  // namespace
+// A NaN or an infinity must reach the outputs that share a coordinate with it.
+std::vector<Landmark> LandmarksOf(const Case& c) {
+  constexpr int kMostOfAnInput = 4;
+  std::vector<Landmark> landmarks;
+  for (const Tensor& x : c.inputs) {
+    if (!Is(x.dtype(), kInexact) || AllFinite(x)) continue;
+    for (int64_t part = 0, found = 0;
+         part < PartCount(x) && found < kMostOfAnInput; ++part) {
+      if (std::isfinite(ReadPart(x, part))) continue;
+      ++found;
+      const Ints at = Coordinates(x.shape(), part / PartCount(x.dtype()));
+      for (size_t axis = 0; axis < at.size(); ++axis)
+        landmarks.push_back({x.shape()[axis], at[axis]});
+    }
+  }
+  return landmarks;
+}
 
-JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
+// The rest of a check takes some steps for each element, in filling, copying
+// and calling the kernel. Judging may take a few times that.
+Effort EffortFor(const Op& op, const Case& c, const CaseSize& size,
+                 Sampling sampling) {
+  constexpr double kLeast = 1e8;
+  constexpr double kMost = 3e9;
+  const auto elements = static_cast<double>(size.elements);
+  return {sampling == Sampling::kIfNeeded
+              ? MostStepsToJudge(op)
+              : std::clamp(64 * elements, kLeast, kMost),
+          std::clamp(std::max(24 * elements, size.work / 8), kLeast, kMost / 2),
+          LandmarksOf(c)};
+}
+
+// What must be read to judge one element may be the whole of a large case.
+double MostSteps(const Op& op, const CaseSize& size) {
+  return std::max(2 * MostStepsToJudge(op),
+                  400 * static_cast<double>(size.elements));
+}
+
+JointJudgement JudgeWith(const Effort* effort, const Op& op,
+                         const Contract& contract, const Case& c,
                          const std::vector<Tensor>& outputs,
                          Certainty certainty, bool finds_closest) {
-  if (op.judging.check)
-    return {.worst = op.judging.check(c, contract, outputs)};
+  if (op.judging.check) {
+    using enum Sensitivity::Seen;
+    return {.worst = op.judging.check(c, contract, outputs),
+            .sensitivity = {kCaught, kCaught}};
+  }
   std::vector<Judgement> each =
       JudgeAll(BoundedReferences(op, contract, c), contract, outputs, certainty,
-               finds_closest);
+               finds_closest, effort);
   JointJudgement joint;
   for (size_t i = 0; i < each.size(); ++i) {
     if (each[i].closest.share > joint.closest.share)
       joint.closest = each[i].closest;
     joint.unjudged += each[i].unjudged;
     joint.wrong += each[i].wrong;
+    joint.passed_over += each[i].passed_over;
+    joint.sensitivity.Add(each[i].sensitivity);
     if (each[i].worst && !joint.worst)
       joint.worst = {i, *std::move(each[i].worst)};
   }
@@ -36,13 +84,59 @@ JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
   return joint;
 }
 
+}  // namespace
+
+JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
+                         const std::vector<Tensor>& outputs,
+                         Certainty certainty, bool finds_closest,
+                         Sampling sampling) {
+  constexpr int64_t kFewInputs = 1 << 13;
+  const bool may_sample =
+      (sampling == Sampling::kIfCheaper && c.InputElements() > kFewInputs) ||
+      IsLarge(op, c);
+  if (!may_sample)
+    return JudgeWith(nullptr, op, contract, c, outputs, certainty,
+                     finds_closest);
+  const CaseSize size = SizeOf(op, c);
+  const Effort effort = EffortFor(op, c, size, sampling);
+  JointJudgement joint;
+  Metered(
+      "judging it",
+      [&] {
+        joint = JudgeWith(&effort, op, contract, c, outputs, certainty,
+                          finds_closest);
+      },
+      MostSteps(op, size));
+  return joint;
+}
+
+MapGrid::MapGrid(const Shape& shape) {
+  for (const int64_t extent : shape) width = extent > 1 ? extent : width;
+  height = ElementCount(shape) / width;
+  rows = std::min<int64_t>(height, 48);
+  columns = std::min<int64_t>(width, 128);
+}
+
+Ints MapGrid::Middles() const {
+  Ints indices;
+  for (int64_t i = 0; i < rows * columns; ++i) {
+    indices.push_back((2 * (i / columns) + 1) * height / (2 * rows) * width +
+                      (2 * (i % columns) + 1) * width / (2 * columns));
+  }
+  return indices;
+}
+
 std::vector<std::vector<ElementGrade>> GradeCase(
     const Op& op, const Contract& contract, const Case& c,
     const std::vector<Tensor>& outputs) {
   std::vector<std::vector<ElementGrade>> grades;
   if (op.judging.check) return grades;
-  for (const Expr& y : BoundedReferences(op, contract, c))
-    grades.push_back(GradeElements(y, contract, outputs[grades.size()]));
+  const bool is_large = IsLarge(op, c);
+  for (const Expr& y : BoundedReferences(op, contract, c)) {
+    const Ints some = is_large ? MapGrid(y.shape()).Middles() : Ints();
+    grades.push_back(GradeElements(y, contract, outputs[grades.size()],
+                                   is_large ? &some : nullptr));
+  }
   return grades;
 }
 

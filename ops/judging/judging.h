@@ -15,13 +15,38 @@ struct JointJudgement {
   int64_t wrong = 0;
   std::optional<WrongElement> worst = {};  // Of the first output that has one.
   Closest closest = {};
+  int64_t passed_over = 0;
+  Sensitivity sensitivity = {};  // Only of a large case.
 };
 
+// When a sample of the elements is judged.
+enum class Sampling : uint8_t {
+  kIfLarge,    // For a large case, unless all cost little more.
+  kIfCheaper,  // The same, for a case of any size.
+  kIfNeeded,   // Only if all would be past the limit on work.
+};
+
+// Throws TooLarge for a large case that not even a sample can judge in time.
 JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
                          const std::vector<Tensor>& outputs,
-                         Certainty certainty, bool finds_closest);
+                         Certainty certainty, bool finds_closest,
+                         Sampling sampling = Sampling::kIfLarge);
 
-// Each element of each output. Empty if the op has many right answers.
+// A grid that stands for a large output in a picture: the middle of each cell.
+// The output's last long axis goes across.
+struct MapGrid {
+  explicit MapGrid(const Shape& shape);
+
+  Ints Middles() const;
+
+  int64_t width = 1;
+  int64_t height;
+  int64_t rows;
+  int64_t columns;
+};
+
+// Each element of each output, or for a large case each of MapGrid's middles.
+// Empty if the op has many right answers.
 std::vector<std::vector<ElementGrade>> GradeCase(
     const Op& op, const Contract& contract, const Case& c,
     const std::vector<Tensor>& outputs);

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "base/work_meter.h"
 #include "ops/judging/ties.h"
 #include "oracle/bounds/allowances.h"
+#include "oracle/expr/costs.h"
 #include "tensor/contract.h"
 #include "tensor/text.h"
 
@@ -30,6 +32,8 @@ std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
   if (!spreads || !std::ranges::all_of(c.inputs, AllFinite)) {
     return std::nullopt;
   }
+  constexpr int64_t kEntriesForGroup = 12;
+  Spend(TableCost(kEntriesForGroup * c.inputs.back().size()));
   Inputs in = InputsOf(c);
   in.pop_back();
   const Op& primal = op.judging.spreads ? op : *op.primal;

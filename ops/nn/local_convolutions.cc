@@ -17,7 +17,12 @@ Op Planar(Op op, int times_smaller) {
   op.schema.dim_names.emplace_back("o");
   op.shapes.draw = [own = op.shapes.draw, times_smaller](Draft& draft) {
     draft.choices.AimAt(draft.choices.size() / times_smaller + 4);
-    return own(draft);
+    std::optional<Scale>& scale = draft.choices.scale();
+    const std::optional<Scale> whole = scale;
+    if (scale) scale->elements = scale->elements / (16 * times_smaller) + 1;
+    Frames frames = own(draft);
+    scale = whole;
+    return frames;
   };
   return op;
 }

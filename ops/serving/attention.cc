@@ -39,8 +39,10 @@ Signature AttentionSignature(const Form& form) {
   const Axis g = {.dim = kUnitDim, .name = "g", .least = 1, .grouped = true};
   const Axis m = {2, "m"};
   const Axis n = {3, "n", 1};
-  const Axis d = {4, "d", 1};
-  const Axis e = {5, "e"};
+  static constexpr int64_t kHeadSizes[] = {32, 64,  64,  64,  80,
+                                           96, 128, 128, 128, 256};
+  const Axis d = {.dim = 4, .name = "d", .least = 1, .typical = kHeadSizes};
+  const Axis e = {.dim = 5, .name = "e", .typical = kHeadSizes};
   return {{{b, h, m, d}, {b, g, n, d}, {b, g, n, e}},
           {{b, h, m, e}},
           {{{b, h, m, n}, 1, 4}, {{b, h, m, n, d}, 4}, {{b, h, m, n, e}, 4}},
@@ -56,7 +58,10 @@ Frames DrawAttention(Draft& draft) {
   if (allowed.empty()) return std::nullopt;
   const int64_t groups = allowed.At(
       choices.Draw(allowed.CountUpTo(kElementLimit) - 1, [&](Random& random) {
-        if (random.Chance(0.9))
+        if (choices.scale() &&
+            choices.scale()->proportions != Proportions::kBatched)
+          return random.OneOf<int64_t>({0, 0, 1});
+        if (random.Chance(choices.scale() ? 0.3 : 0.9))
           return random.OneOf<int64_t>({0, 0, 0, 1, 1, 2, 3});
         return allowed.CountUpTo(allowed.Sample(random, 1, 40)) - 1;
       }));
@@ -79,14 +84,14 @@ Frames DrawAttention(Draft& draft) {
 
 // 0 where query i sees key j, and -inf elsewhere.
 Expr BandMask(const VisibleKeys& sight, int64_t m, int64_t n) {
-  Tensor mask(f32, {m, n});
-  for (int64_t i = 0; i < m; ++i) {
-    for (int64_t j = 0; j < n; ++j) {
-      if (j < sight.First(i) || j >= sight.End(i))
-        WritePart(mask, i * n + j, -kInfinity);
-    }
+  if (m == 0) return Constant(0, {m, n});
+  Tensor diagonals(f32, {m + n - 1});
+  for (int64_t k = 0; k < diagonals.size(); ++k) {
+    const int64_t i = std::max<int64_t>(m - 1 - k, 0), j = k - (m - 1) + i;
+    if (j < sight.First(i) || j >= sight.End(i))
+      WritePart(diagonals, k, -kInfinity);
   }
-  return Literal(std::move(mask));
+  return FromDiagonals(Literal(std::move(diagonals)), m, n);
 }
 
 enum class Extra { kNone, kBias, kMask };

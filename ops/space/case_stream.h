@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <tuple>
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "ops/space/space.h"
 #include "tensor/shape.h"
 
@@ -21,7 +21,7 @@ struct CaseStream {
 
   uint64_t seed = 0;
   DType dtype = f32;
-  int64_t most_elements = kElementLimit;
+  int64_t most_elements = kOrdinaryElements;
 };
 
 // Not from the kernel's name, so that two kernels with one contract can be

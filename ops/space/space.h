@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/core/case_size.h"
 #include "ops/core/op.h"
 
 namespace tc {
@@ -19,6 +20,18 @@ class CaseSpace {
 
   const Op& op() const { return *op_; }
   const Contract& contract() const { return contract_; }
+
+  // Whether even its least case is large.
+  bool is_large_only() const { return least_.is_large(); }
+
+  // What Draw would give for a large case's choices, but for its values and
+  // layouts. Nothing if no case of that scale is found.
+  struct Outline {
+    CaseSize size;
+    double stored_bytes;  // Of the inputs.
+    std::string text;
+  };
+  std::optional<Outline> OutlineOf(Choices choices, DType dtype) const;
 
   // A valid, completed case, whatever the choices are. It sets redrawn if what
   // it drew first could not have been judged.
@@ -65,12 +78,16 @@ class CaseSpace {
   };
 
   void FitContractToOp();
+  void FindLeastCase(DType dtype);
+  // Of the elements of a tensor that is drawn.
+  int64_t LimitFor(Choices& choices) const;
   DType InputDType(const Form& form, size_t input, DType data) const;
   bool CanWorkInPlace(const Case& c) const;
   // Notes in obstacle, if that is not null, why a try was no good.
   std::optional<Skeleton> DrawSkeleton(Choices& choices, DType dtype,
                                        std::string* obstacle) const;
   void DrawLayouts(Choices& choices, Case& c) const;
+  void SpreadRows(Choices& choices, Case& c) const;
   // kOrdinary: only milder values than were drawn let it be judged.
   // Unjudged: it is large, and no values would let it be judged.
   enum class Filled : uint8_t { kWell, kOrdinary, kUnjudged, kInvalid };
@@ -89,6 +106,7 @@ class CaseSpace {
   Contract contract_;
   Ints ranks_;
   unsigned layouts_ = 0;
+  CaseSize least_;
 };
 
 // The size that case number `index` of a run aims at. It starts small, and the

@@ -87,6 +87,9 @@ void CheckShape(const Contract& contract, const std::string& name,
   if (Volume(shape) > contract.max_elements) {
     Fail(name, " has more than ", contract.max_elements, " elements");
   }
+  if (Volume(shape) > MostSpan(contract)) {
+    Fail(name, " has more than ", MostSpan(contract), " elements");
+  }
   if (!contract.empty && ElementCount(shape) == 0) Fail(name, " is empty");
 }
 
@@ -340,20 +343,26 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
 }
 
 void CaseSpace::CheckLayouts(const Case& c) const {
+  const auto fits = [&](const Shape& shape, DType dtype, const Layout& layout,
+                        const Ints& order, unsigned allowed) {
+    if ((allowed & kPadded) != 0 && IsPadded(shape, layout.strides, order))
+      allowed |= kStrided;
+    return (KindsOf(shape, dtype, layout, order) & ~allowed) == 0 &&
+           (layout.strides.empty() ||
+            ReachOf(shape, layout.strides).span() <= MostSpan(contract_));
+  };
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
-    if (KindsOf(x.shape(), x.dtype(), x.layout(), InputOrder(c, i)) &
-        ~layouts_) {
+    if (!fits(x.shape(), x.dtype(), x.layout(), InputOrder(c, i), layouts_)) {
       Fail(op_->schema.operand(i, c.inputs.size()).name, " has ",
            ToText(x.layout()));
     }
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     const Output& y = c.outputs[i];
-    if (KindsOf(y.shape, *y.dtype, y.layout, OutputOrder(i)) &
-        ~OutputKinds(layouts_)) {
+    if (!fits(y.shape, *y.dtype, y.layout, OutputOrder(i),
+              OutputKinds(layouts_)))
       Fail(OutputKey(i), " has ", ToText(y.layout));
-    }
   }
 }
 

@@ -3,6 +3,7 @@
 #ifndef ORACLE_BOUNDS_ELEMENT_RESULTS_H_
 #define ORACLE_BOUNDS_ELEMENT_RESULTS_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -43,6 +44,22 @@ struct Closest {
   // Where bounds differ, another right element may be off by more ulps.
   double most_ulps = 0;
   int64_t index_of_most = 0;
+};
+
+// Whether the check would have failed a kernel that is wrong in a gross way.
+struct Sensitivity {
+  // Each is more than the one before.
+  enum class Seen : uint8_t { kNoChange, kPassed, kCaught };
+
+  void Add(const Sensitivity& other) {
+    zeros = std::max(zeros, other.zeros);
+    doubled = std::max(doubled, other.doubled);
+  }
+
+  auto fields() { return std::tie(zeros, doubled); }
+
+  Seen zeros = Seen::kNoChange;
+  Seen doubled = Seen::kNoChange;
 };
 
 // One element's error and bound in ulps, which are 0 where it has none.

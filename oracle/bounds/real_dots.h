@@ -26,6 +26,8 @@ struct RealPanel {
     values.resize(row_count * length);
     radii.clear();
     ends.clear();
+    sizes.clear();
+    products = {};
   }
 
   // A radius is as good as both ends, and quicker, unless it nears the value.
@@ -81,7 +83,17 @@ struct RealPanel {
   std::vector<Real> values;
   std::vector<Real> radii;  // Empty while all are 0.
   std::vector<Interval<Real>> ends;
+  std::vector<Real> sizes;  // The values' magnitudes, once a GEMM needs them.
+  // With each row of another panel, if MultiplyPanels has worked them out.
+  struct {
+    std::vector<Real> values;
+    std::vector<Real> magnitudes;
+    std::vector<Real> carried;  // Empty if all factors are exact.
+  } products;
 };
+
+// Sets a's products with b, where a GEMM is quicker than one dot at a time.
+void MultiplyPanels(RealPanel<double>& a, RealPanel<double>& b);
 
 template <typename Real>
 struct DotTotals {
@@ -134,6 +146,14 @@ TC_INLINE inline DotTotals<Real> TotalsOfRows(const RealPanel<Real>& a,
   const int64_t length = a.length;
   const bool finite = a.rows[i].finite && b.rows[j].finite;
   if constexpr (std::is_same_v<Real, double>) {
+    if (finite && !a.products.values.empty()) {
+      const int64_t at = i * std::ssize(b.rows) + j;
+      const double carried =
+          a.products.carried.empty() ? 0 : a.products.carried[at];
+      const double magnitude = a.products.magnitudes[at] + carried;
+      if (isfinite(magnitude))
+        return {a.products.values[at], magnitude, carried};
+    }
     if (finite && UsesSimd<Real>(length)) {
       const auto side = [&](const RealPanel<Real>& panel, int64_t row) {
         return simd::Factors{

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "oracle/bounds/simd.h"
+#include "oracle/eval/dots.h"
 #include "oracle/eval/pages.h"
 #include "oracle/eval/scratch.h"
 #include "oracle/expr/indices.h"
@@ -80,11 +81,9 @@ class Evaluator {
     uint64_t request = 0;
     std::vector<T> last;
     // Results that take a whole line to compute are kept, in pages.
-    std::vector<std::vector<T>> pages;
-    // For few elements, a list of all pages could be larger than any tensor.
-    std::unordered_map<int64_t, std::vector<T>> few_pages;
-    int64_t packed_batch = -1;
-    Panel packed;
+    PageStore<std::vector<T>> pages;
+    PageStore<std::vector<T>> pages_of_runs;  // In a sample.
+    DotProducts<Arithmetic, T> dots;
   };
 
   template <typename T>
@@ -266,19 +265,24 @@ class Evaluator {
   template <typename T>
   void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
     State<T>& state = StateOf<T>(node);
-    const int64_t page_size = PageSize(node, demand_);
-    const bool few = demand_ == Demand::kFewElements;
-    if (!few) state.pages.resize((node.size + page_size - 1) / page_size);
+    const bool is_run = demand_ == Demand::kSample && indices.list == nullptr &&
+                        indices.count >= kBlock / 16;
+    const int64_t page_size =
+        is_run ? PageSizeInRuns(node) : PageSize(node, demand_);
+    auto& pages = is_run ? state.pages_of_runs : state.pages;
+    if (demand_ == Demand::kEveryElement)
+      pages.ExpectAll((node.size + page_size - 1) / page_size);
+    // To compute a stage again could take more stack than there is.
+    const bool may_drop = root_.stages == 0;
     for (int64_t i = 0; i < indices.count;) {
-      const int64_t number = indices[i] / page_size;
-      std::vector<T>& page =
-          few ? state.few_pages[number] : state.pages[number];
       const int64_t begin = indices[i] - indices[i] % page_size;
       const int64_t end = std::min(begin + page_size, node.size);
-      if (page.empty()) {
-        page.resize(end - begin);
-        FillPage(node, state, begin, page);
-      }
+      const std::vector<T>& page =
+          pages.At(begin / page_size, (end - begin) * value_bytes_, may_drop,
+                   [&](std::vector<T>& blank) {
+                     blank.resize(end - begin);
+                     FillPage(node, state, begin, blank);
+                   });
       const T* values = page.data();
       if (const int64_t* list = indices.list) {
         for (; i < indices.count && list[i] >= begin && list[i] < end; ++i)
@@ -444,40 +448,16 @@ class Evaluator {
   template <typename T>
   void FillDots(const Node& node, State<T>& state, int64_t begin,
                 std::vector<T>& page) {
-    Panel a;
-    const auto dot = [&](int64_t i, int64_t j) {
-      if constexpr (std::is_same_v<T, Terms>) {
-        return arithmetic_.OpenDot(a, i, state.packed, j);
-      } else {
-        return arithmetic_.Dot(a, i, state.packed, j);
-      }
+    const auto pack = [&](int side, int64_t first, int64_t rows, Panel& panel) {
+      Pack(node, side, first, rows, panel);
     };
-    const auto [length, m, n] = node.as<DotsNode>();
-    if (demand_ == Demand::kFewElements) {
-      SpendOn(node, 1);
-      Pack(node, 0, begin / n, 1, a);
-      Pack(node, 1, begin / n / m * n + begin % n, 1, state.packed);
-      page[0] = dot(0, 0);
-      return;
-    }
-    // A broadcast side can be far larger than any tensor, so pack a little.
-    const int64_t most_rows =
-        std::max<int64_t>(64 * kBlock / std::max<int64_t>(length, 1), 1);
-    const int64_t rows = std::ssize(page) / n;
-    for (int64_t i = 0; i < rows; ++i) {
-      const int64_t row = begin / n + i;
-      if (i % most_rows == 0) {
-        Pack(node, 0, row, std::min(most_rows, rows - i), a);
-      }
-      if (state.packed_batch != row / m) {
-        state.packed_batch = row / m;
-        Pack(node, 1, row / m * n, n, state.packed);
-      }
-      SpendOn(node, n);
-      for (int64_t j = 0; j < n; ++j) {
-        page[i * n + j] = dot(i % most_rows, j);
-      }
-    }
+    const auto& dots = node.as<DotsNode>();
+    SpendOn(node, std::ssize(page));
+    if (demand_ == Demand::kEveryElement || page.size() > 1)
+      return state.dots.FillRows(arithmetic_, dots, pack, begin / dots.b_rows,
+                                 page);
+    page[0] = state.dots.One(arithmetic_, dots, pack, begin,
+                             dots.length * value_bytes_ / 2);
   }
 
   Arithmetic arithmetic_;
@@ -485,6 +465,7 @@ class Evaluator {
   Demand demand_;
   WorkMeter* meter_ = WorkMeter::Active();
   Precision precision_ = PrecisionOf(Value());
+  int64_t value_bytes_ = static_cast<int64_t>(ValueBytes(precision_));
   uint64_t requests_ = 0;
   std::tuple<States<Value>, States<Terms>> states_;
 };

@@ -15,6 +15,17 @@ double UlpAt(DType dtype, Scalar scale) {
 
 }  // namespace
 
+bool MultiplyElement(Tensor& one, int factor) {
+  const Tensor before = one;
+  if (one.dtype() == boolean && factor != 0) return false;
+  bool changes = false;
+  for (int64_t part = 0; part < PartCount(one); ++part) {
+    WriteScalar(one, part, factor * ReadScalar(before, part));
+    changes |= ReadScalar(one, part) != ReadScalar(before, part);
+  }
+  return changes && AllFinite(before) && AllFinite(one);
+}
+
 Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
                  Scalar scale) {
   const Scalar rounded =

@@ -124,6 +124,10 @@ void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
     std::tie(closest.most_ulps, closest.index_of_most) = std::tie(ulps, i);
 }
 
+// For a tensor of one element. Returns false if that changes nothing, or if
+// either value is not finite, since any bound would catch that.
+bool MultiplyElement(Tensor& one, int factor);
+
 // The symptom and size of a wrong value. It has no index or expectation yet.
 Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
                  Scalar scale);

@@ -4,12 +4,20 @@
 
 #include <cstdint>
 
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
 #include "oracle/expr/node.h"
 
 namespace tc {
 
 // Whether to work ahead on an element's neighbours.
-enum class Demand { kEveryElement, kFewElements };
+enum class Demand {
+  kEveryElement,
+  kSample,  // Many, but apart. Only a line that is read as one is worked on so.
+  kFewElements,
+};
 
 // A row's statistic is computed once, not for each element that it meets.
 inline bool IsReadInPages(const Node& view) {
@@ -17,8 +25,65 @@ inline bool IsReadInPages(const Node& view) {
   return arg.is<MapNode>() && !arg.joins_sums && 4 * arg.size <= view.size;
 }
 
+// Of one side of a dot product, at once.
+inline constexpr int64_t kMostPacked = 1 << 22;
+
 // How many of a node's elements are computed together.
 int64_t PageSize(const Node& node, Demand demand);
+
+// The same for a run of a sample's elements.
+int64_t PageSizeInRuns(const Node& node);
+
+// Says when a store should drop its pages. Pages that are asked for again
+// after that raise its limit, so no order of reading costs more than a few
+// times the work.
+class PageLimit {
+ public:
+  // Counts a page that is about to be added. If this is true, all others go.
+  bool IsFullFor(int64_t number, int64_t bytes, const Ints& held);
+
+ private:
+  int64_t most_bytes_ = int64_t{3} << 24;
+  int64_t bytes_ = 0;
+  int64_t bytes_made_again_ = 0;
+  std::vector<bool> was_dropped_;
+};
+
+// A node's pages, or the packed rows of one of its arguments.
+template <typename Page>
+class PageStore {
+ public:
+  // For a store whose pages are mostly all asked for.
+  void ExpectAll(int64_t count) {
+    constexpr int64_t kMostListed = 1 << 18;
+    if (count <= kMostListed) listed_.resize(count);
+  }
+
+  // fill(page) makes one that is not there. The result lasts until the next
+  // call.
+  template <typename Fill>
+  Page& At(int64_t number, int64_t bytes, bool may_drop, const Fill& fill) {
+    if (std::optional<Page>& page = Slot(number)) return *page;
+    if (may_drop && limit_.IsFullFor(number, bytes, held_)) {
+      for (const int64_t old : std::exchange(held_, {})) Slot(old).reset();
+      hashed_.clear();
+    }
+    held_.push_back(number);
+    Page& page = Slot(number).emplace();
+    fill(page);
+    return page;
+  }
+
+ private:
+  std::optional<Page>& Slot(int64_t number) {
+    return listed_.empty() ? hashed_[number] : listed_[number];
+  }
+
+  std::vector<std::optional<Page>> listed_;
+  std::unordered_map<int64_t, std::optional<Page>> hashed_;
+  Ints held_;
+  PageLimit limit_;
+};
 
 }  // namespace tc
 

@@ -160,6 +160,10 @@ class RealArithmetic {
            model_.multiply.precision >= kBf16.precision &&
            panel.SetAll(row, column, factors);
   }
+  // Before the dots of each row of a with each row of b are asked for.
+  static void PrepareDots(Panel& a, Panel& b) {
+    if constexpr (kIsDouble) MultiplyPanels(a, b);
+  }
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return RealDot(a, i, b, j).Close(bound_);
   }
@@ -263,7 +267,7 @@ class RealArithmetic {
   static void Read(const Tensor& tensor, Indices indices, Value* out) {
     if constexpr (kIsDouble) {
       if (UsesSimd<Real>(indices.count) && tensor.dtype() == f32 &&
-          indices.list == nullptr)
+          indices.list == nullptr && !tensor.repeats())
         return simd::LoadFloats(tensor.data() + 4 * indices.begin,
                                 indices.count, out);
       WithReader(tensor, [&](auto read) {

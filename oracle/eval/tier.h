@@ -7,12 +7,21 @@
 #include <optional>
 #include <vector>
 
+#include <functional>
 #include "oracle/eval/evaluator.h"
 #include "oracle/eval/grade.h"
 
 namespace tc {
 
+// Which elements of a large output to judge.
+struct Selection {
+  Demand demand;
+  std::function<Indices()> next_block;  // With no index once there are no more.
+};
+
 struct TierJudgement {
+  int64_t looked_at = 0;
+  Sensitivity sensitivity;  // Only of a Selection.
   int64_t unjudged = 0;
   Ints suspects;  // The worst comes first.
   Closest closest;
@@ -66,11 +75,28 @@ class OtherReadings {
   std::deque<Evaluator<Arithmetic>> evaluators_;
 };
 
+// Notes whether 0, and twice the value, would be wrong in its place.
+template <typename Arithmetic>
+void TrySpoiling(const Arithmetic& arithmetic,
+                 const typename Arithmetic::Value& value, DType dtype,
+                 Sensitivity& sensitivity) {
+  using enum Sensitivity::Seen;
+  for (const auto& [seen, factor] :
+       {std::pair(&sensitivity.zeros, 0), std::pair(&sensitivity.doubled, 2)}) {
+    if (*seen == kCaught) continue;
+    Tensor one(dtype, {});
+    arithmetic.Store(value, one, 0);
+    if (!MultiplyElement(one, factor)) continue;
+    *seen =
+        arithmetic.GradeOf(value, one, 0) == Grade::kWrong ? kCaught : kPassed;
+  }
+}
+
 template <typename Arithmetic>
 TierJudgement JudgeByTier(const Model& model, const Tensor& output,
-                          bool finds_closest) {
+                          bool finds_closest, const Selection* selection) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
-                      Demand::kEveryElement);
+                      selection ? selection->demand : Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
   std::optional<OtherReadings<Arithmetic>> others;
   TierJudgement fast;
@@ -94,16 +120,35 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output,
       std::swap(fast.suspects.front(), fast.suspects.back());
     }
   };
-  ForEachBlock(evaluator, output.size(), [&](int64_t first, auto values) {
+  // More would say no more, and each is slow.
+  constexpr size_t kMostSuspects = 1 << 20;
+  using Value = typename Arithmetic::Value;
+  const Scratch<Value> values(std::min(output.size(), kBlock));
+  for (int64_t blocks = 0; fast.suspects.size() < kMostSuspects; ++blocks) {
+    const Indices block =
+        selection
+            ? selection->next_block()
+            : Indices::Range(fast.looked_at,
+                             std::min(output.size() - fast.looked_at, kBlock));
+    if (block.count == 0) break;
+    evaluator.Evaluate(block, values.data);
+    fast.looked_at += block.count;
     Leftovers rest;
+    bool has_passed_some = false;
     if constexpr (requires { &Arithmetic::PassPlainlyRight; }) {
-      arithmetic.PassPlainlyRight(
-          values, output, first, finds_closest ? &fast.closest : nullptr, rest);
-    } else {
-      rest.AddRange(0, std::ssize(values));
+      has_passed_some = block.list == nullptr;
+      if (has_passed_some) {
+        arithmetic.PassPlainlyRight(
+            std::span<const Value>(values.data, block.count), output,
+            block.begin, finds_closest ? &fast.closest : nullptr, rest);
+      }
     }
-    for (const int64_t i : rest) look_at(first + i, values[i]);
-  });
+    if (!has_passed_some) rest.AddRange(0, block.count);
+    for (const int64_t i : rest) look_at(block[i], values.data[i]);
+    for (int64_t i = blocks % 16; selection && i < block.count;
+         i += blocks < 64 ? 16 : kBlock)
+      TrySpoiling(arithmetic, values.data[i], output.dtype(), fast.sensitivity);
+  }
   return fast;
 }
 
@@ -130,24 +175,33 @@ std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
 }
 
 template <typename Arithmetic>
-std::vector<ElementGrade> GradeEach(const Model& model, const Tensor& output) {
+std::vector<ElementGrade> GradeEach(const Model& model, const Tensor& output,
+                                    const Ints* some) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
-                      Demand::kEveryElement);
+                      some ? Demand::kSample : Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
   OtherReadings<Arithmetic> others(model);
-  std::vector<ElementGrade> all(output.size());
-  ForEachValue(evaluator, output.size(), [&](int64_t i, const auto& value) {
-    const Grade grade = arithmetic.GradeOf(value, output, i);
-    if (grade == Grade::kWrong && others.Accepts(output, i)) return;
-    all[i].grade = grade;
-    const Mismatch error = arithmetic.MeasureOf(value, output, i);
-    if (grade == Grade::kUnjudged || !std::isfinite(error.ulps)) return;
-    // What is right only once it is rounded or flushed was allowed that much.
-    const double allowed =
-        std::max(error.allowed_ulps, grade == Grade::kRight ? error.ulps : 0);
-    all[i] = {grade, static_cast<float>(error.ulps),
-              static_cast<float>(allowed)};
-  });
+  std::vector<ElementGrade> all(some ? some->size() : output.size());
+  const Scratch<typename Arithmetic::Value> values(kBlock);
+  for (int64_t first = 0; first < std::ssize(all); first += kBlock) {
+    const int64_t count = std::min(std::ssize(all) - first, kBlock);
+    const Indices block = some ? Indices::Listed(some->data() + first, count)
+                               : Indices::Range(first, count);
+    evaluator.Evaluate(block, values.data);
+    for (int64_t k = 0; k < count; ++k) {
+      const Grade grade = arithmetic.GradeOf(values.data[k], output, block[k]);
+      if (grade == Grade::kWrong && others.Accepts(output, block[k])) continue;
+      all[first + k].grade = grade;
+      const Mismatch error =
+          arithmetic.MeasureOf(values.data[k], output, block[k]);
+      if (grade == Grade::kUnjudged || !std::isfinite(error.ulps)) continue;
+      // What is right only once it is rounded or flushed was allowed that much.
+      const double allowed =
+          std::max(error.allowed_ulps, grade == Grade::kRight ? error.ulps : 0);
+      all[first + k] = {grade, static_cast<float>(error.ulps),
+                        static_cast<float>(allowed)};
+    }
+  }
   return all;
 }
 
@@ -161,9 +215,8 @@ void Compute(const Model& model, Tensor& result) {
 }
 
 template <typename Arithmetic>
-int64_t CountUnjudged(const Model& model, const Ints& indices) {
-  Evaluator evaluator(Arithmetic(model, {}), *model.root,
-                      Demand::kEveryElement);
+int64_t CountUnjudged(const Model& model, const Ints& indices, Demand demand) {
+  Evaluator evaluator(Arithmetic(model, {}), *model.root, demand);
   std::vector<typename Arithmetic::Value> values(indices.size());
   evaluator.Evaluate(Indices::Listed(indices.data(), std::ssize(indices)),
                      values.data());
@@ -174,11 +227,11 @@ int64_t CountUnjudged(const Model& model, const Ints& indices) {
 
 // Each tier is compiled once, in a file of its own.
 struct Tier {
-  TierJudgement (*judge)(const Model&, const Tensor&, bool);
+  TierJudgement (*judge)(const Model&, const Tensor&, bool, const Selection*);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
-  int64_t (*count_unjudged)(const Model&, const Ints&);
-  std::vector<ElementGrade> (*grade)(const Model&, const Tensor&);
+  int64_t (*count_unjudged)(const Model&, const Ints&, Demand);
+  std::vector<ElementGrade> (*grade)(const Model&, const Tensor&, const Ints*);
 };
 
 template <typename Arithmetic>

@@ -181,7 +181,7 @@ Expr Literal(Tensor tensor) {
 
 Expr PartsOf(const Expr& input) {
   const Tensor& z = *TensorOf(input);
-  Tensor parts(PartType(z.dtype()), {2 * z.size()});
+  Tensor parts(PartType(z.dtype()), {2 * z.size()}, 2 * z.stored());
   std::copy_n(z.data(), z.byte_size(), parts.data());
   Node node = *Literal(std::move(parts)).node();
   if (const auto* whole = input.node()->if_is<TensorNode>())

@@ -82,6 +82,8 @@ Expr SwapLastTwo(const Expr& x);
 // Picks sources[axis] along each axis. kOutside reads as fill.
 Expr Gather(const Expr& x, const std::vector<Ints>& sources, double fill = 0);
 Expr Take(const Expr& x, int axis, const Ints& sources, double fill = 0);
+// [m, n], from the m + n - 1 diagonals: element (i, j) is x[j - i + m - 1].
+Expr FromDiagonals(const Expr& x, int64_t m, int64_t n);
 Expr Reverse(const Expr& x, int axis);
 
 // Lines.

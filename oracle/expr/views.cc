@@ -132,6 +132,12 @@ Expr Take(const Expr& x, int axis, const Ints& sources, double fill) {
                   std::move(shape), fill);
 }
 
+Expr FromDiagonals(const Expr& x, int64_t m, int64_t n) {
+  Ints starts = Iota(m);
+  std::ranges::reverse(starts);
+  return MakeView(x, {Listing(starts, x.dim(0), 1), {n, 1}}, {m, n});
+}
+
 Expr Reverse(const Expr& x, int axis) {
   Ints backward = Iota(x.dim(axis));
   std::ranges::reverse(backward);

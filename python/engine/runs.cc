@@ -106,6 +106,9 @@ nb::tuple RunKernels(const std::string& backend,
   read("seed", options.seed);
   read("cases", options.cases);
   read("max_elements", options.max_elements);
+  if (const nb::object seconds = settings.attr("large_time");
+      !seconds.is_none())
+    options.large_seconds = nb::cast<double>(seconds);
   read("jobs", options.jobs);
   read("timeout", options.timeout_seconds);
   read("keep_going", options.keeps_going);

@@ -39,10 +39,12 @@ def load(path: str | os.PathLike[str], framework: str = "numpy") -> Case:
 
 def _can_spell(buffer: _engine.Buffer, framework: str) -> bool:
     array = host_view(buffer)
-    plain = np.empty(array.shape, array.dtype)
     return (
         array.size <= MOST_ELEMENTS_SPELT_OUT
-        and (array.size == 0 or array.strides == plain.strides)
+        and (
+            array.size == 0
+            or array.strides == np.empty(array.shape, array.dtype).strides
+        )
         and array.ctypes.data % 256 == 0
         and array.dtype.kind != "c"
         and not (buffer.dtype in REAL_FLOATS and array.itemsize == 1)

@@ -38,6 +38,8 @@ def _check_settings(settings: Settings) -> None:
             raise Error(f"{name} must be a whole number from {least} to {most}")
     if settings.timeout is not None and not settings.timeout > 0:
         raise Error("timeout must be more than 0")
+    if settings.large_time is not None and not 0 <= settings.large_time <= 1e9:
+        raise Error("large_time must be a number of seconds, from 0 on")
 
 
 class Check:

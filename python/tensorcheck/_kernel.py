@@ -33,6 +33,7 @@ class Kernel(Protocol):
         seed: int | None = None,
         cases: int | None = None,
         max_elements: int | None = None,
+        large_time: float | None = None,
         corpus: Path = DEFAULT_CORPUS,
         also_replay: Sequence[Path] = (),
         jobs: int = 1,
@@ -103,6 +104,7 @@ def kernel(
     name: str | None = None,
     cases: int | None = None,
     timeout: float | None = None,
+    large_time: float | None = None,
     tensors: Mapping[str, Mapping[str, Any]] | None = None,
     device: Literal["cpu", "cuda"] | None = None,
     rank: Sequence[int] | None = None,
@@ -122,6 +124,7 @@ def kernel(
     validates: bool | None = None,
     algorithm: Literal["direct", "winograd2", "winograd", "fft"] | None = None,
     overread: int | None = None,
+    offset_bits: Literal[32, 64] | None = None,
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Checks the decorated function against an op.
 
@@ -129,12 +132,17 @@ def kernel(
     returns its outputs. `dtypes`, and all from `tensors` on, are the contract.
     """
     contract = {key: value for key, value in locals().items() if value is not None}
-    for key in ("op", "framework", "grad", "name", "cases", "timeout"):
+    for key in ("op", "framework", "grad", "name", "cases", "timeout", "large_time"):
         contract.pop(key, None)
     op_name = op.name if isinstance(op, Op) else op
 
     def decorate(function: Callable[..., Any]) -> Kernel:
         check = Check(function, op_name, contract, framework, grad, name)
-        return _as_test(check, Settings(DEFAULT_CORPUS, cases=cases, timeout=timeout))
+        return _as_test(
+            check,
+            Settings(
+                DEFAULT_CORPUS, cases=cases, timeout=timeout, large_time=large_time
+            ),
+        )
 
     return decorate

@@ -17,6 +17,7 @@ NUMBERS = {
     "seed": (int, "one seed gives one result (default: a new one)"),
     "cases": (int, "cases for each dtype (default: the test's own, or 1000)"),
     "max_elements": (int, "draw no larger tensor (default: each contract's limit)"),
+    "large_time": (float, "seconds for large cases, for each dtype (default: 15)"),
     "jobs": (int, "dtypes that are checked at once (default: 1)"),
     "timeout": (float, "seconds that a call may take once it has set up (default: 10)"),
 }

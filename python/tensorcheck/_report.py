@@ -37,6 +37,7 @@ class KernelReport:
     redrawn: int
     elements: int
     unjudged: int
+    reach: list[dict[str, Any]]  # For each dtype.
     seconds: float
     findings: list[Finding]
     known: list[Finding]

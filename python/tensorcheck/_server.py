@@ -38,6 +38,7 @@ class Settings:
     seed: int | None = None
     cases: int | None = None
     max_elements: int | None = None
+    large_time: float | None = None
     jobs: int | None = None
     timeout: float | None = None
     keep_going: bool = False

@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include "report/export/program.h"
 #include "report/export/quoting.h"
@@ -50,7 +51,9 @@ struct Tensor {
     unsigned char* first = &memory[below * sizeof(T) + 256];
     first += (offset * sizeof(T) - reinterpret_cast<uintptr_t>(first)) % 256;
     data = reinterpret_cast<T*>(first);
-    for (size_t i = 0; i < values.size(); ++i) (*this)[i] = values[i];
+    for (int64_t i = 0; i < size && !values.empty(); ++i) {
+      (*this)[i] = values[i % values.size()];  // Fewer values repeat.
+    }
   }
   Tensor(const Tensor&) = delete;
 
@@ -201,6 +204,21 @@ int NoKernelYet() {
 }
 )";
 
+// For rows that lie gigabytes apart.
+std::string WithLazyMemory(const char* tensor) {
+  return absl::StrReplaceAll(
+      tensor,
+      {{"#include <vector>\n", "#include <vector>\n\n#include <sys/mman.h>\n"},
+       {"Each byte that is given no value is 0xff, so that it reads as NaN.",
+        "Only the pages that are touched take memory."},
+       {"std::vector<unsigned char> memory;", "unsigned char* memory;"},
+       {"memory.assign((below + above) * sizeof(T) + 1024, 0xff);",
+        "memory = static_cast<unsigned char*>(\n"
+        "        mmap(nullptr, (below + above) * sizeof(T) + 1024, PROT_READ | "
+        "PROT_WRITE,\n"
+        "             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));"}});
+}
+
 bool IsSmallFloat(DType dtype) {
   return Is(dtype, kFloat) && Info(dtype).bytes < 4;
 }
@@ -291,7 +309,7 @@ class CppPrinter {
   explicit CppPrinter(const Program& program) : program_(program) {}
 
   std::string Print() {
-    Need(kTensor);
+    Need(program_.SpreadsRows() ? WithLazyMemory(kTensor).c_str() : kTensor);
     DefineSmallFloats();
     for (const auto& [name, attr] : program_.attrs) {
       main_ += Constant(name, attr);
@@ -322,6 +340,8 @@ class CppPrinter {
   }
 
   std::string Values(const Tensor& tensor) {
+    if (tensor.repeats())
+      return Values(Repeating(tensor, {tensor.stored()}, tensor.stored()));
     const std::string type = CppType(tensor.dtype());
     const Spelling spelling = SpellingOf(tensor);
     if (spelling.form == Spelling::kPacked) {

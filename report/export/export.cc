@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/errors.h"
+#include "ops/core/case_size.h"
 #include "ops/core/validate.h"
 #include "report/export/program.h"
 #include "tensor/layout.h"
@@ -76,6 +77,14 @@ void WatchAll(Program& program) {
 
 }  // namespace
 
+bool Program::SpreadsRows() const {
+  const auto is_spread = [](const Variable& v) {
+    return IsSpreadOut(v.shape, v.layout.strides);
+  };
+  return std::ranges::any_of(inputs, is_spread) ||
+         std::ranges::any_of(outputs, is_spread);
+}
+
 std::string NamesOf(const std::vector<Variable>& variables) {
   std::string text;
   for (const Variable& v : variables) {
@@ -132,6 +141,10 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
       RefuseOverlap(program.outputs[i], kOverlapping | kExpanded);
     }
     try {
+      constexpr int64_t kMostExpected = 1 << 20;
+      if (IsLarge(op, c) && Volume(c.outputs[0].shape) > kMostExpected)
+        Fail("it is past the limit of ", kMostExpected,
+             " elements for a program");
       expected = ExactOutputs(op, c);
       program.header += kHowToRead;
     } catch (const Error& error) {
@@ -143,7 +156,9 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
   for (size_t i = 0; i < expected.size(); ++i) {
     program.outputs[i].values = &expected[i];
   }
-  if (file.found && file.found->property == "memory") WatchAll(program);
+  // To watch its memory would back all of it.
+  if (file.found && file.found->property == "memory" && !program.SpreadsRows())
+    WatchAll(program);
   if (language == "cpp") return CppProgram(program);
   return PythonProgram(program,
                        language == "numpy" ? Library::kNumpy : Library::kTorch);

@@ -32,6 +32,7 @@ struct Program {
   // For a finding about memory: each buffer's name, and if it is an output.
   std::vector<std::pair<std::string, bool>> watched = {};
 
+  bool SpreadsRows() const;
   bool Uses(DType dtype) const {
     const auto has = [&](const Variable& v) { return v.dtype == dtype; };
     return std::ranges::any_of(inputs, has) ||

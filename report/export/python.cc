@@ -1,6 +1,7 @@
 // The programs for NumPy and PyTorch.
 #include <absl/strings/str_cat.h>
 
+#include <absl/strings/str_replace.h>
 #include "report/export/libraries.h"
 #include "report/export/program.h"
 #include "report/export/quoting.h"
@@ -38,7 +39,7 @@ def tensor(dtype, shape, values=None, strides=None, offset=0):
     first += (offset * size - memory.ctypes.data - first) % 256
     t = np.ndarray(shape, dtype, memory, first, [s * size for s in strides])
     if values is not None:
-        t[...] = np.array(values, dtype).reshape(shape)
+        t[...] = np.resize(np.array(values, dtype), shape)  # Fewer values repeat.
     return t
 )";
 
@@ -58,7 +59,10 @@ def tensor(dtype, shape, values=None, strides=None, offset=0):
         if dtype in wider:  # Its upper half: a conversion would change a NaN's bits.
             values = torch.tensor(values, dtype=wider[dtype]).view(dtype)[1::2]
         stored = tuple(slice(None if stride else 1) for stride in strides)
-        t[stored] = torch.as_tensor(values, dtype=dtype).reshape(shape)[stored]
+        values = torch.as_tensor(values, dtype=dtype)
+        if 0 < len(values) < prod(shape):  # Fewer values repeat.
+            values = values.repeat(prod(shape) // len(values) + 1)[: prod(shape)]
+        t[stored] = values.reshape(shape)[stored]
     return t
 )";
 
@@ -139,6 +143,30 @@ constexpr const char* kRestOfWatch = R"(
     return check
 )";
 
+// For rows that lie gigabytes apart.
+std::string WithLazyPages(const char* tensor) {
+  constexpr const char* kPages = R"(
+
+def pages(size):
+    import mmap
+
+    no_reserve = 0x4000
+    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)
+)";
+  return kPages +
+         absl::StrReplaceAll(
+             tensor,
+             {{"Each byte that is given no value is 0xff, so that it reads as "
+               "NaN.",
+               "Only the pages that are touched take memory."},
+              {"np.full(sum(map(abs, reach)) + 1024, 0xFF, np.uint8)",
+               "np.frombuffer(pages(sum(map(abs, reach)) + 1024), np.uint8)"},
+              {"torch.full([reach + 1024], 0xFF, dtype=torch.uint8, "
+               "device=DEVICE)",
+               "torch.frombuffer(pages(reach + 1024), "
+               "dtype=torch.uint8).to(DEVICE)"}});
+}
+
 std::string PythonElement(const Tensor& tensor, int64_t i) {
   const DType dtype = tensor.dtype();
   if (dtype == boolean) return ReadInteger(tensor, i) != 0 ? "True" : "False";
@@ -188,7 +216,8 @@ class PythonPrinter {
   std::string Print() {
     Need(is_torch_ ? kTorchImports : kNumpyImports);
     ImportMissingDTypes();
-    Need(is_torch_ ? kTorchTensor : kNumpyTensor);
+    const char* tensor = is_torch_ ? kTorchTensor : kNumpyTensor;
+    Need(program_.SpreadsRows() ? WithLazyPages(tensor) : tensor);
     for (const auto& [name, attr] : program_.attrs) {
       absl::StrAppend(&main_, name, " = ", PythonConstant(attr), "\n");
     }
@@ -231,6 +260,8 @@ class PythonPrinter {
   }
 
   std::string Values(const Tensor& tensor) {
+    if (tensor.repeats())
+      return Values(Repeating(tensor, {tensor.stored()}, tensor.stored()));
     const Spelling spelling = SpellingOf(tensor);
     if (spelling.form == Spelling::kPacked) {
       Need(kPythonUnpack);

@@ -1,10 +1,9 @@
 #include "run/corpus/corpus_entries.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <set>
 
+#include "base/glob.h"
 #include "corpus/edit.h"
 #include "corpus/store.h"
 #include "ops/core/validate.h"
@@ -23,17 +22,6 @@ CorpusEntry Read(const fs::path& path) {
   const bool fits = fs::file_size(path, shows_below) <= kMostFileBytes;
   std::string text = fits ? ReadBytes(path) : "";
   return {path, std::move(text), Normalized(ReadCaseFile(path))};
-}
-
-bool Selects(const std::vector<std::string>& globs,
-             const std::vector<std::string>& names) {
-  for (const std::string& glob : globs) {
-    for (const std::string& name : names) {
-      if (glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0)
-        return true;
-    }
-  }
-  return globs.empty();
 }
 
 }  // namespace
@@ -105,7 +93,7 @@ std::vector<CorpusEntry> SelectEntries(const std::vector<fs::path>& paths,
       std::vector<std::string> names;
       if (op != nullptr) names = op->listing.aliases;
       names.push_back(one.file.content.op);
-      if (Selects(kernels, {one.kernel()}) && Selects(ops, names) &&
+      if (AnyMatches(kernels, {one.kernel()}) && AnyMatches(ops, names) &&
           seen.insert(fs::weakly_canonical(one.path)).second) {
         selected.push_back(std::move(one));
       }

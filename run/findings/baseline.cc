@@ -22,6 +22,8 @@ constexpr std::chrono::seconds kMostTime(10);
 Baseline PlanFor(int64_t elements) {
   constexpr int64_t kLeastCases = 24;
   constexpr int64_t kElementsInAll = 1 << 20;
+  // No sample of ordinary cases would show a fault that needs more.
+  if (elements > kOrdinaryElements / 2) elements = 0;
   const auto plan = [&](int64_t least_size) {
     const auto size = static_cast<int64_t>(
         std::bit_ceil<uint64_t>(std::max(least_size, 4 * elements)));
@@ -93,7 +95,8 @@ template <typename Visit>
 SampleCounts Sampler::Take(const SampleCounts& plan, Visit visit) const {
   const auto deadline = std::chrono::steady_clock::now() + kMostTime;
   const int64_t cases = std::min({plan.cases, most_cases_, kMostCases});
-  SampleCounts sample = {std::min(plan.size, space_.contract().max_elements)};
+  SampleCounts sample = {
+      std::min(plan.size, MostOrdinaryElements(space_.contract()))};
   for (int64_t lost = 0; sample.cases < cases && lost < kMostCrashesAndHangs &&
                          std::chrono::steady_clock::now() < deadline;) {
     Choices choices(CombineText(sample.cases++, "baseline"), sample.size);

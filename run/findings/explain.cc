@@ -188,9 +188,7 @@ class EditSearch {
   void TryShorter(const Dim& dim) {
     if (dim.extent <= 4 || dim.is_groups || dim.occurrences.empty()) return;
     for (const int64_t first : {0, 1}) {
-      if (!Passes(Sliced(space_, own_, dim,
-                         tc::Run(first, dim.extent - 1, dim.extent))))
-        return;
+      if (!Passes(Shortened(space_, own_, dim, first, dim.extent - 1))) return;
     }
     found_.push_back(absl::StrCat("at ", NameOf(dim.occurrences[0]), " = ",
                                   dim.extent - 1, " but not ", dim.extent));

@@ -6,7 +6,9 @@
 #include <climits>
 
 #include "base/interrupt.h"
+#include "run/findings/slowness.h"
 #include "shrink/passes.h"
+#include "worker/pace.h"
 
 namespace tc {
 
@@ -34,6 +36,18 @@ Certainty Investigator::certainty() const {
 std::optional<double> Investigator::TimeLimit(const Worker& drawing) const {
   if (!seen_.Has(Property::kHang)) return std::nullopt;
   return Tries::SecondsAmongHangs(drawing);
+}
+
+bool Investigator::IsSlowness(const Case& c, const Verdict& verdict,
+                              std::optional<double> seconds) {
+  if (!verdict.failed() || verdict.property != Property::kHang) return false;
+  // A call that did return has its own time.
+  const double waited = verdict.times.calls > 0
+                            ? verdict.times.call
+                            : seconds.value_or(worker_.MostSeconds());
+  if (!IsMerelySlow(*task_.space, worker_, c, waited)) return false;
+  worker_.pace().Note(SizeOf(space_.op(), c).work, waited);
+  return true;
 }
 
 void Investigator::Remember(Finding finding) {
@@ -161,7 +175,8 @@ bool Investigator::InvestigateOne(const SeenFailure& failure) {
 bool Investigator::Shrink(Search& search, const SeenFailure& failure) {
   const DType dtype = task_.stream.dtype;
   // Stage one changes values as it goes, which could lead to another fault.
-  if (!search.cautious()) LowerChoices(search, failure.choices, dtype);
+  if (!search.cautious() && !space_.is_large_only())
+    LowerChoices(search, failure.choices, dtype);
   ShrinkCase(search);
   if (CountIfSeen(search, failure)) return false;
   ShrinkAndRedraw(search, dtype);
@@ -191,6 +206,7 @@ bool Investigator::InvestigateValid(const SeenFailure& failure,
     if (!Shrink(search, failure)) return End::kSeen;
     if (tries_.stopped() && may_be_seen) return End::kStopped;
     finding.shrink_calls += search.calls();
+    finding.cut_short = search.ran_out_of_time();
     finding.worst = search.worst();
     const auto failure = tries_.Reproduce(search.best(), first);
     if (!failure) return End::kMisled;

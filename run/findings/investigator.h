@@ -49,6 +49,11 @@ class Investigator {
   void Remember(Finding finding);
   // Returns false if it was stopped before it could tell whether this is new.
   bool Investigate(const SeenFailure& failure);
+  // Whether a call that was given up on was only slow. seconds is its time
+  // limit, if that was not the usual one.
+  bool IsSlowness(const Case& c, const Verdict& verdict,
+                  std::optional<double> seconds);
+
   // Makes it a finding if the kernel fails far more often than its marks say.
   void CheckHowOftenItFails();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ops/judging/judging.h"
 #include "tensor/layout.h"
 
 namespace tc {
@@ -46,7 +47,7 @@ class CoverageCount {
       {256, "to 256"},
       {4096, "to 4,096"},
       {65536, "to 65,536"},
-      {kElementLimit, "more"}};
+      {kShapeLimit, "more"}};
   static constexpr std::pair<unsigned, const char*> kLayouts[] = {
       {kStrided, "strided"},     {kExpanded, "expanded"},
       {kReversed, "reversed"},   {kStridedOutput, "strided output"},
@@ -100,7 +101,8 @@ class ErrorPlot {
     if (grades.lost_worker) return false;
     if (grades.outputs.empty() || !Is(*c.outputs[0].dtype, kFloat) ||
         !Is(c.inputs[0].dtype(), kFloat) ||
-        c.inputs[0].shape() != c.outputs[0].shape) {
+        c.inputs[0].shape() != c.outputs[0].shape ||
+        std::ssize(grades.outputs[0]) != c.inputs[0].size()) {
       return true;
     }
     for (int64_t i = 0; i < c.inputs[0].size(); ++i)
@@ -146,7 +148,7 @@ std::vector<ErrorPoint> PlotErrors(const Task& task, const KernelResult& result,
     for (const Finding& finding : *findings) {
       Case c = finding.subject;
       if (finding.verdict.property == Property::kAccuracy &&
-          !task.space->Complete(c)) {
+          !task.space->Complete(c) && !IsLarge(task.space->op(), c)) {
         plot.Add(c);
       }
     }
@@ -162,18 +164,20 @@ std::vector<ErrorPoint> PlotErrors(const Task& task, const KernelResult& result,
 
 WrongMap MapOf(std::string name, const Shape& shape,
                const std::vector<ElementGrade>& elements) {
-  constexpr int64_t kMostColumns = 128;
-  constexpr int64_t kMostRows = 48;
+  const MapGrid grid(shape);
   const int64_t count = std::ssize(elements);
-  int64_t width = 1;
-  for (const int64_t extent : shape) width = extent > 1 ? extent : width;
-  const int64_t height = count / width;
-  const int64_t rows = std::min(height, kMostRows);
-  WrongMap map = {std::move(name), shape, std::min(width, kMostColumns)};
-  map.cells.resize(rows * map.columns);
+  WrongMap map = {.output = std::move(name),
+                  .shape = shape,
+                  .columns = grid.columns,
+                  .looked_at = count};
+  map.cells.resize(grid.rows * grid.columns);
   for (int64_t i = 0; i < count; ++i) {
-    Grade& cell = map.cells[i / width * rows / height * map.columns +
-                            i % width * map.columns / width];
+    Grade& cell =
+        map.cells[count == std::ssize(map.cells)
+                      ? i
+                      : i / grid.width * grid.rows / grid.height *
+                                grid.columns +
+                            i % grid.width * grid.columns / grid.width];
     cell = std::max(cell, elements[i].grade);
     map.wrong += elements[i].grade == Grade::kWrong;
   }
@@ -216,7 +220,7 @@ PlotData GatherPlotData(const Task& task, int64_t end,
   }
   PlotData plot_data = {coverage.counts()};
   if (space.op().schema.elementwise && Is(task.stream.dtype, kFloat) &&
-      task.first_case == 0) {
+      task.first_case == 0 && !space.is_large_only()) {
     plot_data.errors = PlotErrors(task, result, worker);
   }
   return plot_data;

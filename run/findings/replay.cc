@@ -131,7 +131,19 @@ std::optional<SeenFailure> Investigator::ReplayOne(const SavedCase& saved) {
   const Case& c = file.content;
   const bool is_finding = relation <= Relation::kRenamed && file.found;
   const Verdict verdict = RunSaved(file, is_finding);
+  const bool was_a_hang =
+      file.found && file.found->property == Name(Property::kHang);
+  if (verdict.is_left_out() ||
+      (!was_a_hang && file.before.empty() && IsLarge(space_.op(), c) &&
+       IsSlowness(c, verdict, {}))) {
+    result_.doubts.push_back(absl::StrCat(
+        saved.path, " could not be checked: ", verdict.message,
+        verdict.is_left_out() ? ""
+                              : "; it may only be slow, so raise the timeout"));
+    return std::nullopt;
+  }
   result_.counts.Add(verdict);
+  result_.counts.largest.Note(space_.op(), c, verdict);
   ++result_.counts.replayed;
   if (task_.shrinks_saved && !file.invalid && file.before.empty()) {
     ShrinkSaved(saved, file, verdict);

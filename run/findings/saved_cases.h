@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "corpus/case_file.h"
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 #include "kernel/kernel.h"
 
 namespace tc {

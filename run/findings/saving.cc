@@ -28,7 +28,7 @@ Sampler Investigator::SamplerFor(Property property) {
 }
 
 void Investigator::CheckHowOftenItFails() {
-  if (!result_.findings.empty()) return;
+  if (!result_.findings.empty() || space_.is_large_only()) return;
   std::vector<Mark> marks;
   for (const Finding& finding : result_.known) {
     if (finding.mark) marks.push_back(*finding.mark);
@@ -53,8 +53,16 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   const bool is_loud =
       task_.worker.shows_stderr && property >= Property::kCrash;
   if (finding.invalid || !finding.before.empty() || is_loud) return;
-  if (task_.wants_plots && property <= Property::kMemory)
+  if (task_.wants_plots && property <= Property::kMemory) {
     finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
+    // The picture of a large case has only some of its elements.
+    if (!finding.map && drawn != nullptr && IsLarge(space_.op(), *drawn)) {
+      finding.map = MapWrongElements(space_.op(), c, worker_);
+      if (finding.map) finding.map->is_of_shrunk_case = true;
+    }
+  }
+  constexpr double kMostWork = 1 << 26;
+  if (SizeOf(space_.op(), c).work > kMostWork) return;
   const auto start = std::chrono::steady_clock::now();
   // If the case passes as it is, any change would seem to explain it.
   if (finding.known ||
@@ -64,7 +72,7 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   }
   // This takes dozens of tries, and one who replays a case expects few.
   constexpr std::chrono::milliseconds kMostTimeOfOneTry(300);
-  if (drawn == nullptr &&
+  if ((drawn == nullptr || IsLarge(space_.op(), c)) &&
       std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
     return;
   const Failure failure = {*task_.space, c, finding.verdict, drawn};
@@ -105,7 +113,7 @@ void Investigator::Save(Finding finding, const Case& c,
       file.keeps_nan_bits |=
           !tries_.Afresh(plain, finding.before).FailsLike(verdict);
     }
-    if (!finding.invalid) {
+    if (!finding.invalid && !space_.is_large_only()) {
       file.found->baseline =
           SamplerFor(verdict.property).Measure({c, verdict}, plan);
     }

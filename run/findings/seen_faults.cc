@@ -74,8 +74,9 @@ Finding* SeenFaults::MatchInOtherValues(const Search& search,
                                         const TryCase& try_case) {
   constexpr int kTries = 30;
   const Fingerprint print(space_, search.best(), search.verdict());
-  if (print.size == Fingerprint::Size::kLeast &&
-      space_.op().schema.elementwise && print.plain_layouts) {
+  if ((print.size == Fingerprint::Size::kLeast &&
+       space_.op().schema.elementwise && print.plain_layouts) ||
+      IsLarge(space_.op(), search.best())) {
     return nullptr;
   }
   unsigned its_values = 0;

@@ -15,6 +15,8 @@
 
 namespace tc {
 
+inline constexpr int64_t kDefaultCases = 1000;
+
 struct Task {
   const Kernel* kernel;
   const Backend* backend;
@@ -25,6 +27,7 @@ struct Task {
   CaseStream stream;
   int64_t first_case = 0;
   int64_t cases = 0;
+  std::optional<double> large_seconds = {};  // If the user has set it.
   std::vector<const SavedCase*> saved = {};
   std::filesystem::path corpus = {};
   bool keeps_going = false;

@@ -31,12 +31,16 @@ std::optional<Reproduced> Tries::Reproduce(const Case& c,
                                            const EarlierCases& before) {
   constexpr int kLeastTries = 3;
   constexpr int kMostTries = 12;
-  const auto deadline =
-      std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  const auto start = std::chrono::steady_clock::now();
+  const auto deadline = start + std::chrono::milliseconds(100);
+  const auto deadline_of_large_case = start + std::chrono::seconds(5);
   const bool hangs = expected.property == Property::kHang;
   std::optional<Reproduced> reproduced;
   for (int i = 0; i < (hangs ? 1 : kMostTries); ++i) {
     if (i >= kLeastTries && std::chrono::steady_clock::now() > deadline) break;
+    if (reproduced && c.InputElements() > kOrdinaryElements &&
+        std::chrono::steady_clock::now() > deadline_of_large_case)
+      break;
     Verdict verdict = Afresh(c, before);
     if (verdict.FailsLike(expected)) {
       if (!reproduced) reproduced = {std::move(verdict), i == 0};

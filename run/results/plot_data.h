@@ -14,13 +14,18 @@ namespace tc {
 // An output as a grid, with its last long axis across. A cell may stand for
 // several elements, and has the worst of their grades.
 struct WrongMap {
-  auto fields() { return std::tie(output, shape, columns, cells, wrong); }
+  auto fields() {
+    return std::tie(output, shape, columns, cells, wrong, looked_at,
+                    is_of_shrunk_case);
+  }
 
   std::string output = {};
   Shape shape = {};
   int64_t columns = 0;
   std::vector<Grade> cells = {};
-  int64_t wrong = 0;  // Elements.
+  int64_t wrong = 0;      // Elements.
+  int64_t looked_at = 0;  // For a large case, one element of each cell.
+  bool is_of_shrunk_case = false;
 };
 
 // How many cases had one trait, such as the rank 2.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "gen/random.h"
+#include "gen/choices/random.h"
 #include "tensor/elements.h"
 #include "tests/support/support.h"
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "gen/random.h"
+#include "gen/choices/random.h"
 #include "ops/core/op.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);

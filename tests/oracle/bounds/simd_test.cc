@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "gen/random.h"
+#include "gen/choices/random.h"
 #include "ops/space/space.h"
 #include "oracle/eval/real.h"
 #include "oracle/eval/tier.h"

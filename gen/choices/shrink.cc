@@ -1,4 +1,4 @@
-#include "gen/shrink.h"
+#include "gen/choices/shrink.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,11 +1,11 @@
 // Simpler choice sequences: the first stage of shrinking.
-#ifndef GEN_SHRINK_H_
-#define GEN_SHRINK_H_
+#ifndef GEN_CHOICES_SHRINK_H_
+#define GEN_CHOICES_SHRINK_H_
 
 #include <cstddef>
 #include <vector>
 
-#include "gen/choices.h"
+#include "gen/choices/choices.h"
 
 namespace tc {
 
@@ -19,4 +19,4 @@ bool IsSimpler(const ChoiceSequence& a, const ChoiceSequence& b);
 
 }  // namespace tc
 
-#endif  // GEN_SHRINK_H_
+#endif  // GEN_CHOICES_SHRINK_H_

@@ -1,7 +1,7 @@
 // The source of a generator's decisions. Each is a bounded number, of which 0
 // is the simplest, and any sequence of them gives a valid result.
-#ifndef GEN_CHOICES_H_
-#define GEN_CHOICES_H_
+#ifndef GEN_CHOICES_CHOICES_H_
+#define GEN_CHOICES_CHOICES_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -11,7 +11,8 @@
 #include <vector>
 
 #include "base/errors.h"
-#include "gen/random.h"
+#include "gen/choices/random.h"
+#include "gen/choices/scale.h"
 #include "tensor/shape.h"
 
 namespace tc {
@@ -39,6 +40,10 @@ class Choices {
  public:
   // Draws at random, aiming at tensors of up to size elements.
   Choices(uint64_t seed, int64_t size) : Choices({}, seed, size) {}
+  // Draws a large case at random.
+  Choices(uint64_t seed, const Scale& scale) : Choices(seed, 4096) {
+    scale_ = scale;
+  }
   // Replays. A value that is too large is clamped, and a missing one is 0.
   explicit Choices(ChoiceSequence script) : script_(std::move(script)) {}
   // Replays, but draws what is missing or blank at random.
@@ -91,19 +96,21 @@ class Choices {
   Random* random() { return random_ ? &*random_ : nullptr; }
   int64_t size() const { return size_; }
   void AimAt(int64_t size) { size_ = size; }
+  // Set only for a large case.
+  std::optional<Scale>& scale() { return scale_; }
   const ChoiceSequence& record() const { return record_; }
 
   // Repeats attempt() until it gives a value, and records only that try. This
   // is for limits that interact, such as a contract's pads, strides and sizes.
   template <typename Attempt>
   auto Until(Attempt attempt) {
-    constexpr int kMostTries = 20000;
+    const int most_tries = scale_ && scale_->elements > 1 ? 200 : 20000;
     const size_t recorded = record_.size();
     const int section = section_;
     const bool replaying = !random_;
     const bool retrying = retrying_;
     const int64_t size = size_;
-    for (int tries = 0; tries < kMostTries; ++tries) {
+    for (int tries = 0; tries < most_tries; ++tries) {
       if (auto result = attempt()) {
         if (replaying) random_.reset();
         retrying_ = retrying;
@@ -132,6 +139,7 @@ class Choices {
 
   std::optional<Random> random_;
   int64_t size_ = 16;
+  std::optional<Scale> scale_;
   ChoiceSequence script_;
   size_t next_ = 0;
   bool retrying_ = false;  // The script led nowhere, and is set aside.
@@ -142,4 +150,4 @@ class Choices {
 
 }  // namespace tc
 
-#endif  // GEN_CHOICES_H_
+#endif  // GEN_CHOICES_CHOICES_H_

@@ -1,6 +1,6 @@
 // Hashing, and a PRNG that gives the same numbers on every platform.
-#ifndef GEN_RANDOM_H_
-#define GEN_RANDOM_H_
+#ifndef GEN_CHOICES_RANDOM_H_
+#define GEN_CHOICES_RANDOM_H_
 
 #include <cstdint>
 #include <initializer_list>
@@ -84,4 +84,4 @@ class Random {
 
 }  // namespace tc
 
-#endif  // GEN_RANDOM_H_
+#endif  // GEN_CHOICES_RANDOM_H_

@@ -1,0 +1,46 @@
+// What one large case is to be like. A run has few, so each is given a purpose.
+#ifndef GEN_CHOICES_SCALE_H_
+#define GEN_CHOICES_SCALE_H_
+
+#include <cstdint>
+#include <tuple>
+
+namespace tc {
+
+enum class Proportions : uint8_t {
+  kEven,       // Its main dims are about equal.
+  kLongDim,    // One of them is `number` times as long as the others.
+  kModelDim,   // One of them is `number`, or with 0 some model's extent.
+  kBatched,    // All its dims are about equal, batches and heads too.
+  kOneTensor,  // One tensor is as large as it can be, and the rest is small.
+};
+
+// Dense values show what is dropped or misplaced, and sparse ones lost digits.
+enum class LargeValues : uint8_t {
+  kUniform,
+  kWhole,    // Small integers, whose sums are exact.
+  kSparse,   // One input is mostly zeros.
+  kUneven,   // They change along an axis, and have outliers.
+  kAsUsual,  // As in an ordinary case.
+};
+
+struct Scale {
+  auto fields() {
+    return std::tie(elements, proportions, place, number, is_ragged, values,
+                    span);
+  }
+
+  int64_t elements = 0;  // In its largest tensor.
+  Proportions proportions = Proportions::kEven;
+  // Which dim or tensor that is about: 0 is the first, 1 the middle, 2 the
+  // last.
+  int place = 0;
+  int64_t number = 0;
+  bool is_ragged = true;  // Or else its extents are round.
+  LargeValues values = LargeValues::kUniform;
+  int64_t span = 0;  // Unless it is 0, rows are spread over that many elements.
+};
+
+}  // namespace tc
+
+#endif  // GEN_CHOICES_SCALE_H_

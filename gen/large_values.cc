@@ -1,0 +1,93 @@
+// The values of a large case.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "gen/recipe.h"
+
+namespace tc {
+
+namespace {
+
+// Of a dtype that may not reach 1, or a range that may not hold it.
+int ExponentNear(int wanted, const Domain& domain) {
+  const auto most = static_cast<double>(
+      std::max(std::abs(domain.low()), std::abs(domain.high())));
+  const auto least =
+      static_cast<double>(std::max({domain.low(), -domain.high(), Scalar{0}}));
+  return std::min(std::max(wanted, ExponentOf(least) + 2), ExponentOf(most));
+}
+
+Overlay SparseZeros(Choices& choices, const Frame& frame) {
+  // From a few in each long line to one in eight.
+  const int64_t longest =
+      frame.shape.empty() ? 1 : std::ranges::max(frame.shape);
+  const int64_t bits = std::min<int64_t>(
+      std::bit_width<uint64_t>(longest) - 3,
+      std::bit_width<uint64_t>(ElementCount(frame.shape)) - 8);
+  if (bits < 1) return {};
+  return {.kind = OverlayKind::kDense, .length = bits - choices.UpTo(bits / 2)};
+}
+
+// Part of the longest axis is one value, so statistics differ along it.
+Overlay Stretch(Choices& choices, const Frame& frame, const Recipe& recipe) {
+  if (frame.shape.empty() || choices.Flag(0.3)) return {};
+  const auto axis = std::ranges::max_element(frame.shape);
+  const double value =
+      std::ldexp(choices.Flag(0.5) ? 1.5 : -1.25, recipe.fill.exponent);
+  return {
+      .kind = choices.Flag(0.5) ? OverlayKind::kPrefix : OverlayKind::kSuffix,
+      .value = recipe.fill_domain.Conform(value),
+      .axis = static_cast<int>(axis - frame.shape.begin()),
+      .length = *axis / 4 + choices.UpTo(*axis / 2)};
+}
+
+Plant AtTheEnd(Choices& choices, const Frame& frame, Scalar value) {
+  Plant plant = {.coordinates = {}, .real = value, .imaginary = 0};
+  for (const int64_t extent : frame.shape) {
+    const int64_t last = std::max<int64_t>(extent - 1, 0);
+    plant.coordinates.push_back(last -
+                                choices.UpTo(choices.Flag(0.5) ? 0 : last / 8));
+  }
+  return plant;
+}
+
+}  // namespace
+
+Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
+                       bool is_the_sparse_input) {
+  const LargeValues values = choices.scale()->values;
+  if (values == LargeValues::kAsUsual) return recipe;
+  const Domain& domain = recipe.fill_domain;
+  const bool is_float = Is(domain.dtype(), kInexact);
+  const bool is_whole = values == LargeValues::kWhole && is_float;
+  recipe.overlay = {};
+  recipe.plants.clear();
+  recipe.fill = {
+      .kind = is_whole ? FillKind::kSmallIntegers : FillKind::kUniform,
+      .variant = 8 + static_cast<int>(choices.UpTo(4)),  // None is 0.
+      .exponent = ExponentNear(is_whole ? 0 : static_cast<int>(choices.UpTo(1)),
+                               domain),
+      .signs =
+          !is_whole && choices.Flag(0.2) ? Signs::kPositive : Signs::kMixed,
+      .parts = Parts::kBoth,
+      .seed = choices.Seed()};
+  if (!is_float) {
+    // An index must reach the last row.
+    recipe.plants.push_back(AtTheEnd(choices, frame, domain.high()));
+  } else if (values == LargeValues::kSparse && is_the_sparse_input &&
+             domain.Contains(0)) {
+    recipe.overlay = SparseZeros(choices, frame);
+  } else if (values == LargeValues::kUneven && !recipe.hints.near_one) {
+    recipe.overlay = Stretch(choices, frame, recipe);
+    for (const double sign : {1.0, -1.0}) {
+      const double outlier =
+          sign * std::ldexp(1.5, 2 + static_cast<int>(choices.UpTo(6)));
+      recipe.plants.push_back(
+          AtTheEnd(choices, frame, domain.Conform(outlier)));
+    }
+  }
+  return recipe;
+}
+
+}  // namespace tc

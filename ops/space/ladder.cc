@@ -1,0 +1,109 @@
+#include "ops/space/ladder.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tensor/contract.h"
+#include "tensor/layout.h"
+
+namespace tc {
+
+namespace {
+
+struct Step {
+  int bits;  // Of its elements.
+  Proportions proportions;
+  int place = 0;
+  int64_t number = 1;
+  int span_bits = 0;
+};
+
+using enum Proportions;
+
+// Most are cheap, so that a slow kernel still meets every kind of shape.
+// clang-format off
+constexpr Step kSteps[] = {
+    {7, kEven, 0, 1, 31}, {12, kEven, 0, 1, 32},
+    {17, kEven}, {17, kBatched}, {17, kLongDim, 0, 16}, {17, kLongDim, 1, 16}, {17, kLongDim, 2, 16},
+    {17, kEven, 0, 1, 31},
+    {19, kEven}, {19, kLongDim, 0, 16}, {19, kLongDim, 1, 16}, {19, kLongDim, 2, 16}, {19, kBatched},
+    {19, kLongDim, 0, 512}, {19, kLongDim, 1, 512}, {19, kLongDim, 2, 512},
+    {20, kLongDim, 0, 32}, {20, kLongDim, 1, 32}, {20, kLongDim, 2, 32}, {20, kLongDim, 2, 48},
+    {20, kLongDim, 0, 8192, 31}, {20, kModelDim, 2, 4096}, {20, kEven}, {20, kBatched},
+    {20, kModelDim, 1, 0}, {20, kLongDim, 0, 4096, 32},
+    {21, kLongDim, 2, 64}, {21, kLongDim, 1, 64}, {21, kLongDim, 0, 512}, {21, kModelDim, 2, 14336},
+    {21, kModelDim, 1, 32000}, {21, kLongDim, 2, 4}, {21, kLongDim, 0, 4}, {21, kEven},
+    {21, kEven, 0, 1, 31},
+    {22, kLongDim, 2, 16}, {22, kLongDim, 0, 64}, {22, kModelDim, 1, 128256}, {22, kBatched},
+    {22, kLongDim, 1, 4}, {22, kEven},
+    {23, kModelDim, 1, 256000}, {23, kModelDim, 2, 4096}, {23, kLongDim, 2, 4},
+    {24, kEven}};
+// clang-format on
+
+// A little over, since kernels change their method at powers of two.
+int64_t Past(int bits, double by = 1.1) {
+  return static_cast<int64_t>(std::ldexp(by, bits));
+}
+
+}  // namespace
+
+Rung Rung::Smaller() const {
+  Rung smaller = {seed, scale};
+  smaller.scale.elements = std::max<int64_t>(scale.elements / 8, 2);
+  return smaller;
+}
+
+std::vector<Rung> LadderFor(const CaseSpace& space, uint64_t seed,
+                            int64_t times) {
+  using enum LargeValues;
+  constexpr LargeValues kValues[] = {kUniform, kSparse,  kWhole,  kUneven,
+                                     kSparse,  kUniform, kAsUsual};
+  const Contract& contract = space.contract();
+  const bool may_spread =
+      MostSpan(contract) > INT32_MAX &&
+      (AllowedLayouts(contract) &
+       (kStrided | kStridedOutput | kPadded | kPaddedOutput)) != 0;
+  Random random(CombineText(seed, "ladder"));
+  // Each seed pairs shapes with values in another way.
+  size_t turn = Below(random.Next(), std::size(kValues));
+  std::vector<Rung> rungs;
+  for (const Step& step : kSteps) {
+    const bool spreads = step.span_bits > 0;
+    for (int64_t i = 0; i < times && (may_spread || !spreads); ++i) {
+      rungs.push_back(
+          {random.Next(),
+           {.elements = Past(step.bits),
+            .proportions = step.proportions,
+            .place = step.place,
+            .number = step.number,
+            .is_ragged = random.Chance(0.75),
+            .values = spreads ? kUniform : kValues[turn++ % std::size(kValues)],
+            .span = spreads ? Past(step.span_bits, 1.4) : 0}});
+    }
+  }
+  const auto add_tensor = [&](int64_t elements, int place, int64_t ratio,
+                              Rung::Kind kind) {
+    rungs.push_back({random.Next(),
+                     {.elements = elements,
+                      .proportions = kOneTensor,
+                      .place = place,
+                      .number = ratio},
+                     kind});
+  };
+  const int64_t top = Past(25, 1.15);
+  add_tensor(top, 0, 2, Rung::Kind::kTop);
+  if (!NamesMaxElements(contract) || contract.max_elements <= top) return rungs;
+  // Offsets wrap at 2^31 and at 2^32, and enough of a tensor must lie past
+  // that.
+  const int64_t most =
+      std::min({contract.max_elements, MostSpan(contract), kShapeLimit / 2});
+  if (most > Past(31, 1.5))
+    add_tensor(Past(31, 1.25), 0, 4096, Rung::Kind::kNamed);
+  if (most > Past(32, 1.5))
+    add_tensor(Past(32, 1.25), 0, 4096, Rung::Kind::kNamed);
+  add_tensor(most, 0, 1 << 14, Rung::Kind::kNamed);
+  add_tensor(most, 2, 16, Rung::Kind::kNamed);
+  return rungs;
+}
+
+}  // namespace tc
