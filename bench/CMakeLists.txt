@@ -55,6 +55,12 @@ add_test(NAME zoo.score
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} ${zoo_depth} 1)
 set_tests_properties(zoo.score PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)
 
+if(TENSORCHECK_FULL_TESTS)
+  add_test(NAME zoo.large
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/score-zoo --build ${PROJECT_BINARY_DIR} --large --large-time=30 1)
+  set_tests_properties(zoo.large PROPERTIES LABELS zoo PROCESSORS 2 TIMEOUT 3600)
+endif()
+
 add_executable(gradient_cost gradient_cost.cc)
 target_link_libraries(gradient_cost PRIVATE tensorcheck_internal)
 

@@ -1,6 +1,7 @@
 // Turns a recipe into values.
 #include <algorithm>
 #include <bit>
+#include <bitset>
 
 #include "gen/recipe.h"
 
@@ -327,6 +328,25 @@ void ForEachBlockOfSites(const Frame& frame, uint64_t seed, Visit visit) {
   if (filled > 0) visit(first, std::span<const uint64_t>(hashes).first(filled));
 }
 
+// Which of the elements from `first` on come last along a long axis.
+std::bitset<kBlockOfSites> EndsOfLongAxes(const Shape& shape, int64_t first,
+                                          int64_t count) {
+  constexpr int64_t kLong = 32;
+  std::bitset<kBlockOfSites> ends;
+  int64_t line = ElementCount(shape);
+  for (const int64_t extent : shape) {
+    const int64_t inner = line / extent;
+    for (int64_t end = line - first % line;
+         extent >= kLong && end - inner < count; end += line) {
+      for (int64_t i = std::max<int64_t>(end - inner, 0);
+           i < std::min(end, count); ++i)
+        ends.set(i);
+    }
+    line = inner;
+  }
+  return ends;
+}
+
 // Calls cover(i) for each site of a block that the overlay covers.
 template <typename Cover>
 void ForEachCovered(const Overlay& overlay, const Frame& frame, int64_t first,
@@ -344,7 +364,12 @@ void ForEachCovered(const Overlay& overlay, const Frame& frame, int64_t first,
       covered[found] = static_cast<int16_t>(i);
       found += (Mix(~hashes[i]) >> shift == 0) == rare;
     }
-    for (const int64_t i : std::span(covered).first(found)) cover(i);
+    const auto spared = overlay.spares_ends
+                            ? EndsOfLongAxes(frame.shape, first, count)
+                            : std::bitset<kBlockOfSites>();
+    for (const int64_t i : std::span(covered).first(found)) {
+      if (!spared[i]) cover(i);
+    }
     return;
   }
   const int64_t extent = frame.shape[overlay.axis];

@@ -26,12 +26,15 @@ Overlay SparseZeros(Choices& choices, const Frame& frame) {
       std::bit_width<uint64_t>(longest) - 3,
       std::bit_width<uint64_t>(ElementCount(frame.shape)) - 8);
   if (bits < 1) return {};
-  return {.kind = OverlayKind::kDense, .length = bits - choices.UpTo(bits / 2)};
+  // A ragged end that is dropped must be missed.
+  return {.kind = OverlayKind::kDense,
+          .length = bits - choices.UpTo(bits / 2),
+          .spares_ends = true};
 }
 
 // Part of the longest axis is one value, so statistics differ along it.
 Overlay Stretch(Choices& choices, const Frame& frame, const Recipe& recipe) {
-  if (frame.shape.empty() || choices.Flag(0.3)) return {};
+  if (frame.shape.empty()) return {};
   const auto axis = std::ranges::max_element(frame.shape);
   const double value =
       std::ldexp(choices.Flag(0.5) ? 1.5 : -1.25, recipe.fill.exponent);
@@ -55,7 +58,7 @@ Plant AtTheEnd(Choices& choices, const Frame& frame, Scalar value) {
 }  // namespace
 
 Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
-                       bool is_the_sparse_input) {
+                       bool stands_out) {
   const LargeValues values = choices.scale()->values;
   if (values == LargeValues::kAsUsual) return recipe;
   const Domain& domain = recipe.fill_domain;
@@ -75,10 +78,11 @@ Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
   if (!is_float) {
     // An index must reach the last row.
     recipe.plants.push_back(AtTheEnd(choices, frame, domain.high()));
-  } else if (values == LargeValues::kSparse && is_the_sparse_input &&
+  } else if (values == LargeValues::kSparse && stands_out &&
              domain.Contains(0)) {
     recipe.overlay = SparseZeros(choices, frame);
-  } else if (values == LargeValues::kUneven && !recipe.hints.near_one) {
+  } else if (values == LargeValues::kUneven && !recipe.hints.near_one &&
+             (stands_out || choices.Flag(0.25))) {
     recipe.overlay = Stretch(choices, frame, recipe);
     for (const double sign : {1.0, -1.0}) {
       const double outlier =

@@ -59,7 +59,8 @@ struct Overlay {
   OverlayKind kind = OverlayKind::kNone;
   Scalar value = 0;
   int axis = 0;
-  int64_t length = 0;  // Of a run, or log2 of the rarity.
+  int64_t length = 0;        // Of a run, or log2 of the rarity.
+  bool spares_ends = false;  // The last place along each long axis.
 };
 
 struct Plant {
@@ -115,7 +116,7 @@ Recipe WithOrdinaryValues(Recipe recipe, const Range& range, uint64_t salt);
 // The values that a large case asks for, in large_values.cc. Such cases are
 // few, so chance may not waste one on zeros or on overflows.
 Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
-                       bool is_the_sparse_input);
+                       bool stands_out);
 
 // Fills a tensor that has the frame's shape, or whose values repeat.
 void FillTensor(const Recipe& recipe, const Frame& frame, Tensor& tensor);

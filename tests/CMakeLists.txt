@@ -66,6 +66,8 @@ foreach(name run.corpus_commands report.junit scripts.slurm)
     VALIDATING_PLUGIN=$<TARGET_FILE:test_validating_plugin>
     NAMED_PLUGIN=$<TARGET_FILE:test_named_kernel>)
 endforeach()
+add_python_test(run.sizes cli
+  TEST_PLUGIN=$<TARGET_FILE:test_one_kernel> LARGE_ZOO=$<TARGET_FILE:tensorcheck_large_zoo>)
 add_python_test(scripts.floors cli)
 add_python_test(props.catalogue_audit audit)
 set_tests_properties(props.catalogue_audit PROPERTIES TIMEOUT 900 PROCESSORS 2)

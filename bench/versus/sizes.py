@@ -30,17 +30,19 @@ def seconds_of_one_call(runs: Runs) -> float:
 
 def cost_of_run(runs: Runs, *flags: str) -> tuple[float, float]:
     """Its seconds by the clock, and the peak bytes of its largest process."""
-    command = [
-        str(runs.build / "tensorcheck"),
+    command = (
+        [sys.executable, "-m", "tensorcheck"]
+        if flags[0].endswith(".py")
+        else [str(runs.build / "tensorcheck")]
+    )
+    command += [
         "run",
         "--jobs=1",
         f"--seed={runs.seed}",
+        f"--corpus={runs.folder / 'corpus/sizes'}",
+        *flags,
     ]
-    command += [f"--corpus={runs.folder / 'corpus/sizes'}", *flags]
     environment = os.environ | {"PYTHONPATH": str(runs.build / "python")}
-    environment["PATH"] = (
-        os.path.dirname(sys.executable) + os.pathsep + environment["PATH"]
-    )
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=sys.stderr, env=environment)
     _, status, usage = os.wait4(process.pid, 0)

@@ -20,7 +20,7 @@ enum class LargeValues : uint8_t {
   kUniform,
   kWhole,    // Small integers, whose sums are exact.
   kSparse,   // One input is mostly zeros.
-  kUneven,   // They change along an axis, and have outliers.
+  kUneven,   // One input changes along an axis, and has outliers.
   kAsUsual,  // As in an ordinary case.
 };
 

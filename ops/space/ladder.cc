@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "tensor/contract.h"
 #include "tensor/layout.h"
@@ -16,9 +17,17 @@ struct Step {
   int place = 0;
   int64_t number = 1;
   int span_bits = 0;
+  std::optional<LargeValues> for_the_tail = {};
 };
 
+using enum LargeValues;
 using enum Proportions;
+
+// The last terms of a long sum are within its bound, unless the sum is exact or
+// they stand out. So these are always ragged, and have such values.
+constexpr Step Tail(int bits, int place, int64_t number, LargeValues values) {
+  return {bits, kLongDim, place, number, 0, values};
+}
 
 // Most are cheap, so that a slow kernel still meets every kind of shape.
 // clang-format off
@@ -28,16 +37,20 @@ constexpr Step kSteps[] = {
     {17, kEven, 0, 1, 31},
     {19, kEven}, {19, kLongDim, 0, 16}, {19, kLongDim, 1, 16}, {19, kLongDim, 2, 16}, {19, kBatched},
     {19, kLongDim, 0, 512}, {19, kLongDim, 1, 512}, {19, kLongDim, 2, 512},
-    {20, kLongDim, 0, 32}, {20, kLongDim, 1, 32}, {20, kLongDim, 2, 32}, {20, kLongDim, 2, 48},
+    {20, kLongDim, 0, 32}, {20, kLongDim, 1, 32}, {20, kLongDim, 2, 32},
+    Tail(20, 0, 16, kWhole), Tail(20, 1, 16, kWhole), Tail(20, 2, 16, kWhole), Tail(20, 2, 48, kWhole),
+    Tail(20, 0, 16, kSparse), Tail(20, 1, 16, kSparse), Tail(20, 2, 16, kSparse), Tail(20, 2, 48, kSparse),
+    Tail(20, 2, 16, kUneven), {20, kLongDim, 0, 65536},
     {20, kLongDim, 0, 8192, 31}, {20, kModelDim, 2, 4096}, {20, kEven}, {20, kBatched},
     {20, kModelDim, 1, 0}, {20, kLongDim, 0, 4096, 32},
     {21, kLongDim, 2, 64}, {21, kLongDim, 1, 64}, {21, kLongDim, 0, 512}, {21, kModelDim, 2, 14336},
     {21, kModelDim, 1, 32000}, {21, kLongDim, 2, 4}, {21, kLongDim, 0, 4}, {21, kEven},
     {21, kEven, 0, 1, 31},
     {22, kLongDim, 2, 16}, {22, kLongDim, 0, 64}, {22, kModelDim, 1, 128256}, {22, kBatched},
-    {22, kLongDim, 1, 4}, {22, kEven},
+    {22, kLongDim, 1, 4}, {22, kEven}, {22, kLongDim, 0, 4096}, Tail(22, 2, 256, kWhole),
     {23, kModelDim, 1, 256000}, {23, kModelDim, 2, 4096}, {23, kLongDim, 2, 4},
-    {24, kEven}};
+    {23, kLongDim, 0, 1024}, {23, kModelDim, 1, 50257},
+    {24, kEven}, {24, kLongDim, 0, 256}, {24, kModelDim, 1, 128256}};
 // clang-format on
 
 // A little over, since kernels change their method at powers of two.
@@ -55,7 +68,6 @@ Rung Rung::Smaller() const {
 
 std::vector<Rung> LadderFor(const CaseSpace& space, uint64_t seed,
                             int64_t times) {
-  using enum LargeValues;
   constexpr LargeValues kValues[] = {kUniform, kSparse,  kWhole,  kUneven,
                                      kSparse,  kUniform, kAsUsual};
   const Contract& contract = space.contract();
@@ -70,15 +82,17 @@ std::vector<Rung> LadderFor(const CaseSpace& space, uint64_t seed,
   for (const Step& step : kSteps) {
     const bool spreads = step.span_bits > 0;
     for (int64_t i = 0; i < times && (may_spread || !spreads); ++i) {
-      rungs.push_back(
-          {random.Next(),
-           {.elements = Past(step.bits),
-            .proportions = step.proportions,
-            .place = step.place,
-            .number = step.number,
-            .is_ragged = random.Chance(0.75),
-            .values = spreads ? kUniform : kValues[turn++ % std::size(kValues)],
-            .span = spreads ? Past(step.span_bits, 1.4) : 0}});
+      rungs.push_back({random.Next(),
+                       {.elements = Past(step.bits),
+                        .proportions = step.proportions,
+                        .place = step.place,
+                        .number = step.number,
+                        .is_ragged = step.for_the_tail || random.Chance(0.75),
+                        .values = spreads ? kUniform
+                                  : step.for_the_tail
+                                      ? *step.for_the_tail
+                                      : kValues[turn++ % std::size(kValues)],
+                        .span = spreads ? Past(step.span_bits, 1.4) : 0}});
     }
   }
   const auto add_tensor = [&](int64_t elements, int place, int64_t ratio,

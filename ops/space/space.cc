@@ -56,8 +56,9 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   return unjudged <= runs * kRunLength / 20;
 }
 
-// Mostly the last of the large ones, as attention's values are.
-size_t DrawSparseInput(const Op& op, Choices& choices, const Case& c) {
+// The one that is sparse or uneven. It is mostly the last of the large ones, as
+// attention's values are.
+size_t DrawOutstandingInput(const Op& op, Choices& choices, const Case& c) {
   const int64_t most =
       std::ranges::max_element(c.inputs, {}, &Tensor::size)->size();
   Ints inputs = Iota(std::ssize(c.inputs));
@@ -66,15 +67,18 @@ size_t DrawSparseInput(const Op& op, Choices& choices, const Case& c) {
            256 * c.inputs[i].size() < most;
   });
   if (inputs.empty()) return 0;
-  return choices.Flag(0.5) ? inputs.back() : choices.OneOf(inputs);
+  return choices.Flag(0.6) ? inputs.back() : choices.OneOf(inputs);
 }
 
 void AimForCost(const Op& op, Choices& choices) {
   const int cost = op.judging.cost;
   if (cost == 1) return;
   choices.AimAt(std::min<int64_t>(choices.size(), kOrdinaryElements / cost));
-  if (choices.scale())
-    choices.scale()->elements = choices.scale()->elements / cost + 1;
+  // A large case is sampled, so only a very costly op needs smaller ones.
+  constexpr int kBearableCost = 8;
+  if (choices.scale() && cost > kBearableCost)
+    choices.scale()->elements =
+        choices.scale()->elements * kBearableCost / cost + 1;
 }
 
 // How many values each input stores. Past the limit, the largest ones repeat.
@@ -317,8 +321,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   CaseStyle style =
       DrawCaseStyle(choices, op_->schema.elementwise,
                     choices.scale() ? 0 : std::min(0.3, allowance / size));
-  const size_t sparse_input =
-      choices.scale() ? DrawSparseInput(*op_, choices, c) : 0;
+  const size_t outstanding =
+      choices.scale() ? DrawOutstandingInput(*op_, choices, c) : 0;
   const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
   std::vector<Domain> domains;
   std::vector<std::pair<size_t, Recipe>> recipes;
@@ -333,7 +337,7 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     Recipe recipe = DrawRecipe(choices, frames[i], domain, hints, style);
     if (choices.scale())
       recipe = WithLargeValues(std::move(recipe), choices, frames[i],
-                               i == sparse_input);
+                               i == outstanding);
     recipes.emplace_back(i, std::move(recipe));
     FillTensor(recipes.back().second, frames[i], c.inputs[i]);
     RepeatAlongExpandedAxes(c.inputs[i]);

@@ -201,6 +201,23 @@ static tc_status SignallingNan(Call c) {
   return TC_OK;
 }
 
+/* Kernels for large cases. */
+
+static tc_status FromASize(Call c) {
+  if (c.n >= (int64_t)Number("SIZE", 0)) c.y[c.n - 1] = 7;
+  return TC_OK;
+}
+
+static tc_status Interpreted(Call c) {
+  usleep((useconds_t)(c.n * 20));
+  return TC_OK;
+}
+
+static tc_status HangsIfLarge(Call c) {
+  while (c.n > 1 << 20) pause();
+  return TC_OK;
+}
+
 /* Kernels that take too little. */
 
 static tc_status Declines(Call c, tc_status status) {
@@ -304,6 +321,9 @@ static const struct {
               {"in_some_processes", InSomeProcesses},
               {"tunes", Tunes},
               {"signalling_nan", SignallingNan},
+              {"from_a_size", FromASize},
+              {"interpreted", Interpreted},
+              {"hangs_if_large", HangsIfLarge},
               {"takes_none", TakesNone},
               {"takes_easy", TakesEasy},
               {"unavailable", Unavailable},
