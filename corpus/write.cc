@@ -131,13 +131,13 @@ void AddCall(const Case& content, TensorJson tensor_json, Json& json) {
   if (content.in_place) json["in_place"] = true;
 }
 
-bool Repeats(const Case& c) {
+bool HasRepeatingInput(const Case& c) {
   return std::ranges::any_of(c.inputs, &Tensor::repeats);
 }
 
 Json CaseJson(const Case& content, TensorJson tensor_json) {
   Json json = ObjectWithRoom();
-  json["format"] = Repeats(content) ? 3 : 1;
+  json["format"] = HasRepeatingInput(content) ? 3 : 1;
   json["op"] = content.op;
   AddCall(content, tensor_json, json);
   return json;
@@ -187,9 +187,11 @@ Case WithPlainNans(Case c) {
 std::string FormatCaseFile(const CaseFile& file) {
   const TensorJson tensor_json = file.keeps_nan_bits ? ExactJson : ShortestJson;
   Json json = CaseJson(file.content, tensor_json);
-  if ((file.keeps_nan_bits || !file.before.empty()) && !Repeats(file.content))
+  if ((file.keeps_nan_bits || !file.before.empty()) &&
+      !HasRepeatingInput(file.content))
     json["format"] = 2;
-  if (std::ranges::any_of(file.before, Repeats, &EarlierCase::content))
+  if (std::ranges::any_of(file.before, HasRepeatingInput,
+                          &EarlierCase::content))
     json["format"] = 3;
   if (file.invalid) json["invalid"] = *file.invalid;
   for (const EarlierCase& one : file.before) {

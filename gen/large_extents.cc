@@ -178,8 +178,12 @@ class LargePlan {
         order, {}, [&](int64_t dim) { return std::pair(extents_[dim], dim); });
     for (const int64_t dim : order) {
       const int64_t room = Room(static_cast<int>(dim), extents_, budgets_);
-      Set(dim, Rounded(dim == order.back() ? sets_[dim].Nearest(room)
-                                           : extents_[dim]));
+      const int64_t extent =
+          dim == order.back() ? sets_[dim].Nearest(room) : extents_[dim];
+      // The next member of a list may be far below.
+      const int64_t rounded = Rounded(extent);
+      Set(dim,
+          8 * sets_[dim].Nearest(rounded) < 7 * rounded ? extent : rounded);
     }
   }
 

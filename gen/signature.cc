@@ -108,7 +108,7 @@ std::vector<Budget> BudgetsOf(const Signature& signature,
 // The limits of a large case are what it aims at, or else the least that the
 // contract allows.
 void AimAtScale(const Scale& scale, const Signature& signature,
-                const Contract& contract, const std::vector<ExtentSet>& sets,
+                const Contract& contract, std::vector<ExtentSet>& sets,
                 std::vector<Budget>& budgets) {
   constexpr int64_t kMostFullInputs = 6;
   // A kernel may hold such a product in memory, as attention's scores.
@@ -119,6 +119,15 @@ void AimAtScale(const Scale& scale, const Signature& signature,
                    std::max(std::ssize(signature.inputs), kMostFullInputs));
   // So that square matrices, of that many elements, just fit.
   const auto reuse = static_cast<int64_t>(std::sqrt(scale.elements) / 16) + 1;
+  Ints least;
+  for (ExtentSet& set : sets) {
+    const int64_t count = set.CountUpTo(kShapeLimit);
+    if (scale.listed >= 0 && count > 1 && count <= kLongestList) {
+      const int64_t extent = set.At(count - 1 - scale.listed % count);
+      set = ExtentSet(extent, extent);
+    }
+    least.push_back(set.Nearest(1));
+  }
   for (Budget& budget : budgets) {
     int64_t aim = elements;
     if (budget.is_work) {
@@ -126,9 +135,15 @@ void AimAtScale(const Scale& scale, const Signature& signature,
       if (budget.weight == 1)
         aim = std::min(aim, std::max(kMostHeldWork, 8 * elements));
     }
-    Ints least;
-    for (const ExtentSet& set : sets) least.push_back(set.Nearest(1));
-    budget.limit = std::max(aim, Product(budget, least));
+    const int64_t needed = Product(budget, least);
+    budget.limit = std::max(aim, needed);
+    // Beside a model's weights there must be room for more than one token.
+    if (scale.listed >= 0 && needed < kShapeLimit) {
+      const int64_t with_tokens = needed * (scale.elements >> 15);
+      budget.limit = std::max(
+          budget.limit,
+          budget.is_work ? with_tokens : std::min(with_tokens, 8 * elements));
+    }
     if (!budget.is_work)
       budget.limit =
           std::min({budget.limit, contract.max_elements, MostSpan(contract)});

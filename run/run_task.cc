@@ -100,20 +100,20 @@ int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
                            .had_whole_time_limit = !seconds,
                            .index = index};
     next = index + 1;
-    if (!in_invalid_case &&
-        investigator.IsSlowness(failure.subject, verdict, seconds)) {
-      ++result.counts.large.left_out;
-      continue;
-    }
     if (in_invalid_case) {
       failure.invalid_case =
           DrawInvalidCase(space, task.stream, index, failure.subject);
       worker.history().Add(failure.subject);
-    } else {
-      result.counts.Add(verdict);
     }
     failure.history = worker.history();
     worker.history().Add(failure.failing());
+    if (!in_invalid_case) {
+      if (investigator.IsSlowness(failure.subject, verdict, seconds)) {
+        ++result.counts.large.left_out;
+        continue;
+      }
+      result.counts.Add(verdict);
+    }
     investigator.Investigate(failure);
   }
   return next;

@@ -11,7 +11,7 @@ namespace {
 
 // Each try costs a process, and all the calls of its sequence.
 constexpr int64_t kMostTries = 1500;
-constexpr std::chrono::seconds kMostTime(60);
+constexpr std::chrono::seconds kMostTimeForSequence(60);
 constexpr size_t kMostCasesToShrink = 4;
 
 EarlierCases Repeated(const Case& c, int64_t times) {
@@ -154,7 +154,7 @@ class SequenceSearch {
   Sequence best_;
   int64_t tries_ = 0;
   const std::chrono::steady_clock::time_point deadline_ =
-      std::chrono::steady_clock::now() + kMostTime;
+      std::chrono::steady_clock::now() + kMostTimeForSequence;
 };
 
 }  // namespace

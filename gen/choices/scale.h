@@ -24,10 +24,12 @@ enum class LargeValues : uint8_t {
   kAsUsual,  // As in an ordinary case.
 };
 
+inline constexpr int kLongestList = 32;
+
 struct Scale {
   auto fields() {
     return std::tie(elements, proportions, place, number, is_ragged, values,
-                    span);
+                    span, listed);
   }
 
   int64_t elements = 0;  // In its largest tensor.
@@ -39,6 +41,9 @@ struct Scale {
   bool is_ragged = true;  // Or else its extents are round.
   LargeValues values = LargeValues::kUniform;
   int64_t span = 0;  // Unless it is 0, rows are spread over that many elements.
+  // Unless it is -1, each dim whose extents are listed takes that one of them,
+  // counting from the greatest, however large the case gets.
+  int listed = -1;
 };
 
 }  // namespace tc

@@ -58,6 +58,17 @@ int64_t Past(int bits, double by = 1.1) {
   return static_cast<int64_t>(std::ldexp(by, bits));
 }
 
+// The longest list of extents that has some too long to be met by chance.
+int CountOfListed(const Contract& contract) {
+  constexpr int64_t kLong = 1024;
+  int64_t most = 0;
+  for (const auto& [name, limits] : contract.dims) {
+    if (limits.in.size() > 1 && std::ranges::max(limits.in) >= kLong)
+      most = std::max(most, std::ssize(limits.in));
+  }
+  return static_cast<int>(std::min<int64_t>(most, kLongestList));
+}
+
 }  // namespace
 
 Rung Rung::Smaller() const {
@@ -106,6 +117,13 @@ std::vector<Rung> LadderFor(const CaseSpace& space, uint64_t seed,
   };
   const int64_t top = Past(25, 1.15);
   add_tensor(top, 0, 2, Rung::Kind::kTop);
+  for (int i = 0, count = CountOfListed(contract); i < count; ++i) {
+    rungs.push_back({random.Next(),
+                     {.elements = Past(22),
+                      .values = i % 2 == 0 ? kSparse : kWhole,
+                      .listed = i},
+                     Rung::Kind::kNamed});
+  }
   if (!NamesMaxElements(contract) || contract.max_elements <= top) return rungs;
   // Offsets wrap at 2^31 and at 2^32, and enough of a tensor must lie past
   // that.

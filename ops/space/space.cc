@@ -139,7 +139,8 @@ int64_t CaseSpace::LimitFor(Choices& choices) const {
   if (!choices.scale()) return MostOrdinaryElements(contract_);
   // Attributes may make an output larger than the inputs that were aimed at.
   const int64_t aim = choices.scale()->elements;
-  if (aim == 1 && least_.largest == 0) return kShapeLimit;
+  if ((aim == 1 && least_.largest == 0) || choices.scale()->listed >= 0)
+    return kShapeLimit;
   return std::max({std::min(4 * aim, kElementLimit), aim, 2 * least_.largest});
 }
 

@@ -85,10 +85,11 @@ void CheckShape(const Contract& contract, const std::string& name,
          ToText(order));
   }
   if (Volume(shape) > contract.max_elements) {
-    Fail(name, " has more than ", contract.max_elements, " elements");
+    Fail(name, " has more than ", contract.max_elements,
+         " elements, which is its max_elements");
   }
   if (Volume(shape) > MostSpan(contract)) {
-    Fail(name, " has more than ", MostSpan(contract), " elements");
+    Fail(name, " is past the limit of ", MostSpan(contract), " elements");
   }
   if (!contract.empty && ElementCount(shape) == 0) Fail(name, " is empty");
 }

@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 using enum CorpusChanges::Action;
 
 // A saved finding that still fails as it did.
-struct Failure {
-  bool Explains(const Failure& later) const {
+struct FailingEntry {
+  bool Explains(const FailingEntry& later) const {
     if (now->dtype != later.now->dtype) return false;
     // These are told apart by what came before them, which no print holds.
     if (!now->is_steady() || !later.now->is_steady()) return false;
@@ -128,7 +128,7 @@ class Pruner {
       for (const Finding& finding : *list) failing[finding.file] = &finding;
     }
     const CaseSpace space(RequireOp(kernel.op), kernel.contract());
-    std::vector<Failure> kept;
+    std::vector<FailingEntry> kept;
     for (const CorpusEntry& one : findings) {
       const Finding* now = failing[one.path];
       // One that fails in a new way is still the test of its old fault.
@@ -137,16 +137,17 @@ class Pruner {
           now->known != one.file.known) {
         continue;
       }
-      Failure failure = {&space, &one, now};
+      FailingEntry failure = {&space, &one, now};
       if (Case c = one.file.content; !now->invalid && !space.Complete(c))
         failure.print.emplace(space, c, now->verdict);
-      const auto keeper = std::ranges::find_if(kept, [&](const Failure& other) {
-        // A mark also excuses all that its case explains, which need not be
-        // what the keeper's does unless each explains the other.
-        return other.Explains(failure) && other.saved->HasNotesOf(one) &&
-               (!one.file.known || !failure.print ||
-                failure.print->Explains(*other.print));
-      });
+      const auto keeper =
+          std::ranges::find_if(kept, [&](const FailingEntry& other) {
+            // A mark also excuses all that its case explains, which need not be
+            // what the keeper's does unless each explains the other.
+            return other.Explains(failure) && other.saved->HasNotesOf(one) &&
+                   (!one.file.known || !failure.print ||
+                    failure.print->Explains(*other.print));
+          });
       if (keeper != kept.end())
         Remove(one, keeper->saved, "the same fault as ");
       if (!IsGone(one)) kept.push_back(std::move(failure));

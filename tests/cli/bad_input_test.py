@@ -91,16 +91,19 @@ class BadInputTest(CommandTest):
         self.refused_file("not valid JSON", json.dumps(negative(1)).encode()[:-9])
 
     def test_newer_case_file(self):
-        self.refused_file("its format, 3, is newer", negative(1, format=3))
+        self.refused_file("its format, 4, is newer", negative(1, format=4))
 
     def test_oversized_case_file(self):
         def case(op, *shapes):
             inputs = [{"dtype": "f32", "shape": shape, "fill": 0} for shape in shapes]
             return {"format": 1, "op": op, "inputs": inputs}
 
-        message = "past the limit of 67108864 elements"
+        self.refused_file(
+            "past the limit of 67108864", case("negative", [10**4, 10**4])
+        )
+        message = f"past the limit of {2**34} elements"
         self.refused_file(message, case("negative", [10**6, 10**6]))
-        self.refused_file(message, case("add", [10**5, 1], [10**5]))
+        self.refused_file(message, case("add", [10**6, 1], [10**6]))
 
     def test_one_bad_file_does_not_stop_the_others(self):
         self.write("corpus/a.json", b"{")

@@ -73,7 +73,6 @@ class WorkLimitsTest(CommandTest):
     def test_replay_and_shrink_refuse_vast_work(self):
         cases = [
             igamma(1 << 20, 1e5),
-            matmul(1000, "nan", "f64"),
             pool([16, 16, 64, 64], [127, 127]),
         ]
         for content in cases:

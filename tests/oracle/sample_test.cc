@@ -12,9 +12,9 @@ Ints Sampled(const Shape& shape, const Ints& steps,
              const std::vector<Landmark>& landmarks = {}) {
   Sample sample(shape, steps, landmarks);
   Ints indices;
-  for (Indices block = sample.NextBlock(); block.size() > 0;
+  for (Indices block = sample.NextBlock(); block.count > 0;
        block = sample.NextBlock()) {
-    for (int64_t i = 0; i < block.size(); ++i) indices.push_back(block[i]);
+    for (int64_t i = 0; i < block.count; ++i) indices.push_back(block[i]);
   }
   return indices;
 }

@@ -18,7 +18,7 @@ namespace {
 Op WithFewTries(Op op) {
   op.shapes.draw = [draw = op.shapes.draw ? op.shapes.draw : DrawRegular,
                     left = 24](Draft& draft) mutable {
-    if (left-- == 0) throw Error("enough tries");
+    if (left-- <= 0) throw Error("enough tries");
     return draw(draft);
   };
   return op;

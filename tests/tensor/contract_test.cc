@@ -12,7 +12,7 @@ TEST(Contracts, NeedOnlyDTypes) {
   const Contract contract = ParseContract(R"({"dtypes": ["bool", "c128"]})");
   EXPECT_EQ(contract.dtypes, (std::vector{boolean, c128}));
   EXPECT_EQ(contract.rank, (std::array{0, 8}));
-  EXPECT_EQ(contract.max_elements, 1048576);
+  EXPECT_EQ(contract.max_elements, INT64_MAX);
   EXPECT_EQ(contract.values, "any");
   EXPECT_EQ(contract.subnormals, "keep");
   EXPECT_EQ(AllowedLayouts(contract), 0u);

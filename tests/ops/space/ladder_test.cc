@@ -44,6 +44,22 @@ TEST(Ladder, EndsWhereTheContractSays) {
             INT32_MAX);
 }
 
+TEST(Ladder, HasEveryListedExtent) {
+  const CaseSpace space(RequireOp("matmul"),
+                        {.dtypes = {bf16},
+                         .rank = {2, 2},
+                         .dims = {{"n", {.in = {64, 14336, 128256}}},
+                                  {"k", {.in = {4096, 14336}}}}});
+  std::string all;
+  for (const Rung& rung : LadderFor(space, 1)) {
+    if (const auto outline = space.OutlineOf(rung.choices(), bf16))
+      all += outline->text + ";";
+  }
+  for (const char* part :
+       {"n = 64", "n = 14,336", "n = 128,256", "k = 4,096", "k = 14,336"})
+    EXPECT_TRUE(Contains(all, part));
+}
+
 int64_t LongestSpan(const Contract& contract) {
   const CaseSpace space(RequireOp("copy"), contract);
   int64_t longest = 0;
