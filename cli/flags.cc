@@ -2,8 +2,8 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <sched.h>
-
 #include <CLI/CLI.hpp>
+
 #include <iostream>
 #include <list>
 

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include <span>
 #include "gen/choices/choices.h"
 #include "gen/extent_set.h"
 
@@ -32,6 +32,7 @@ int64_t Room(int dim, const Ints& extents, const std::vector<Budget>& budgets);
 // What a signature says of its dims. Only a large case needs more than `tiled`.
 struct DimRoles {
   Ints tiled = {};
+  Ints spatial = {};
   std::vector<bool> is_named = {};
   std::vector<std::span<const int64_t>> typical = {};
 };

@@ -113,7 +113,11 @@ class LargePlan {
   int64_t MinorExtent(int64_t dim) {
     const std::span<const int64_t> typical = roles_.typical[dim];
     if (!typical.empty()) {
-      const int64_t extent = typical[Below(random_.Next(), typical.size())];
+      // A batch would take the room of the planes.
+      const int64_t extent =
+          typical[scale_.is_of_planes()
+                      ? 0
+                      : Below(random_.Next(), typical.size())];
       // A contract's own list says better what is typical.
       const int64_t members = sets_[dim].CountUpTo(kShapeLimit);
       return members > 16 ? extent
@@ -157,6 +161,14 @@ class LargePlan {
       share *= is_even ? 1 : 0.8 + 0.45 * random_.Real();
     if (scale_.proportions == Proportions::kLongDim)
       shares[PlaceAmong(main)] *= static_cast<double>(scale_.number);
+    for (size_t i = 0; scale_.is_of_planes() && i < main.size(); ++i) {
+      const bool is_of_plane =
+          roles_.spatial.empty()
+              ? i + 2 >= main.size()
+              : std::ranges::count(roles_.spatial, main[i]) > 0;
+      if (is_of_plane == (scale_.proportions == Proportions::kWidePlanes))
+        shares[i] *= static_cast<double>(scale_.number);
+    }
     // Such a tensor is a table, or a batch of rows.
     if (scale_.proportions == Proportions::kOneTensor)
       shares[0] *= static_cast<double>(scale_.number);

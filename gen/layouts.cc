@@ -147,7 +147,8 @@ void SpreadOut(Choices& choices, const Shape& shape, const Ints& order,
   if (may_reorder) std::rotate(axes.begin(), place, place + 1);
   Ints strides = DenseStrides(shape, axes);
   // A leading dimension is an int even where offsets are not.
-  const int64_t most = may_reorder ? span : INT32_MAX - kAlignment;
+  const bool is_leading_dimension = !may_reorder && far == axes.end()[-2];
+  const int64_t most = is_leading_dimension ? INT32_MAX - kAlignment : span;
   const int64_t stride = std::min(span / (shape[far] - 1), most) / 64 * 64 +
                          64 + choices.Flag(0.3);
   if (stride <= strides[far]) return;

@@ -3,9 +3,9 @@
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
-#include <cmath>
 #include "gen/extents.h"
 #include "tensor/contract.h"
 #include "tensor/text.h"
@@ -158,6 +158,7 @@ DimRoles RolesOf(const Signature& signature, const std::vector<int>& tied) {
     for (const Axis& axis : axes) {
       if (axis.dim == kUnitDim) continue;
       if (!axis.name.empty()) roles.is_named[tied[axis.dim]] = true;
+      if (axis.name == "spatial") roles.spatial.push_back(tied[axis.dim]);
       if (!axis.typical.empty()) roles.typical[tied[axis.dim]] = axis.typical;
     }
   }

@@ -7,10 +7,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "gen/choices/choices.h"
 #include "tensor/shape.h"
 

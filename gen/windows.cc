@@ -17,6 +17,13 @@ using gen::WindowKind;
 constexpr int64_t kMostUnforeseenTaps = 1 << 16;
 constexpr int64_t kMostTapsAlongAnAxis = 1 << 22;
 
+// A run has few large cases, so those of planes mostly take the commonest
+// value.
+bool TakesCommonest(Choices& choices, Random& random) {
+  return choices.scale() && choices.scale()->is_of_planes() &&
+         random.Chance(0.7);
+}
+
 // Real layers mostly repeat one value along all axes, so samples do too.
 template <typename Sample>
 auto Repeating(Choices& choices, int64_t least, int64_t most, Sample sample) {
@@ -39,7 +46,9 @@ std::optional<Ints> DrawWindow(Choices& choices, const Contract& contract,
       std::max(4.0, std::pow(choices.size() / 2.0, 1.0 / rank)));
   auto index = Repeating(
       choices, 0, allowed.CountUpTo(kElementLimit) - 1, [&](Random& random) {
-        if (random.Chance(0.85)) {
+        if (TakesCommonest(choices, random))
+          return std::max<int64_t>(allowed.CountUpTo(3), 1) - 1;
+        if (random.Chance(choices.scale() ? 0.96 : 0.85)) {
           return random.OneOf<int64_t>({0, 0, 1, 1, 2, 2, 2, 3, 4, 6});
         }
         return allowed.CountUpTo(allowed.Sample(random, 1, largest)) - 1;
@@ -56,9 +65,10 @@ bool DrawAttributes(Choices& choices, const Contract& contract, WindowKind kind,
     return list.has_value();
   };
   const auto step = [&](double chance_of_one) {
-    return Repeating(choices, 1, 16, [=](Random& random) {
-      return random.Chance(chance_of_one) ? 1
-                                          : random.OneOf({2, 2, 2, 3, 3, 4, 7});
+    return Repeating(choices, 1, 16, [=, &choices](Random& random) {
+      return TakesCommonest(choices, random) || random.Chance(chance_of_one)
+                 ? 1
+                 : random.OneOf({2, 2, 2, 3, 3, 4, 7});
     });
   };
   // These come first, so that they stay put when the rank shrinks.
@@ -162,7 +172,9 @@ int64_t DrawGroups(Choices& choices, const Contract& contract,
                    const std::string& key) {
   const ExtentSet allowed = LimitsUnder(contract, key).Intersect(ExtentSet(1));
   const auto sample = [&](Random& random) -> int64_t {
-    if (allowed.empty() || random.Chance(0.4)) return 0;
+    if (allowed.empty() || TakesCommonest(choices, random) ||
+        random.Chance(0.4))
+      return 0;
     if (random.Chance(0.7)) return random.OneOf({2, 2, 2, 3, 3, 4, 8}) - 1;
     // As many groups as channels, or a divisor of that.
     const int64_t extent = allowed.Sample(random, 1, 64);

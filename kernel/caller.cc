@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-
 #include <cstring>
+
 #include "base/memory.h"
 #include "kernel/traps.h"
 #include "tensor/layout.h"

@@ -1,8 +1,8 @@
 #include "kernel/device.h"
 
+#include <absl/strings/str_format.h>
 #include <dlfcn.h>
 
-#include <absl/strings/str_format.h>
 #include "base/errors.h"
 
 namespace tc {

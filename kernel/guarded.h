@@ -8,9 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-
 #include <span>
 #include <vector>
+
 #include "kernel/device.h"
 #include "kernel/mapping.h"
 #include "tensor/shape.h"

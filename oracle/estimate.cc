@@ -5,12 +5,12 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
-#include <optional>
 #include "oracle/bounds/model.h"
 #include "oracle/eval/evaluator.h"
 #include "oracle/judge.h"
@@ -224,7 +224,25 @@ double MeanSeriesSteps(const Node& node, const Precision& precision,
   return calls * (meter.spent() - before) / static_cast<double>(places.size());
 }
 
+// The most matrix products on a path through an expression.
+int DepthInProducts(const Node& node,
+                    std::unordered_map<const Node*, int>& known) {
+  if (const auto found = known.find(&node); found != known.end())
+    return found->second;
+  int depth = 0;
+  for (const auto& arg : node.args)
+    depth = std::max(depth, DepthInProducts(*arg, known));
+  return known[&node] = depth + static_cast<int>(node.is<DotsNode>());
+}
+
 }  // namespace
+
+bool GainsFromSampling(const std::vector<Expr>& references) {
+  std::unordered_map<const Node*, int> known;
+  return std::ranges::all_of(references, [&](const Expr& y) {
+    return DepthInProducts(*y.node(), known) < 3;
+  });
+}
 
 void ExpectEveryElement(const Node& root, const Precision& precision) {
   WorkMeter* meter = WorkMeter::Active();

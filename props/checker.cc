@@ -1,12 +1,13 @@
 #include "props/checker.h"
 
-#include <algorithm>
-
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+
+#include <algorithm>
 #include <chrono>
 #include <cstring>
+
 #include "base/memory.h"
 #include "ops/judging/judging.h"
 #include "tensor/text.h"

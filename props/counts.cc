@@ -19,6 +19,10 @@ void Largest::Note(const Op& op, const Case& c, const Verdict& verdict) {
   }
   const CaseSize size = SizeOf(op, c);
   Largest own = {size.work, {}, size.largest, size.span};
+  for (const Tensor& x : c.inputs) {
+    if (x.size() > 0 && x.rank() > 0)
+      own.extent = std::max(own.extent, std::ranges::max(x.shape()));
+  }
   if (size.work > work)
     ExtentsText(op, FormOf(c)).copy(own.extents.data(), own.extents.size() - 1);
   Add(own);

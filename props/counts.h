@@ -40,13 +40,15 @@ struct Largest {
       std::tie(work, extents) = std::tie(other.work, other.extents);
     elements = std::max(elements, other.elements);
     span = std::max(span, other.span);
+    extent = std::max(extent, other.extent);
   }
-  auto fields() { return std::tie(work, extents, elements, span); }
+  auto fields() { return std::tie(work, extents, elements, span, extent); }
 
   double work = 0;
   std::array<char, 160> extents = {};  // Of the case that took the most work.
   int64_t elements = 0;                // Of one tensor, in any case.
   int64_t span = 0;
+  int64_t extent = 0;  // Of any axis of an input.
 };
 
 // The cases of a ladder are counted apart, since how many there are depends on
@@ -65,8 +67,8 @@ struct LargeCounts {
 
   int64_t cases = 0;
   int64_t unsupported = 0;
-  int64_t left_out =
-      0;  // For lack of time or memory. They may be ordinary cases.
+  // For lack of time or memory. They may be ordinary cases.
+  int64_t left_out = 0;
   int64_t elements = 0;  // That were looked at.
   int64_t unjudged = 0;
 };

@@ -272,10 +272,10 @@ std::string ReachText(const Counts& counts) {
   std::string text = absl::StrCat("up to ", largest.extents.data());
   if (large.cases > 0 || largest.elements > kOrdinaryElements)
     absl::StrAppend(&text, "; tensors of up to ",
-                    Counted(largest.elements, "element"));
+                    Counted(largest.elements, "element"), ", axes of up to ",
+                    WithCommas(largest.extent));
   if (largest.span > 8 * std::max(largest.elements, kOrdinaryElements))
-    absl::StrAppend(&text, ", and offsets of up to ",
-                    WithCommas(largest.span - 1));
+    absl::StrAppend(&text, ", offsets of up to ", WithCommas(largest.span - 1));
   if (large.cases > 0)
     absl::StrAppend(&text, "; ", Counted(large.cases, "large case"));
   if (100 * large.unjudged > large.elements)

@@ -82,6 +82,7 @@ Json ReachJson(const std::vector<DTypeResult>& dtypes) {
     list.push_back({{"dtype", Name(one.dtype)},
                     {"up_to", largest.extents.data()},
                     {"largest_tensor", largest.elements},
+                    {"longest_axis", largest.extent},
                     {"longest_span", largest.span},
                     {"large_cases", large.cases},
                     {"unsupported", large.unsupported},

@@ -118,9 +118,9 @@ double Climb::Try(const Rung& rung, double seconds) {
   const CaseSize& least = levels[0].outline.size;
   const double call =
       worker_.pace().overhead() + worker_.pace().CallSeconds(least.work);
-  std::optional<Forecast> forecast =
-      Forecast{call, 2 * call + kSecondsPerElement *
-                                    static_cast<double>(least.elements)};
+  std::optional<Forecast> forecast = Forecast{
+      call, 2 * call + judging_per_work_ * least.work +
+                kSecondsPerElement * static_cast<double>(least.elements)};
   const double before = spent_;
   for (size_t i = 0; forecast && i < levels.size() && !is_over(); ++i) {
     if (spent_ - before + forecast->seconds > seconds && !owes_a_case()) {
@@ -155,19 +155,27 @@ std::optional<Climb::Forecast> Climb::Check(const Level& level,
   const double kernels_bytes = worker_.kernels_bytes();
   LookInto(level, verdict, limit);
   spent_ += SecondsSince(start) - times.setting_up - times.waiting;
-  if (!verdict.passed() || next == nullptr) return std::nullopt;
+  if (!verdict.passed()) return std::nullopt;
 
+  // Where no sample is cheap, as in attention's gradient, judging takes longer
+  // than elements explain, and grows with the work.
   const CaseSize& own = level.outline.size;
+  const double rest = took - times.calls * times.call;
+  const double usual_rest =
+      std::min(rest, 0.3 + 3e-7 * static_cast<double>(own.elements));
+  judging_per_work_ = (judging_per_work_ + (rest - usual_rest) / own.work) / 2;
+  if (next == nullptr) return std::nullopt;
+
   const double more_work = next->outline.size.work / own.work;
   const double more_elements =
       static_cast<double>(next->outline.size.elements) /
       static_cast<double>(own.elements);
   const double overhead = std::min(worker_.pace().overhead(), times.call);
   const double call = overhead + (times.call - overhead) * more_work;
-  return Forecast{
-      call,
-      times.calls * call + (took - times.calls * times.call) * more_elements,
-      kernels_bytes * more_work};
+  return Forecast{call,
+                  times.calls * call + usual_rest * more_elements +
+                      (rest - usual_rest) * more_work,
+                  kernels_bytes * more_work};
 }
 
 void Climb::LookInto(const Level& level, const Verdict& verdict,

@@ -2,10 +2,10 @@
 #ifndef RUN_CLIMB_H_
 #define RUN_CLIMB_H_
 
-#include <string>
-
 #include <optional>
+#include <string>
 #include <vector>
+
 #include "ops/space/ladder.h"
 #include "run/findings/investigator.h"
 
@@ -58,8 +58,9 @@ class Climb {
   Worker& worker_;
   Investigator& investigator_;
   KernelResult& result_;
-  double spent_ =
-      0;  // Without the kernel's setting up, and waiting for memory.
+  // Without the kernel's setting up, and waiting for memory.
+  double spent_ = 0;
+  double judging_per_work_ = 0;  // In seconds, beyond the usual.
   int64_t tried_ = 0;
   bool has_told_ = false;
 };

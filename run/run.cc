@@ -1,15 +1,15 @@
 #include "run/run.h"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <iterator>
 #include <random>
 #include <utility>
 
-#include <absl/strings/numbers.h>
-#include <cstdlib>
 #include "base/interrupt.h"
 #include "ops/space/exhaustive.h"
 #include "run/results/conclusion.h"

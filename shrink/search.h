@@ -3,11 +3,11 @@
 #ifndef SHRINK_SEARCH_H_
 #define SHRINK_SEARCH_H_
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <unordered_set>
 
-#include <chrono>
 #include "kernel/verdict.h"
 #include "ops/space/space.h"
 #include "shrink/complexity.h"

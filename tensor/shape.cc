@@ -1,8 +1,10 @@
 #include "tensor/shape.h"
 
 #include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <numeric>
+
 #include "base/errors.h"
 #include "base/work_meter.h"
 

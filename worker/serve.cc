@@ -10,9 +10,9 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <utility>
 
-#include <fstream>
 #include "base/memory.h"
 #include "base/work_meter.h"
 #include "ops/core/validate.h"

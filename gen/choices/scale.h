@@ -8,11 +8,15 @@
 namespace tc {
 
 enum class Proportions : uint8_t {
-  kEven,       // Its main dims are about equal.
-  kLongDim,    // One of them is `number` times as long as the others.
-  kModelDim,   // One of them is `number`, or with 0 some model's extent.
-  kBatched,    // All its dims are about equal, batches and heads too.
-  kOneTensor,  // One tensor is as large as it can be, and the rest is small.
+  kEven,      // Its main dims are about equal.
+  kLongDim,   // One of them is `number` times as long as the others.
+  kModelDim,  // One of them is `number`, or with 0 some model's extent.
+  kBatched,   // All its dims are about equal, batches and heads too.
+  // Both axes of an image, or else the last two dims, are that many times as
+  // long as the others.
+  kWidePlanes,
+  kSmallPlanes,  // They are that many times as short, as in a deep layer.
+  kOneTensor,    // One tensor is as large as it can be, and the rest is small.
 };
 
 // Dense values show what is dropped or misplaced, and sparse ones lost digits.
@@ -30,6 +34,11 @@ struct Scale {
   auto fields() {
     return std::tie(elements, proportions, place, number, is_ragged, values,
                     span, listed);
+  }
+  // Such a case is meant to be like a layer of a network for images.
+  bool is_of_planes() const {
+    return proportions == Proportions::kWidePlanes ||
+           proportions == Proportions::kSmallPlanes;
   }
 
   int64_t elements = 0;  // In its largest tensor.

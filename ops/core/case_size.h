@@ -2,9 +2,9 @@
 #ifndef OPS_CORE_CASE_SIZE_H_
 #define OPS_CORE_CASE_SIZE_H_
 
+#include <algorithm>
 #include <string>
 
-#include <algorithm>
 #include "ops/core/op.h"
 #include "tensor/contract.h"
 
@@ -18,8 +18,8 @@ struct CaseSize {
            work > 4 * kOrdinaryElements;
   }
 
-  double work =
-      0;  // In elements that take as long. It is at least the largest.
+  // In elements that take as long. It is at least the largest.
+  double work = 0;
   int64_t largest = 0;   // The elements of one tensor.
   int64_t elements = 0;  // Of all its tensors.
   int64_t span = 0;      // The most that one reaches over, gaps included.

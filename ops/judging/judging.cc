@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+
 #include "base/work_meter.h"
 #include "ops/core/case_size.h"
 #include "ops/core/validate.h"
 #include "ops/judging/algorithms.h"
 #include "ops/judging/ties.h"
 #include "oracle/bundle.h"
+#include "oracle/estimate.h"
 #include "tensor/elements.h"
 
 namespace tc {
@@ -57,7 +60,7 @@ double MostSteps(const Op& op, const CaseSize& size) {
                   400 * static_cast<double>(size.elements));
 }
 
-JointJudgement JudgeWith(const Effort* effort, const Op& op,
+JointJudgement JudgeWith(std::optional<Effort> effort, const Op& op,
                          const Contract& contract, const Case& c,
                          const std::vector<Tensor>& outputs,
                          Certainty certainty, bool finds_closest) {
@@ -66,9 +69,12 @@ JointJudgement JudgeWith(const Effort* effort, const Op& op,
     return {.worst = op.judging.check(c, contract, outputs),
             .sensitivity = {kCaught, kCaught}};
   }
+  const std::vector<Expr> references = BoundedReferences(op, contract, c);
+  if (effort && !GainsFromSampling(references))
+    effort->most_for_all = MostStepsToJudge(op);
   std::vector<Judgement> each =
-      JudgeAll(BoundedReferences(op, contract, c), contract, outputs, certainty,
-               finds_closest, effort);
+      JudgeAll(references, contract, outputs, certainty, finds_closest,
+               effort ? &*effort : nullptr);
   JointJudgement joint;
   for (size_t i = 0; i < each.size(); ++i) {
     if (each[i].closest.share > joint.closest.share)
@@ -95,15 +101,14 @@ JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
       (sampling == Sampling::kIfCheaper && c.InputElements() > kFewInputs) ||
       IsLarge(op, c);
   if (!may_sample)
-    return JudgeWith(nullptr, op, contract, c, outputs, certainty,
-                     finds_closest);
+    return JudgeWith({}, op, contract, c, outputs, certainty, finds_closest);
   const CaseSize size = SizeOf(op, c);
   const Effort effort = EffortFor(op, c, size, sampling);
   JointJudgement joint;
   Metered(
       "judging it",
       [&] {
-        joint = JudgeWith(&effort, op, contract, c, outputs, certainty,
+        joint = JudgeWith(effort, op, contract, c, outputs, certainty,
                           finds_closest);
       },
       MostSteps(op, size));

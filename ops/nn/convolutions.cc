@@ -104,6 +104,7 @@ Signature InputGradSignature(const Form& form, const char* in,
   }
   return {.inputs = {Axes{{0, "n"}, from} + positions,
                      Axes{from, {2, out}} + window},
+          .work = {{Axes{{0, "n"}, from, {2, out}} + positions + window, 4}},
           .groups = form.attrs.Int("groups")};
 }
 
@@ -215,6 +216,7 @@ Op ConvFilterGrad() {
     return Signature{
         .inputs = {forward.inputs[0],
                    Axes{y[0], y[1]} + PositionAxes(form.rank() - 2)},
+        .work = {{forward.inputs[0] + Axes{y[1]}, 4}},
         .groups = forward.groups};
   };
   op.shapes.output_shapes = [](const Form& form) {

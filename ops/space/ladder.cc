@@ -32,25 +32,35 @@ constexpr Step Tail(int bits, int place, int64_t number, LargeValues values) {
 // Most are cheap, so that a slow kernel still meets every kind of shape.
 // clang-format off
 constexpr Step kSteps[] = {
-    {7, kEven, 0, 1, 31}, {12, kEven, 0, 1, 32},
+    {7, kEven, 0, 1, 31}, {9, kBatched, 0, 1, 31}, {12, kEven, 0, 1, 32}, {12, kBatched, 0, 1, 32},
+    {14, kBatched, 0, 1, 31}, {17, kEven, 0, 1, 31},
+
     {17, kEven}, {17, kBatched}, {17, kLongDim, 0, 16}, {17, kLongDim, 1, 16}, {17, kLongDim, 2, 16},
-    {17, kEven, 0, 1, 31},
+
     {19, kEven}, {19, kLongDim, 0, 16}, {19, kLongDim, 1, 16}, {19, kLongDim, 2, 16}, {19, kBatched},
     {19, kLongDim, 0, 512}, {19, kLongDim, 1, 512}, {19, kLongDim, 2, 512},
-    {20, kLongDim, 0, 32}, {20, kLongDim, 1, 32}, {20, kLongDim, 2, 32},
+
     Tail(20, 0, 16, kWhole), Tail(20, 1, 16, kWhole), Tail(20, 2, 16, kWhole), Tail(20, 2, 48, kWhole),
     Tail(20, 0, 16, kSparse), Tail(20, 1, 16, kSparse), Tail(20, 2, 16, kSparse), Tail(20, 2, 48, kSparse),
-    Tail(20, 2, 16, kUneven), {20, kLongDim, 0, 65536},
-    {20, kLongDim, 0, 8192, 31}, {20, kModelDim, 2, 4096}, {20, kEven}, {20, kBatched},
-    {20, kModelDim, 1, 0}, {20, kLongDim, 0, 4096, 32},
-    {21, kLongDim, 2, 64}, {21, kLongDim, 1, 64}, {21, kLongDim, 0, 512}, {21, kModelDim, 2, 14336},
-    {21, kModelDim, 1, 32000}, {21, kLongDim, 2, 4}, {21, kLongDim, 0, 4}, {21, kEven},
+    Tail(20, 2, 16, kUneven), Tail(20, 2, 4096, kSparse), Tail(20, 0, 8192, kSparse),
+    {20, kSmallPlanes, 0, 8}, {20, kSmallPlanes, 0, 32}, {20, kWidePlanes, 0, 64},
+    {20, kModelDim, 2, 4096}, {20, kModelDim, 1, 0}, {20, kEven}, {20, kBatched},
+    {20, kLongDim, 0, 8192, 31}, {20, kLongDim, 0, 4096, 32},
+
+    {21, kSmallPlanes, 0, 10}, {21, kWidePlanes, 0, 2048}, Tail(21, 2, 1 << 22, kUneven),
+    Tail(21, 2, 2048, kUneven), {21, kLongDim, 2, 64}, {21, kLongDim, 1, 64}, {21, kLongDim, 0, 512},
+    {21, kModelDim, 2, 14336}, {21, kModelDim, 1, 32000}, {21, kLongDim, 2, 4}, {21, kEven},
     {21, kEven, 0, 1, 31},
-    {22, kLongDim, 2, 16}, {22, kLongDim, 0, 64}, {22, kModelDim, 1, 128256}, {22, kBatched},
-    {22, kLongDim, 1, 4}, {22, kEven}, {22, kLongDim, 0, 4096}, Tail(22, 2, 256, kWhole),
-    {23, kModelDim, 1, 256000}, {23, kModelDim, 2, 4096}, {23, kLongDim, 2, 4},
+
+    {22, kLongDim, 0, 4096}, {22, kSmallPlanes, 0, 10}, {22, kWidePlanes, 0, 512},
+    Tail(22, 2, 4, kUneven), Tail(22, 2, 256, kWhole), Tail(22, 2, 1 << 20, kSparse),
+    {22, kModelDim, 1, 128256}, {22, kLongDim, 2, 16}, {22, kBatched}, {22, kLongDim, 1, 4},
+    {22, kEven}, Tail(22, 0, 1 << 20, kWhole),
+
+    Tail(23, 2, 4, kUneven), {23, kModelDim, 1, 256000}, {23, kModelDim, 2, 4096},
     {23, kLongDim, 0, 1024}, {23, kModelDim, 1, 50257},
-    {24, kEven}, {24, kLongDim, 0, 256}, {24, kModelDim, 1, 128256}};
+
+    {24, kEven}, {24, kLongDim, 0, 256}, {24, kModelDim, 1, 128256}, {24, kLongDim, 2, 1 << 24}};
 // clang-format on
 
 // A little over, since kernels change their method at powers of two.

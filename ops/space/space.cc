@@ -2,12 +2,13 @@
 #include "ops/space/space.h"
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "base/work_meter.h"
 #include "gen/layouts.h"
 #include "ops/core/parts.h"
 #include "oracle/bundle.h"
+#include "oracle/estimate.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
@@ -45,7 +46,10 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   std::ranges::sort(sample);
   int64_t unjudged = 0;
   const Temporaries temporaries;
-  for (const Bundle& bundle : Bundled(ReferencesOf(op, c), dtypes)) {
+  const std::vector<Expr> references = ReferencesOf(op, c);
+  // To ask would take as long as to judge.
+  if (is_large && !GainsFromSampling(references)) return true;
+  for (const Bundle& bundle : Bundled(references, dtypes)) {
     const int64_t size = ElementCount(bundle.joined.shape());
     const auto end = std::ranges::lower_bound(sample, size);
     unjudged += UnjudgedAmong(bundle.joined, contract, bundle.dtype,
@@ -165,7 +169,12 @@ std::optional<CaseSpace::Outline> CaseSpace::OutlineOf(Choices choices,
 
 std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
     Choices& choices, DType dtype, std::string* obstacle) const {
-  Draft draft = {*op_, contract_, choices, ranks_};
+  static const Ints kOfImages = {4};
+  const bool wants_images =
+      choices.scale() && choices.scale()->is_of_planes() &&
+      std::ranges::count(op_->schema.dim_names, "spatial") > 0 &&
+      std::ranges::count(ranks_, 4) > 0;
+  Draft draft = {*op_, contract_, choices, wants_images ? kOfImages : ranks_};
   Frames frames =
       op_->shapes.draw ? op_->shapes.draw(draft) : DrawRegular(draft);
   if (!frames) return std::nullopt;

@@ -3,11 +3,11 @@
 #define ORACLE_EVAL_PAGES_H_
 
 #include <cstdint>
-
 #include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
+
 #include "oracle/expr/node.h"
 
 namespace tc {

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include <functional>
 #include "oracle/eval/evaluator.h"
 #include "oracle/eval/grade.h"
 

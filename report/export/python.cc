@@ -1,7 +1,7 @@
 // The programs for NumPy and PyTorch.
 #include <absl/strings/str_cat.h>
-
 #include <absl/strings/str_replace.h>
+
 #include "report/export/libraries.h"
 #include "report/export/program.h"
 #include "report/export/quoting.h"
@@ -39,7 +39,7 @@ def tensor(dtype, shape, values=None, strides=None, offset=0):
     first += (offset * size - memory.ctypes.data - first) % 256
     t = np.ndarray(shape, dtype, memory, first, [s * size for s in strides])
     if values is not None:
-        t[...] = np.resize(np.array(values, dtype), shape)  # Fewer values repeat.
+        t.flat = np.array(values, dtype)  # Fewer values repeat.
     return t
 )";
 

@@ -190,8 +190,11 @@ class EditSearch {
     for (const int64_t first : {0, 1}) {
       if (!Passes(Shortened(space_, own_, dim, first, dim.extent - 1))) return;
     }
-    found_.push_back(absl::StrCat("at ", NameOf(dim.occurrences[0]), " = ",
-                                  dim.extent - 1, " but not ", dim.extent));
+    // Axes may share a name, as spatial ones do.
+    const std::string text =
+        absl::StrCat("at ", NameOf(dim.occurrences[0]), " = ", dim.extent - 1,
+                     " but not ", dim.extent);
+    if (std::ranges::count(found_, text) == 0) found_.push_back(text);
   }
 
   std::string NameOf(const Occurrence& where) const {
