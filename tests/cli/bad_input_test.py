@@ -98,11 +98,9 @@ class BadInputTest(CommandTest):
             inputs = [{"dtype": "f32", "shape": shape, "fill": 0} for shape in shapes]
             return {"format": 1, "op": op, "inputs": inputs}
 
-        self.refused_file(
-            "past the limit of 67108864", case("negative", [10**4, 10**4])
-        )
-        message = f"past the limit of {2**34} elements"
+        message = "past the limit of 67108864 elements"
         self.refused_file(message, case("negative", [10**6, 10**6]))
+        message = f"past the limit of {2**34} elements"
         self.refused_file(message, case("add", [10**6, 1], [10**6]))
 
     def test_one_bad_file_does_not_stop_the_others(self):

@@ -54,8 +54,7 @@ endfunction()
 add_custom_target(parser_fuzzers)
 
 # instrument(UNIT GLOB...) gives later fuzzers those of the engine's sources.
-# They are joined into one unit, so they must not share a local name. A folder
-# of the engine must be named whole, or the linker would take its unit too.
+# They are joined into one unit, so they must not share a local name.
 function(instrument unit)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -80,7 +79,8 @@ function(add_parser_fuzzer name runs)
   compile_with_clang(${CMAKE_CURRENT_SOURCE_DIR}/${fuzzer}.cc ${own})
   add_executable(${fuzzer} ${objects})
   set_target_properties(${fuzzer} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_options(${fuzzer} PRIVATE ${sanitizers})
+  # The engine's units hold those sources too, and the first definition is taken.
+  target_link_options(${fuzzer} PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)
   target_link_libraries(${fuzzer} PRIVATE tensorcheck_internal)
   foreach(unit IN LISTS units)
     add_dependencies(${fuzzer} instrumented_${unit})

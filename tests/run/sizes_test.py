@@ -6,6 +6,7 @@ import subprocess
 import sys
 import unittest
 
+from harness import RUN
 from one_kernel import CORPUS, OneKernelTest, contract
 
 # So long that no rung is left out on a slow machine.
@@ -30,11 +31,8 @@ class SizesTest(OneKernelTest):
         for flags, time in (((), "0"), (("--large-time=0",), "600")):
             entry = self.climb(0, *flags, TENSORCHECK_LARGE_TIME=time)
             self.assertEqual(entry["reach"][0]["large_cases"], 0)
-        self.climb_fails("must be a number of seconds", TENSORCHECK_LARGE_TIME="1m")
-
-    def climb_fails(self, cause, **variables):
-        words = ("run", "--backend", os.environ["TEST_PLUGIN"])
-        self.assertIn(cause, self.call(2, *words, **variables).stderr)
+        error = self.call(2, *RUN, TENSORCHECK_LARGE_TIME="1m").stderr
+        self.assertIn("must be a number of seconds", error)
 
     def test_a_large_finding_is_a_small_file_that_stands_alone(self):
         kernel = {"KERNEL": "from_a_size", "SIZE": "1200000"}

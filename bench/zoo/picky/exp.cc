@@ -13,7 +13,8 @@ namespace {
 
 constexpr const char* kExpContract = R"({
   "dtypes": ["f32"],
-  "tensors": {"x": {"range": [-80, 80]}}
+  "tensors": {"x": {"range": [-80, 80]}},
+  "max_elements": 1048576
 })";
 
 void RequireExpContract(const Call& call) {
