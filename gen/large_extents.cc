@@ -179,7 +179,8 @@ class LargePlan {
       }
     };
     double low = -20;
-    for (double step = 32; step > 1e-4; step /= 2) {
+    for (int bit = 5; bit > -14; --bit) {
+      const double step = std::ldexp(1, bit);
       stretch(std::min(low + step, 36.0));
       if (Fits()) low = std::min(low + step, 36.0);
     }

@@ -39,7 +39,7 @@ std::optional<Mismatch> Confirm(const Model& model, const Tensor& output,
 // Gives consecutive blocks of the list, or with no list of all indices.
 Selection InOrder(
     Demand demand, const Ints* list, int64_t count,
-    std::function<bool()> is_out_of_time = [] { return false; }) {
+    const std::function<bool()>& is_out_of_time = [] { return false; }) {
   return {demand, [=, first = int64_t{0}]() mutable {
             const int64_t taken =
                 is_out_of_time() ? 0 : std::min(count - first, kBlock);

@@ -1,7 +1,7 @@
 #include "oracle/sample.h"
 
 #include <algorithm>
-#include <bit>
+#include <cmath>
 
 namespace tc {
 
@@ -52,8 +52,7 @@ Ints StepsFor(const Shape& shape, double share) {
     const double reluctance = shape[axis] <= 64 ? 8 : steps[axis] >= 64 ? 4 : 1;
     return count / reluctance / (axis == last ? 1e9 : 1);
   };
-  double taken = 1;
-  for (; taken > share; taken /= 2) {
+  for (int halvings = 0; std::ldexp(share, halvings) < 1; ++halvings) {
     const int64_t axis = std::ranges::max(rows, {}, worth_thinning);
     if (worth_thinning(axis) == 0) break;
     steps[axis] *= 2;
@@ -70,7 +69,8 @@ Ints StepsFor(const Shape& shape, double share) {
 }
 
 Ints FinerSteps(Ints steps, double times) {
-  for (; times >= 2 && !steps.empty(); times /= 2) {
+  for (int left = std::min(std::ilogb(std::max(times, 1.0)), 64);
+       left > 0 && !steps.empty(); --left) {
     int64_t& longest = *std::ranges::max_element(steps);
     if (longest > kFinestStep) longest /= 2;
   }

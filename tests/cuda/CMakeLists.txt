@@ -23,7 +23,7 @@ set(run tensorcheck_cli run --backend $<TARGET_FILE:cuda_on_host> --seed 1 --cor
 add_test(NAME cuda.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
 # The globs leave out attention, whose many barriers are slow to emulate.
 add_test(NAME cuda.on_host
-  COMMAND ${run} --cases 200 --max-elements 4096 --op "[!a]*" --op "a[!t]*" --op "atan*")
+  COMMAND ${run} --cases $<IF:$<BOOL:${TENSORCHECK_FULL_TESTS}>,200,100> --max-elements 4096 --op "[!a]*" --op "a[!t]*" --op "atan*")
 add_test(NAME cuda.on_host.attention
   COMMAND ${run} --cases 100 --max-elements 1024 --op attention)
 set_tests_properties(cuda.clear_findings PROPERTIES

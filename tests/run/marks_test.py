@@ -15,7 +15,7 @@ class MarksTest(OneKernelTest):
     def assert_excuses_only_itself(self, change, *flags, **kernel):
         """Returns the finding of the changed kernel."""
         self.accept_faults(*flags, **kernel)
-        for seed in (2, 3):
+        for seed in (2, 3) if IN_DEPTH else (2,):
             (known,) = self.check(0, *flags, seed=seed, **kernel)["known"]
             self.assertGreater(known["excused"], 0)
             self.assertIn(f"it excused {known['excused']} other", self.output.stdout)

@@ -69,7 +69,8 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
   const CaseSpace space(op, contract);
   Random random(1);
   int compared = 0;
-  for (int seed = 0; seed < 18 && (seed < 3 || compared < 36); ++seed) {
+  const int enough = IsInDepth() ? 36 : 12;
+  for (int seed = 0; seed < 18 && (seed < 3 || compared < enough); ++seed) {
     constexpr Range kRanges[] = {{-2, 2}, {0.125, 0.875}, {1.125, 3}};
     Choices choices(seed, 40);
     Case c = space.Draw(choices, f64);

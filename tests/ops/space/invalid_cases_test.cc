@@ -85,7 +85,7 @@ TEST_P(ViolationsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
               .layouts = {"strided", "expanded", "reversed", "unaligned",
                           "in_place"},
               .validates = true});
-    ForEachInvalidCase(loose, 8,
+    ForEachInvalidCase(loose, IsInDepth() ? 8 : 4,
                        [&](const Case& valid, const InvalidCase& invalid_case) {
                          ExpectOneViolation(loose, valid, invalid_case);
                        });
@@ -93,17 +93,18 @@ TEST_P(ViolationsOfEveryOp, AreInvalidAndOtherwiseInsideTheContract) {
         *op, Picky(*op, {.dtypes = op->schema.DTypesAmong(op->schema.kinds),
                          .max_elements = 128,
                          .validates = true}));
-    ForEachInvalidCase(
-        picky, 4, [&](const Case& valid, const InvalidCase& invalid_case) {
-          ExpectOneViolation(picky, valid, invalid_case);
-          const Shape& shape = invalid_case.content.inputs[0].shape();
-          EXPECT_TRUE(picky.contract().dims.empty() || shape.empty() ||
-                      shape.back() % 4 == 0);
-          for (const Tensor& x : invalid_case.content.inputs) {
-            EXPECT_TRUE(x.size() > 0 && x.size() <= 128 &&
-                        x.layout() == Layout());
-          }
-        });
+    ForEachInvalidCase(picky, IsInDepth() ? 4 : 2,
+                       [&](const Case& valid, const InvalidCase& invalid_case) {
+                         ExpectOneViolation(picky, valid, invalid_case);
+                         const Shape& shape =
+                             invalid_case.content.inputs[0].shape();
+                         EXPECT_TRUE(picky.contract().dims.empty() ||
+                                     shape.empty() || shape.back() % 4 == 0);
+                         for (const Tensor& x : invalid_case.content.inputs) {
+                           EXPECT_TRUE(x.size() > 0 && x.size() <= 128 &&
+                                       x.layout() == Layout());
+                         }
+                       });
   }
 }
 
