@@ -22,7 +22,10 @@ constexpr std::chrono::seconds kMostCostlyTime(40);
 
 bool IsCostly(const Op& op, const Case& c) {
   constexpr double kLeastWork = 1 << 18;
-  return c.InputElements() > 1 << 10 && SizeOf(op, c).work > kLeastWork;
+  if (c.InputElements() <= 1 << 10) return false;
+  const CaseSize size = SizeOf(op, c);
+  // Rows that lie far apart take a page each.
+  return size.work > kLeastWork || size.is_large();
 }
 
 // Strides that say no more than the plain layout are dropped.
