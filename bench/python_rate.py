@@ -20,7 +20,9 @@ def kernel(x: Any) -> Any:
 
 
 def with_tensorcheck(cases: int, most: int) -> tuple[int, int]:
-    test = tensorcheck.kernel("tanh", dtypes=["f32"], max_elements=most)(kernel)
+    test = tensorcheck.kernel("tanh", dtypes=["f32"], max_elements=most, large_time=0)(
+        kernel
+    )
     with tempfile.TemporaryDirectory() as corpus:
         [report] = test(seed=1, cases=cases, corpus=corpus).kernels
     return report.cases, report.elements

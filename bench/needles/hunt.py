@@ -40,7 +40,11 @@ def findings(folder: str) -> list[int]:
 
 def is_found_at_random(build: Path, needle: str, cases: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        words = [*command("run", build, needle, 1, folder), f"--cases={cases}"]
+        words = [
+            *command("run", build, needle, 1, folder),
+            f"--cases={cases}",
+            "--large-time=0",
+        ]
         subprocess.run(words, stdout=subprocess.DEVNULL, check=False)
         return bool(findings(folder))
 

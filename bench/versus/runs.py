@@ -97,6 +97,7 @@ class Runs:
             str(self.build / "tensorcheck"),
             "run",
             *self._zoo(),
+            "--large-time=0",  # The part `sizes` measures large cases.
             "--corpus",
             corpus,
         ]
