@@ -121,11 +121,11 @@ target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
 # A user's program may have another version of CLI11, so ours gets another name.
 set_source_files_properties(cli/flags.cc PROPERTIES
   COMPILE_DEFINITIONS "CLI=TensorcheckCli;TENSORCHECK_VERSION=\"${PROJECT_VERSION}\""
-  COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-target_precompile_headers(tensorcheck_commands PRIVATE ${common_headers})
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+target_compile_options(tensorcheck_commands PRIVATE -ffp-contract=off -fno-math-errno)
+target_precompile_headers(tensorcheck_commands REUSE_FROM tensorcheck)
 file(RELATIVE_PATH to_backends /${CMAKE_INSTALL_BINDIR} /${installed_backends})
-set_source_files_properties(cli/check.cc PROPERTIES
-  COMPILE_DEFINITIONS TENSORCHECK_INSTALLED_BACKENDS="${to_backends}")
+target_compile_definitions(tensorcheck_commands PRIVATE TENSORCHECK_INSTALLED_BACKENDS="${to_backends}")
 
 include(cmake/fuzz.cmake)
 include(cmake/functions.cmake)

@@ -17,7 +17,7 @@ endif()
 # These take long by themselves, or have flags of their own. The linker takes
 # a whole unit for one symbol, so those that define libFuzzer's hooks are here too.
 set(compiled_alone
-  "/(tier_[a-z_]+|oracle/numbers/gemm|oracle/special/[a-z_]+|cli/(flags|check)|fuzz/search/(libfuzzer|trace))\\.cc$")
+  "/(tier_[a-z_]+|oracle/numbers/gemm|oracle/special/[a-z_]+|cli/flags|fuzz/search/(libfuzzer|trace))\\.cc$")
 
 # These folders take little of a run's time. At -O1 they compile in
 # about two thirds of the time.

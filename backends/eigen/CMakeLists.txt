@@ -22,18 +22,17 @@ separate_arguments(instruction_set NATIVE_COMMAND "${TENSORCHECK_EIGEN_FLAGS}")
 add_library(tensorcheck_eigen MODULE)
 set_target_properties(tensorcheck_eigen PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
-# The files of a unit parse Eigen once, and share its instantiations. The units
-# take about equally long, so that two or four cores stay busy.
+# The files of a unit parse Eigen once, and share its instantiations.
 function(add_eigen_unit unit)
   target_sources(tensorcheck_eigen PRIVATE ${ARGN})
   set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 # special.cc does not compile beside the Tensor module, which overloads betainc.
-add_eigen_unit(arrays activation.cc predicate.cc special.cc unary.cc)
-add_eigen_unit(movement
-  arrangement.cc binary.cc broadcast.cc cast.cc catalog.cc indexing.cc movement.cc plugin.cc)
+add_eigen_unit(special activation.cc predicate.cc special.cc unary.cc)
+add_eigen_unit(axes
+  arrangement.cc binary.cc broadcast.cc cast.cc catalog.cc indexing.cc movement.cc plugin.cc
+  axes.cc normalization.cc reduction.cc runs.cc scan.cc statistics.cc)
 add_eigen_unit(products contraction.cc transform.cc window.cc)
-add_eigen_unit(reductions axes.cc normalization.cc reduction.cc runs.cc scan.cc statistics.cc)
 
 target_include_directories(tensorcheck_eigen PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}/../..")
