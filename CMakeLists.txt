@@ -122,7 +122,9 @@ target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
 set_source_files_properties(cli/flags.cc PROPERTIES
   COMPILE_DEFINITIONS "CLI=TensorcheckCli;TENSORCHECK_VERSION=\"${PROJECT_VERSION}\""
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# Shared precompiled headers need the same flags and definitions.
 target_compile_options(tensorcheck_commands PRIVATE -ffp-contract=off -fno-math-errno)
+target_link_libraries(tensorcheck_commands PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 target_precompile_headers(tensorcheck_commands REUSE_FROM tensorcheck)
 file(RELATIVE_PATH to_backends /${CMAKE_INSTALL_BINDIR} /${installed_backends})
 target_compile_definitions(tensorcheck_commands PRIVATE TENSORCHECK_INSTALLED_BACKENDS="${to_backends}")
