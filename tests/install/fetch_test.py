@@ -29,7 +29,7 @@ class Fetch(ProjectTest):
         )
         ours = self.directory / "build/_deps/tensorcheck-build"
         self.assertEqual(
-            {path.name for path in ours.iterdir() if path.is_dir()},
+            {path.name for path in ours.iterdir() if any(path.glob("*"))},
             {"CMakeFiles", "Unity"},
         )
         self.assertFalse((ours / "tensorcheck").exists())
