@@ -44,9 +44,10 @@ class Wire {
     for (T& item : items) Pass(item);
   }
 
-  template <size_t kSize>
-  void Pass(std::array<char, kSize>& text) {
-    PassBytes(text.data(), kSize);
+  template <typename T, size_t kSize>
+    requires std::is_trivially_copyable_v<T>
+  void Pass(std::array<T, kSize>& items) {
+    PassBytes(items.data(), sizeof(items));
   }
 
   template <typename T>

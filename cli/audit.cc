@@ -15,6 +15,7 @@ int AuditCommand(const Flags& flags) {
   AuditOptions options = {.ops = flags.run.filters.ops,
                           .cases = flags.run.cases,
                           .max_elements = flags.run.max_elements,
+                          .large_cases = flags.large_cases,
                           .seed = flags.seed.value_or(0),
                           .jobs = flags.run.jobs};
   for (const std::string& name : flags.dtypes)

@@ -29,6 +29,7 @@ struct Flags {
   std::string op;
   std::string contract;
   RunOptions run;
+  int64_t large_cases = 0;  // Of an audit.
   bool as_json = false;
   double seconds = 0;    // Of a campaign.
   std::string language;  // Of an export: "cpp", "numpy" or "torch".

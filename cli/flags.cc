@@ -354,6 +354,9 @@ void AddInspectingCommands(CLI::App& app, Commands& commands) {
   AddDrawingFlags(audit, auditing,
                   "The least cases for each op and dtype (default: 60)",
                   "Draw no larger tensor (default: 1024)");
+  auditing.large_cases = AuditOptions().large_cases;
+  AddNumber(audit, "--large-cases", auditing.large_cases, 0, 1 << 20,
+            "The most large cases for each op and dtype (default: 64)");
   audit.get_option("--seed")->description(
       "One seed gives one result (default: 0)");
   AddRunningFlags(audit, auditing);

@@ -9,15 +9,6 @@ namespace tc {
 
 namespace {
 
-// Of a dtype that may not reach 1, or a range that may not hold it.
-int ExponentNear(int wanted, const Domain& domain) {
-  const auto most = static_cast<double>(
-      std::max(std::abs(domain.low()), std::abs(domain.high())));
-  const auto least =
-      static_cast<double>(std::max({domain.low(), -domain.high(), Scalar{0}}));
-  return std::min(std::max(wanted, ExponentOf(least) + 2), ExponentOf(most));
-}
-
 Overlay SparseZeros(Choices& choices, const Frame& frame) {
   // From a few in each long line to one in eight.
   const int64_t longest =
@@ -56,6 +47,14 @@ Plant AtTheEnd(Choices& choices, const Frame& frame, Scalar value) {
 }
 
 }  // namespace
+
+int ExponentNear(int wanted, const Domain& domain) {
+  const auto most = static_cast<double>(
+      std::max(std::abs(domain.low()), std::abs(domain.high())));
+  const auto least =
+      static_cast<double>(std::max({domain.low(), -domain.high(), Scalar{0}}));
+  return std::min(std::max(wanted, ExponentOf(least) + 2), ExponentOf(most));
+}
 
 Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
                        bool stands_out) {

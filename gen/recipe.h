@@ -81,6 +81,11 @@ struct Hints {
   // A long sum's bound is loose unless its terms are few, or small integers.
   bool in_long_sums = false;
   bool masked_by_minus_infinity = false;
+  bool in_exponents = false;  // So a term vanishes where a value is very low.
+  // It scales scores. Tiny ones have no error, and large ones have one winner.
+  bool scales_scores = false;
+  // Of several long axes, the one whose terms it matters most to thin out.
+  std::optional<int> summed_axis = {};
 };
 
 struct Recipe {
@@ -112,6 +117,10 @@ Recipe DrawRecipe(Choices& choices, const Frame& frame, const Domain& domain,
 // Ordinary values that are unlikely to tie, within range where the domain
 // allows. Each salt gives others.
 Recipe WithOrdinaryValues(Recipe recipe, const Range& range, uint64_t salt);
+
+// The nearest that suits a dtype that may not reach 1, or a range that may not
+// hold it.
+int ExponentNear(int wanted, const Domain& domain);
 
 // The values that a large case asks for, in large_values.cc. Such cases are
 // few, so chance may not waste one on zeros or on overflows.

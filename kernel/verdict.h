@@ -78,7 +78,7 @@ struct Verdict {
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
                     gross, message, elements, unjudged, signal, closest, wrong,
-                    sensitivity, times);
+                    sensitivity, least_errors, times);
   }
 
   Outcome outcome = Outcome::kPassed;
@@ -102,6 +102,7 @@ struct Verdict {
   int64_t wrong = 0;
   int64_t index_of_worst = 0;    // It does not leave the worker.
   Sensitivity sensitivity = {};  // Only of a large case.
+  LeastErrors least_errors = {};
   CheckTimes times = {};
 };
 

@@ -14,6 +14,8 @@ bool HaveOneModel(const Node& a, const Node& b) {
           a.regime == Regime::kRearrangeable) &&
          a.regime == b.regime && a.rounds && b.rounds &&
          a.underflow_reach == b.underflow_reach &&
+         a.has_computed_factors == b.has_computed_factors &&
+         a.has_running_mean == b.has_running_mean &&
          a.input_dtypes == b.input_dtypes;
 }
 
@@ -50,6 +52,8 @@ std::vector<Bundle> Bundled(const std::vector<Expr>& references,
       parts.push_back(Distinct(Flat(references[i].node()->args[0])));
     Node root = *bundle.joined.node();
     root.args = {Concat(parts, 0).node()};
+    for (int64_t end = 0; const Expr& part : parts)
+      root.output_ends.push_back(end += part.node()->size);
     const int64_t size = root.size = root.args[0]->size;
     bundle.joined = Finish(std::move(root), {size});
   }
@@ -97,6 +101,9 @@ std::vector<Judgement> JudgeAll(const std::vector<Expr>& references,
                     Certainty::kFastTier, finds_closest, effort);
       if (!whole.worst) {
         judgements[bundle.members[0]] = whole;
+        for (size_t k = 0; k < bundle.members.size(); ++k)
+          judgements[bundle.members[k]].least_errors = {
+              {whole.least_errors.of(k)}};
         continue;
       }
     }

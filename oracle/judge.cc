@@ -53,7 +53,8 @@ void AddTo(TierJudgement& whole, TierJudgement part) {
   whole.looked_at += part.looked_at;
   whole.unjudged += part.unjudged;
   whole.sensitivity.Add(part.sensitivity);
-  if (part.closest.share > whole.closest.share) whole.closest = part.closest;
+  whole.closest.Add(part.closest);
+  whole.least_errors.Add(part.least_errors);
   if (whole.suspects.empty()) whole.suspects = std::move(part.suspects);
 }
 
@@ -147,7 +148,8 @@ Judgement Judge(const Expr& reference, const Contract& contract,
   Judgement judgement = {.unjudged = fast.unjudged,
                          .closest = fast.closest,
                          .passed_over = output.size() - fast.looked_at,
-                         .sensitivity = fast.sensitivity};
+                         .sensitivity = fast.sensitivity,
+                         .least_errors = fast.least_errors};
   if (fast.suspects.empty()) return judgement;
   const auto examine =
       FastTierIsExact(model) || certainty == Certainty::kFastTier ? tier.examine

@@ -21,8 +21,9 @@ struct Judgement {
   int64_t wrong = 0;
   std::optional<Mismatch> worst = {};
   Closest closest = {};
-  int64_t passed_over = 0;       // Elements that were not looked at.
-  Sensitivity sensitivity = {};  // Only with an Effort.
+  int64_t passed_over = 0;        // Elements that were not looked at.
+  Sensitivity sensitivity = {};   // Only with an Effort.
+  LeastErrors least_errors = {};  // Found with the closest.
 };
 
 // How much work a large output is worth, in the steps of a WorkMeter, which

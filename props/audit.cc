@@ -7,22 +7,19 @@
 
 #include "base/process.h"
 #include "corpus/case_file.h"
+#include "ops/judging/judging.h"
 #include "ops/space/case_stream.h"
+#include "oracle/simulate.h"
 #include "props/checker.h"
 #include "props/mutants.h"
+#include "props/sharpness.h"
+#include "props/targets.h"
 #include "tensor/elements.h"
 #include "tensor/wire.h"
 
 namespace tc {
 namespace {
 
-// 5e-1, 2e-1, 1e-1, 5e-2, ... from 50 down.
-double ErrorAt(int rung) {
-  constexpr double kLeadingDigits[] = {50, 20, 10};
-  const int decade = rung / 3;
-  return kLeadingDigits[rung % 3] / std::pow(10.0, decade);
-}
-constexpr int kRungs = 3 * 19;
 constexpr int64_t kMostInExample = 32;
 
 // The first elements whose values differ. All NaNs are one, as both zeros are.
@@ -42,30 +39,44 @@ Ints Differences(const Tensor& a, const Tensor& b) {
 
 class Auditor {
  public:
-  Auditor(const CaseSpace& space, Audit& audit)
-      : space_(space), audit_(audit) {}
+  Auditor(const CaseSpace& space, const CaseSpace& unlimited, Audit& audit)
+      : space_(space), unlimited_(unlimited), audit_(audit) {}
 
-  void Run(const CaseStream& stream, int64_t cases) {
+  void Run(const CaseStream& stream, int64_t cases, int64_t large_cases) {
     // A mutant may have changed only a few results so far, and by little.
     constexpr int64_t kPatience = 20;
-    for (int64_t i = 0; audit_.faults.empty() &&
-                        (i < cases || (i < kPatience * cases && AnySurvives()));
-         ++i) {
+    for (int64_t i = 0; audit_.faults.empty() && i < kPatience * cases; ++i) {
+      const bool is_thorough = i < cases || AnySurvives();
+      if (!is_thorough && small_.Misses().empty()) break;
       Choices choices = stream.ChoicesOf(i);
-      Try(space_.Draw(choices, stream.dtype));
+      if (!is_thorough && HasSharpValues(space_.op()) && !choices.is_sharp())
+        continue;
+      Try(space_.Draw(choices, stream.dtype), i);
+    }
+    for (int64_t i = 0;
+         audit_.faults.empty() && small_.least_error() && i < large_cases;
+         ++i) {
+      // Some of the shapes below have long sums, if the op has any.
+      const bool knows_lines =
+          has_long_sums_ || i >= 2 * kShapes || space_.op().schema.elementwise;
+      if (knows_lines && large_.least_error() && large_.Misses().empty() &&
+          long_.Misses().empty())
+        break;
+      TryLarge(stream, i);
     }
     Conclude();
   }
 
  private:
+  static constexpr int64_t kShapes = 4;
+
   enum class Fate : uint8_t { kHarmless, kSurvives, kCaught };
 
-  // Each output is wrong by itself, so that one with teeth covers for no other.
+  // Each output is wrong by itself, so that a sharp one covers for no other.
   struct OutputRecord {
     std::array<Fate, kMutantNames.size()> fates = {};
     // The shortest case in which each has survived.
     std::array<std::string, kMutantNames.size()> examples = {};
-    int rung = -1;
   };
 
   bool AnySurvives() const {
@@ -74,29 +85,85 @@ class Auditor {
     });
   }
 
-  void Try(const Case& c) {
+  void Try(const Case& c, int64_t index) {
     const std::vector<Tensor> right = RightOutputs(space_.op(), c);
-    const Verdict verdict =
-        JudgeOutputs(space_, c, right, Certainty::kConfirmed);
+    const Verdict verdict = JudgeRight(c, right, "the right result");
     audit_.counts.Add(verdict);
-    if (verdict.failed()) {
-      audit_.faults.push_back(
-          absl::StrCat("it fails the right result: ", verdict.message, " in ",
-                       FormatCaseLine(space_.StandingAlone(c))));
-      return;
-    }
+    if (verdict.failed()) return;
+    small_.Add(c, right, verdict);
+    TrySimulated(c, right, index);
     for (size_t m = 0; m < kMutantNames.size(); ++m) TryMutant(m, c, right);
-    if (right.size() > 1 && !AnyErrorIsLower(c, right)) return;
-    for (size_t i = 0; i < right.size(); ++i) LowerError(c, right, i);
   }
 
-  // One judgement mostly shows that no output does better than before.
-  bool AnyErrorIsLower(const Case& c, std::vector<Tensor> outputs) {
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      if (Is(outputs[i].dtype(), kInexact))
-        outputs[i] = Scaled(outputs[i], ErrorAt(RecordOf(c, i).rung + 1));
+  // In turn, one of even proportions, and three with a long dim.
+  void TryLarge(const CaseStream& stream, int64_t index) {
+    constexpr int64_t kElements = 72'000;
+    constexpr int64_t kLongSum = 4096;
+    const int64_t turn = (index + 1) % kShapes;
+    Choices choices(
+        Combine(~stream.seed, index),
+        Scale{.elements = kElements,
+              .proportions =
+                  turn == 0 ? Proportions::kEven : Proportions::kLongDim,
+              .place = static_cast<int>((kShapes - 1 - turn) % 3),
+              .number = turn == 0 ? 1 : kLongSum,
+              .values = HasSharpValues(space_.op()) ? LargeValues::kSharp
+                                                    : LargeValues::kAsUsual});
+    if (!unlimited_.OutlineOf(choices, stream.dtype)) return;
+    try {
+      const Case c = unlimited_.Draw(choices, stream.dtype);
+      const std::vector<Tensor> right = RightOutputs(space_.op(), c);
+      const Verdict verdict = JudgeRight(c, right, "the right result");
+      if (verdict.failed()) return;
+      large_.ExpectOutputsOf(small_);
+      large_.Add(c, right, verdict);
+      if (verdict.least_errors.longest_line < kLongSum) return;
+      long_.ExpectOutputsOf(small_);
+      long_.Add(c, right, verdict);
+      if (!std::exchange(has_long_sums_, true)) {
+        TrySimulated(c, right, 0);
+        TrySimulated(c, right, 3);
+      }
+    } catch (const TooLarge&) {
+      ++audit_.counts.large.left_out;
     }
-    return JudgeOutputs(space_, c, outputs, Certainty::kFastTier).failed();
+  }
+
+  void TrySimulated(const Case& c, std::vector<Tensor> outputs, int64_t turn) {
+    if (space_.op().judging.check) return;
+    const Simulation how = {.adds_pairwise = turn % 2 == 1,
+                            .truncates = turn / 2 % 2 == 0};
+    bool differs = false;
+    const std::vector<Expr> references = ReferencesOf(space_.op(), c);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      auto y =
+          Simulate(references[i], space_.contract(), outputs[i].dtype(), how);
+      if (!y || *y == outputs[i]) continue;
+      outputs[i] = *std::move(y);
+      differs = true;
+    }
+    if (!differs) return;
+    JudgeRight(
+        c, outputs,
+        absl::StrCat("a kernel that ", how.truncates ? "truncates" : "rounds",
+                     " each step and adds ",
+                     how.adds_pairwise ? "pairwise" : "in order"));
+  }
+
+  Verdict JudgeRight(const Case& c, const std::vector<Tensor>& outputs,
+                     const std::string& whose) {
+    Verdict verdict = JudgeOutputs(space_.op(), space_.contract(), c, outputs,
+                                   Certainty::kConfirmed,
+                                   /*finds_closest=*/true, Sampling::kIfLarge);
+    if (verdict.failed()) {
+      constexpr int64_t kMostShown = 1 << 12;
+      audit_.faults.push_back(absl::StrCat(
+          "it fails ", whose, ": ", verdict.message, " in ",
+          c.InputElements() <= kMostShown
+              ? FormatCaseLine(space_.StandingAlone(c))
+              : "a case with " + ExtentsText(space_.op(), FormOf(c))));
+    }
+    return verdict;
   }
 
   OutputRecord& RecordOf(const Case& c, size_t output) {
@@ -141,19 +208,21 @@ class Auditor {
     return JudgeOutputs(space_, c, outputs, certainty).failed();
   }
 
-  void LowerError(const Case& c, const std::vector<Tensor>& right,
-                  size_t output) {
-    if (!Is(right[output].dtype(), kInexact)) return;
-    int& rung = RecordOf(c, output).rung;
-    const auto fails = [&](int at) {
-      return at < kRungs &&
-             Fails(c, right, output, Scaled(right[output], ErrorAt(at)),
-                   Certainty::kFastTier);
-    };
-    if (!fails(rung + 1)) return;
-    ++rung;
-    for (int step = 32; step > 0; step /= 2) {
-      if (fails(rung + step)) rung += step;
+  void ConcludeSharpness() {
+    audit_.least_error = small_.least_error();
+    audit_.least_error_when_large =
+        std::max(large_.least_error(), long_.least_error());
+    audit_.target = small_.target();
+    if (!audit_.faults.empty()) return;
+    for (const auto& [sharpness, where] :
+         {std::pair(&small_, "in small cases"),
+          std::pair(&large_, "in large cases"),
+          std::pair(&long_, "in cases with long sums")}) {
+      for (const std::string& miss : sharpness->Misses()) {
+        audit_.falls_short = true;
+        if (MustMeetTarget(space_.op()))
+          audit_.faults.push_back(absl::StrCat(where, ", it passes a ", miss));
+      }
     }
   }
 
@@ -165,18 +234,20 @@ class Auditor {
             "it passes a wrong ", name, ": ", kMutantNames[m],
             record.examples[m].empty() ? "" : ", as in ", record.examples[m]));
       }
-      if (record.rung >= 0) {
-        audit_.least_error =
-            std::max(audit_.least_error.value_or(0), ErrorAt(record.rung));
-      }
     }
+    ConcludeSharpness();
     if (2 * audit_.counts.unjudged > audit_.counts.elements) {
       audit_.faults.emplace_back("it leaves most elements unjudged");
     }
   }
 
   const CaseSpace& space_;
+  const CaseSpace& unlimited_;
   Audit& audit_;
+  Sharpness small_{space_};
+  Sharpness large_{space_};
+  Sharpness long_{space_};
+  bool has_long_sums_ = false;
   std::map<std::string, OutputRecord> records_;  // By name.
 };
 
@@ -192,11 +263,11 @@ Contract ContractFor(const Op& op, const AuditOptions& options) {
 }
 
 // A contract may take no case as small as the audit would like.
-CaseSpace SmallSpace(const Op& op, Contract contract, int64_t most) {
-  CaseSpace whole(op, contract);
+CaseSpace SmallSpace(const CaseSpace& whole, int64_t most) {
+  Contract contract = whole.contract();
   contract.max_elements = std::min(contract.max_elements, most);
   try {
-    return {op, contract};
+    return {whole.op(), contract};
   } catch (const Error&) {
     return whole;
   }
@@ -205,14 +276,14 @@ CaseSpace SmallSpace(const Op& op, Contract contract, int64_t most) {
 std::vector<Audit> AuditOp(const Op& op, const AuditOptions& options) {
   std::vector<Audit> audits;
   try {
-    const CaseSpace space =
-        SmallSpace(op, ContractFor(op, options), options.max_elements);
+    const CaseSpace whole(op, ContractFor(op, options));
+    const CaseSpace space = SmallSpace(whole, options.max_elements);
     for (DType dtype : space.contract().dtypes) {
       Audit& audit = audits.emplace_back(
           Audit{op.name, dtype, op.schema.elementwise && op.primal == nullptr});
-      Auditor(space, audit)
+      Auditor(space, whole, audit)
           .Run(StreamFor(options.seed, op, dtype, options.max_elements),
-               options.cases);
+               options.cases, options.large_cases);
     }
   } catch (const std::exception& error) {
     return {{.op = op.name, .error = error.what()}};

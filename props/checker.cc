@@ -313,10 +313,12 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      bool finds_closest, Sampling sampling) {
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
-  const auto [unjudged, wrong_count, wrong, closest, passed_over, sensitivity] =
+  const auto [unjudged, wrong_count, wrong, closest, passed_over, sensitivity,
+              least_errors] =
       JudgeCase(op, contract, c, outputs, certainty, finds_closest, sampling);
   verdict.elements -= passed_over;
   verdict.sensitivity = sensitivity;
+  verdict.least_errors = least_errors;
   verdict.unjudged = unjudged;
   verdict.closest = closest;
   if (!wrong) return verdict;

@@ -31,6 +31,25 @@ struct ExhaustiveCounts {
   double input = 0;
 };
 
+// The least relative errors that cases would have caught, by their sizes.
+class SensitivityBySize {
+ public:
+  void Note(double work, const LeastErrors& errors);
+  void Add(const SensitivityBySize& other);
+
+  std::optional<double> overall() const;
+  // Of the cases with the most work, or of those with the longest sums if that
+  // is more. Each group spans a factor of 4 to 16.
+  std::optional<double> at_largest() const;
+
+  auto fields() { return std::tie(by_work_, by_line_); }
+
+ private:
+  using Classes = std::array<LeastErrors, 24>;  // For each power of 4.
+  Classes by_work_ = {};
+  Classes by_line_ = {};
+};
+
 // How far the checks reached.
 struct Largest {
   // For a case that passed. One that was hardly judged does not count.
@@ -41,14 +60,18 @@ struct Largest {
     elements = std::max(elements, other.elements);
     span = std::max(span, other.span);
     extent = std::max(extent, other.extent);
+    sensitivity.Add(other.sensitivity);
   }
-  auto fields() { return std::tie(work, extents, elements, span, extent); }
+  auto fields() {
+    return std::tie(work, extents, elements, span, extent, sensitivity);
+  }
 
   double work = 0;
   std::array<char, 160> extents = {};  // Of the case that took the most work.
   int64_t elements = 0;                // Of one tensor, in any case.
   int64_t span = 0;
   int64_t extent = 0;  // Of any axis of an input.
+  SensitivityBySize sensitivity = {};
 };
 
 // The cases of a ladder are counted apart, since how many there are depends on
@@ -86,7 +109,7 @@ struct Counts {
       verdict.message.copy(reason.data(), reason.size() - 1);
     elements += verdict.elements;
     unjudged += verdict.unjudged;
-    if (verdict.closest.share > closest.share) closest = verdict.closest;
+    closest.Add(verdict.closest);
   }
   void Add(const Counts& other) {
     cases += other.cases;
@@ -99,7 +122,7 @@ struct Counts {
     redrawn += other.redrawn;
     elements += other.elements;
     unjudged += other.unjudged;
-    if (other.closest.share > closest.share) closest = other.closest;
+    closest.Add(other.closest);
     exhaustive.Add(other.exhaustive);
     sensitivity.Add(other.sensitivity);
     large.Add(other.large);

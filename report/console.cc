@@ -93,9 +93,20 @@ std::string WorstOfAllDTypes(const KernelResult& kernel) {
   if (kernel.exploration || kernel.counts.closest.share == 0) return "";
   const DTypeResult& worst = *std::ranges::max_element(
       kernel.dtypes, {},
-      [](const auto& one) { return one.counts.closest.share; });
+      [](const auto& one) { return one.counts.closest.worst.ulps; });
   return absl::StrCat("; worst ", Name(worst.dtype), " error ",
-                      ErrorText(worst.counts.closest));
+                      ErrorText(worst.counts.closest.worst));
+}
+
+std::string SensitivityLine(const KernelResult& kernel) {
+  std::vector<std::string> parts;
+  for (const DTypeResult& one : kernel.dtypes) {
+    if (const std::string text = SensitivityText(one.counts); !text.empty())
+      parts.push_back(absl::StrCat(Name(one.dtype), " ", text));
+  }
+  if (parts.empty() || !kernel.findings.empty()) return "";
+  return Indented("it would have caught a relative error of: " +
+                  absl::StrJoin(parts, "; "));
 }
 
 // What holds for every dtype.
@@ -236,7 +247,8 @@ std::string KernelReport(const KernelResult& kernel,
                         : "",
                     "\n");
   }
-  if (kernel.status() == Status::kPassed) text += ReachLine(kernel);
+  if (kernel.status() == Status::kPassed)
+    text += ReachLine(kernel) + SensitivityLine(kernel);
   text += ExhaustiveLines(kernel);
   return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
                             : text;
@@ -289,9 +301,32 @@ std::string ReachText(const Counts& counts) {
   return text;
 }
 
-std::string ErrorText(const Closest& closest) {
-  return absl::StrFormat("%.3g ulp, %.3g%% of its bound", closest.ulps,
-                         100 * closest.share);
+std::string ErrorText(const FurthestOff& worst) {
+  if (worst.ulps < 100) return absl::StrFormat("%.3g ulp", worst.ulps);
+  // So many ulps mean a result near 0, and its value says more.
+  return absl::StrFormat("%.3g ulp (%.5g for %.5g)", worst.ulps, worst.got,
+                         worst.exact);
+}
+
+std::string RelativeText(double error) {
+  // Upwards, so that the figure is one that is caught.
+  const double unit =
+      std::pow(10.0, std::floor(std::log10(std::max(error, 1e-20))) - 1);
+  const double shown = std::max(std::ceil(error / unit - 1e-4), 1.0) * unit;
+  if (shown < 1e-3) return absl::StrFormat("%.2g", shown);
+  return shown < 10 ? absl::StrFormat("%.3g%%", 100 * shown) : "over 1000%";
+}
+
+std::string SensitivityText(const Counts& counts) {
+  const SensitivityBySize& sensitivity = counts.largest.sensitivity;
+  const std::optional<double> overall = sensitivity.overall();
+  if (!overall) return "";
+  const std::string least = RelativeText(*overall);
+  const std::string at_largest =
+      RelativeText(sensitivity.at_largest().value_or(*overall));
+  return least == at_largest
+             ? least
+             : absl::StrCat(least, " (", at_largest, " at its largest sizes)");
 }
 
 std::string ExhaustiveText(const DTypeResult& result) {

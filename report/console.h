@@ -33,8 +33,12 @@ std::string TallyText(const Counts& counts);
 
 // "up to m = 4,096, n = 4,096, k = 4,097; ..."
 std::string ReachText(const Counts& counts);
-// "1.5 ulp, 50% of its bound"
-std::string ErrorText(const Closest& closest);
+// "1.5 ulp", or "8.39e+06 ulp (0 for -1.0473e-07)"
+std::string ErrorText(const FurthestOff& worst);
+// "0.79%", or "2.4e-07"
+std::string RelativeText(double error);
+// "2.4e-07 (0.12% at its largest sizes)". Empty if no result can be scaled.
+std::string SensitivityText(const Counts& counts);
 // "f16, exhaustively: 65,536 values, none wrong; ..."
 std::string ExhaustiveText(const DTypeResult& result);
 

@@ -87,7 +87,8 @@ std::string Cell(const KernelResult& kernel, size_t number, DType dtype) {
                             WithCommas(counts.cases), " cases\">passed");
   if (counts.closest.share > 0) {
     absl::StrAppendFormat(&cell, " <small>%.2g ulp, %.0f%%</small>",
-                          counts.closest.ulps, 100 * counts.closest.share);
+                          counts.closest.worst.ulps,
+                          100 * counts.closest.share);
   }
   return cell + "</td>";
 }
@@ -206,6 +207,10 @@ std::string KernelDetails(const KernelResult& kernel, size_t number,
     if (one.counts.largest.work > 0)
       StrAppend(&html, "<p>", Name(one.dtype), ": ",
                 Escaped(ReachText(one.counts)), "</p>");
+    if (const std::string text = SensitivityText(one.counts);
+        !text.empty() && kernel.findings.empty())
+      StrAppend(&html, "<p>", Name(one.dtype),
+                ": it would have caught a relative error of ", text, "</p>");
     if (one.plot_data.errors.empty()) continue;
     StrAppend(&plots, "<figure>", ErrorFigure(one.plot_data.errors, one.dtype),
               "<figcaption>", Name(one.dtype),

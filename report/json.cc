@@ -53,14 +53,24 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
   const auto number = [](double x) {
     return std::isfinite(x) ? Json(x) : Json(ToText(x, f64));
   };
-  Json json = {{"worst_errors", Json::array()}};
+  Json json = {{"worst_errors", Json::array()}, {"sensitivity", Json::array()}};
   for (const DTypeResult& one : dtypes) {
     const DType dtype = one.dtype;
     const Counts& counts = one.counts;
     if (counts.closest.share > 0) {
-      json["worst_errors"].push_back({{"dtype", Name(dtype)},
-                                      {"share", counts.closest.share},
-                                      {"ulps", counts.closest.ulps}});
+      json["worst_errors"].push_back(
+          {{"dtype", Name(dtype)},
+           {"share", counts.closest.share},
+           {"ulps", number(counts.closest.worst.ulps)},
+           {"got", counts.closest.worst.got},
+           {"exact", counts.closest.worst.exact}});
+    }
+    const SensitivityBySize& sensitivity = counts.largest.sensitivity;
+    if (const std::optional<double> overall = sensitivity.overall()) {
+      json["sensitivity"].push_back(
+          {{"dtype", Name(dtype)},
+           {"overall", *overall},
+           {"at_largest", sensitivity.at_largest().value_or(*overall)}});
     }
     if (counts.exhaustive.values == 0) continue;
     Json& entry = json["exhaustive"].emplace_back(
@@ -72,6 +82,10 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
       entry["input"] = number(counts.exhaustive.input);
   }
   return json;
+}
+
+Json OrNull(const std::optional<double>& number) {
+  return number ? Json(*number) : Json();
 }
 
 Json ReachJson(const std::vector<DTypeResult>& dtypes) {
@@ -159,7 +173,10 @@ std::string JsonAudits(const std::vector<Audit>& audits) {
          {"cases", audit.counts.cases},
          {"elements", audit.counts.elements},
          {"unjudged", audit.counts.unjudged},
-         {"least_error", audit.least_error ? Json(*audit.least_error) : Json()},
+         {"least_error", OrNull(audit.least_error)},
+         {"least_error_when_large", OrNull(audit.least_error_when_large)},
+         {"target", OrNull(audit.target)},
+         {"falls_short", audit.falls_short},
          {"faults", audit.faults}});
   }
   return Pretty({{"audits", list}});

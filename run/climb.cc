@@ -61,7 +61,8 @@ void Climb::Run() {
       std::rotate(rung, named - 1, named);
     const auto outline = space_.OutlineOf(rung->choices(), task_.stream.dtype);
     if (!outline ||
-        ++alike[absl::StrCat(outline->text, " ", rung->scale.span)] >
+        ++alike[absl::StrCat(outline->text, " ", rung->scale.span, " ",
+                             rung->scale.values == LargeValues::kSharp)] >
             kMostAlike)
       continue;
     // No rung may take the time of several cheap ones that follow.

@@ -93,12 +93,15 @@ int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
     NoteDrawn(task, next, index, worker.history());
     if (index == end) return end;
     Choices choices = task.stream.ChoicesOf(index);
-    SeenFailure failure = {.subject = space.Draw(choices, task.stream.dtype),
-                           .choices = choices.record(),
-                           .verdict = verdict,
-                           .certainty = certainty,
-                           .had_whole_time_limit = !seconds,
-                           .index = index};
+    SeenFailure failure = {
+        .subject = space.Draw(choices, task.stream.dtype),
+        .choices = choices.is_sharp() && HasSharpValues(space.op())
+                       ? ChoiceSequence()
+                       : choices.record(),
+        .verdict = verdict,
+        .certainty = certainty,
+        .had_whole_time_limit = !seconds,
+        .index = index};
     next = index + 1;
     if (in_invalid_case) {
       failure.invalid_case =

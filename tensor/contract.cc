@@ -73,6 +73,21 @@ DimLimits AsDimLimits(const Json& json) {
   return limits;
 }
 
+MaxError AsMaxError(const Json& json) {
+  RequireKeys(json, {"ulps", "absolute", "relative"});
+  if (json.empty()) Fail("it gives none of ulps, absolute and relative");
+  MaxError error;
+  ReadKeyInto(error.ulps, json, "ulps", AsNumber);
+  ReadKeyInto(error.absolute, json, "absolute", AsNumber);
+  ReadKeyInto(error.relative, json, "relative", AsNumber);
+  return error;
+}
+
+void CheckAmount(const char* key, double amount) {
+  if (!(amount >= 0 && amount < kInfinity))
+    Fail(key, ": it must be finite and not negative");
+}
+
 void CheckTensorLimits(const TensorLimits& limits) {
   if (limits.order.size() > kMaxRank || !IsPermutation(limits.order)) {
     Fail("the order ", ToText(limits.order), " is not a permutation of axes");
@@ -92,12 +107,13 @@ void CheckDimLimits(const DimLimits& limits) {
 
 Contract ParseContract(const std::string& json) {
   const Json root = ParseJson(json);
-  RequireKeys(root, {"dtypes",        "tensors",   "device",     "rank",
-                     "attrs",         "dims",      "broadcast",  "empty",
-                     "max_elements",  "layouts",   "values",     "ulps",
-                     "accumulate",    "multiply",  "subnormals", "signed_zeros",
-                     "deterministic", "validates", "algorithm",  "overread",
-                     "offset_bits"});
+  RequireKeys(root,
+              {"dtypes",        "tensors",   "device",           "rank",
+               "attrs",         "dims",      "broadcast",        "empty",
+               "max_elements",  "layouts",   "values",           "ulps",
+               "accumulate",    "multiply",  "subnormals",       "signed_zeros",
+               "deterministic", "validates", "algorithm",        "overread",
+               "offset_bits",   "max_error", "needless_overflow"});
   Contract contract;
   contract.dtypes = ReadKey(root, "dtypes", ListOf(AsDType));
   ReadKeyInto(contract.tensors, root, "tensors", MapOf(AsTensorLimits));
@@ -120,6 +136,8 @@ Contract ParseContract(const std::string& json) {
   ReadKeyInto(contract.algorithm, root, "algorithm", AsText);
   ReadKeyInto(contract.overread, root, "overread", AsInt);
   ReadKeyInto(contract.offset_bits, root, "offset_bits", AsInt);
+  ReadKeyInto(contract.max_error, root, "max_error", AsMaxError);
+  ReadKeyInto(contract.needless_overflow, root, "needless_overflow", AsBool);
   if (contract.dtypes.empty()) Fail("dtypes: it lists no dtype");
   CheckContract(contract);
   return contract;
@@ -146,8 +164,15 @@ void CheckContract(const Contract& contract) {
     RequireKnown("layout", layout, LayoutNames());
   }
   RequireKnown("'values'", contract.values, {"any", "finite", "moderate"});
-  if (contract.ulps && !(*contract.ulps >= 0 && *contract.ulps < kInfinity)) {
-    Fail("ulps: it must be finite and not negative");
+  if (contract.ulps) CheckAmount("ulps", *contract.ulps);
+  if (const auto& error = contract.max_error) {
+    if (contract.ulps)
+      Fail(
+          "max_error: it takes the place of the bound that ulps is part of, so "
+          "give only one of them");
+    CheckAmount("max_error: ulps", error->ulps);
+    CheckAmount("max_error: absolute", error->absolute);
+    CheckAmount("max_error: relative", error->relative);
   }
   if (!contract.accumulate.empty()) {
     WithContext("accumulate", [&] { ParseFormat(contract.accumulate); });
@@ -157,7 +182,7 @@ void CheckContract(const Contract& contract) {
   }
   RequireKnown("'subnormals'", contract.subnormals, {"keep", "flush"});
   RequireKnown("algorithm", contract.algorithm,
-               {"direct", "winograd2", "winograd", "fft"});
+               {"direct", "winograd2", "winograd", "fft", "mixed_rows"});
   constexpr int64_t kMostOverread = 1 << 16;
   if (contract.overread < 0 || contract.overread > kMostOverread)
     Fail("overread: it must be from 0 to ", kMostOverread, " bytes");

@@ -87,7 +87,12 @@ inline constexpr Format kF64 = {"f64", 53, -1022, 0x1.fffffffffffffp1023};
 inline constexpr const Format* kDrawnFormats[] = {
     &kF8e4m3fn, &kF8e5m2, &kF16, &kBf16, &kTf32, &kF32, &kF64};
 
-// That of a dtype, or tf32.
+constexpr bool IsFp8(const Format& format) {
+  return format.precision < kBf16.precision;
+}
+
+// That of a dtype, tf32, or eXmY with X exponent bits and Y stored fraction
+// bits.
 const Format& ParseFormat(const std::string& name);
 
 }  // namespace tc

@@ -6,13 +6,20 @@
 
 #include <tuple>
 
+#include "base/wire.h"
+
 namespace tc {
+
+inline void PassOver(Wire& wire, MaxError& error) {
+  wire.PassAll(error.ulps, error.absolute, error.relative);
+}
 
 struct Promises {
   auto fields() {
     Contract& c = contract;
     return std::tie(c.ulps, c.accumulate, c.multiply, c.subnormals,
-                    c.signed_zeros, c.deterministic, c.algorithm);
+                    c.signed_zeros, c.deterministic, c.algorithm, c.max_error,
+                    c.needless_overflow);
   }
 
   // other, with these in place of its own.

@@ -98,6 +98,12 @@ class Choices {
   void AimAt(int64_t size) { size_ = size; }
   // Set only for a large case.
   std::optional<Scale>& scale() { return scale_; }
+  // Asks for values on which bounds are tight. They are drawn at random, and
+  // are not in the record.
+  void AimAtSharpness() { is_sharp_ = true; }
+  bool is_sharp() const {
+    return is_sharp_ || (scale_ && scale_->values == LargeValues::kSharp);
+  }
   const ChoiceSequence& record() const { return record_; }
 
   // Repeats attempt() until it gives a value, and records only that try. This
@@ -140,6 +146,7 @@ class Choices {
   std::optional<Random> random_;
   int64_t size_ = 16;
   std::optional<Scale> scale_;
+  bool is_sharp_ = false;
   ChoiceSequence script_;
   size_t next_ = 0;
   bool retrying_ = false;  // The script led nowhere, and is set aside.

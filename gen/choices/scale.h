@@ -26,6 +26,7 @@ enum class LargeValues : uint8_t {
   kSparse,   // One input is mostly zeros.
   kUneven,   // One input changes along an axis, and has outliers.
   kAsUsual,  // As in an ordinary case.
+  kSharp,    // Each sum has only a few terms that count.
 };
 
 inline constexpr int kLongestList = 32;

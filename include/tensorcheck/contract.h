@@ -34,6 +34,13 @@ struct DimLimits {
   std::string equals = {};
 };
 
+// A result may be off by the greatest of these.
+struct MaxError {
+  double ulps = 0;
+  double absolute = 0;
+  double relative = 0;
+};
+
 struct Contract {
   std::vector<DType> dtypes = {};
   std::map<std::string, TensorLimits> tensors = {};
@@ -56,6 +63,8 @@ struct Contract {
   std::string algorithm = "direct";
   int64_t overread = 0;
   int64_t offset_bits = 64;
+  std::optional<MaxError> max_error = {};
+  bool needless_overflow = true;
 };
 
 }  // namespace tc

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ops/common/arrays.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/grad/rules.h"
 
 namespace tc {
@@ -94,10 +95,6 @@ inline Axis Fixed(int64_t extent) {
 }
 inline Expr NotFinite(const Expr& x) { return IsZero(Map(Fn::kIsFinite, {x})); }
 
-// y, off by size times accumulate's epsilon more.
-inline Expr Loosened(const Expr& y, const Expr& size) {
-  return y + Bounded(Count(0), Detached(size));
-}
 // y, for a kernel that does not cut its factors to a dtype as narrow as x's.
 Expr InFullPrecision(const Expr& y, const Expr& x);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ops/core/extension.h"
 #include "ops/core/validate.h"
@@ -101,8 +102,10 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
 Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
                     const Form& form, const Format& accumulate) {
   hints.safe_specials = 0;
-  hints.masked_by_minus_infinity = false;
+  hints.in_exponents |= std::exchange(hints.masked_by_minus_infinity, false);
   if (!of_cotangent) return hints;
+  hints.in_exponents = hints.scales_scores = false;
+  hints.summed_axis.reset();
   if (!primal.schema.elementwise)
     hints.safe_magnitude = std::pow(accumulate.max, 0.2);
   int64_t longest = 1;
@@ -163,7 +166,7 @@ Op GradientOf(const Op& primal) {
   op.listing.family = primal.listing.family;
   op.listing.formula = "the gradient of `" + primal.name + "`";
   op.schema.named_dtype = primal.schema.named_dtype;
-  op.judging.convolves = primal.judging.convolves;
+  op.judging.algorithms = primal.judging.algorithms;
   const auto shell = std::make_shared<const Op>(op);
   const auto count_in = [shell](size_t inputs) {
     return shell->primal->schema.InputCount(shell->schema.Repeats(inputs));

@@ -203,8 +203,8 @@ struct JudgingRules {
   std::function<Expr(const Inputs&, const Attrs&)> selection = {};
   // It is the gradient of its selection, and its last input the cotangent.
   bool spreads = false;
-  // A contract's `algorithm` applies to it.
-  bool convolves = false;
+  // What a contract's `algorithm` may be, besides direct.
+  std::vector<std::string> algorithms = {};
 
   // How many times the usual an element takes to judge. Cases are that much
   // smaller.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "oracle/bounds/allowances.h"
+#include "oracle/expr/allowances.h"
 #include "tensor/contract.h"
 #include "tensor/elements.h"
 
@@ -54,12 +54,46 @@ Ints LongestExtents(const Case& c) {
   return longest;
 }
 
+std::vector<Expr> WithRowsMixed(const Case& c, const Contract& contract,
+                                std::vector<Expr> references) {
+  Scalar squares = 0;
+  int64_t count = 0;
+  for (const Expr& y : references) {
+    const Tensor exact =
+        QuickResult(y, Is(*c.outputs[0].dtype, kComplex) ? c128 : f64);
+    for (int64_t part = 0; part < PartCount(exact); ++part)
+      squares += std::pow(ReadScalar(exact, part), 2);
+    count += exact.size();
+  }
+  const Format& accumulate = AccumulateFormat(contract, FormOf(c).dtypes);
+  const double cuts =
+      contract.multiply.empty()
+          ? 1
+          : std::max(1.0, ParseFormat(contract.multiply).epsilon() /
+                              accumulate.epsilon());
+  const auto norm = static_cast<double>(std::sqrt(squares));
+  // What overflows or is not finite in one row may reach any other.
+  const bool is_judged = std::ranges::all_of(c.inputs, AllFinite) &&
+                         norm * std::pow(count, 2) * 16 <= accumulate.max;
+  for (Expr& y : references) {
+    y = is_judged ? OrBounded(y, Count(norm * cuts * UlpsOfMixedRows(count)))
+                  : Map(Fn::kUnjudgedWhere, {y, 1});
+  }
+  return references;
+}
+
 }  // namespace
 
 std::vector<Expr> UnderAlgorithm(const Op& op, const Case& c,
                                  const Contract& contract,
                                  std::vector<Expr> references) {
   if (contract.algorithm == "direct") return references;
+  if (contract.algorithm == "mixed_rows") {
+    return Grants(Allowance::kMixedRows)
+               ? WithRowsMixed(c, contract, std::move(references))
+               : references;
+  }
+  if (!Grants(Allowance::kTransforms)) return references;
   const Format& accumulate = AccumulateFormat(contract, FormOf(c).dtypes);
   const Format* stored = Info(c.inputs[0].dtype()).format;
   if (stored == nullptr) return references;

@@ -11,6 +11,7 @@
 #include "ops/judging/ties.h"
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
+#include "oracle/expr/node.h"
 #include "tensor/elements.h"
 
 namespace tc {
@@ -77,8 +78,10 @@ JointJudgement JudgeWith(std::optional<Effort> effort, const Op& op,
                effort ? &*effort : nullptr);
   JointJudgement joint;
   for (size_t i = 0; i < each.size(); ++i) {
-    if (each[i].closest.share > joint.closest.share)
-      joint.closest = each[i].closest;
+    joint.closest.Add(each[i].closest);
+    joint.least_errors.of(i).Add(each[i].least_errors.of(0));
+    joint.least_errors.longest_line = std::max(
+        joint.least_errors.longest_line, references[i].node()->longest_line);
     joint.unjudged += each[i].unjudged;
     joint.wrong += each[i].wrong;
     joint.passed_over += each[i].passed_over;

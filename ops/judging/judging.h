@@ -17,6 +17,7 @@ struct JointJudgement {
   Closest closest = {};
   int64_t passed_over = 0;
   Sensitivity sensitivity = {};  // Only of a large case.
+  LeastErrors least_errors = {};
 };
 
 // When a sample of the elements is judged.

@@ -6,7 +6,8 @@
 
 #include "base/work_meter.h"
 #include "ops/judging/ties.h"
-#include "oracle/bounds/allowances.h"
+#include "oracle/bounds/model.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/costs.h"
 #include "tensor/contract.h"
 #include "tensor/text.h"
@@ -21,6 +22,28 @@ struct Group {
   int64_t terms = 0;
   int64_t members = 0;
 };
+
+// What rounding can do to the sum of a group's gradients.
+Scalar ErrorOfSum(const Model& model, const std::vector<Tensor>& gradients,
+                  const Group& group) {
+  double epsilon = 0;
+  double lost = 0;
+  double max = model.accumulate.max;
+  for (const Tensor& gradient : gradients) {
+    const Format& format = *Info(gradient.dtype()).format;
+    epsilon = std::max(epsilon, format.epsilon());
+    lost = std::max(lost,
+                    model.flush ? format.min_normal() : format.min_subnormal());
+    max = std::min(max, format.max);
+  }
+  const double relative =
+      epsilon + CutsOfTiedShare() * model.multiply.epsilon() +
+      (model.Ulps(Fn::kDivide) + 1 + group.terms) * model.accumulate.epsilon() +
+      group.members * model.Underflow().lost;
+  if (group.magnitude * (1 + relative) > max) return kInfinity;
+  return relative * group.magnitude + (lost + model.accumulate.min_normal()) *
+                                          group.members * (group.terms + 1);
+}
 
 }  // namespace
 
@@ -69,13 +92,12 @@ std::optional<WrongElement> CheckTies(const Op& op, const Case& c,
       }
     }
   }
-  const TiedSumAllowance allowance(model, outputs);
   for (size_t input = 0; input < outputs.size(); ++input) {
     for (int64_t i = 0; i < outputs[input].size(); ++i) {
       const Group* group = group_of(input, i);
       if (group == nullptr || group->members < 2 ||
           !(std::abs(group->gradients - group->cotangents) >
-            allowance.Of(group->magnitude, group->terms, group->members))) {
+            ErrorOfSum(model, outputs, *group))) {
         continue;
       }
       const Tensor& x = c.inputs[input];

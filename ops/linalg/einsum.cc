@@ -102,7 +102,7 @@ Expr Einsum(const Inputs& in, const Attrs& attrs) {
                    return Has(other, letter);
                  }) == 1;
         });
-    factors.push_back(summed_first ? Map(Fn::kFactor, {x}) : x);
+    factors.push_back(summed_first ? Map(Fn::kScaledFactor, {x}) : x);
   }
   Expr terms = in.size() == 1 ? factors[0] : Map(Fn::kMultiply, factors);
   if (kept == equation.letters.size()) return terms;

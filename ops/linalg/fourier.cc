@@ -177,6 +177,7 @@ std::vector<Op> FourierOps() {
         "signal's spectrum",
         "tf:IRFFT");
   }
+  for (Op& op : ops) op.judging.algorithms = {"mixed_rows"};
   return ops;
 }
 

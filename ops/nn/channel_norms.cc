@@ -44,10 +44,9 @@ Expr Affine(const Moments& moments, const Expr& scale, const Expr& bias,
             const Attrs& attrs) {
   const Expr inverse =
       Map(Fn::kRsqrt, {moments.variance + attrs.Real("epsilon")});
-  // Most kernels take x * a + (bias - mean * a), whose four steps round at the
-  // size of mean * a.
-  return Loosened(moments.deviations * inverse * scale + bias,
-                  Abs(moments.mean * inverse * scale) * 4 + Abs(bias));
+  return OrWithMeanFolded(moments.deviations * inverse * scale + bias,
+                          Detached(moments.mean * inverse * scale),
+                          Detached(bias));
 }
 
 Expr BatchNorm(const Inputs& in, const Moments& moments, const Attrs& attrs) {
@@ -60,8 +59,7 @@ Exprs FusedBatchNorm(const Inputs& in, const Attrs& attrs) {
     return {BatchNorm(in, Running(in), attrs), in[3], in[4]};
   const Moments batch = OfBatch(in[0]);
   const int64_t count = Volume(Replacing(in[0].shape(), 1, {}));
-  // A kernel may divide by the count, and then multiply by a ratio.
-  const Expr squares = Map(Fn::kRescaled, {batch.squares, Count(2)});
+  const Expr squares = OrCorrectedByRatio(batch.squares);
   return {BatchNorm(in, batch, attrs), Flattened(batch.mean),
           Flattened(Over(squares, Counted(std::max<int64_t>(
                                       count - attrs.Int("correction"), 1))))};

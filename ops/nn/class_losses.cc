@@ -59,7 +59,8 @@ Expr CrossEntropy(const Inputs& in, const Attrs& attrs) {
 }
 
 constexpr Hints kOfLogits = {.safe_magnitude = 1e4,
-                             .safe_specials = kMinusInfinity};
+                             .safe_specials = kMinusInfinity,
+                             .in_exponents = true};
 
 Op CrossEntropyOp() {
   Op op = Loss(

@@ -85,7 +85,7 @@ Op Conv() {
   op.schema.operands = {{"x"}, {"w"}};
   op.schema.dim_names.emplace_back("o");
   op.values.hints = SummingOver(1, 0);
-  op.judging.convolves = true;
+  op.judging.algorithms = {"fft", "winograd", "winograd2"};
   return op;
 }
 
@@ -134,7 +134,7 @@ Op ConvInputGrad() {
   };
   op.shapes.output_shapes = InputGradShapes;
   op.values.hints = SummingOver(1, 1);
-  op.judging.convolves = true;
+  op.judging.algorithms = {"fft", "winograd", "winograd2"};
   return Backward(std::move(op));
 }
 
@@ -183,7 +183,7 @@ Op ConvTranspose() {
     return InputGradShapes(WithTransposedSize(form));
   };
   op.values.hints = SummingOver(1, 1);
-  op.judging.convolves = true;
+  op.judging.algorithms = {"fft", "winograd", "winograd2"};
   return Backward(std::move(op));
 }
 
@@ -225,7 +225,7 @@ Op ConvFilterGrad() {
         {form.shapes[1][1], form.shapes[0][1] / form.attrs.Int("groups")},
         form.attrs.List("window"))};
   };
-  op.judging.convolves = true;
+  op.judging.algorithms = {"fft", "winograd", "winograd2"};
   return FilterGrad(std::move(op));
 }
 

@@ -40,11 +40,6 @@ Taps TapsAt(const Expr& coordinates, int64_t extent) {
 
 }  // namespace
 
-Expr Coordinate(const Expr& place, const Expr& size) {
-  // A scale and its reciprocal, a product, and two shifts.
-  return Bounded(place, (size + 1) * 4);
-}
-
 Expr InterpolatedAlong(const Expr& x, int axis, const Expr& coordinates) {
   const Taps taps = TapsAt(coordinates, x.dim(axis));
   const Shape& each = taps.weights.shape();

@@ -6,10 +6,6 @@
 
 namespace tc {
 
-// A place along an axis, which a kernel works out by any few steps from numbers
-// of up to that size.
-Expr Coordinate(const Expr& place, const Expr& size);
-
 // Linear, at coordinates [s] along one axis of x, with zeros outside.
 Expr InterpolatedAlong(const Expr& x, int axis, const Expr& coordinates);
 

@@ -92,7 +92,7 @@ Expr Deformed(const Inputs& in, const Attrs& attrs) {
     const Expr offsets =
         Reshape(Slice(in[2], 1, (1 - i) * taps, (2 - i) * taps), samples);
     // A kernel may scale them to [-1, 1] over the padded image, and back.
-    return Flattened(Coordinate(
+    return Flattened(OrByAnotherMapping(
         offsets + IntegerLiteral(sources, shape),
         Abs(offsets) +
             Counted(2 * (axis.input + axis.pad_begin + axis.pad_end))));

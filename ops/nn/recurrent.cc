@@ -11,10 +11,8 @@ namespace {
 
 constexpr int64_t kMostSteps = 64;
 
-// Kernels take either of these two from the other, which leaves an error of a
-// few ulps of 1 near 0.
 Expr Logistic(const Expr& x) {
-  return WithRule(Loosened(Map(Fn::kSigmoid, {x}), Count(4)), {x},
+  return WithRule(OrFromTheOtherGate(Map(Fn::kSigmoid, {x}), false), {x},
                   [](const Expr& y, const Expr& g) {
                     const Expr saved = Map(Fn::kStored, {y});
                     return Exprs{g * saved * (1 - saved)};
@@ -22,7 +20,7 @@ Expr Logistic(const Expr& x) {
 }
 
 Expr Tanh(const Expr& x) {
-  return WithRule(Loosened(Map(Fn::kTanh, {x}), Count(8)), {x},
+  return WithRule(OrFromTheOtherGate(Map(Fn::kTanh, {x}), true), {x},
                   [](const Expr& y, const Expr& g) {
                     return Exprs{g * (1 - Square(Map(Fn::kStored, {y})))};
                   });

@@ -199,7 +199,7 @@ Formula OfSampledBins(Pooling pooling) {
           low + (IntegerLiteral(members.places[axis], each) + 0.5) *
                     Map(Fn::kMaximum, {high - low, 1}) /
                     IntegerLiteral(members.along_side[axis], each);
-      return Coordinate(
+      return OrByAnotherMapping(
           Clamped(place, Count(0), Counted(in[0].dim(2 + axis) - 1)),
           Abs(low) + Abs(high));
     };

@@ -36,7 +36,7 @@ Expr Resized(const Expr& x, const Ints& size, const Attrs& attrs) {
                         Counted(scaling.to) -
                     shift,
                 Count(0), Counted(x.dim(axis) - 1));
-    y = Kept(InterpolatedAlong(y, axis, Coordinate(place, place)));
+    y = Kept(InterpolatedAlong(y, axis, OrByAnotherMapping(place, place)));
   }
   return y;
 }
@@ -124,7 +124,7 @@ Op Resizing(const char* name, const char* input, const Formula& formula) {
 
 // count values from -1 to 1.
 Expr EvenlySpaced(int64_t count) {
-  return Coordinate(
+  return OrByAnotherMapping(
       Positions(count) * 2 / Counted(std::max<int64_t>(count - 1, 1)) - 1, 0);
 }
 
@@ -156,8 +156,9 @@ Expr GridSample(const Inputs& in, const Attrs&) {
   const Expr& grid = in[1];
   const auto coordinates = [&](int channel, int64_t extent) {
     const Expr unit = Flattened(Slice(grid, 1, channel, channel + 1));
-    return Coordinate((unit + 1) * Count(0.5 * static_cast<double>(extent - 1)),
-                      (Abs(unit) + 1) * Counted(extent));
+    return OrByAnotherMapping(
+        (unit + 1) * Count(0.5 * static_cast<double>(extent - 1)),
+        (Abs(unit) + 1) * Counted(extent));
   };
   const Expr y = Bilinear(x, Repeated(x.dim(0), grid.dim(2) * grid.dim(3)),
                           coordinates(1, x.dim(2)), coordinates(0, x.dim(3)));

@@ -106,9 +106,7 @@ Expr ScoresOf(const Inputs& in, const Attrs& attrs, Extra extra) {
   Expr scores = Reshape(grouped, {b, h, m, n});
   if (extra == Extra::kMask)
     scores = scores + Select(in[3], 0, Count(-kInfinity));
-  // A kernel may start its sum of d products from the bias.
-  if (extra == Extra::kBias)
-    scores = scores + Map(Fn::kRescaled, {in[3], Counted(1 + d / 4)});
+  if (extra == Extra::kBias) scores = scores + OrSummedFromBias(in[3], d);
   if (attrs.Flag("causal") || attrs.Int("window") > 0)
     scores = scores + BandMask(VisibleKeys(attrs, m, n), m, n);
   return Reshape(scores, grouped.shape());
@@ -121,8 +119,7 @@ Exprs Attention(const Inputs& in, const Attrs& attrs, Extra extra,
   Exprs results = {
       Reshape(SoftmaxAverage(scores, in[2]), Joined(rows, {in[2].dim(3)}))};
   if (!with_lse) return results;
-  // Through exp2, a kernel scales the maximum there and back.
-  const Expr lse = Map(Fn::kRescaled, {LogSumExp(scores, {3}), Count(1)});
+  const Expr lse = OrThroughBaseTwo(LogSumExp(scores, {3}));
   results.push_back(Reshape(UnjudgedWhere(lse, NotFinite(lse)), rows));
   return results;
 }
@@ -134,16 +131,19 @@ Hints AttentionHints(const Form& form, size_t input, const Format& accumulate) {
             .safe_specials = kMinusInfinity,
             .masked_by_minus_infinity = true};
   if (input == 2)
-    return {.safe_magnitude =
-                Accumulating(accumulate, 64 * n, 1).safe_magnitude};
+    return {
+        .safe_magnitude = Accumulating(accumulate, 64 * n, 1).safe_magnitude,
+        .summed_axis = 2};
   // An error of 1 in a score is a factor of e in a weight, so keep it below.
   const auto d = static_cast<double>(form.shapes[0][3]);
   const double relative =
       3 * Info(form.dtypes[input]).format->epsilon() + d * accumulate.epsilon();
   const double scale = std::max(std::abs(form.attrs.Real("scale")), 1e-3);
-  return {.safe_magnitude =
-              std::min(std::sqrt(1 / (relative * d * scale)),
-                       Accumulating(accumulate, d, 2).safe_magnitude)};
+  return {
+      .safe_magnitude = std::min(std::sqrt(1 / (relative * d * scale)),
+                                 Accumulating(accumulate, d, 2).safe_magnitude),
+      .scales_scores = input == 0,
+      .summed_axis = input == 1 ? std::optional(2) : std::nullopt};
 }
 
 // Lets each query see a key.

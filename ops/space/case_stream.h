@@ -14,7 +14,11 @@ namespace tc {
 
 struct CaseStream {
   Choices ChoicesOf(int64_t index) const {
-    return {Combine(seed, index), std::min(SizeOfCase(index), most_elements)};
+    Choices choices(Combine(seed, index),
+                    std::min(SizeOfCase(index), most_elements));
+    // Sizes recur at other intervals, so these come at every size.
+    if (index >= 20 && index % 7 == 3) choices.AimAtSharpness();
+    return choices;
   }
 
   auto fields() { return std::tie(seed, dtype, most_elements); }

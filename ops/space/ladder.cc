@@ -17,7 +17,7 @@ struct Step {
   int place = 0;
   int64_t number = 1;
   int span_bits = 0;
-  std::optional<LargeValues> for_the_tail = {};
+  std::optional<LargeValues> values = {};
 };
 
 using enum LargeValues;
@@ -29,6 +29,11 @@ constexpr Step Tail(int bits, int place, int64_t number, LargeValues values) {
   return {bits, kLongDim, place, number, 0, values};
 }
 
+// Lost precision is within the bound of a long sum, unless few terms count.
+constexpr Step Sharp(int bits, int place, int64_t number) {
+  return {bits, number == 1 ? kEven : kLongDim, place, number, 0, kSharp};
+}
+
 // Most are cheap, so that a slow kernel still meets every kind of shape.
 // clang-format off
 constexpr Step kSteps[] = {
@@ -37,12 +42,17 @@ constexpr Step kSteps[] = {
 
     {17, kEven}, {17, kBatched}, {17, kLongDim, 0, 16}, {17, kLongDim, 1, 16}, {17, kLongDim, 2, 16},
 
+    Sharp(17, 0, 1), Sharp(17, 0, 1024), Sharp(17, 1, 1024), Sharp(17, 2, 1024),
+    Sharp(17, 0, 8192), Sharp(17, 1, 8192), Sharp(17, 2, 8192), Sharp(17, 2, 1 << 16),
+
     {19, kEven}, {19, kLongDim, 0, 16}, {19, kLongDim, 1, 16}, {19, kLongDim, 2, 16}, {19, kBatched},
     {19, kLongDim, 0, 512}, {19, kLongDim, 1, 512}, {19, kLongDim, 2, 512},
 
     Tail(20, 0, 16, kWhole), Tail(20, 1, 16, kWhole), Tail(20, 2, 16, kWhole), Tail(20, 2, 48, kWhole),
     Tail(20, 0, 16, kSparse), Tail(20, 1, 16, kSparse), Tail(20, 2, 16, kSparse), Tail(20, 2, 48, kSparse),
     Tail(20, 2, 16, kUneven), Tail(20, 2, 4096, kSparse), Tail(20, 0, 8192, kSparse),
+    Sharp(20, 0, 1), Sharp(20, 0, 1024), Sharp(20, 0, 2048), Sharp(20, 0, 4096),
+    Sharp(20, 1, 4096), Sharp(20, 2, 256), Sharp(20, 2, 16384),
     {20, kSmallPlanes, 0, 8}, {20, kSmallPlanes, 0, 32}, {20, kWidePlanes, 0, 64},
     {20, kModelDim, 2, 4096}, {20, kModelDim, 1, 0}, {20, kEven}, {20, kBatched},
     {20, kLongDim, 0, 8192, 31}, {20, kLongDim, 0, 4096, 32},
@@ -55,12 +65,13 @@ constexpr Step kSteps[] = {
     {22, kLongDim, 0, 4096}, {22, kSmallPlanes, 0, 10}, {22, kWidePlanes, 0, 512},
     Tail(22, 2, 4, kUneven), Tail(22, 2, 256, kWhole), Tail(22, 2, 1 << 20, kSparse),
     {22, kModelDim, 1, 128256}, {22, kLongDim, 2, 16}, {22, kBatched}, {22, kLongDim, 1, 4},
-    {22, kEven}, Tail(22, 0, 1 << 20, kWhole),
+    {22, kEven}, Tail(22, 0, 1 << 20, kWhole), Sharp(22, 0, 1), Sharp(22, 2, 16384),
 
     Tail(23, 2, 4, kUneven), {23, kModelDim, 1, 256000}, {23, kModelDim, 2, 4096},
     {23, kLongDim, 0, 1024}, {23, kModelDim, 1, 50257},
 
-    {24, kEven}, {24, kLongDim, 0, 256}, {24, kModelDim, 1, 128256}, {24, kLongDim, 2, 1 << 24}};
+    {24, kEven}, {24, kLongDim, 0, 256}, {24, kModelDim, 1, 128256}, Sharp(24, 0, 1),
+    {24, kLongDim, 2, 1 << 24}, Sharp(24, 2, 1 << 22)};
 // clang-format on
 
 // A little over, since kernels change their method at powers of two.
@@ -102,18 +113,19 @@ std::vector<Rung> LadderFor(const CaseSpace& space, uint64_t seed,
   std::vector<Rung> rungs;
   for (const Step& step : kSteps) {
     const bool spreads = step.span_bits > 0;
+    if (step.values == kSharp && !HasSharpValues(space.op())) continue;
     for (int64_t i = 0; i < times && (may_spread || !spreads); ++i) {
-      rungs.push_back({random.Next(),
-                       {.elements = Past(step.bits),
-                        .proportions = step.proportions,
-                        .place = step.place,
-                        .number = step.number,
-                        .is_ragged = step.for_the_tail || random.Chance(0.75),
-                        .values = spreads ? kUniform
-                                  : step.for_the_tail
-                                      ? *step.for_the_tail
-                                      : kValues[turn++ % std::size(kValues)],
-                        .span = spreads ? Past(step.span_bits, 1.4) : 0}});
+      rungs.push_back(
+          {random.Next(),
+           {.elements = Past(step.bits),
+            .proportions = step.proportions,
+            .place = step.place,
+            .number = step.number,
+            .is_ragged = step.values || random.Chance(0.75),
+            .values = spreads       ? kUniform
+                      : step.values ? *step.values
+                                    : kValues[turn++ % std::size(kValues)],
+            .span = spreads ? Past(step.span_bits, 1.4) : 0}});
     }
   }
   const auto add_tensor = [&](int64_t elements, int place, int64_t ratio,

@@ -6,6 +6,7 @@
 
 #include "base/work_meter.h"
 #include "gen/layouts.h"
+#include "gen/sharp_values.h"
 #include "ops/core/parts.h"
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
@@ -334,22 +335,35 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   const size_t outstanding =
       choices.scale() ? DrawOutstandingInput(*op_, choices, c) : 0;
   const Format& accumulate = AccumulateFormat(contract_, form.dtypes);
+  const bool is_sharp = choices.is_sharp() && HasSharpValues(*op_);
+  std::vector<Hints> all_hints;
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    Hints& hints = all_hints.emplace_back(
+        op_->values.hints ? op_->values.hints(form, i, accumulate) : Hints());
+    if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
+    if (!Is(form.dtypes[i], kInexact) ||
+        (!contract_.needless_overflow && !is_sharp))
+      hints.safe_magnitude = kInfinity;
+  }
+  std::optional<SharpValues> sharp;
+  if (is_sharp) {
+    sharp.emplace(choices.Seed(), frames, all_hints, accumulate);
+    style = {};
+  }
   std::vector<Domain> domains;
   std::vector<std::pair<size_t, Recipe>> recipes;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Domain& domain = domains.emplace_back(DomainOf(form, i));
     // Only an empty tensor can have an empty domain.
     if (domain.empty()) continue;
-    Hints hints =
-        op_->values.hints ? op_->values.hints(form, i, accumulate) : Hints();
-    if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
-    if (!Is(form.dtypes[i], kInexact)) hints.safe_magnitude = kInfinity;
+    const Hints& hints = all_hints[i];
     Recipe recipe = DrawRecipe(choices, frames[i], domain, hints, style);
     if (choices.scale())
       recipe = WithLargeValues(std::move(recipe), choices, frames[i],
                                i == outstanding);
     recipes.emplace_back(i, std::move(recipe));
-    FillTensor(recipes.back().second, frames[i], c.inputs[i]);
+    if (!sharp || !sharp->Fill(i, domain, hints, c.inputs[i]))
+      FillTensor(recipes.back().second, frames[i], c.inputs[i]);
     RepeatAlongExpandedAxes(c.inputs[i]);
   }
   const auto steer = [&] {

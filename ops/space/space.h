@@ -109,6 +109,9 @@ class CaseSpace {
   CaseSize least_;
 };
 
+// Whether other values than the usual ones make its bounds tighter.
+inline bool HasSharpValues(const Op& op) { return !op.schema.elementwise; }
+
 // The size that case number `index` of a run aims at. It starts small, and the
 // large ones come at fixed intervals, so that every run has its share.
 int64_t SizeOfCase(int64_t index);

@@ -158,8 +158,14 @@ void CaseSpace::FitContractToOp() {
   const Op& op = *op_;
   CheckContract(contract_);
   if (contract_.dtypes.empty()) Fail("dtypes: it lists no dtype");
-  if (contract_.algorithm != "direct" && !op.judging.convolves)
-    Fail("algorithm: ", op.name, " is no convolution");
+  if (contract_.algorithm != "direct" &&
+      std::ranges::count(op.judging.algorithms, contract_.algorithm) == 0) {
+    Fail("algorithm: ", op.name, " is no ",
+         contract_.algorithm == "mixed_rows" ? "FFT" : "convolution");
+  }
+  if (contract_.max_error && op.primal != nullptr)
+    Fail("max_error: it states the accuracy of an op, and ", op.name,
+         " is a gradient");
   std::vector<DType> dtypes;
   for (DType dtype : contract_.dtypes) {
     if (std::ranges::count(dtypes, dtype) == 0) dtypes.push_back(dtype);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "oracle/bounds/allowances.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/node.h"
 #include "oracle/numbers/library.h"
 #include "tensor/contract.h"
@@ -62,6 +62,46 @@ bool IsOneStep(const Node& root) {
                           !IsAnnotation(root.fn()) && !HoldsConstant(root));
 }
 
+// No kernel computes in fp8 unless it says so: it widens to its result's dtype,
+// and to 16 bits at least.
+Format DefaultMultiply(const Model& model) {
+  const Format* narrowest = nullptr;
+  model.root->input_dtypes.ForEach([&](DType dtype) {
+    const Format* format = Info(dtype).format;
+    if (format != nullptr && IsFp8(*format)) {
+      format = Info(model.output).format;
+      if (format == nullptr || IsFp8(*format)) format = &kBf16;
+    }
+    if (format && (!narrowest || format->precision < narrowest->precision))
+      narrowest = format;
+  });
+  return narrowest != nullptr ? *narrowest : model.accumulate;
+}
+
+void SetRange(const Contract& contract, Model& model) {
+  const Node& root = *model.root;
+  const Format& accumulate = model.accumulate;
+  if (!contract.needless_overflow) {
+    model.tiny = 0;
+    model.largest_step = model.largest_sum = kInfinity;
+    // Scaling the result back may round it to a subnormal number.
+    if (root.rounds && !model.one_step)
+      model.further_loss = accumulate.min_subnormal();
+    return;
+  }
+  model.tiny = accumulate.min_normal();
+  model.largest_sum = accumulate.max;
+  if (root.regime == Regime::kRearrangeable || root.regime == Regime::kGradient)
+    model.largest_sum /= OverflowMargin(accumulate, root.has_running_mean);
+  if (root.regime != Regime::kValue && root.rounds)
+    model.further_loss =
+        model.tiny * RangeMargin(accumulate) * root.underflow_reach;
+  const bool judged_whole = root.regime == Regime::kSlope ||
+                            root.regime == Regime::kWhole ||
+                            root.regime == Regime::kActivation;
+  model.largest_step = judged_whole ? kInfinity : model.largest_sum;
+}
+
 }  // namespace
 
 Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
@@ -69,6 +109,8 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
       output(output_dtype),
       is_gradient(IsGradient(root->regime)),
       ulps(contract.ulps),
+      max_error(root->rounds && Is(output, kInexact) ? contract.max_error
+                                                     : std::nullopt),
       flush(contract.subnormals == "flush"),
       signed_zeros(!is_gradient &&
                    (contract.signed_zeros || root->only_moves)) {
@@ -89,21 +131,16 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   numbers = kinds & kComplex ? kComplex : kinds & kFloat ? kFloat : kSigned;
   accumulate = AccumulateFormat(contract, {widest == &kF64 ? f64 : f32});
   needs_long_double |= accumulate.precision > kF32.precision;
-  largest_sum = accumulate.max;
-  if (root->regime == Regime::kRearrangeable ||
-      root->regime == Regime::kGradient)
-    largest_sum /= OverflowMargin(accumulate);
-  if (root->regime != Regime::kValue && root->rounds)
-    further_loss = accumulate.min_normal() * RangeMargin(accumulate) *
-                   root->underflow_reach;
-  const bool judged_whole = root->regime == Regime::kSlope ||
-                            root->regime == Regime::kWhole ||
-                            root->regime == Regime::kActivation;
-  largest_step = judged_whole ? kInfinity : largest_sum;
+  one_step = IsOneStep(*root);
+  SetRange(contract, *this);
+  if (contract.accumulate.empty()) fp8_sums = FormatOfFp8Sums(contract.device);
   narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();
   multiply = multiply_narrows_inputs ? ParseFormat(contract.multiply)
-                                     : narrowest_input;
+                                     : DefaultMultiply(*this);
+  if (root->regime != Regime::kValue && root->has_computed_factors &&
+      !multiply.Holds(accumulate))
+    least_share = CutsOfRegrouping(is_gradient) * multiply.epsilon();
   // Comparing a 64-bit integer with a bound needs all of its bits.
   needs_long_double |= Is(output, kIntegers) && Info(output).bytes == 8;
   last_step = Is(output, kInexact) ? *Info(output).format : kF64;
@@ -111,20 +148,19 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
       (widest == nullptr || accumulate.Holds(*widest))) {
     last_step = accumulate;
   }
-  one_step = IsOneStep(*root);
   is_activation =
-      root->regime == Regime::kActivation ||
-      (one_step && (IsActivation(root->fn()) || IsSpecial(root->fn())));
-  const Fn fn = root->fn();
-  is_odd = fn == Fn::kErfinv || fn == Fn::kBesselI1 || fn == Fn::kBesselI1e;
+      !max_error &&
+      (root->regime == Regime::kActivation ||
+       (one_step && (IsActivation(root->fn()) || IsSpecial(root->fn()))));
+  rounds_ends = !one_step && !max_error && Is(output, kInexact) &&
+                !Info(output).format->Holds(accumulate);
   copies_bits = root->only_moves &&
                 DTypeSet{output, boolean}.Includes(root->input_dtypes);
   readings = ReadingsOf(*this);
 }
 
 Model::ProductUnderflow Model::Underflow() const {
-  const double tiny = accumulate.min_normal();
-  if (multiply.Holds(accumulate)) return {tiny, tiny};
+  if (tiny == 0 || multiply.Holds(accumulate)) return {tiny, tiny};
   const double below = std::max(tiny, multiply.min_normal());
   return {below, flush ? below : std::max(tiny, multiply.min_subnormal())};
 }
@@ -135,7 +171,24 @@ double Model::BlockEpsilon() const {
 }
 
 double Model::BlockLoss() const {
-  return multiply_narrows_inputs ? Underflow().lost : accumulate.min_normal();
+  return multiply_narrows_inputs ? Underflow().lost : tiny;
+}
+
+// The defaults are those of a library in accumulate. Its result is then rounded
+// to the output, as a function in that format would be within 2 ulps.
+Model::LastUlps Model::UlpsOfLastStep(Fn fn) const {
+  const double all = Ulps(fn);
+  if (accumulate.precision <= last_step.precision) return {all, 0};
+  return {ulps ? all : std::min(all, 2.0), all};
+}
+
+// To add a term costs at most the term itself, if it has the sign of the total
+// or the sum rounds to nearest. A total of exponentials is 1 at least. In other
+// sums only what has underflowed is sure to be small.
+Vanishing Model::VanishingIn(Reduction sum) const {
+  if (sum == Reduction::kRescaledSum)
+    return {2 * accumulate.epsilon(), 2 * accumulate.epsilon()};
+  return {tiny * accumulate.epsilon(), 1024 * tiny};
 }
 
 double Model::Ulps(Fn fn) const {

@@ -26,10 +26,26 @@ struct Reading {
   std::optional<double> at_pole = {};
 };
 
+struct Vanishing {
+  double value;
+  double magnitude;  // Of its interval.
+};
+
 struct Model {
   Model(const Expr& expr, DType output_dtype, const Contract& contract);
 
   double Ulps(Fn fn) const;
+
+  // What the only step of an op may be off by, in ulps of `last_step` and, if
+  // that is the narrower, of `accumulate`.
+  struct LastUlps {
+    double own;
+    double of_accumulate;
+  };
+  LastUlps UlpsOfLastStep(Fn fn) const;
+
+  // A term that is this small is not counted among those of a sum.
+  Vanishing VanishingIn(Reduction sum) const;
 
   // A partial product is an intermediate result, and a factor of the next.
   struct ProductUnderflow {
@@ -53,8 +69,8 @@ struct Model {
   bool one_step;
   // Or a special function. Its steps may flush a subnormal result.
   bool is_activation;
-  // An odd special function, whose zero at 0 has its argument's sign.
-  bool is_odd;
+  // After several steps in a wider format, the result is rounded once more.
+  bool rounds_ends;
   // Data only moves, within one dtype, so the fast tier is exact.
   bool copies_bits;
 
@@ -65,8 +81,14 @@ struct Model {
   // An elementwise step or a sum that can pass these is unjudged.
   double largest_step;
   double largest_sum;
+  // An intermediate result below this may be lost.
+  double tiny;
   // What a result may lose to underflow, beyond what its own steps do.
   double further_loss = 0;
+  // A result that is not exact may be off by at least this share of itself.
+  double least_share = 0;
+  // Of dot products of fp8, if it is narrower than accumulate.
+  const Format* fp8_sums = nullptr;
   Format narrowest_input;
   Format multiply;
   bool multiply_narrows_inputs;
@@ -74,6 +96,7 @@ struct Model {
   // where a kernel may compute in that and then widen.
   Format last_step;
   std::optional<double> ulps;
+  std::optional<MaxError> max_error;
   bool flush;
   bool signed_zeros;
   // The first is the inputs as they are.

@@ -15,6 +15,9 @@ struct RealPanel {
   struct Row {
     Quantum quantum;
     int64_t terms = 0;
+    // Magnitudes of the values other than 0.
+    double least = kInfinity;
+    double largest = 0;
     bool finite = true;
     bool exact = true;
     bool unjudged = false;
@@ -42,15 +45,21 @@ struct RealPanel {
     if (x.unjudged() || !isfinite(x.value)) {
       row.unjudged |= x.unjudged();
       row.finite = false;
-    } else if (x.low == x.high) {
+      return;
+    }
+    if (const auto size = static_cast<double>(abs(x.value)); size != 0) {
+      row.least = std::min(row.least, size);
+      row.largest = std::max(row.largest, size);
+    }
+    if (x.low == x.high) {
       row.quantum.Add(x.value);
       row.terms += x.value != 0;
     } else {
       radii.resize(values.size(), 0);
-      radii[i * length + column] = x.radius();
+      radii[i * length + column] = RadiusOf(x);
       row.quantum.Forget();
       row.exact = false;
-      ++row.terms;
+      row.terms += !Vanishes(x, vanishing);
     }
   }
 
@@ -59,18 +68,20 @@ struct RealPanel {
   bool SetAll(int64_t i, int64_t column,
               std::span<const Interval<Real>> factors) {
     if constexpr (std::is_same_v<Real, double>) {
-      const simd::Totals totals = simd::TotalsOf(factors);
+      const simd::Totals totals = simd::TotalsOf(factors, vanishing);
       if (!totals.finite) return false;
       const int64_t first = i * length + column;
       for (size_t k = 0; k < factors.size(); ++k)
         values[first + k] = factors[k].value;
       rows[i].quantum.Join(totals.quantum);
       rows[i].terms += totals.terms;
+      rows[i].least = std::min(rows[i].least, totals.least);
+      rows[i].largest = std::max(rows[i].largest, totals.largest);
       if (totals.exact) return true;
       rows[i].exact = false;
       radii.resize(values.size(), 0);
       for (size_t k = 0; k < factors.size(); ++k)
-        radii[first + k] = factors[k].radius();
+        radii[first + k] = RadiusOf(factors[k]);
       return true;
     }
     return false;
@@ -78,6 +89,17 @@ struct RealPanel {
 
   Real Radius(int64_t at) const { return radii.empty() ? Real(0) : radii[at]; }
 
+  // A factor that has vanished makes no term, and to add its product costs at
+  // most that product.
+  Real RadiusOf(const Interval<Real>& x) const {
+    return Vanishes(x, vanishing) ? Real(x.radius() + x.magnitude())
+                                  : x.radius();
+  }
+
+  // A tensor core takes a smaller factor to be this large.
+  double aligned_below = 0;
+  bool is_of_fp8 = false;
+  Vanishing vanishing = {};
   int64_t length = 0;
   std::vector<Row> rows;
   std::vector<Real> values;
@@ -182,8 +204,34 @@ Interval<Real> TotalOfEnds(const Interval<Real>* a, const Interval<Real>* b,
   return total;
 }
 
+// The most that a subnormal factor of row i adds to the magnitude by which a
+// tensor core aligns that row's products with row j.
 template <typename Real>
-TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
+double AlignmentOf(const RealPanel<Real>& a, int64_t i,
+                   const RealPanel<Real>& b, int64_t j) {
+  return a.rows[i].least < a.aligned_below
+             ? a.aligned_below * std::max(b.rows[j].largest, b.aligned_below)
+             : 0;
+}
+
+// Adds what a tensor core loses beyond a sum in accumulate.
+template <typename Real>
+void AddErrorOfCore(const Model& model, const Format& format, double alignment,
+                    OpenSum<Real>& dot) {
+  if (dot.total.unjudged() || !isfinite(dot.total.value)) return;
+  const SumBound<Real> core(model, format);
+  if (core.Error(dot.magnitude + alignment, dot.quantum, dot.terms, 0) == 0)
+    return;
+  const Real narrowed = &format == &model.accumulate ? Real(0) : dot.magnitude;
+  const Real error = core.Error(narrowed + alignment, 0, dot.terms, 0);
+  dot.total.low -= error;
+  dot.total.high += error;
+  dot.quantum = 0;
+}
+
+template <typename Real>
+TC_INLINE inline OpenSum<Real> RealDot(const Model& model,
+                                       const RealPanel<Real>& a, int64_t i,
                                        const RealPanel<Real>& b, int64_t j) {
   using Value = Interval<Real>;
   const auto& a_row = a.rows[i];
@@ -203,7 +251,14 @@ TC_INLINE inline OpenSum<Real> RealDot(const RealPanel<Real>& a, int64_t i,
   if (!a.ends.empty() && totals.carried > 0 && a_row.finite && b_row.finite) {
     total = TotalOfEnds(&a.ends[i * length], &b.ends[j * length], length);
   }
-  return {total, totals.magnitude, quantum, terms};
+  OpenSum<Real> dot = {total, totals.magnitude, quantum, terms};
+  const double alignment = AlignmentOf(a, i, b, j) + AlignmentOf(b, j, a, i);
+  const bool is_narrow =
+      a.is_of_fp8 && b.is_of_fp8 && model.fp8_sums != nullptr;
+  if ((alignment > 0 || is_narrow) && totals.magnitude > 0)
+    AddErrorOfCore(model, is_narrow ? *model.fp8_sums : model.accumulate,
+                   alignment, dot);
+  return dot;
 }
 
 }  // namespace tc

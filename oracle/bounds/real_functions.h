@@ -149,7 +149,7 @@ double InnerExpUlps(const Model& model, const Real& t) {
          2 * std::min(std::abs(static_cast<double>(t)), kFarthestExponent);
 }
 
-// x times a gate from 0 to 1, which is a computed factor and may underflow.
+// x times a gate from 0 to 1, which may underflow.
 template <typename Real>
 Real GatingError(const Model& model, const Real& x, const Real& value) {
   const Format& factor = model.multiply;
@@ -159,7 +159,7 @@ Real GatingError(const Model& model, const Real& x, const Real& value) {
   const Real underflow = abs(value) <= abs(x) * lost
                              ? Real(abs(value))
                              : Real(abs(x) * factor.min_subnormal());
-  return 2 * factor.epsilon() * abs(value) + underflow;
+  return 2 * model.accumulate.epsilon() * abs(value) + underflow;
 }
 
 // What the steps before the last can add to the error of a finite value, by

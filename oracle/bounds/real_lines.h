@@ -16,7 +16,12 @@ class RealSum {
   using Value = Interval<Real>;
 
   RealSum(const Model& model, const LineReduction& line)
-      : line_(&line), bound_(model) {
+      : line_(&line),
+        bound_(model),
+        vanishing_(model.VanishingIn(line.reduction)),
+        rescaling_(line.reduction == Reduction::kRescaledSum
+                       ? UlpsOfRescaling(model.Ulps(Fn::kExp))
+                       : 0) {
     if (line.reduction != Reduction::kSum) quantum_.Forget();
   }
 
@@ -30,7 +35,11 @@ class RealSum {
       minus_zero_ &= signbit(term.low) != 0;
       return;
     }
-    ++terms_;
+    if (Vanishes(term, vanishing_)) {
+      vanished_ += term.magnitude();
+    } else {
+      ++terms_;
+    }
     minus_zero_ = false;
     positive_ += std::max<Real>(term.high, 0);
     negative_ += std::max<Real>(-term.low, 0);
@@ -48,7 +57,7 @@ class RealSum {
   bool AddAll(simd::Block terms)
     requires std::is_same_v<Real, double>
   {
-    const simd::Totals more = simd::TotalsOf(terms);
+    const simd::Totals more = simd::TotalsOf(terms, vanishing_);
     if (!more.finite) return false;
     total_ += more.total;
     positive_ += more.positive;
@@ -57,20 +66,27 @@ class RealSum {
     above_ += more.above;
     quantum_.Join(more.quantum);
     terms_ += more.terms;
+    vanished_ += more.vanished;
     minus_zero_ &= more.minus_zero;
     return true;
   }
 
   Value Result() const {
-    const SumSteps steps(*line_, terms_);
-    const Real error = bound_.Error(positive_ + negative_, quantum_.value(),
-                                    steps.roundings, steps.losses);
+    const SumSteps steps(*line_, terms_, rescaling_);
+    Real error = bound_.Error(positive_ + negative_, quantum_.value(),
+                              steps.roundings, steps.losses);
+    if (vanished_ > 0) {
+      // They may be added up among themselves, and then be lost.
+      const SumSteps all(*line_, line_->length, rescaling_);
+      error += vanished_ + bound_.Error(vanished_, 0, all.roundings, 0);
+    }
     if (unjudged_ || bound_.Overflows(std::max(positive_, negative_) + error)) {
       return Value::Unjudged(total_);
     }
     if (!isfinite(total_)) return Value::Exactly(total_);
     // Only zeros that are all -0 can add up to -0, and only if no +0 starts.
-    if (terms_ == 0) return {total_, minus_zero_ ? -0.0 : 0.0, 0.0};
+    if (terms_ == 0 && vanished_ == 0)
+      return {total_, minus_zero_ ? -0.0 : 0.0, 0.0};
     Value sum = {total_, total_ - below_ - error, total_ + above_ + error};
     // However it rounds, a sum of squares does not turn negative.
     if (negative_ == 0) sum.low = std::max<Real>(sum.low, 0);
@@ -80,6 +96,9 @@ class RealSum {
  private:
   const LineReduction* line_;
   SumBound<Real> bound_;
+  Vanishing vanishing_;
+  double rescaling_;  // In ulps.
+  Real vanished_ = 0;
   Real total_ = 0;
   Real positive_ = 0;
   Real negative_ = 0;

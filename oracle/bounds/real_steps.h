@@ -4,6 +4,9 @@
 
 #include "oracle/bounds/model.h"
 #include "oracle/bounds/real_carry.h"
+#include "oracle/bounds/real_cuts.h"
+#include "oracle/bounds/sum_bounds.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/node.h"
 #include "oracle/numbers/interval.h"
 
@@ -22,8 +25,9 @@ class Steps {
   explicit Steps(const Model& model)
       : model_(&model),
         epsilon_(model.accumulate.epsilon()),
-        tiny_(model.accumulate.min_normal()),
+        tiny_(model.tiny),
         max_(model.largest_step),
+        cuts_(model, model.multiply),
         multiply_narrows_steps_(!model.multiply.Holds(model.accumulate)) {}
 
   // x as an intermediate result, with this many ulps of error. One ulp admits
@@ -38,20 +42,18 @@ class Steps {
                                                    : RoundedAtLimits(x, ulps);
   }
 
-  // x, which a kernel is handed, once it is rounded or cut to a format.
-  Value Converted(const Value& x, const Format& format) const {
+  // x, which a kernel is handed, once it is in accumulate.
+  Value Loaded(const Value& x) const {
+    const Format& format = model_->accumulate;
     if (!isfinite(x.value) || x.unjudged()) return x;
     if (x.magnitude() > format.max) return Value::Unjudged(x.value);
-    const bool flushed = model_->flush && abs(x.value) < format.min_normal();
-    return !flushed && x.exact() && RoundTo(format, x.value) == x.value
-               ? x
-               : Cut(x, format);
+    return Fits(x, format) ? x : Cuts<Real>(*model_, format).AtAnyScale(x);
   }
 
   // x as a factor of a product. source is the node that it comes from.
   TC_INLINE Value Factor(const Node& source, const Value& x) const {
-    if (source.rounds) return ComputedFactor(x);
-    if (model_->multiply_narrows_inputs) return Converted(x, model_->multiply);
+    if (source.rounds) return ComputedFactor(x, source.cutting);
+    if (model_->multiply_narrows_inputs) return NarrowedInput(x);
     const bool fits =
         source.inputs != 0 ||
         (x.exact() && RoundTo(model_->multiply, x.value) == x.value);
@@ -60,8 +62,15 @@ class Steps {
 
   bool KeepsFactors(const Node& source) const {
     return source.rounds
-               ? !multiply_narrows_steps_
+               ? !multiply_narrows_steps_ || source.cutting == Cutting::kDone
                : !model_->multiply_narrows_inputs && source.inputs != 0;
+  }
+
+  TC_INLINE Value ComputedFactor(const Value& x,
+                                 Cutting cutting = Cutting::kOnce) const {
+    if (cutting == Cutting::kDone || !IsCut(x)) return x;
+    if (IsPastMultiply(x)) return Value::Unjudged(x.value);
+    return cuts_.Ends(cutting == Cutting::kDivisor ? cuts_.OfDivisor(x) : x);
   }
 
   static Value Add(const Value& a, const Value& b) {
@@ -90,16 +99,14 @@ class Steps {
     switch (node.fn()) {
       using enum Fn;
       case kAdd:
-        return Rounded(Add(a, b), 1);
+        return RoundedSum(a, b);
       case kSubtract:
-        return Rounded(Add(a, {-b.value, -b.high, -b.low}), 1);
+        return RoundedSum(a, {-b.value, -b.high, -b.low});
       case kMultiply:
-        return Rounded(Multiply(Factor(first, a), Factor(*node.args[1], b)), 1);
+        return RoundedProduct(Factor(first, a), Factor(*node.args[1], b));
       case kSquare: {
         const Value factor = Factor(first, a);
-        Value square = Multiply(factor, factor);
-        if (0 > square.low) square.low = 0;
-        return Rounded(square, 1);
+        return RoundedProduct(factor, factor, /*is_square=*/true);
       }
       case kDivideByCount:
         // A variance is to be as accurate as the two-pass method in accumulate.
@@ -108,7 +115,9 @@ class Steps {
           return Quotient(a, b, a, Reciprocal(b));
         [[fallthrough]];
       case kDivide:
-        return Quotient(a, b, Factor(first, a), ComputedFactor(Reciprocal(b)));
+        return Quotient(
+            a, b, Factor(first, a),
+            ComputedFactor(Reciprocal(b), CuttingOfInverse(*node.args[1])));
       case kFloorDivide:
       case kTruncateDivide: {
         const Value quotient = Quotient(a, b, a, Reciprocal(b));
@@ -136,10 +145,16 @@ class Steps {
                 std::max(x.high, other.high)};
       case Fn::kFactor:
         return ComputedFactor(x);
+      case Fn::kScaledFactor:
+        return ScaledFactor(x);
+      case Fn::kCutWeight:
+        return CutWeight(x, other.value);
+      case Fn::kCutInstead:
+        return IsCut(x) ? OffByAtLeast(x, model_->multiply.epsilon()) : x;
       case Fn::kRescaled:
-        // The 2|t| ulps of each exponential add up to those of the whole.
-        return Rounded(
-            x, static_cast<double>(other.value) * (model_->Ulps(Fn::kExp) + 1));
+        return Rounded(x, static_cast<double>(other.value) * RescalingUlps());
+      case Fn::kMoreUlps:
+        return Rounded(x, static_cast<double>(other.value));
       case Fn::kBelowMaximum: {
         // However wrong both are, a kernel takes its own maximum, so it is not
         // above 0. But through exp2 it may scale and round that maximum apart.
@@ -148,7 +163,7 @@ class Steps {
         return {x.value, x.low, std::min(x.high, residue)};
       }
       case Fn::kStored:
-        return isfinite(x.value) ? Cut(x, model_->narrowest_input) : x;
+        return isfinite(x.value) ? Stored(x) : x;
       case Fn::kRoundedTo:
         return PerhapsRounded(x, *node.as<MapNode>().format);
       case Fn::kMayLose: {
@@ -167,6 +182,41 @@ class Steps {
       default:
         return UnjudgedWhere(x, other);
     }
+  }
+
+  // y is x times a gate, which is a computed factor.
+  Value WithGateCut(const Value& x, const Value& y) const {
+    if (!IsCut(y) || x.value == 0) return y;
+    if (!x.exact()) return cuts_.AtAnyScale(cuts_.AtAnyScale(y));
+    const Value gate = Multiply(y, Value::Exactly(1 / x.value));
+    if (!isfinite(gate.magnitude())) return cuts_.AtAnyScale(y);
+    Value cut = Multiply(cuts_.Ends(cuts_.OfDivisor(gate)), x);
+    cut.value = y.value;
+    return cut;
+  }
+
+  // An exponential over the total of `count` that it is in. The term errs alike
+  // in both, so a weight near 1 is all but exact, however wrong its score is.
+  Value Weight(const Value& term, const Value& total, const Real& count) const {
+    const Real value = term.value / total.value;
+    if (term.unjudged() || total.unjudged()) return Value::Unjudged(value);
+    if (!isfinite(value)) return Value::Exactly(value);
+    const Real most_of_others = std::max<Real>(total.high - term.high, 0);
+    const Real least_of_others = total.low - term.low;
+    // The greatest term is exp(0), so no kernel's total is below a half.
+    Value y = {value, 0, term.high / std::max<Real>(total.low, 0.5)};
+    if (term.low > 0) y.low = term.low / (term.low + most_of_others);
+    if (total.low > 0) {
+      y.high = std::min<Real>(
+          y.high, least_of_others > 0
+                      ? Real(term.high / (term.high + least_of_others))
+                      : Real(1 - 2 * least_of_others));
+    }
+    // Only a greater term rescales it, and at most 1 / y are greater.
+    const Real rescalings =
+        y.low * count > 1 ? Real(1 / y.low - 1) : Real(count - 1);
+    return Rounded(y, model_->Ulps(Fn::kDivide) + 1 +
+                          static_cast<double>(rescalings) * RescalingUlps());
   }
 
   static Value UnjudgedWhere(const Value& x, const Value& condition) {
@@ -191,16 +241,61 @@ class Steps {
     return x.magnitude() <= max_ ? x : Value::Unjudged(x.value);
   }
 
-  Value Cut(Value x, const Format& format) const {
-    // No value is further from its neighbours than from 0.
-    const auto error = [&](const Real& end) -> Real {
-      if (model_->flush && abs(end) < format.min_normal()) return abs(end);
-      return std::min<Real>(
-          abs(end),
-          std::max<Real>(abs(end) * format.epsilon(), format.min_subnormal()));
+  double RescalingUlps() const {
+    return UlpsOfRescaling(model_->Ulps(Fn::kExp));
+  }
+
+  // Whether a result of exact operands, which is a multiple of quantum, has few
+  // enough digits for accumulate.
+  bool IsHeld(const Value& y, double quantum) const {
+    const Real size = abs(y.value);
+    return size * epsilon_ < 2 * quantum && size >= tiny_ && size <= max_ &&
+           size > 0;
+  }
+
+  TC_INLINE Value RoundedSum(const Value& a, const Value& b) const {
+    const Value y = Add(a, b);
+    return a.low == a.high && b.low == b.high &&
+                   IsHeld(y, std::min(QuantumOf(a.value), QuantumOf(b.value)))
+               ? y
+               : Rounded(y, 1);
+  }
+
+  TC_INLINE Value RoundedProduct(const Value& a, const Value& b,
+                                 bool is_square = false) const {
+    Value y = Multiply(a, b);
+    if (is_square && 0 > y.low) y.low = 0;
+    return a.low == a.high && b.low == b.high &&
+                   IsHeld(y, QuantumOf(a.value) * QuantumOf(b.value))
+               ? y
+               : Rounded(y, 1);
+  }
+
+  bool Fits(const Value& x, const Format& format) const {
+    const bool flushed = model_->flush && abs(x.value) < format.min_normal();
+    return !flushed && x.exact() && RoundTo(format, x.value) == x.value;
+  }
+
+  Value NarrowedInput(const Value& x) const {
+    if (!isfinite(x.value) || x.unjudged()) return x;
+    if (IsPastMultiply(x)) return Value::Unjudged(x.value);
+    return Fits(x, model_->multiply) ? x : cuts_.Ends(x);
+  }
+
+  // A forward pass may have left either neighbour of x in the format.
+  Value Stored(Value x) const {
+    const Format& format = model_->narrowest_input;
+    const Value wide = Cuts<Real>(*model_, format).AtAnyScale(x);
+    if (format.Holds(model_->accumulate) || wide.magnitude() > format.max)
+      return wide;
+    const auto inwards = [&](const Real& end, double towards) {
+      const auto near = static_cast<double>(RoundTo(format, end));
+      return (towards > 0 ? near < end : near > end)
+                 ? NextAfter(format, near, towards)
+                 : near;
     };
-    x.low -= error(x.low);
-    x.high += error(x.high);
+    x.Include(std::min<Real>(inwards(wide.low, kInfinity), x.high));
+    x.Include(std::max<Real>(inwards(wide.high, -kInfinity), x.low));
     return x;
   }
 
@@ -216,15 +311,30 @@ class Steps {
     return x;
   }
 
-  TC_INLINE Value ComputedFactor(const Value& x) const {
-    if (!multiply_narrows_steps_ || !isfinite(x.value) || x.unjudged())
-      return x;
-    // A kernel that asks for a format is taken to know its range.
-    if (model_->multiply_narrows_inputs &&
-        x.magnitude() > model_->multiply.max) {
-      return Value::Unjudged(x.value);
-    }
-    return Cut(x, model_->multiply);
+  TC_INLINE bool IsCut(const Value& x) const {
+    return multiply_narrows_steps_ && isfinite(x.value) && !x.unjudged();
+  }
+  // A kernel that asks for a format is taken to know its range.
+  TC_INLINE bool IsPastMultiply(const Value& x) const {
+    return model_->multiply_narrows_inputs &&
+           x.magnitude() > model_->multiply.max;
+  }
+
+  Value ScaledFactor(const Value& x) const {
+    if (!IsCut(x)) return x;
+    return IsPastMultiply(x) ? Value::Unjudged(x.value) : cuts_.AtAnyScale(x);
+  }
+
+  // The total is 1 at least, and its other terms may underflow as they are cut.
+  Value CutWeight(const Value& x, const Real& count) const {
+    if (!IsCut(x)) return x;
+    const Real others = std::max<Real>(1 - x.low, 0);
+    const Real share =
+        std::max<Real>(others * model_->multiply.epsilon(),
+                       std::min<Real>(others, count * cuts_.lost()));
+    const Value y = cuts_.AtAnyScale(x);
+    return {y.value, y.low / (1 + share),
+            y.high / std::max<Real>(1 - share, 1 / count)};
   }
 
   Value Reciprocal(const Value& x) const {
@@ -273,7 +383,11 @@ class Steps {
       // From finite arguments it is an overflow, or a division by 0.
       const bool past_this_tier =
           std::isinf(max_) && abs(a.value) != 1 && a.value != 0;
-      return isinf(a.value) || isinf(b.value) || past_this_tier
+      // The logarithm of a mask.
+      const bool is_exact =
+          a.low == 0 && a.high == 0 &&
+          (fn == Fn::kLog || fn == Fn::kLog2 || fn == Fn::kLog10);
+      return isinf(a.value) || isinf(b.value) || past_this_tier || is_exact
                  ? y
                  : Value::Unjudged(y.value);
     }
@@ -287,6 +401,7 @@ class Steps {
     }
     y.low -= error;
     y.high += error;
+    if (IsGated(fn)) y = WithGateCut(a, y);
     double ulps = model_->Ulps(fn);
     if (fn == Fn::kRsqrt)
       ulps = model_->Ulps(Fn::kSqrt) + model_->Ulps(Fn::kDivide);
@@ -298,6 +413,7 @@ class Steps {
   double epsilon_;
   double tiny_;
   double max_;
+  Cuts<Real> cuts_;
   bool multiply_narrows_steps_;
 };
 

@@ -68,9 +68,13 @@ struct Totals {
   double below;
   double above;
   double quantum;
+  double vanished;
+  // Magnitudes of the values other than 0.
+  double least;
+  double largest;
 };
 // Their number is a multiple of kWidth.
-Totals TotalsOf(Block terms);
+Totals TotalsOf(Block terms, const Vanishing& vanishing);
 
 // As in DotTotals. A side whose radii are all 0 may have none.
 struct Factors {

@@ -20,7 +20,7 @@ void PassEachPlainlyRight(const Model& model, Block allowed,
                           Leftovers& rest) {
   const Format& format = *Info(model.output).format;
   const Grid grid(format);
-  const bool rounds_ends = !model.one_step && !format.Holds(model.accumulate);
+  const bool rounds_ends = model.rounds_ends;
   const Mask any_zero = model.signed_zeros ? Mask() : ~Mask();
   const Mask any_nan =
       model.is_gradient || model.copies_bits ? Mask() : ~Mask();
@@ -45,22 +45,15 @@ void PassEachPlainlyRight(const Model& model, Block allowed,
       const Reals ulp = grid.Ulp(x.value);
       const Reals bound = rounds_ends ? room + ulp * 0.5 : Max(room, ulp * 0.5);
       right &= ~((error <= bound) & ((error > closest->share * bound) |
-                                     (error > closest->most_ulps * ulp)));
+                                     (error > closest->worst.ulps * ulp)));
     }
     LeaveOthers(right, i, rest);
   }
 }
 
-// The greatest power of two that divides each, or for 0 infinity.
-TC_SIMD Reals LowestBits(Reals x) {
-  const Reals size = Abs(x);
-  const Words bits = BitsOf(size);
-  const Reals lowest =
-      (bits & ~kExponentBits) == 0 ? size : size - FromBits(bits & (bits - 1));
-  return x == 0 ? All(kInfinity) : lowest;
-}
+TC_SIMD double Least(Reals x) { return std::min({x[0], x[1], x[2], x[3]}); }
 
-Totals AddUp(Block terms) {
+Totals AddUp(Block terms, const Vanishing& vanishing) {
   Mask finite = ~Mask();
   Mask exact = ~Mask();
   Mask minus_count = {};
@@ -70,12 +63,21 @@ Totals AddUp(Block terms) {
   Reals negative = {};
   Reals below = {};
   Reals above = {};
+  Reals vanished = {};
   Reals quantum = All(kInfinity);
+  Reals least = All(kInfinity);
+  Reals largest = {};
   for (int64_t i = 0; i < std::ssize(terms); i += kWidth) {
     const Intervals x = LoadIntervals(&terms[i]);
     finite &= x.ordinary();
     exact &= x.low == x.high;
-    minus_count += (x.low != 0) | (x.high != 0);
+    const Reals size = Abs(x.value);
+    const Mask vanishes =
+        (x.magnitude() <= vanishing.magnitude) & (size < vanishing.value);
+    minus_count += (x.magnitude() != 0) & ~vanishes;
+    vanished += Where(vanishes, x.magnitude());
+    least = size == 0 ? least : Min(least, size);
+    largest = Max(largest, size);
     signs &= BitsOf(x.low);
     total += x.value;
     positive += Max(x.high, All(0));
@@ -88,16 +90,18 @@ Totals AddUp(Block terms) {
       -(minus_count[0] + minus_count[1] + minus_count[2] + minus_count[3]);
   return {Every(finite),
           Every(exact),
-          count == 0 && Every(reinterpret_cast<Mask>(signs) < 0),
+          count == 0 && Total(vanished) == 0 &&
+              Every(reinterpret_cast<Mask>(signs) < 0),
           count,
           Total(total),
           Total(positive),
           Total(negative),
           Total(below),
           Total(above),
-          Every(exact)
-              ? std::min({quantum[0], quantum[1], quantum[2], quantum[3]})
-              : 0};
+          Every(exact) ? Least(quantum) : 0,
+          Total(vanished),
+          Least(least),
+          -Least(-largest)};
 }
 
 // Zeros stand in past the end, and for radii that there are not.
@@ -162,7 +166,9 @@ void PassPlainlyRight(const Model& model, Block allowed, const double* got,
   rest.AddRange(whole, count);
 }
 
-Totals TotalsOf(Block terms) { return AddUp(terms); }
+Totals TotalsOf(Block terms, const Vanishing& vanishing) {
+  return AddUp(terms, vanishing);
+}
 
 Products ProductsOf(Factors a, Factors b, int64_t length) {
   return a.radii == nullptr && b.radii == nullptr

@@ -6,14 +6,19 @@ namespace tc::simd {
 namespace {
 
 // What Steps::Factor does to all of a node's values.
-enum class AsFactor : uint8_t { kSame, kCut, kVaries };
+enum class AsFactor : uint8_t { kSame, kCut, kDivisor, kVaries };
+
+AsFactor Computed(const Model& model, Cutting cutting) {
+  if (cutting == Cutting::kDone || model.multiply.Holds(model.accumulate))
+    return AsFactor::kSame;
+  return cutting == Cutting::kDivisor ? AsFactor::kDivisor : AsFactor::kCut;
+}
 
 AsFactor FactorOf(const Model& model, const Node& source, const Value& first) {
-  const AsFactor computed =
-      model.multiply.Holds(model.accumulate) ? AsFactor::kSame : AsFactor::kCut;
-  if (source.rounds) return computed;
+  if (source.rounds) return Computed(model, source.cutting);
   if (model.multiply_narrows_inputs) return AsFactor::kVaries;
-  if (source.inputs != 0 || computed == AsFactor::kSame) return AsFactor::kSame;
+  if (source.inputs != 0 || model.multiply.Holds(model.accumulate))
+    return AsFactor::kSame;
   if (!source.is<ConstantNode>()) return AsFactor::kVaries;
   return first.exact() && model.multiply.Round(first.value) == first.value
              ? AsFactor::kSame
@@ -27,11 +32,11 @@ class FourSteps {
  public:
   TC_SIMD explicit FourSteps(const Model& model)
       : epsilon_(model.accumulate.epsilon()),
-        tiny_(model.accumulate.min_normal()),
+        tiny_(model.tiny),
         max_(std::min(model.largest_step, kF64.max)),
-        cut_(model.multiply.epsilon()),
-        least_cut_(model.multiply.min_subnormal()),
-        flushed_(model.flush ? model.multiply.min_normal() : 0),
+        unit_(Digits(model.multiply).unit()),
+        least_normal_(model.tiny == 0 ? 0 : model.multiply.min_normal()),
+        lost_(Cuts<double>(model, model.multiply).lost()),
         most_factor_(model.multiply_narrows_inputs ? model.multiply.max
                                                    : kF64.max),
         divide_ulps_(model.Ulps(Fn::kDivide)),
@@ -58,11 +63,33 @@ class FourSteps {
     return y;
   }
 
-  TC_SIMD Intervals Factor(const Intervals& x, AsFactor how, Mask& done) const {
+  // y is a sum or a product of a and b.
+  template <bool kIsSum>
+  TC_SIMD Intervals RoundedOnce(const Intervals& y, const Intervals& a,
+                                const Intervals& b, Mask& done) const {
+    const Intervals rounded = Rounded(y, All(1), done);
+    Mask held = (a.low == a.high) & (b.low == b.high);
+    if (Flags(held) == 0) return rounded;
+    const Reals p = LowestBits(a.value);
+    const Reals q = LowestBits(b.value);
+    const Reals size = Abs(y.value);
+    held &= (size * epsilon_ < 2 * (kIsSum ? Min(p, q) : p * q)) &
+            (size >= tiny_) & (size > 0);
+    return {y.value, held ? y.low : rounded.low, held ? y.high : rounded.high};
+  }
+
+  TC_SIMD Intervals Factor(Intervals x, AsFactor how, Mask& done) const {
     if (how == AsFactor::kSame) return x;
     done &= x.magnitude() <= most_factor_;
-    return {x.value, x.low - CutFrom(Abs(x.low)),
-            x.high + CutFrom(Abs(x.high))};
+    if (how == AsFactor::kDivisor) {
+      done &= x.low > 0;
+      const Reals most = 1 / x.low;
+      const Reals least = 1 / x.high;
+      x.low = Min(x.low, 1 / Max(most, Masked(most, unit_ / 2)));
+      x.high = Max(x.high, 1 / Min(least, Masked(least, (unit_ - 1) / 2)));
+    }
+    return {x.value, x.low < 0 ? -Most(-x.low) : Least(x.low),
+            x.high > 0 ? Most(x.high) : -Least(-x.high)};
   }
 
   TC_SIMD static Intervals Multiply(const Intervals& a, const Intervals& b) {
@@ -95,17 +122,24 @@ class FourSteps {
   }
 
  private:
-  TC_SIMD Reals CutFrom(Reals size) const {
-    return size < flushed_ ? size
-                           : Min(size, Max(size * cut_, All(least_cut_)));
+  TC_SIMD Reals Masked(Reals size, uint64_t added) const {
+    return FromBits((BitsOf(size) + added) & -unit_);
+  }
+  TC_SIMD Reals Least(Reals size) const {
+    return (size < least_normal_) | (size == 0) ? size - Min(size, All(lost_))
+                                                : Masked(size, 0);
+  }
+  TC_SIMD Reals Most(Reals size) const {
+    return size < least_normal_ ? size + Min(size, All(lost_))
+                                : Max(size, Masked(size, unit_ / 2));
   }
 
   double epsilon_;
   double tiny_;
   double max_;
-  double cut_;
-  double least_cut_;
-  double flushed_;
+  uint64_t unit_;
+  double least_normal_;
+  double lost_;
   double most_factor_;
   double divide_ulps_;
   double exp_ulps_;
@@ -122,21 +156,25 @@ void EachStep(const Model& model, std::array<AsFactor, 2> how, const Value* as,
     const Intervals b = FourSteps::Read(bs + i, done);
     Intervals y;
     if constexpr (kFn == kAdd) {
-      y = {a.value + b.value, a.low + b.low, a.high + b.high};
+      y = steps.RoundedOnce<true>(
+          {a.value + b.value, a.low + b.low, a.high + b.high}, a, b, done);
     } else if constexpr (kFn == kSubtract) {
-      y = {a.value - b.value, a.low - b.high, a.high - b.low};
+      y = steps.RoundedOnce<true>(
+          {a.value - b.value, a.low - b.high, a.high - b.low}, a, b, done);
     } else if constexpr (kFn == kExp) {
       y = steps.Exponential(a, done);
     } else if constexpr (kFn == kReciprocal) {
       y = steps.Reciprocal(a, done);
     } else {
       const Intervals second = kFn == kDivide ? steps.Reciprocal(b, done) : b;
-      y = FourSteps::Multiply(steps.Factor(a, how[0], done),
-                              steps.Factor(second, how[1], done));
+      const Intervals p = steps.Factor(a, how[0], done);
+      const Intervals q = steps.Factor(second, how[1], done);
+      y = FourSteps::Multiply(p, q);
       if (kFn == kSquare) y.low = Max(y.low, All(0));
       if (kFn == kDivide) y.value = a.value / b.value;
+      y = kFn == kDivide ? steps.Rounded(y, All(1), done)
+                         : steps.RoundedOnce<false>(y, p, q, done);
     }
-    if (kFn != kExp && kFn != kReciprocal) y = steps.Rounded(y, All(1), done);
     StoreIntervals(out + i, y);
     LeaveOthers(done, i, rest);
   }
@@ -182,11 +220,9 @@ void EachProduct(const Model& model, const ProductLimits<double>& limits,
 // count is a multiple of kWidth.
 void EachOnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
                   int64_t count, Value* out) {
-  const double ulps = model.Ulps(fn);
+  const Model::LastUlps ulps = model.UlpsOfLastStep(fn);
   const Grid last(model.last_step);
   const Grid before(model.accumulate);
-  const bool rounds_twice =
-      model.accumulate.precision > model.last_step.precision;
   const double tiny = model.accumulate.min_normal();
   const double flushed = model.flush && Info(fn).ulps > 0.5 ? tiny : 0;
   std::array<double, kBlock> values;
@@ -204,8 +240,9 @@ void EachOnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
                     : fn == Fn::kSubtract ? p - q
                     : fn == Fn::kDivide   ? p / q
                                           : p * q;
-    const Reals ulp = rounds_twice ? last.Ulp(y) + before.Ulp(y) : last.Ulp(y);
-    const Reals error = ulps * ulp + Where(Abs(y) >= tiny, All(flushed));
+    const Reals error = ulps.own * last.Ulp(y) +
+                        ulps.of_accumulate * before.Ulp(y) +
+                        Where(Abs(y) >= tiny, All(flushed));
     StoreIntervals(out + i, {y, y - error, y + error});
   }
 }
@@ -225,8 +262,7 @@ void Step(const Model& model, const Node& node, const Value* args,
   const Fn fn = node.fn();
   if (fn == kSquare) how[1] = how[0];
   if (fn == kDivide || fn == kDivideByCount) {
-    how[1] = model.multiply.Holds(model.accumulate) ? AsFactor::kSame
-                                                    : AsFactor::kCut;
+    how[1] = Computed(model, CuttingOfInverse(*node.args[1]));
     if (fn == kDivideByCount &&
         node.args[0]->reduces_by(Reduction::kRunningSum))
       how = {};
@@ -242,8 +278,10 @@ void Step(const Model& model, const Node& node, const Value* args,
     rest.AddRange(whole, count);
   };
   if (arity > 2) {
-    EachProduct(model, {model, node}, std::span(how).first(arity), args, count,
-                out, rest);
+    const ProductLimits<double> limits(model, node);
+    if (limits.tries_orders) return rest.AddRange(0, count);
+    EachProduct(model, limits, std::span(how).first(arity), args, count, out,
+                rest);
     return rest.AddRange(whole, count);
   }
   switch (fn) {

@@ -32,11 +32,27 @@ class Quantum {
 };
 
 template <typename Real>
+double QuantumOf(const Real& x) {
+  Quantum quantum;
+  if (isfinite(x))
+    quantum.Add(x);
+  else
+    quantum.Forget();
+  return quantum.value();
+}
+
+template <typename Real>
+bool Vanishes(const Interval<Real>& term, const Vanishing& below) {
+  return term.magnitude() <= below.magnitude && abs(term.value) < below.value;
+}
+
+template <typename Real>
 class SumBound {
  public:
-  explicit SumBound(const Model& model)
-      : epsilon_(model.accumulate.epsilon()),
-        tiny_(model.accumulate.min_normal()),
+  explicit SumBound(const Model& model) : SumBound(model, model.accumulate) {}
+  SumBound(const Model& model, const Format& format)
+      : epsilon_(format.epsilon()),
+        tiny_(model.tiny),
         max_(model.largest_sum) {}
 
   // For terms whose magnitudes add up to `magnitude`. If they are multiples of
@@ -62,11 +78,12 @@ class SumBound {
 
 // Counts the roundings of a sum. Adding 0 is exact, so zeros do not count.
 struct SumSteps {
-  SumSteps(const LineReduction& line, int64_t terms) {
+  SumSteps(const LineReduction& line, int64_t terms, double rescaling = 0) {
     const auto all = static_cast<double>(line.length);
     const auto some = static_cast<double>(terms);
-    if (line.reduction == Reduction::kSum) {
-      roundings = std::max(some - 1, 0.0);
+    if (line.reduction == Reduction::kSum ||
+        line.reduction == Reduction::kRescaledSum) {
+      roundings = std::max(some - 1, 0.0) * (1 + rescaling);
       losses = 2 * some;
       return;
     }

@@ -66,6 +66,13 @@ class ComplexArithmetic {
     }
   }
 
+  void AsResults(std::span<Value> results) const {
+    if (!model_.max_error) return;
+    for (Value& y : results) {
+      if (!y.unjudged()) y.radius = StatedError(model_, y.value.modulus());
+    }
+  }
+
   template <typename Use>
   void WithAccumulator(const LineReduction& line, const Node& /*source*/,
                        Use use) const {
@@ -115,6 +122,15 @@ class ComplexArithmetic {
       NoteIfClosest(model_, PartOf(allowed, part),
                     ReadAs<Real>(output, i * parts + part), allowed.radius,
                     scale, i, closest);
+    }
+  }
+
+  void NoteLeastError(const Value& allowed, LeastError& least) const {
+    for (int part = 0; !allowed.unjudged() && part < PartCount(model_.output);
+         ++part) {
+      tc::NoteLeastError(
+          model_, Interval<Real>::Around(PartOf(allowed, part), allowed.radius),
+          least);
     }
   }
 
@@ -233,6 +249,8 @@ class ComplexArithmetic {
     if (fn == Fn::kBounded && !a.unjudged()) {
       return {value, b.value.re * model_.accumulate.epsilon() + b.radius};
     }
+    if (fn == Fn::kEither && !a.unjudged())
+      return b.unjudged() ? b : Value{value, std::max(a.radius, b.radius)};
     if (IsExact(fn) || IsAnnotation(fn)) {
       // Only a copy of a value that is not finite is judged.
       const bool computes =

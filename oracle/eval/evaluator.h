@@ -67,6 +67,8 @@ class Evaluator {
       ComputeStages(root_, seen);
     }
     Evaluate(root_, indices, ++requests_, out);
+    if constexpr (requires { &Arithmetic::AsResults; })
+      arithmetic_.AsResults({out, out + indices.count});
   }
 
  private:
@@ -419,6 +421,8 @@ class Evaluator {
     const Node& arg = *node.args[side];
     const int64_t length = node.as<DotsNode>().length;
     panel.Reset(rows, length);
+    if constexpr (requires { &Arithmetic::Describe; })
+      arithmetic_.Describe(arg, panel);
     int64_t row = 0;
     int64_t column = 0;
     const auto pack = [&](std::span<const Value> values) {

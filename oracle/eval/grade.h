@@ -7,6 +7,7 @@
 
 #include "oracle/bounds/element_results.h"
 #include "oracle/bounds/model.h"
+#include "oracle/bounds/real_functions.h"
 #include "oracle/expr/node.h"
 #include "oracle/numbers/interval.h"
 #include "tensor/elements.h"
@@ -46,7 +47,8 @@ bool AcceptsZero(const Model& model, const Interval<Real>& allowed,
   }
   // With several steps, or once flushed, the sign depends on the formula.
   if (!model.one_step ||
-      (model.is_activation && !(model.is_odd && allowed.value == 0)) ||
+      (model.is_activation &&
+       !(Has(model.root->fn(), FnTrait::kOdd) && allowed.value == 0)) ||
       (model.flush && allowed.value != 0)) {
     return true;
   }
@@ -64,8 +66,7 @@ bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
   if (!Is(model.output, kInexact))
     return got >= allowed.low && got <= allowed.high;
   const Format& format = *Info(model.output).format;
-  // After several steps in a wider format, the result is rounded once more.
-  const bool rounds_ends = !model.one_step && !format.Holds(model.accumulate);
+  const bool rounds_ends = model.rounds_ends;
   Real low = std::min(
       allowed.low, RoundTo(format, rounds_ends ? allowed.low : allowed.value));
   Real high =
@@ -109,10 +110,10 @@ void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
   const Real error = abs(got - exact);
   if (format == nullptr) return;
   const Real ulp = format->Ulp(static_cast<double>(scale));
-  if (!(error > closest.share * room || error > closest.most_ulps * ulp))
+  if (!(error > closest.share * room || error > closest.worst.ulps * ulp))
     return;
-  const bool rounds_ends = !model.one_step && !format->Holds(model.accumulate);
-  const Real bound = rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
+  const Real bound =
+      model.rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
   const auto share = static_cast<double>(error / bound);
   const auto ulps = static_cast<double>(error / ulp);
   // Past 1 it is right for another reason, as a flushed result is.
@@ -120,8 +121,60 @@ void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
   if (share > closest.share)
     std::tie(closest.share, closest.ulps, closest.index) =
         std::tie(share, ulps, i);
-  if (ulps > closest.most_ulps)
-    std::tie(closest.most_ulps, closest.index_of_most) = std::tie(ulps, i);
+  if (ulps > closest.worst.ulps)
+    closest.worst = {ulps, static_cast<double>(got), static_cast<double>(exact),
+                     i};
+}
+
+// Of a result of that size, under the contract's max_error.
+template <typename Real>
+Real StatedError(const Model& model, const Real& size) {
+  const MaxError& stated = *model.max_error;
+  const double ulp = Info(model.output).format->Ulp(static_cast<double>(size));
+  return std::max<Real>(
+      {Real(stated.ulps) * ulp, stated.absolute, size * stated.relative});
+}
+
+// Lowers `least` to the relative errors from which this element would be wrong,
+// once it is rounded to the output.
+template <typename Real>
+void NoteLeastError(const Model& model, const Interval<Real>& allowed,
+                    LeastError& least) {
+  const Format& format = *Info(model.output).format;
+  const Real size = abs(allowed.value);
+  if (!(size >= 2 * format.min_normal() &&
+        allowed.magnitude() <= format.max / 2))
+    return;
+  // To look closer is slow, so it must promise a gain.
+  const auto promises = [&](const Real& room, float so_far) {
+    return std::max<Real>(room, size * format.epsilon() / 2) <
+           size * so_far * 0.98;
+  };
+  // Less than this shows only in a result that is next to a tie.
+  const auto lowered = [&](float so_far, const Real& error) {
+    return std::min(so_far, static_cast<float>(
+                                std::max<Real>(error, format.epsilon() / 4)));
+  };
+  const auto rounded = [&](const Real& end) {
+    return RoundTo(format, model.rounds_ends ? end : size);
+  };
+  const Real most = allowed.value > 0 ? allowed.high : Real(-allowed.low);
+  if (promises(most - size, least.too_large)) {
+    auto last =
+        static_cast<double>(RoundTo(format, std::max(most, rounded(most))));
+    if (last > std::max(most, rounded(most))) last = NextAfter(format, last, 0);
+    const Real wrong = Real(last) + format.Ulp(last) / 2;
+    least.too_large = lowered(least.too_large, wrong / size - 1);
+  }
+  const Real fewest = allowed.value > 0 ? allowed.low : Real(-allowed.high);
+  if (promises(size - fewest, least.too_small)) {
+    auto last =
+        static_cast<double>(RoundTo(format, std::min(fewest, rounded(fewest))));
+    if (last < std::min(fewest, rounded(fewest)))
+      last = NextAfter(format, last, kInfinity);
+    const Real wrong = (Real(last) + NextAfter(format, last, -kInfinity)) / 2;
+    least.too_small = lowered(least.too_small, 1 - wrong / size);
+  }
 }
 
 // For a tensor of one element. Returns false if that changes nothing, or if

@@ -47,7 +47,7 @@ class RealArithmetic {
     }
     if (model_.root->rounds && !(format && model_.accumulate.Holds(*format))) {
       for (Value& x : std::span(out, count)) {
-        x = steps_.Converted(x, model_.accumulate);
+        x = steps_.Loaded(x);
       }
     }
   }
@@ -61,7 +61,7 @@ class RealArithmetic {
           Value::Exactly(ValueOf(Fn::kRsqrt, x.value, x.value)), 1);
     }
     return model_.root->rounds && node.held && node.number != 0
-               ? steps_.Converted(x, model_.accumulate)
+               ? steps_.Loaded(x)
                : x;
   }
 
@@ -88,19 +88,18 @@ class RealArithmetic {
       }
       each(step);
     };
-    if (&node == model_.root && model_.further_loss > 0) {
-      const double loss = model_.further_loss;
-      each([&](int64_t i) {
-        return std::isinf(loss)
-                   ? Value::Unjudged(a[i].value)
-                   : Value{a[i].value, a[i].low - loss, a[i].high + loss};
-      });
+    if (node.is_integer && !model_.one_step &&
+        (!IsExact(fn) || IsComparison(fn) || fn == Fn::kFmod)) {
+      each([&](int64_t i) { return OfIntegers(node, a + i, count); });
     } else if (fn == Fn::kIdentity ||
-               (fn == Fn::kFactor &&
-                model_.multiply.Holds(model_.accumulate))) {
+               (IsOnlyACut(fn) && model_.multiply.Holds(model_.accumulate))) {
       std::copy_n(a, count, out);
     } else if (fn == Fn::kSelect) {
       each([&](int64_t i) { return Selected(a[i], b[i], args[2][i]); });
+    } else if (fn == Fn::kWeight) {
+      each([&](int64_t i) {
+        return steps_.Weight(a[i], b[i], args[2][i].value);
+      });
     } else if (fn == Fn::kShare) {
       const double tiny = model_.accumulate.min_normal();
       each([&](int64_t i) { return Shared(a[i], b[i], tiny); });
@@ -122,13 +121,35 @@ class RealArithmetic {
     } else if (IsAnnotation(fn)) {
       each([&](int64_t i) { return steps_.Annotate(node, a[i], b[i]); });
     } else if (node.args.size() > 2) {
-      const ManyFactors<Real> product(model_, steps_, node);
+      ManyFactors<Real> product(model_, steps_, node);
       simd_or([&](int64_t i) { return product(a + i, count); });
     } else if (model_.one_step) {
-      const double ulps = model_.Ulps(fn);
-      simd_or([&](int64_t i) { return OnlyStep(node, ulps, a[i], b[i]); });
+      simd_or([&](int64_t i) { return OnlyStep(node, a[i], b[i]); });
     } else {
       simd_or([&](int64_t i) { return steps_.Step(node, a[i], b[i]); });
+    }
+  }
+
+  // What holds of an op's results, beyond its steps.
+  void AsResults(std::span<Value> results) const {
+    if (model_.max_error) {
+      for (Value& y : results) {
+        if (y.unjudged() || !isfinite(y.value)) continue;
+        const Real error = StatedError(model_, Real(abs(y.value)));
+        y = error == 0 ? Value::Exactly(y.value)
+                       : Value::Around(y.value, error);
+      }
+      return;
+    }
+    const double loss = model_.further_loss;
+    if (loss == 0 && model_.least_share == 0) return;
+    for (Value& y : results) {
+      y = OffByAtLeast(y, model_.least_share);
+      if (std::isinf(loss)) {
+        y = Value::Unjudged(y.value);
+      } else if (loss > 0) {
+        y = {y.value, y.low - loss, y.high + loss};
+      }
     }
   }
 
@@ -146,18 +167,31 @@ class RealArithmetic {
     }
   }
 
+  // Before it is packed.
+  void Describe(const Node& source, Panel& panel) const {
+    const bool is_cut = source.rounds || model_.multiply_narrows_inputs;
+    panel.vanishing = model_.VanishingIn(Reduction::kSum);
+    panel.aligned_below = is_cut ? AlignedBelow(model_.multiply) : 0;
+    panel.is_of_fp8 = is_cut && IsFp8(model_.multiply);
+    source.input_dtypes.ForEach([&](DType dtype) {
+      const Format* format = Info(dtype).format;
+      if (format == nullptr) return;
+      panel.is_of_fp8 |= IsFp8(*format);
+      if (!source.rounds)
+        panel.aligned_below =
+            std::max(panel.aligned_below, AlignedBelow(*format));
+    });
+  }
   void Pack(const Node& source, const Value& x, int64_t row, int64_t column,
             Panel& panel) const {
     const Value factor = steps_.Factor(source, x);
     panel.Set(row, column, factor);
-    if (model_.multiply.precision < kBf16.precision)
-      panel.KeepEnds(row, column, factor);
+    if (IsFp8(model_.multiply)) panel.KeepEnds(row, column, factor);
   }
   // Part of one row. Returns false if it must be packed one by one.
   bool PackAll(const Node& source, std::span<const Value> factors, int64_t row,
                int64_t column, Panel& panel) const {
-    return steps_.KeepsFactors(source) &&
-           model_.multiply.precision >= kBf16.precision &&
+    return steps_.KeepsFactors(source) && !IsFp8(model_.multiply) &&
            panel.SetAll(row, column, factors);
   }
   // Before the dots of each row of a with each row of b are asked for.
@@ -165,10 +199,10 @@ class RealArithmetic {
     if constexpr (kIsDouble) MultiplyPanels(a, b);
   }
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
-    return RealDot(a, i, b, j).Close(bound_);
+    return RealDot(model_, a, i, b, j).Close(bound_);
   }
   Terms OpenDot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
-    return RealDot(a, i, b, j);
+    return RealDot(model_, a, i, b, j);
   }
   Value Close(const Node& node, Terms sum) const {
     if (node.fn() == Fn::kScalable) {
@@ -237,6 +271,10 @@ class RealArithmetic {
     NoteIfClosest(model_, exact, got, room, exact, i, closest);
   }
 
+  void NoteLeastError(const Value& allowed, LeastError& least) const {
+    if (!allowed.unjudged()) tc::NoteLeastError(model_, allowed, least);
+  }
+
   Mismatch MeasureOf(const Value& allowed, const Tensor& output,
                      int64_t i) const {
     const auto exact = static_cast<Scalar>(allowed.value);
@@ -263,6 +301,7 @@ class RealArithmetic {
 
  private:
   static constexpr bool kIsDouble = std::is_same_v<Real, double>;
+  static constexpr double kMostWhole = kIsDouble ? 0x1p53 : 0x1p64;
 
   static void Read(const Tensor& tensor, Indices indices, Value* out) {
     if constexpr (kIsDouble) {
@@ -278,6 +317,26 @@ class RealArithmetic {
       for (int64_t i = 0; i < indices.count; ++i)
         out[i] = Value::Exactly(ReadAs<Real>(tensor, indices[i]));
     }
+  }
+
+  static bool IsOnlyACut(Fn fn) {
+    return fn == Fn::kFactor || fn == Fn::kScaledFactor ||
+           fn == Fn::kCutWeight || fn == Fn::kCutInstead;
+  }
+
+  // The arguments lie stride apart. A kernel converts only the result.
+  Value OfIntegers(const Node& node, const Value* args, int64_t stride) const {
+    const int64_t count = std::ssize(node.args);
+    Real value =
+        ValueOf(node.fn(), args[0].value, args[count > 1 ? stride : 0].value);
+    for (int64_t k = 2; k < count; ++k) value *= args[k * stride].value;
+    bool is_known = abs(value) <= kMostWhole;
+    for (int64_t k = 0; k < count; ++k)
+      is_known &= !args[k * stride].unjudged();
+    if (!is_known) return Value::Unjudged(value);
+    // An integer 0 has no sign, and one that a kernel holds as a float may.
+    return value == 0 ? Value{0, -0.0, 0.0}
+                      : steps_.Loaded(Value::Exactly(value));
   }
 
   static bool IsWholeQuotient(Fn fn) {
@@ -300,14 +359,14 @@ class RealArithmetic {
         return args[k] != nullptr ? args[k][i] : Value::Exactly(0);
       };
       const Value y = step({arg(0), arg(1), arg(2)});
-      out[i] = model_.one_step ? WithLastUlps(map.fn, y, ulps)
+      out[i] = model_.one_step ? WithLastUlps(map.fn, y)
                                : steps_.Rounded(y, std::max(ulps, 1.0));
     }
   }
 
-  Value WithLastUlps(Fn fn, const Value& y, double ulps) const {
+  Value WithLastUlps(Fn fn, const Value& y) const {
     if (!isfinite(y.value) || y.unjudged()) return y;
-    Real error = ulps * LastUlp(y.value);
+    Real error = LastError(fn, y.value);
     // A function ends by adding a small correction, as a Newton step does, and
     // that may be flushed though the result is not.
     const double tiny = model_.accumulate.min_normal();
@@ -317,15 +376,13 @@ class RealArithmetic {
   }
 
   // Here nothing is unjudged for overflow, and nothing is lost to underflow.
-  Value OnlyStep(const Node& node, double ulps, const Value& a,
-                 const Value& b) const {
+  Value OnlyStep(const Node& node, const Value& a, const Value& b) const {
     const Fn fn = node.fn();
     Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
     if (!isfinite(a.value) || !isfinite(b.value)) {
       if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
     } else if (IsWholeQuotient(fn)) {
-      return WholeQuotient(fn == Fn::kFloorDivide ? Fn::kFloor : Fn::kTrunc,
-                           a.value, b.value, ulps);
+      return WholeQuotient(fn, a.value, b.value);
     } else if (fn == Fn::kRemainder && model_.flush &&
                abs(Library(Fn::kFmod, a.value, b.value)) <
                    model_.last_step.min_normal()) {
@@ -338,27 +395,32 @@ class RealArithmetic {
       y = steps_.Multiply(steps_.Factor(*node.args.front(), a),
                           steps_.Factor(*node.args.back(), b));
     }
-    return WithLastUlps(fn, y, ulps);
+    Value allowed = WithLastUlps(fn, y);
+    if (IsGated(fn) && isfinite(y.value)) {
+      // With its gate cut, the product is only rounded.
+      const Value cut = steps_.WithGateCut(a, y);
+      allowed.Include(RoundTo(model_.last_step, cut.low));
+      allowed.Include(RoundTo(model_.last_step, cut.high));
+    }
+    return allowed;
   }
 
-  // A narrower result may be rounded to accumulate first.
-  Real LastUlp(const Real& value) const {
+  Real LastError(Fn fn, const Real& value) const {
     const auto near = static_cast<double>(value);
-    Real ulp = model_.last_step.Ulp(near);
-    if (model_.accumulate.precision <= model_.last_step.precision) return ulp;
-    return ulp + model_.accumulate.Ulp(near);
+    const Model::LastUlps ulps = model_.UlpsOfLastStep(fn);
+    return Real(ulps.own) * model_.last_step.Ulp(near) +
+           Real(ulps.of_accumulate) * model_.accumulate.Ulp(near);
   }
 
   // Python floors the exact quotient, and most libraries the rounded one, so
   // 1 // 0.1 is 9 or 10. Only a quotient too large to be held has an error.
-  Value WholeQuotient(Fn rounding, const Real& a, const Real& b,
-                      double ulps) const {
+  Value WholeQuotient(Fn fn, const Real& a, const Real& b) const {
+    const Fn rounding = fn == Fn::kFloorDivide ? Fn::kFloor : Fn::kTrunc;
     const Real quotient = a / b;
     Value y = Value::Exactly(Library(rounding, quotient));
     if (!isfinite(quotient)) return y;
     if (model_.accumulate.Ulp(static_cast<double>(quotient)) >= 0.25) {
-      return Value::Around(y.value,
-                           std::max<Real>(ulps * LastUlp(quotient), 1));
+      return Value::Around(y.value, std::max<Real>(LastError(fn, quotient), 1));
     }
     for (const Format* format : {&model_.last_step, &model_.accumulate}) {
       y.Include(Library(rounding, RoundTo(*format, quotient)));

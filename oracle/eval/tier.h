@@ -25,6 +25,7 @@ struct TierJudgement {
   int64_t unjudged = 0;
   Ints suspects;  // The worst comes first.
   Closest closest;
+  LeastErrors least_errors;  // Found with the closest.
 };
 
 // Calls visit(first index, values) for each block.
@@ -93,6 +94,22 @@ void TrySpoiling(const Arithmetic& arithmetic,
 }
 
 template <typename Arithmetic>
+void NoteLeastErrors(const Model& model, const Arithmetic& arithmetic,
+                     const Indices& block,
+                     const typename Arithmetic::Value* values,
+                     LeastErrors& least) {
+  if constexpr (requires { &Arithmetic::NoteLeastError; }) {
+    if (!Is(model.output, kInexact)) return;
+    const Ints& ends = model.root->output_ends;
+    size_t output = 0;
+    for (int64_t i = 0; i < block.count; ++i) {
+      while (output + 1 < ends.size() && block[i] >= ends[output]) ++output;
+      arithmetic.NoteLeastError(values[i], least.of(output));
+    }
+  }
+}
+
+template <typename Arithmetic>
 TierJudgement JudgeByTier(const Model& model, const Tensor& output,
                           bool finds_closest, const Selection* selection) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
@@ -145,6 +162,9 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output,
     }
     if (!has_passed_some) rest.AddRange(0, block.count);
     for (const int64_t i : rest) look_at(block[i], values.data[i]);
+    // The elements of one step are all much alike.
+    if (finds_closest && (!model.one_step || blocks < 8))
+      NoteLeastErrors(model, arithmetic, block, values.data, fast.least_errors);
     for (int64_t i = blocks % 16; selection && i < block.count;
          i += blocks < 64 ? 16 : kBlock)
       TrySpoiling(arithmetic, values.data[i], output.dtype(), fast.sensitivity);

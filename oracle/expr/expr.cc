@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <span>
 
 #include "base/errors.h"
 #include "base/work_meter.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
 #include "tensor/elements.h"
@@ -19,7 +21,8 @@ using Nodes = std::vector<std::shared_ptr<const Node>>;
 
 void MarkSums(Node& node) {
   const Fn fn = node.fn();
-  const bool adds = IsAddition(fn) || node.reduces_by(Reduction::kSum);
+  const bool adds =
+      (IsAddition(fn) && !node.is_integer) || node.reduces_by(Reduction::kSum);
   const bool passes =
       node.is<ViewNode>() || node.is<JoinNode>() || fn == Fn::kNegative;
   const bool has_sums = std::ranges::any_of(
@@ -33,6 +36,48 @@ bool HasFill(const ViewNode& view) {
   return std::ranges::any_of(view.axes, [](const ViewAxis& axis) {
     return std::ranges::count(axis.offsets, kOutsideOffset) > 0;
   });
+}
+
+bool IsWhole(const Node& node) {
+  const auto* constant = node.if_is<ConstantNode>();
+  return constant == nullptr ? node.is_integer
+                             : constant->form == ConstantNode::Form::kNumber &&
+                                   std::fmod(constant->number, 1) == 0;
+}
+
+bool IsInteger(const Node& node) {
+  if (const auto* leaf = node.if_is<TensorNode>())
+    return !Is(leaf->tensor->dtype(), kInexact);
+  const auto* view = node.if_is<ViewNode>();
+  const bool keeps_whole = node.is<MapNode>()
+                               ? Has(node.fn(), FnTrait::kKeepsWhole)
+                           : view != nullptr ? std::fmod(view->fill, 1) == 0
+                                             : node.is<JoinNode>();
+  return keeps_whole && std::ranges::any_of(node.args, &Node::is_integer) &&
+         std::ranges::all_of(node.args,
+                             [](const auto& arg) { return IsWhole(*arg); });
+}
+
+Cutting CuttingOf(const Node& node) {
+  const Fn fn = node.fn();
+  if (fn == Fn::kScalable || fn == Fn::kScaledFactor || fn == Fn::kCutWeight)
+    return Cutting::kDone;
+  if (Has(fn, FnTrait::kInverts)) {
+    return fn == Fn::kReciprocal ? CuttingOfInverse(*node.args[0])
+                                 : Cutting::kDivisor;
+  }
+  const bool passes =
+      node.is<ViewNode>() ||
+      (node.is<MapNode>() && (fn == Fn::kIdentity || fn == Fn::kEither ||
+                              fn == Fn::kNegative || fn == Fn::kUnjudgedWhere));
+  return passes ? node.args[0]->cutting : Cutting::kOnce;
+}
+
+bool TakesComputedFactor(const Node& node) {
+  const Fn fn = node.fn();
+  return fn == Fn::kDivide || fn == Fn::kDivideByCount ||
+         ((node.is<DotsNode>() || fn == Fn::kMultiply || fn == Fn::kSquare) &&
+          std::ranges::any_of(node.args, &Node::rounds));
 }
 
 int64_t TableEntries(const Node& node) {
@@ -58,11 +103,12 @@ bool IsLongSum(const Node& node) {
 Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
   const bool is_map = node->is<MapNode>();
   const auto* view = node->if_is<ViewNode>();
-  if (node->sealed || (view != nullptr ? HasFill(*view) : !is_map))
+  if (node->sealed || node->is_integer ||
+      (view != nullptr ? HasFill(*view) : !is_map))
     return {node};
   const Fn fn = node->fn();
   if (fn == Fn::kMultiply) return node->args;
-  if (fn == Fn::kSilu || fn == Fn::kGelu)
+  if (IsGated(fn))
     return {node->args[0], GateOf(fn, Flat(node->args[0])).node()};
   const bool divides = fn == Fn::kDivide || fn == Fn::kDivideByCount;
   if (is_map && !divides && fn != Fn::kNegative) return {node};
@@ -135,12 +181,15 @@ Expr Finish(Node node, Shape shape) {
   Spend(TableCost(TableEntries(node)));
   for (const auto& arg : node.args) {
     node.rounds |= arg->rounds;
+    node.has_computed_factors |= arg->has_computed_factors;
+    node.has_running_mean |= arg->has_running_mean;
     node.only_moves &= arg->only_moves;
     node.elementwise &= arg->elementwise;
     node.input_dtypes |= arg->input_dtypes;
     node.inputs |= arg->inputs;
     node.depth = std::max(node.depth, arg->depth + 1);
     node.stages = std::max(node.stages, arg->stages);
+    node.longest_line = std::max(node.longest_line, arg->longest_line);
   }
   constexpr int kStageDepth = 200;
   constexpr int kMostStages = 150;
@@ -157,6 +206,10 @@ Expr Finish(Node node, Shape shape) {
     Fail("it is past the limit of ", kMostDepth,
          " steps in a row; limit the dim that it loops over");
   }
+  node.is_integer = IsInteger(node);
+  node.cutting = CuttingOf(node);
+  node.has_computed_factors |= !node.is_integer && TakesComputedFactor(node);
+  node.has_running_mean |= node.reduces_by(Reduction::kRunningSum);
   MarkSums(node);
   return {std::make_shared<const Node>(std::move(node)), std::move(shape)};
 }
@@ -258,7 +311,7 @@ Expr Map(Fn fn, const std::vector<Expr>& args) {
     // A kernel may scale the terms of a long sum, as BLAS does by its alpha.
     for (auto& factor :
          std::span(node.args).first(fn == Fn::kDivide ? 1 : node.args.size())) {
-      if (IsLongSum(*factor))
+      if (IsLongSum(*factor) && Grants(Allowance::kScaledTerms))
         factor = Map(Fn::kScalable, {Flat(factor)}).node();
     }
     GatherFactors(node);
@@ -333,6 +386,13 @@ Expr Bounded(const Expr& x, const Expr& size) {
   if (x.node()->regime == Regime::kValue) return Map(Fn::kBounded, {x, size});
   Node root = *x.node();
   root.args = {Bounded({root.args[0], x.shape()}, size).node()};
+  return Finish(std::move(root), x.shape());
+}
+
+Expr OrBounded(const Expr& x, const Expr& size) {
+  if (x.node()->regime == Regime::kValue) return Either(x, Bounded(x, size));
+  Node root = *x.node();
+  root.args = {OrBounded({root.args[0], x.shape()}, size).node()};
   return Finish(std::move(root), x.shape());
 }
 

@@ -68,6 +68,8 @@ Expr AsIfOf(const Expr& x, const Expr& other);
 
 // x, off by at most size times accumulate's epsilon, whatever its steps are.
 Expr Bounded(const Expr& x, const Expr& size);
+// The same, or as far off as its steps allow.
+Expr OrBounded(const Expr& x, const Expr& size);
 
 // x, computed once however many passes read it.
 Expr Kept(const Expr& x);
@@ -94,6 +96,9 @@ enum class Reduction : uint8_t {
   kScaledSum,
   // The same, but kept as a running mean, so that a term of 0 rounds too.
   kRunningSum,
+  // Of exponentials whose greatest is 1. A kernel may rescale what it has so
+  // far whenever it meets a greater one.
+  kRescaledSum,
   kProduct,
   kLogSum,  // log(sum(exp(x))), only in a scan.
   kMax,
@@ -104,7 +109,8 @@ constexpr bool IsExtreme(Reduction reduction) {
 }
 constexpr bool IsSum(Reduction reduction) {
   return reduction == Reduction::kSum || reduction == Reduction::kScaledSum ||
-         reduction == Reduction::kRunningSum;
+         reduction == Reduction::kRunningSum ||
+         reduction == Reduction::kRescaledSum;
 }
 
 // The axes stay, with extent 1.

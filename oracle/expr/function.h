@@ -53,6 +53,7 @@ enum class Fn : uint8_t {
   kGelu,
   kTruncateDivide,
   kDirection,  // z / |z|, of a complex value.
+  kWeight,     // A term over the total that it is in, of third terms.
 
   // The special functions. Those with parameters take them first.
   kLgamma,
@@ -76,7 +77,11 @@ enum class Fn : uint8_t {
   // These keep the value of their first argument, and say more of its error.
   kEither,        // The second is the same value by another formula.
   kFactor,        // It may be cut to the contract's `multiply`.
+  kScaledFactor,  // The same, but at a scale that is not known.
+  kCutWeight,     // The same, in its total of second terms too.
+  kCutInstead,    // One such cut may take the place of those on its way.
   kRescaled,      // It may be multiplied by an exponential, second times over.
+  kMoreUlps,      // It may be off by second more ulps of `accumulate`.
   kHeadroom,      // A kernel may hold second times as much.
   kBelowMaximum,  // It is a computed value less second, the greatest of them.
   kScalable,      // It is a sum, and a factor of it may go into its terms.
@@ -139,6 +144,9 @@ struct FnTrait {
   static constexpr unsigned kClassifies = 256;
   static constexpr unsigned kCompares = 512;
   static constexpr unsigned kOpenAtTies = 1024;  // Even between exact values.
+  static constexpr unsigned kOdd = 2048;  // Its zero at 0 has that zero's sign.
+  static constexpr unsigned kKeepsWhole = 4096;  // Integers give an integer.
+  static constexpr unsigned kInverts = 8192;     // It is 1 over something.
 };
 
 // How a function carries its argument's error.
@@ -170,6 +178,8 @@ inline bool IsAddition(Fn fn) { return Has(fn, FnTrait::kAdds); }
 inline bool IsLibraryFunction(Fn fn) { return Has(fn, FnTrait::kLibrary); }
 inline bool IsBinary(Fn fn) { return Has(fn, FnTrait::kBinary); }
 inline bool IsActivation(Fn fn) { return Has(fn, FnTrait::kActivation); }
+// x times a gate from 0 to 1.
+inline bool IsGated(Fn fn) { return fn == Fn::kSilu || fn == Fn::kGelu; }
 inline bool IsSpecial(Fn fn) { return Has(fn, FnTrait::kSpecial); }
 inline bool IsAnnotation(Fn fn) { return Has(fn, FnTrait::kAnnotation); }
 inline bool IsExact(Fn fn) { return Has(fn, FnTrait::kExact); }

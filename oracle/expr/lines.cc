@@ -2,18 +2,34 @@
 #include <algorithm>
 #include <numeric>
 
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/node.h"
 
 namespace tc {
 namespace {
 
-Node LineNode(decltype(Node::kind) kind, const Expr& lines, int64_t size) {
+Node LineNode(decltype(Node::kind) kind, const Expr& lines, int64_t size,
+              int64_t length) {
   return {.kind = std::move(kind),
           .size = size,
           .args = {lines.node()},
+          .longest_line = length,
           .rounds = true,
           .only_moves = false,
           .elementwise = false};
+}
+
+bool HasConstantFactor(const Node& node) {
+  const Fn fn = node.fn();
+  if (fn == Fn::kMultiply || fn == Fn::kDivide) {
+    return !node.is_integer &&
+           std::ranges::any_of(node.args, &Node::is<ConstantNode>);
+  }
+  return node.is<ViewNode>() && HasConstantFactor(*node.args[0]);
+}
+
+Expr AsFactorOfDots(const Expr& x) {
+  return HasConstantFactor(*x.node()) ? OrWithScaleFolded(x) : x;
 }
 
 }  // namespace
@@ -22,9 +38,9 @@ Expr Reduce(Reduction reduction, const Expr& x, const Ints& axes) {
   Shape shape = x.shape();
   for (int64_t axis : axes) shape[axis] = 1;
   const int64_t length = ElementCount(Pick(x.shape(), axes));
-  Node node =
-      LineNode(ReduceNode{{reduction, length}, {0, length}},
-               Transpose(x, WithLast(x.rank(), axes)), ElementCount(shape));
+  Node node = LineNode(ReduceNode{{reduction, length}, {0, length}},
+                       Transpose(x, WithLast(x.rank(), axes)),
+                       ElementCount(shape), length);
   node.rounds = !IsExtreme(reduction);
   return Finish(std::move(node), std::move(shape));
 }
@@ -41,7 +57,7 @@ Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive) {
   const Ints order = WithLast(x.rank(), {axis});
   const Expr lines = Transpose(x, order);
   Node node = LineNode(ScanNode{{reduction, x.shape()[axis]}, exclusive}, lines,
-                       x.node()->size);
+                       x.node()->size, x.shape()[axis]);
   return Transpose(Finish(std::move(node), lines.shape()),
                    InversePermutation(order));
 }
@@ -64,8 +80,8 @@ Expr ReduceInto(Reduction reduction, const Expr& x, int axis,
   Shape shape = lines.shape();
   shape.back() = extent;
   const LineReduction line = {reduction, cuts.back()};
-  Node node =
-      LineNode(ReduceNode{line, std::move(cuts)}, lines, ElementCount(shape));
+  Node node = LineNode(ReduceNode{line, std::move(cuts)}, lines,
+                       ElementCount(shape), line.length);
   node.rounds = !IsExtreme(reduction);
   return Transpose(Finish(std::move(node), std::move(shape)),
                    InversePermutation(order));
@@ -84,9 +100,10 @@ Expr Dots(const Expr& a, const Expr& b) {
   const int64_t m = a.shape()[a.rank() - 2];
   const int64_t n = b.shape()[b.rank() - 2];
   const int64_t k = a.shape().back();
-  Node node = LineNode(DotsNode{k, m, n}, Broadcast(a, batched(m, k)),
-                       ElementCount(batched(m, n)));
-  node.args.push_back(Broadcast(b, batched(n, k)).node());
+  Node node =
+      LineNode(DotsNode{k, m, n}, Broadcast(AsFactorOfDots(a), batched(m, k)),
+               ElementCount(batched(m, n)), k);
+  node.args.push_back(Broadcast(AsFactorOfDots(b), batched(n, k)).node());
   return Finish(std::move(node), batched(m, n));
 }
 

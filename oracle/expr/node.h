@@ -125,6 +125,13 @@ struct TransformNode {
   int64_t length;  // The elements of its argument that a block takes.
 };
 
+// What a kernel may do to a node's value as it takes it for a factor.
+enum class Cutting : uint8_t {
+  kOnce,     // It rounds or truncates it to `multiply`.
+  kDivisor,  // It may also round the value's inverse, and divide by that.
+  kDone,     // The node's own bound has that cut.
+};
+
 // For std::visit, which fails to compile if a kind is left out.
 template <typename... Cases>
 struct Overloaded : Cases... {
@@ -165,20 +172,31 @@ struct Node {
   bool joins_sums = false;  // It is such a further sum.
   bool sealed = false;      // No other node takes over its terms or factors.
   std::shared_ptr<const Rule> rule = {};
+  Cutting cutting = Cutting::kOnce;
+  // It is worked out from integers alone, and so exactly.
+  bool is_integer = false;
 
   // Only a root's count.
   Regime regime = Regime::kValue;
   double underflow_reach = 0;  // How much a loss to underflow may be magnified.
+  Ints output_ends = {};       // Where each ends, if it joins several outputs.
 
   // Of the whole expression up to here.
   int depth = 0;  // Since the last stage.
   int stages = 0;
+  int64_t longest_line = 0;  // Of a reduction, a scan or a dot product.
   bool rounds = false;
+  bool has_computed_factors = false;
+  bool has_running_mean = false;
   bool only_moves = true;
   bool elementwise = true;
   DTypeSet input_dtypes = {};
   uint32_t inputs = 0;  // A bit for each input index, up to 31.
 };
+
+inline Cutting CuttingOfInverse(const Node& divisor) {
+  return divisor.cutting == Cutting::kDone ? Cutting::kDone : Cutting::kDivisor;
+}
 
 // Works out what a node takes from its arguments.
 Expr Finish(Node node, Shape shape);

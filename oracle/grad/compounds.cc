@@ -8,12 +8,20 @@
 namespace tc {
 namespace {
 
-// Values less their maximum, their exponentials, and the sum of those, perhaps
-// rescaled online.
+// Values less their maximum, and their exponentials.
 struct Exponentials {
+  Expr Total(bool under_logarithm) const {
+    const Expr total = Reduce(Reduction::kRescaledSum,
+                              OrWithTermsCut(terms, under_logarithm), axes);
+    // The greatest term is exp(0), so however loose the sum's bound is, no
+    // kernel divides by 0.
+    return Map(Fn::kMaximum, {total, Count(0.5)});
+  }
+  Expr LogOfTotal() const { return Map(Fn::kLog, {Total(true)}); }
+
   Expr shifted;
   Expr terms;
-  Expr total;
+  Ints axes;
 };
 
 Exponentials ExponentialsOf(const Expr& x, const Expr& greatest,
@@ -26,14 +34,7 @@ Exponentials ExponentialsOf(const Expr& x, const Expr& greatest,
   if (const int64_t size = ElementCount(x.shape());
       size > 1024 && size <= 1 << 17)
     terms = Kept(terms);
-  const int64_t rescalings = Volume(Pick(x.shape(), axes)) - 1;
-  // A kernel may add up its terms as it has stored them for the next product.
-  const Expr sum = Sum(Map(Fn::kFactor, {terms}), axes);
-  const Expr total =
-      Map(Fn::kRescaled, {sum, Count(static_cast<double>(rescalings))});
-  // The greatest term is exp(0), so however loose the sum's bound is, no kernel
-  // divides by 0.
-  return {shifted, terms, Map(Fn::kMaximum, {total, Count(0.5)})};
+  return {shifted, terms, axes};
 }
 
 // Unjudged in a line whose maximum is infinite.
@@ -46,27 +47,35 @@ Exponentials FiniteExponentialsOf(const Expr& x, const Ints& axes) {
                         axes);
 }
 
+Expr PullBackSoftmax(const Expr& y, const Expr& g, const Ints& axes) {
+  const Expr saved = Map(Fn::kStored, {y});
+  return saved * (Sealed(g) - Sealed(Sum(g * saved, axes)));
+}
+
 // weights are the softmax of x.
 Expr AsSoftmax(const Expr& weights, const Expr& x, const Ints& axes) {
-  return WithRule(
-      weights, {x},
-      [axes](const Expr& y, const Expr& g) {
-        const Expr saved = Map(Fn::kStored, {y});
-        return std::vector{saved * (Sealed(g) - Sealed(Sum(g * saved, axes)))};
-      },
-      /*is_softmax_of_rows=*/axes == Ints{x.rank() - 1});
+  return WithRule(weights, {x}, [axes](const Expr& y, const Expr& g) {
+    return std::vector{PullBackSoftmax(y, g, axes)};
+  });
 }
 
 }  // namespace
 
 Expr Softmax(const Expr& x, const Ints& axes) {
   const Exponentials e = FiniteExponentialsOf(x, axes);
-  return AsSoftmax(e.terms / e.total, x, axes);
+  const Expr weights = AsSoftmax(e.terms / e.Total(false), x, axes);
+  // In a gradient, the saved weights are cut at any scale already.
+  return WithRule(
+      OrCutAtAnotherScale(weights), {x},
+      [=](const Expr&, const Expr& g) {
+        return std::vector{PullBackSoftmax(weights, g, axes)};
+      },
+      /*is_softmax_of_rows=*/axes == Ints{x.rank() - 1});
 }
 
 Expr LogSoftmax(const Expr& x, const Ints& axes) {
   const Exponentials e = FiniteExponentialsOf(x, axes);
-  return WithRule(e.shifted - Map(Fn::kLog, {e.total}), {x},
+  return WithRule(e.shifted - e.LogOfTotal(), {x},
                   [axes](const Expr& y, const Expr& g) {
                     const Expr weights = Map(Fn::kExp, {Map(Fn::kStored, {y})});
                     return std::vector{g - weights * Sealed(Sum(g, axes))};
@@ -75,12 +84,12 @@ Expr LogSoftmax(const Expr& x, const Ints& axes) {
 
 Expr LogSumExp(const Expr& x, const Ints& axes) {
   const Expr greatest = Reduce(Reduction::kMax, x, axes);
-  const Expr total = ExponentialsOf(x, greatest, axes).total;
-  return WithRule(Select(Map(Fn::kIsFinite, {greatest}),
-                         greatest + Map(Fn::kLog, {total}), greatest),
-                  {x}, [x, axes](const Expr&, const Expr& g) {
-                    return std::vector{g * Softmax(x, axes)};
-                  });
+  const Expr rest = ExponentialsOf(x, greatest, axes).LogOfTotal();
+  return WithRule(
+      Select(Map(Fn::kIsFinite, {greatest}), greatest + rest, greatest), {x},
+      [x, axes](const Expr&, const Expr& g) {
+        return std::vector{g * Softmax(x, axes)};
+      });
 }
 
 Expr SteadyLogSumExp(const Expr& x, const Ints& axes) {
@@ -89,11 +98,10 @@ Expr SteadyLogSumExp(const Expr& x, const Ints& axes) {
   const Expr shift =
       Kept(Detached(Bounded(Reduce(Reduction::kMax, terms, axes), Count(0))));
   const Expr total = Sum(Map(Fn::kExp, {Sealed(terms - shift)}), axes);
-  // A kernel may add one term at a time, and round at the result's size.
-  const auto count = static_cast<double>(Volume(Pick(x.shape(), axes)));
-  const Expr rescaled = Map(Fn::kRescaled, {total, Count(count)});
-  return Map(Fn::kRescaled,
-             {shift + Map(Fn::kLog, {rescaled}), Count((count - 1) / 4)});
+  const int64_t count = Volume(Pick(x.shape(), axes));
+  const Expr rescaled =
+      Map(Fn::kRescaled, {total, Count(static_cast<double>(count))});
+  return OrOneTermAtATime(shift + Map(Fn::kLog, {rescaled}), count);
 }
 
 Expr Norm(const Expr& x, const Ints& axes) {
@@ -136,20 +144,23 @@ Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
   // A flash kernel rescales its weighted sum as it does the total, holds up to
   // n values in it, and divides last.
   const auto n = static_cast<double>(scores.dim(-1));
-  const Expr weights = AsSoftmax(
-      Map(Fn::kRescaled, {e.terms / e.total, Count(n - 1)}), scores, last);
+  const Expr total = Reduce(Reduction::kRescaledSum, e.terms, last);
+  const Expr weights =
+      AsSoftmax(Map(Fn::kWeight, {e.terms, total, Count(n)}), scores, last);
+  const Expr cut = OrWithWeightsCut(weights, scores.dim(-1));
   const Expr largest =
       Reduce(Reduction::kMax, Map(Fn::kAbs, {values}), {values.rank() - 2});
   const Expr room = Map(Fn::kHeadroom, {largest, Count(n)});
   const Expr average =
-      UnjudgedWhere(Map(Fn::kFactor, {Dots(weights, SwapLastTwo(values))}),
+      UnjudgedWhere(Map(Fn::kFactor, {Dots(cut, SwapLastTwo(values))}),
                     Map(Fn::kIsNan, {room}));
   return WithRule(average, {scores, values}, [=](const Expr& y, const Expr& g) {
-    const Expr kept = Kept(weights);
+    const Expr plain = Kept(weights);
+    const Expr kept = OrWithWeightsCutOnce(plain);
     const Expr of_weights = Sealed(Dots(g, values));
     // A flash kernel has no row of weights at hand, and uses its output.
     const Expr mean = Either(Sum(kept * of_weights, last), Sum(g * y, last));
-    return std::vector{kept * (of_weights - mean),
+    return std::vector{plain * (of_weights - mean),
                        Dots(SwapLastTwo(kept), SwapLastTwo(g))};
   });
 }

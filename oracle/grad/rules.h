@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/node.h"
 
 namespace tc {

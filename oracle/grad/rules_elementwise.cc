@@ -135,8 +135,7 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
       return g * secant * secant;
     }
     case kTanh:
-      // Near 0 that formula is all but exact, and 1 / cosh(x)^2 is not.
-      return g * Map(kRescaled, {1 - Of(kSquare, stored()), Count(3)});
+      return g * OrSlopeFromCosh(1 - Of(kSquare, stored()));
     case kErf:
     case kErfc:
       return g * Of(kExp, -Of(kSquare, x)) * InverseRoot(1, true) *
@@ -198,7 +197,8 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
       // clang-format off
     case kIdentity: case kEither: case kFactor: case kRescaled: case kHeadroom:
     case kBelowMaximum: case kScalable: case kStored: case kRoundedTo:
-    case kMayLose: case kBounded: case kUnjudgedWhere:
+    case kMayLose: case kBounded: case kUnjudgedWhere: case kScaledFactor:
+    case kCutWeight: case kCutInstead: case kMoreUlps:
       return PullBackSame(node, arg, g);
     case kLgamma: case kBesselI0: case kBesselI0e: case kBesselI1:
     case kBesselI1e: case kBesselI1eCurvature: case kErfinv: case kErfcinv:
@@ -211,6 +211,8 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
     case kIsFinite: case kEqual: case kNotEqual: case kLess: case kLessEqual:
     case kIsUnsure: case kAnd: case kOr: case kXor: case kLeftShift:
     case kRightShift:
+    // Only a softmax has this, and that has a rule of its own.
+    case kWeight:
     // Only complex values have these, and they have no gradients.
     case kDirection: case kConjugate: case kFromParts:
       break;

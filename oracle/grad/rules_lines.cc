@@ -69,12 +69,7 @@ Expr PullBackReduction(const Expr& y, const Expr& g) {
 // exponent there is above 0. Each round doubles how far ahead s reaches.
 Expr PullBackLogSums(const Expr& x, const Expr& y, const Expr& g) {
   const int64_t n = x.dim(1);
-  // A kernel may scan log|g| - y instead, whose every step rounds at that size.
-  const Expr size = Map(Fn::kMaximum, {Map(Fn::kAbs, {g}), Count(0x1p-100)});
-  const Expr logs =
-      Map(Fn::kAbs, {y}) + Map(Fn::kAbs, {Map(Fn::kLog, {size})}) + 8;
-  Expr s = Kept(
-      Map(Fn::kRescaled, {g, logs * Count(static_cast<double>(n + 2) / 4)}));
+  Expr s = Kept(OrScannedAsLogarithms(g, y, n));
   for (int64_t reach = 1; reach < n; reach *= 2) {
     Ints ahead = Iota(n);
     Ints or_last = ahead;

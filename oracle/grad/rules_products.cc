@@ -43,12 +43,6 @@ Expr AtLeastOne(const Expr& x) {
   return Map(Fn::kMaximum, {Map(Fn::kAbs, {x}), Count(1)});
 }
 
-// Dividing a whole product by one factor takes two more steps.
-Expr PerhapsDivided(const Expr& x, double further_steps) {
-  return Map(Fn::kRescaled,
-             {Map(Fn::kFactor, {Map(Fn::kFactor, {x})}), Count(further_steps)});
-}
-
 }  // namespace
 
 Expr PullBackProduct(const Expr& factors, const Expr& cotangent) {
@@ -60,8 +54,8 @@ Expr PullBackProduct(const Expr& factors, const Expr& cotangent) {
   const Expr n = Count(static_cast<double>(x.dim(1)));
   const Expr reach =
       Reduce(Reduction::kProduct, AtLeastOne(x), {1}) * AtLeastOne(g) * n;
-  return WithRule(Map(Fn::kMayLose, {PerhapsDivided(product, 1), reach}),
-                  {x, g}, [=](const Expr&, const Expr& h) {
+  return WithRule(Map(Fn::kMayLose, {OrDividedOut(product, 0), reach}), {x, g},
+                  [=](const Expr&, const Expr& h) {
                     const Expr further =
                         reach * Reduce(Reduction::kSum, AtLeastOne(h), {1});
                     std::vector<Expr> parts = Gradients({product}, {h}, {x, g});
@@ -81,8 +75,7 @@ Expr PullBackPrefixProducts(const Expr& factors, const Expr& cotangent,
   const int64_t longest = std::ranges::max(lengths);
   const auto n = static_cast<double>(longest);
   const Expr y = Take(RunningProducts(x, owners, longest), 1, ends, 1);
-  // A kernel may add a gradient's n terms one by one, and not in a tree.
-  const Expr gradient = Gradients({y}, {PerhapsDivided(g, 1 + n / 4)}, {x})[0];
+  const Expr gradient = Gradients({y}, {OrDividedOut(g, n)}, {x})[0];
   // As above, for each of those terms.
   const auto reach_of = [=](const Expr& h) {
     return Reduce(Reduction::kMax, AtLeastOne(h), {1}) * Count(n);
@@ -95,8 +88,8 @@ Expr PullBackPrefixProducts(const Expr& factors, const Expr& cotangent,
                   [=](const Expr&, const Expr& h) {
                     const Expr further =
                         Reduce(Reduction::kMax, reach, {1}) * reach_of(h);
-                    std::vector<Expr> parts = Gradients(
-                        {gradient}, {PerhapsDivided(h, 1 + n / 4)}, {x, g});
+                    std::vector<Expr> parts =
+                        Gradients({gradient}, {OrDividedOut(h, n)}, {x, g});
                     for (Expr& part : parts)
                       part = Map(Fn::kMayLose, {part, further});
                     return parts;

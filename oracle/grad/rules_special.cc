@@ -70,9 +70,7 @@ std::optional<Expr> PullBackSpecial(const Expr& y, size_t arg, const Expr& g) {
     case kNdtr:
       return g * Of(kExp, Bell(x)) * InverseRoot(2, true);
     case kLogNdtr:
-      // The ulps are for a kernel that divides by erfcx instead.
-      return g * Map(kRescaled, {Of(kExp, Bell(x) - y), Count(5)}) *
-             InverseRoot(2, true);
+      return g * OrSlopeFromErfcx(Of(kExp, Bell(x) - y)) * InverseRoot(2, true);
     case kIgamma:
     case kIgammac: {
       const Expr density = Of(kExp, (a - 1) * Of(kLog, x) - x - Of(kLgamma, a));

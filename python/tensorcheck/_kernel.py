@@ -122,9 +122,12 @@ def kernel(
     signed_zeros: bool | None = None,
     deterministic: bool | None = None,
     validates: bool | None = None,
-    algorithm: Literal["direct", "winograd2", "winograd", "fft"] | None = None,
+    algorithm: Literal["direct", "winograd2", "winograd", "fft", "mixed_rows"]
+    | None = None,
     overread: int | None = None,
     offset_bits: Literal[32, 64] | None = None,
+    max_error: Mapping[str, float] | None = None,
+    needless_overflow: bool | None = None,
 ) -> Callable[[Callable[..., Any]], Kernel]:
     """Checks the decorated function against an op.
 

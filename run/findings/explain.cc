@@ -30,16 +30,22 @@ class PromiseSearch {
     if (property == Property::kDeterminism && failure_.verdict.wrong == 0)
       TryOne("if it is not `deterministic`", &Contract::deterministic, false);
     if (property != Property::kAccuracy) return found_;
-    TryFormats("if `multiply` is ", &Contract::multiply,
-               {&kF32, &kTf32, &kF16, &kBf16});
+    const Format* format = Info(failure_.subject.inputs[0].dtype()).format;
+    const bool is_of_fp8 = format != nullptr && IsFp8(*format);
+    std::vector<const Format*> factors = {&kF32, &kTf32, &kF16, &kBf16};
+    if (is_of_fp8) factors.push_back(format);
+    TryFormats("if `multiply` is ", &Contract::multiply, factors);
     TryOne("if subnormals are flushed", &Contract::subnormals, "flush");
-    TryFormats("if it accumulates in ", &Contract::accumulate,
-               {&kF32, &kF16, &kBf16});
-    TryUlps();
+    std::vector<const Format*> sums = {&kF32, &kF16, &kBf16};
+    if (is_of_fp8) sums.insert(sums.begin() + 1, &ParseFormat("e8m13"));
+    TryFormats("if it accumulates in ", &Contract::accumulate, sums);
+    if (!own().max_error) TryUlps();
+    TryOne("with `needless_overflow`", &Contract::needless_overflow, true);
     TryOne("without `signed_zeros`", &Contract::signed_zeros, false);
-    if (failure_.space.op().judging.convolves && own().algorithm == "direct") {
+    if (own().algorithm == "direct") {
       std::vector<Change> changes;
-      for (const char* algorithm : {"fft", "winograd"}) {
+      for (const std::string& algorithm :
+           failure_.space.op().judging.algorithms) {
         changes.push_back({absl::StrCat("if `algorithm` is ", algorithm),
                            With(&Contract::algorithm, algorithm)});
       }
@@ -96,7 +102,8 @@ class PromiseSearch {
     const Verdict verdict = try_under_(contract, failure_.subject);
     const Symptom symptom = failure_.verdict.symptom;
     const bool overflows =
-        contract.accumulate == Name(failure_.subject.inputs[0].dtype()) &&
+        (contract.needless_overflow != own().needless_overflow ||
+         contract.accumulate == Name(failure_.subject.inputs[0].dtype())) &&
         (symptom == Symptom::kSpuriousInfinity ||
          symptom == Symptom::kSpuriousNan);
     return verdict.outcome == Verdict::Outcome::kPassed &&

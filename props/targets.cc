@@ -1,0 +1,31 @@
+#include "props/targets.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace tc {
+
+std::optional<double> TargetOf(const Op& op, DType output) {
+  const bool is_gradient = op.primal != nullptr;
+  if (output == f32) return is_gradient ? 1e-3 : 1e-4;
+  if (output == f16) return is_gradient ? 0.005 : 0.002;
+  if (output == bf16) return is_gradient ? 0.02 : 0.01;
+  return std::nullopt;
+}
+
+bool MustMeetTarget(const Op& op) {
+  // clang-format off
+  static constexpr std::string_view kHeld[] = {
+      "sum", "mean", "matmul", "gemm", "linear", "scaled_matmul",
+      "conv", "conv_transpose", "depthwise_conv",
+      "softmax", "log_softmax", "logsumexp", "cross_entropy",
+      "norm", "layer_norm", "rms_norm", "batch_norm", "group_norm",
+      "attention", "biased_attention", "masked_attention", "attention_lse",
+      "rotary_embedding", "swiglu", "geglu"};
+  // clang-format on
+  const Op& own = op.primal != nullptr ? *op.primal : op;
+  return own.primal == nullptr && !own.is_users &&
+         (own.schema.elementwise || std::ranges::count(kHeld, own.name) > 0);
+}
+
+}  // namespace tc
