@@ -12,7 +12,9 @@ _tensorcheck_add_folders(unit_tests FOLDERS support)
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE ${common_headers} <gtest/gtest.h>)
 target_compile_definitions(unit_tests PRIVATE
-  REFERENCE_VALUES="${CMAKE_CURRENT_SOURCE_DIR}/ops/reference_values")
+  REFERENCE_VALUES="${CMAKE_CURRENT_SOURCE_DIR}/ops/reference_values"
+  ZOO_PLUGIN="$<TARGET_FILE:tensorcheck_zoo>")
+add_dependencies(unit_tests tensorcheck_zoo)
 target_link_libraries(unit_tests PRIVATE
   tensorcheck_commands tensorcheck_internal tensorcheck::rapidcheck GTest::gtest_main)
 # There are thousands of these, and a process for each would double their time.

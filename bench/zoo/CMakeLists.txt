@@ -2,6 +2,10 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 add_library(tensorcheck_zoo MODULE
   entry.cc
+  allowances/layers.cc
+  allowances/products.cc
+  allowances/slopes.cc
+  allowances/softmax.cc
   gradients/elementwise.cc
   gradients/layers.cc
   gradients/reductions.cc
