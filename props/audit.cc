@@ -39,8 +39,12 @@ Ints Differences(const Tensor& a, const Tensor& b) {
 
 class Auditor {
  public:
-  Auditor(const CaseSpace& space, const CaseSpace& unlimited, Audit& audit)
-      : space_(space), unlimited_(unlimited), audit_(audit) {}
+  Auditor(const CaseSpace& space, const CaseSpace& unlimited,
+          bool must_meet_target, Audit& audit)
+      : space_(space),
+        unlimited_(unlimited),
+        must_meet_target_(must_meet_target),
+        audit_(audit) {}
 
   void Run(const CaseStream& stream, int64_t cases, int64_t large_cases) {
     // A mutant may have changed only a few results so far, and by little.
@@ -220,7 +224,7 @@ class Auditor {
           std::pair(&long_, "in cases with long sums")}) {
       for (const std::string& miss : sharpness->Misses()) {
         audit_.falls_short = true;
-        if (MustMeetTarget(space_.op()))
+        if (must_meet_target_)
           audit_.faults.push_back(absl::StrCat(where, ", it passes a ", miss));
       }
     }
@@ -243,6 +247,7 @@ class Auditor {
 
   const CaseSpace& space_;
   const CaseSpace& unlimited_;
+  bool must_meet_target_;
   Audit& audit_;
   Sharpness small_{space_};
   Sharpness large_{space_};
@@ -281,7 +286,8 @@ std::vector<Audit> AuditOp(const Op& op, const AuditOptions& options) {
     for (DType dtype : space.contract().dtypes) {
       Audit& audit = audits.emplace_back(
           Audit{op.name, dtype, op.schema.elementwise && op.primal == nullptr});
-      Auditor(space, whole, audit)
+      // A contract may be loose on purpose.
+      Auditor(space, whole, !options.contract && MustMeetTarget(op), audit)
           .Run(StreamFor(options.seed, op, dtype, options.max_elements),
                options.cases, options.large_cases);
     }

@@ -304,8 +304,8 @@ std::string ReachText(const Counts& counts) {
 std::string ErrorText(const FurthestOff& worst) {
   if (worst.ulps < 100) return absl::StrFormat("%.3g ulp", worst.ulps);
   // So many ulps mean a result near 0, and its value says more.
-  return absl::StrFormat("%.3g ulp (%.5g for %.5g)", worst.ulps, worst.got,
-                         worst.exact);
+  return absl::StrFormat("%.3g ulp: %.5g in place of %.5g", worst.ulps,
+                         worst.got, worst.exact);
 }
 
 std::string RelativeText(double error) {

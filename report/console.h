@@ -33,7 +33,7 @@ std::string TallyText(const Counts& counts);
 
 // "up to m = 4,096, n = 4,096, k = 4,097; ..."
 std::string ReachText(const Counts& counts);
-// "1.5 ulp", or "8.39e+06 ulp (0 for -1.0473e-07)"
+// "1.5 ulp", or "8.39e+06 ulp: 0 in place of -1.0473e-07"
 std::string ErrorText(const FurthestOff& worst);
 // "0.79%", or "2.4e-07"
 std::string RelativeText(double error);

@@ -17,21 +17,21 @@ class Digits {
   explicit Digits(const Format& format)
       : unit_(uint64_t{1} << (53 - format.precision)) {}
 
-  // These two take magnitudes. Rounding is monotone, so they bound what becomes
-  // of any value past this one, and a value that the format holds costs
-  // nothing.
+  // These take magnitudes. Rounding is monotone, so they bound what becomes of
+  // any value past this one, and a value that the format holds costs nothing.
   template <typename Real>
   Real Least(const Real& size) const {
     return std::min<Real>(size, Masked(size, 0));
   }
+  // A kernel may keep more digits. To nearest in any such format, a value moves
+  // no further than it is from its neighbour on the other side.
   template <typename Real>
   Real Most(const Real& size) const {
-    return std::max<Real>(size, Masked(size, unit_ / 2));
+    return std::clamp<Real>(Masked(size, unit_), size, 2 * size - Least(size));
   }
-  // To nearest, but a tie goes down.
   template <typename Real>
   Real LeastRounded(const Real& size) const {
-    return std::min<Real>(size, Masked(size, (unit_ - 1) / 2));
+    return std::max<Real>(Least(size), 2 * size - Masked(size, unit_));
   }
 
   uint64_t unit() const { return unit_; }
@@ -72,7 +72,8 @@ class Cuts {
 
   // x is 1 over a divisor, which may be rounded to nearest.
   Value OfDivisor(const Value& x) const {
-    if (x.MayBeZero()) return x;
+    if (x.MayBeZero() || !isfinite(Real(1 / std::max<Real>(x.low, -x.high))))
+      return x;
     const bool negative = x.high < 0;
     const Real near = negative ? Real(-x.high) : x.low;
     const Real far = x.magnitude();

@@ -82,11 +82,12 @@ class FourSteps {
     if (how == AsFactor::kSame) return x;
     done &= x.magnitude() <= most_factor_;
     if (how == AsFactor::kDivisor) {
-      done &= x.low > 0;
+      done &= x.low >= kF64.min_normal();
       const Reals most = 1 / x.low;
       const Reals least = 1 / x.high;
-      x.low = Min(x.low, 1 / Max(most, Masked(most, unit_ / 2)));
-      x.high = Max(x.high, 1 / Min(least, Masked(least, (unit_ - 1) / 2)));
+      x.low = Min(x.low, 1 / MostRounded(most));
+      x.high = Max(x.high,
+                   1 / Max(Masked(least, 0), 2 * least - Masked(least, unit_)));
     }
     return {x.value, x.low < 0 ? -Most(-x.low) : Least(x.low),
             x.high > 0 ? Most(x.high) : -Least(-x.high)};
@@ -131,7 +132,10 @@ class FourSteps {
   }
   TC_SIMD Reals Most(Reals size) const {
     return size < least_normal_ ? size + Min(size, All(lost_))
-                                : Max(size, Masked(size, unit_ / 2));
+                                : MostRounded(size);
+  }
+  TC_SIMD Reals MostRounded(Reals size) const {
+    return Min(Masked(size, unit_), 2 * size - Masked(size, 0));
   }
 
   double epsilon_;

@@ -115,7 +115,9 @@ void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
   const Real bound =
       model.rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
   const auto share = static_cast<double>(error / bound);
-  const auto ulps = static_cast<double>(error / ulp);
+  // Beside an exact 0, any error would be countless ulps.
+  const auto ulps = static_cast<double>(
+      error / std::max<Real>(ulp, format->Ulp(static_cast<double>(error))));
   // Past 1 it is right for another reason, as a flushed result is.
   if (!(share <= 1)) return;
   if (share > closest.share)

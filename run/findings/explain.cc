@@ -97,12 +97,13 @@ class PromiseSearch {
   }
 
   // A change that only takes the verdict away explains nothing, unless it is
-  // that a sum overflows the data's own format.
+  // that a step overflows, or that an infinity reaches other rows.
   bool Passes(const Contract& contract) const {
     const Verdict verdict = try_under_(contract, failure_.subject);
     const Symptom symptom = failure_.verdict.symptom;
     const bool overflows =
         (contract.needless_overflow != own().needless_overflow ||
+         (contract.algorithm == "mixed_rows" && own().algorithm == "direct") ||
          contract.accumulate == Name(failure_.subject.inputs[0].dtype())) &&
         (symptom == Symptom::kSpuriousInfinity ||
          symptom == Symptom::kSpuriousNan);

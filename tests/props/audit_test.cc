@@ -19,7 +19,9 @@ Audit AuditOf(const std::string& op, const Contract& contract) {
 
 TEST(Audit, FindsTheLeastErrorThatTheUlpsLetThrough) {
   // 100 ulps are from 6e-6 to 1.2e-5 of a value.
-  EXPECT_EQ(AuditOf("exp", {.dtypes = {f32}, .ulps = 100}).least_error, 1e-5);
+  EXPECT_NEAR(
+      AuditOf("exp", {.dtypes = {f32}, .ulps = 100}).least_error.value_or(0),
+      6e-6, 5e-7);
   EXPECT_EQ(AuditOf("exp", {.dtypes = {f32}, .ulps = 100}).faults.size(), 0);
 }
 

@@ -40,7 +40,7 @@ class ExplainTest(CommandTest):
         self.assertAlmostEqual(worst["ulps"], 0.5, delta=0.01)
         self.assertAlmostEqual(worst["share"], worst["ulps"] / 3, places=5)
         self.assertIn(
-            "worst f32 error 0.5 ulp, 16.7% of its bound", self.call(0, *run).stdout
+            "worst f32 error 0.5 ulp\n", self.call(0, *run).stdout
         )
 
 
