@@ -42,6 +42,8 @@ int64_t SharpValues::DrawDim(const std::vector<Hints>& hints) {
   for (size_t i = 0; takes_hints && i < hints.size(); ++i) {
     const std::optional<int> axis = hints[i].summed_axis;
     if (!axis || frames_[i].shape[*axis] < 2) continue;
+    // Of several dims, the last input's is taken.
+    if (dim_ != frames_[i].dims[*axis]) surely_thin_.clear();
     dim_ = frames_[i].dims[*axis];
     extent = frames_[i].shape[*axis];
     if (random_.Chance(0.85)) surely_thin_.push_back(static_cast<int64_t>(i));
@@ -104,6 +106,10 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
   }
   FillTensor(recipe, frame, tensor);
   const auto axis = std::ranges::find(frame.dims, dim_);
+  // A gradient may add up along other dims too.
+  if (axis == frame.dims.end() && hints.summed_axis && domain.Contains(0) &&
+      random_.Chance(0.6))
+    Thin(*hints.summed_axis, 0, tensor);
   if (dim_ == kUnitDim || axis == frame.dims.end() ||
       !(std::ranges::count(surely_thin_, input) > 0 ||
         random_.Chance(hides ? 0.25 : chance_of_thin_)))

@@ -176,13 +176,20 @@ class SimulatedArithmetic {
       return cut_(exact);
     if (IsAnnotation(fn)) return exact;
     if (fn == kSquare) return round_(factor(0) * factor(0));
-    if (fn == kDivide)
+    if (fn == kDivide || (fn == kDivideByCount && !node.as<MapNode>().is_uncut))
       return round_(factor(0) * cut_(round_(1 / args[stride].value)));
     if (fn != kMultiply) return round_(exact);
-    double product = round_(factor(0) * factor(1));
-    for (size_t k = 2; k < node.args.size(); ++k)
-      product = round_(cut_(product) * factor(k));
-    return product;
+    // A sign or a power of two takes no multiplication of its own.
+    double scale = 1;
+    double product = 1;
+    for (size_t k = 0, taken = 0; k < node.args.size(); ++k) {
+      if (OnlyScales(*node.args[k])) {
+        scale *= factor(k);
+      } else {
+        product = round_((++taken > 2 ? cut_(product) : product) * factor(k));
+      }
+    }
+    return round_(product * scale);
   }
 
   const Model& model_;
@@ -206,7 +213,8 @@ bool HasOnlyPlainSteps(const Node& node,
 }  // namespace
 
 std::optional<Tensor> Simulate(const Expr& reference, const Contract& contract,
-                               DType dtype, Simulation how) {
+                               Tensor result, Simulation how) {
+  const DType dtype = result.dtype();
   const Model model(reference, dtype, contract);
   std::unordered_set<const Node*> seen;
   if (model.one_step || !model.root->rounds || model.numbers != kFloat ||
@@ -215,9 +223,10 @@ std::optional<Tensor> Simulate(const Expr& reference, const Contract& contract,
     return std::nullopt;
   Evaluator evaluator(SimulatedArithmetic(model, how), *model.root,
                       Demand::kEveryElement);
-  Tensor result(dtype, reference.shape());
   ForEachValue(evaluator, result.size(), [&](int64_t i, const auto& y) {
-    WritePart(result, i, Info(dtype).format->Round(y.value));
+    // An op that is judged where a step overflows has no such kernel there.
+    if (std::isfinite(y.value) || std::isfinite(model.largest_step))
+      WritePart(result, i, Info(dtype).format->Round(y.value));
   });
   return result;
 }

@@ -14,12 +14,12 @@ struct Simulation {
   bool truncates;      // Or else it rounds to nearest.
 };
 
-// The result of a kernel that takes the reference's steps, each in
-// `accumulate`, with each computed factor in `multiply`. Nothing for a
-// reference of one step, of other numbers than floats up to f32, or whose bound
-// is not of its steps.
+// Changes the right result into that of a kernel that takes the reference's
+// steps, each in `accumulate`, with each computed factor in `multiply`. Nothing
+// for a reference of one step, of other numbers than floats up to f32, or whose
+// bound is not of its steps.
 std::optional<Tensor> Simulate(const Expr& reference, const Contract& contract,
-                               DType dtype, Simulation how);
+                               Tensor result, Simulation how);
 
 }  // namespace tc
 

@@ -140,8 +140,7 @@ class Auditor {
     bool differs = false;
     const std::vector<Expr> references = ReferencesOf(space_.op(), c);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      auto y =
-          Simulate(references[i], space_.contract(), outputs[i].dtype(), how);
+      auto y = Simulate(references[i], space_.contract(), outputs[i], how);
       if (!y || *y == outputs[i]) continue;
       outputs[i] = *std::move(y);
       differs = true;
@@ -160,7 +159,7 @@ class Auditor {
                                    Certainty::kConfirmed,
                                    /*finds_closest=*/true, Sampling::kIfLarge);
     if (verdict.failed()) {
-      constexpr int64_t kMostShown = 1 << 12;
+      constexpr int64_t kMostShown = 256;
       audit_.faults.push_back(absl::StrCat(
           "it fails ", whose, ": ", verdict.message, " in ",
           c.InputElements() <= kMostShown

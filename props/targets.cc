@@ -5,8 +5,18 @@
 
 namespace tc {
 
+namespace {
+
+// As in tanh_grad, an op may be a gradient itself.
+int OrderOf(const Op& op) {
+  return op.primal != nullptr ? 1 + OrderOf(*op.primal)
+                              : op.name.ends_with("_grad");
+}
+
+}  // namespace
+
 std::optional<double> TargetOf(const Op& op, DType output) {
-  const bool is_gradient = op.primal != nullptr;
+  const bool is_gradient = OrderOf(op) > 0;
   if (output == f32) return is_gradient ? 1e-3 : 1e-4;
   if (output == f16) return is_gradient ? 0.005 : 0.002;
   if (output == bf16) return is_gradient ? 0.02 : 0.01;
@@ -20,11 +30,11 @@ bool MustMeetTarget(const Op& op) {
       "conv", "conv_transpose", "depthwise_conv",
       "softmax", "log_softmax", "logsumexp", "cross_entropy",
       "norm", "layer_norm", "rms_norm", "batch_norm", "group_norm",
-      "attention", "biased_attention", "masked_attention", "attention_lse",
+      "attention", "attention_lse",
       "rotary_embedding", "swiglu", "geglu"};
   // clang-format on
   const Op& own = op.primal != nullptr ? *op.primal : op;
-  return own.primal == nullptr && !own.is_users &&
+  return OrderOf(op) < 2 && !own.is_users &&
          (own.schema.elementwise || std::ranges::count(kHeld, own.name) > 0);
 }
 

@@ -102,14 +102,6 @@ Op Requiring(Op op, const char* rule, bool (*holds)(const Attrs&)) {
   return op;
 }
 
-Op WithoutSecondOrderInFp8(Op op) {
-  for (const DType dtype : DTypesOf(kFloat)) {
-    if (Info(dtype).bytes == 1)
-      op.schema.refused_in_second_order.push_back(dtype);
-  }
-  return op;
-}
-
 Op IndicesFrom(size_t first, Op op) {
   op.schema.output_dtypes = [first, count = op.schema.outputs.size()](
                                 const Form&, DType data) {

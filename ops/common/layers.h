@@ -32,9 +32,6 @@ Op SummingAlong(Op op, size_t input, int axis);
 Op Hinting(Op op, size_t input, const Hints& hints);
 // Throws for a form whose attributes break a rule that their specs cannot say.
 Op Requiring(Op op, const char* rule, bool (*holds)(const Attrs&));
-// Its second order has so many factors in a row that, cut to fp8, they may give
-// anything.
-Op WithoutSecondOrderInFp8(Op op);
 // Outputs from this one on are i64.
 Op IndicesFrom(size_t first, Op op);
 

@@ -159,8 +159,6 @@ Op GradientOf(const Op& primal) {
   op.schema.outputs = GradientsOf(primal.schema.operands);
   op.primal = &primal;
   op.schema.refused = primal.schema.refused;
-  if (primal.primal != nullptr && op.schema.refused.empty())
-    op.schema.refused = primal.primal->schema.refused_in_second_order;
   op.judging.cost =
       std::max(primal.judging.cost, primal.judging.cost_of_gradients);
   op.listing.family = primal.listing.family;

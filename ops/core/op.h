@@ -132,10 +132,8 @@ struct Schema {
   unsigned kinds = kFloat;  // Of the dtypes that its data may have.
   // Further kinds of data, which `sample` draws only if it is asked to.
   unsigned more_kinds = 0;
-  // Of its kinds, those in which its check, or that of its second order, would
-  // pass wrong results. The audit finds them.
+  // Of its kinds, those in which its check would pass wrong results.
   std::vector<DType> refused = {};
-  std::vector<DType> refused_in_second_order = {};
 
   bool elementwise = false;
   std::vector<Operand> operands = {{"x"}};

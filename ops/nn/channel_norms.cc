@@ -59,10 +59,10 @@ Exprs FusedBatchNorm(const Inputs& in, const Attrs& attrs) {
     return {BatchNorm(in, Running(in), attrs), in[3], in[4]};
   const Moments batch = OfBatch(in[0]);
   const int64_t count = Volume(Replacing(in[0].shape(), 1, {}));
-  const Expr squares = OrCorrectedByRatio(batch.squares);
-  return {BatchNorm(in, batch, attrs), Flattened(batch.mean),
-          Flattened(Over(squares, Counted(std::max<int64_t>(
-                                      count - attrs.Int("correction"), 1))))};
+  return {
+      BatchNorm(in, batch, attrs), Flattened(batch.mean),
+      Flattened(Over(batch.squares, Counted(std::max<int64_t>(
+                                        count - attrs.Int("correction"), 1))))};
 }
 
 Expr BatchRenorm(const Inputs& in, const Attrs& attrs) {

@@ -191,8 +191,6 @@ Op Discriminative() {
        NonNegativeAttr("beta", {1.0, 2.0}),
        NonNegativeAttr("gamma", {1.0, 0.001})},
       reference);
-  // A centre that is cut to three bits may be at any of its pixels.
-  op.schema.refused = {f8e5m2};
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     const Axes& x = signature.inputs[0];
     signature.work = {{{x[0], x[1], x[1], x[1]}, 2}};

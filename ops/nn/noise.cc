@@ -54,7 +54,6 @@ Op GumbelSoftmax() {
                    return Softmax((in[0] + in[1]) / attrs.Real("tau"),
                                   {attrs.Int("axis")});
                  }));
-  op = WithoutSecondOrderInFp8(std::move(op));
   op.schema.ranks[0] = 1;
   op.values.hints = [](const Form&, size_t, const Format&) {
     return Hints{.safe_magnitude = 16};

@@ -44,8 +44,7 @@ Op SoftmaxOp(const char* name, Expr (*formula)(const Expr&, const Ints&)) {
 
 // centred is x or its deviations, and squares is the sum of its squares.
 Expr Normalized(const Expr& centred, const Expr& squares, const Attrs& attrs) {
-  const auto count = static_cast<double>(centred.dim(-1));
-  const Expr mean_square = Map(Fn::kDivideByCount, {squares, count});
+  const Expr mean_square = Statistic(squares, centred.dim(-1));
   return centred * Map(Fn::kRsqrt, {mean_square + attrs.Real("epsilon")});
 }
 

@@ -141,7 +141,6 @@ bool ShortenLabels(Case& c) {
 
 // Its first input is [t, n, k], and a step goes through all of its second.
 Op OverTime(Op op, size_t lengths) {
-  op = WithoutSecondOrderInFp8(std::move(op));
   op.judging.cost = 32;
   op.judging.cost_of_gradients = 128;
   op = Hinting(std::move(op), 0,

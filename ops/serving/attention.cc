@@ -119,7 +119,7 @@ Exprs Attention(const Inputs& in, const Attrs& attrs, Extra extra,
   Exprs results = {
       Reshape(SoftmaxAverage(scores, in[2]), Joined(rows, {in[2].dim(3)}))};
   if (!with_lse) return results;
-  const Expr lse = OrThroughBaseTwo(LogSumExp(scores, {3}));
+  const Expr lse = LogSumExp(scores, {3});
   results.push_back(Reshape(UnjudgedWhere(lse, NotFinite(lse)), rows));
   return results;
 }
@@ -143,7 +143,7 @@ Hints AttentionHints(const Form& form, size_t input, const Format& accumulate) {
       .safe_magnitude = std::min(std::sqrt(1 / (relative * d * scale)),
                                  Accumulating(accumulate, d, 2).safe_magnitude),
       .scales_scores = input == 0,
-      .summed_axis = input == 1 ? std::optional(2) : std::nullopt};
+      .summed_axis = 2};
 }
 
 // Lets each query see a key.
@@ -190,8 +190,6 @@ Op AttentionOp(const char* name, Extra extra, bool with_lse) {
   op.values.narrow = [](const Form&, size_t input, Domain& domain) {
     domain.KeepSpecials(input == 3 ? unsigned{kMinusInfinity} : 0);
   };
-  if (with_lse || extra != Extra::kNone)
-    op = WithoutSecondOrderInFp8(std::move(op));
   if (with_lse) op.schema.outputs.push_back({"lse"});
   if (extra == Extra::kNone) return op;
   op.values.probed = true;

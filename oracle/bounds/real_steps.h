@@ -109,9 +109,7 @@ class Steps {
         return RoundedProduct(factor, factor, /*is_square=*/true);
       }
       case kDivideByCount:
-        // A variance is to be as accurate as the two-pass method in accumulate.
-        // About a mean with fewer digits it would not be.
-        if (first.reduces_by(Reduction::kRunningSum))
+        if (node.as<MapNode>().is_uncut)
           return Quotient(a, b, a, Reciprocal(b));
         [[fallthrough]];
       case kDivide:

@@ -267,9 +267,7 @@ void Step(const Model& model, const Node& node, const Value* args,
   if (fn == kSquare) how[1] = how[0];
   if (fn == kDivide || fn == kDivideByCount) {
     how[1] = Computed(model, CuttingOfInverse(*node.args[1]));
-    if (fn == kDivideByCount &&
-        node.args[0]->reduces_by(Reduction::kRunningSum))
-      how = {};
+    if (node.as<MapNode>().is_uncut) how = {};
   }
   const bool multiplies =
       fn == kMultiply || fn == kSquare || fn == kDivide || fn == kDivideByCount;

@@ -64,8 +64,11 @@ Expr OrSummedFromBias(const Expr& bias, int64_t count) {
   return WithUlps(kSumFromBias, bias, static_cast<double>(count) + 4);
 }
 
-Expr OrThroughBaseTwo(const Expr& log_sum) {
-  return WithUlps(kMaximumInBaseTwo, log_sum, 4);
+Expr OrFromSavedLogSum(const Expr& weights, const Expr& scores,
+                       const Expr& log_sum) {
+  const Expr saved = WithUlps(kSavedLogSum, log_sum, 4);
+  return Annotated(kSavedLogSum, Fn::kEither,
+                   {weights, Map(Fn::kExp, {Sealed(scores) - saved})});
 }
 
 Expr OrOneTermAtATime(const Expr& log_sum, int64_t count) {
@@ -74,6 +77,10 @@ Expr OrOneTermAtATime(const Expr& log_sum, int64_t count) {
 
 double CutsOfRegrouping(bool is_gradient) {
   return IfGranted(kRegroupedFactors, is_gradient ? 2 : 1);
+}
+
+Expr OrWithCommonFactor(const Expr& gradient) {
+  return Annotated(kRegroupedFactors, Fn::kScaledFactor, {gradient});
 }
 
 Expr OrWithScaleFolded(const Expr& operand) {
@@ -117,10 +124,6 @@ double CutsOfTiedShare() { return IfGranted(kTiedShares, 2); }
 
 Expr OrFromTheOtherGate(const Expr& gate, bool is_tanh) {
   return WithUlpsOf(kGateFromTheOther, gate, Count(is_tanh ? 8 : 4));
-}
-
-Expr OrCorrectedByRatio(const Expr& squares) {
-  return WithUlps(kVarianceByRatio, squares, 2 * 3.5 + 1);
 }
 
 Expr OrWithMeanFolded(const Expr& y, const Expr& mean_times_a,

@@ -23,14 +23,13 @@ enum class Allowance : uint8_t {
   kSubnormalFactors,
   kFp8Sums,
   kSumFromBias,
-  kMaximumInBaseTwo,
+  kSavedLogSum,
   kRunningLogSum,
   kScannedLogarithms,
   kDividedProduct,
   kSlopeFromCosh,
   kSlopeFromErfcx,
   kGateFromTheOther,
-  kVarianceByRatio,
   kFoldedMean,
   kCoordinates,
   kMovedFactors,
@@ -70,7 +69,8 @@ Expr OrCutAtAnotherScale(const Expr& softmax);
 // kCutWeights. A flash kernel cuts each weight before it is normalised, which
 // costs epsilon. If it adds up the cut weights too, its total is off by as
 // much, but for the weight's own share p of that, which cancels: epsilon (1 -
-// p). A backward pass has the total already, so its weights cost only epsilon.
+// p). A backward pass has the total already, so a weight in one of its sums
+// costs only epsilon.
 Expr OrWithWeightsCut(const Expr& weights, int64_t count);
 Expr OrWithWeightsCutOnce(const Expr& weights);
 
@@ -79,9 +79,12 @@ Expr OrWithWeightsCutOnce(const Expr& weights);
 // first, and multiplying it again, takes 4 ulps more.
 Expr OrSummedFromBias(const Expr& bias, int64_t count);
 
-// kMaximumInBaseTwo. A kernel that works with exp2 multiplies the maximum by
-// log2(e) and the result by log(2): two constants and two products.
-Expr OrThroughBaseTwo(const Expr& log_sum);
+// kSavedLogSum. A backward pass may work out the scores again, and take each
+// weight as exp(score - log_sum) from the forward pass's log_sum. That was
+// rounded at the size of the scores, and through exp2 it is scaled there and
+// back: two constants and two products.
+Expr OrFromSavedLogSum(const Expr& weights, const Expr& scores,
+                       const Expr& log_sum);
 
 // kRunningLogSum. A kernel may take in one term at a time with logaddexp, and
 // so round count - 1 times at the size of the result.
@@ -90,11 +93,14 @@ Expr OrOneTermAtATime(const Expr& log_sum, int64_t count);
 // Products.
 
 // kRegroupedFactors. A cut costs nothing where a value happens to fit the
-// format, but a kernel with another formula cuts other values. So a result may
-// be off by this many epsilons of `multiply`, if its own cuts come to less: one
-// for an activation or a fused op, and one more for a gradient, whose common
-// factor a kernel may take out of a sum. It must have computed factors.
+// format, but a kernel with another formula cuts other values. So a result with
+// computed factors may be off by this many epsilons of `multiply`, if its own
+// cuts come to less: one for an activation or a fused op, and two for a
+// gradient.
 double CutsOfRegrouping(bool is_gradient);
+// A kernel may also take a common factor out of a gradient's terms, and cut
+// what is left, beside the cuts inside it.
+Expr OrWithCommonFactor(const Expr& gradient);
 
 // kScaledTerms. A kernel may move a factor of a long sum into its terms, as
 // BLAS does its alpha. Each is then rounded and cut, at a scale of its own.
@@ -144,10 +150,6 @@ double CutsOfTiedShare();
 // tanh's 5 ulps of 1 and a rounding, however small it is: 4 in all. And tanh(x)
 // may be 2 sigmoid(2x) - 1, which has twice that.
 Expr OrFromTheOtherGate(const Expr& gate, bool is_tanh);
-
-// kVarianceByRatio. A kernel may divide the squares by their count, and then
-// multiply by a ratio of counts: two more quotients of 3.5 ulps, and a product.
-Expr OrCorrectedByRatio(const Expr& squares);
 
 // kFoldedMean. Most kernels normalise as x * a + (bias - mean * a), whose four
 // steps round at the size of mean * a, and one of them at that of the bias.

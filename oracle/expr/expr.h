@@ -120,6 +120,10 @@ inline Expr Sum(const Expr& x, const Ints& axes) {
 }
 Expr Mean(const Expr& x, const Ints& axes,
           Reduction sum = Reduction::kScaledSum);
+// A mean that a kernel normalises by, or takes a variance about. That is to be
+// as accurate as in `accumulate`, so it may not be worked out in a narrower
+// format.
+Expr Statistic(const Expr& total, int64_t count);
 Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive);
 // Along the axis, slice i of the result reduces x's slices r with
 // targets[r] == i. A target may be kOutside.

@@ -50,7 +50,16 @@ Expr Mean(const Expr& x, const Ints& axes, Reduction sum) {
   const Expr total = Reduce(sum, x, axes);
   // Dividing by 0 would leave it unjudged.
   if (count == 0) return total * Constant(kNan);
+  if (sum == Reduction::kRunningSum) return Statistic(total, count);
   return Map(Fn::kDivideByCount, {total, Constant(static_cast<double>(count))});
+}
+
+Expr Statistic(const Expr& total, int64_t count) {
+  Node node =
+      *Map(Fn::kDivideByCount, {total, Constant(static_cast<double>(count))})
+           .node();
+  std::get<MapNode>(node.kind).is_uncut = true;
+  return Finish(std::move(node), total.shape());
 }
 
 Expr Scan(Reduction reduction, const Expr& x, int axis, bool exclusive) {

@@ -81,6 +81,7 @@ struct MapNode {
   const Format* format = nullptr;  // Of kNextAfter and kRoundedTo.
   int added_order = 0;    // What a special function adds to its parameter.
   bool is_alias = false;  // TensorOf sees through it.
+  bool is_uncut = false;  // A quotient whose factors stay in `accumulate`.
   bool kept = false;      // Its values are worth storing.
   // It is kept, and computed before all else, so that a long recurrence takes
   // little stack.

@@ -19,6 +19,7 @@ struct Exponentials {
   }
   Expr LogOfTotal() const { return Map(Fn::kLog, {Total(true)}); }
 
+  Expr greatest;
   Expr shifted;
   Expr terms;
   Ints axes;
@@ -34,7 +35,7 @@ Exponentials ExponentialsOf(const Expr& x, const Expr& greatest,
   if (const int64_t size = ElementCount(x.shape());
       size > 1024 && size <= 1 << 17)
     terms = Kept(terms);
-  return {shifted, terms, axes};
+  return {greatest, shifted, terms, axes};
 }
 
 // Unjudged in a line whose maximum is infinite.
@@ -155,7 +156,9 @@ Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
       UnjudgedWhere(Map(Fn::kFactor, {Dots(cut, SwapLastTwo(values))}),
                     Map(Fn::kIsNan, {room}));
   return WithRule(average, {scores, values}, [=](const Expr& y, const Expr& g) {
-    const Expr plain = Kept(weights);
+    const Expr log_sum =
+        e.greatest + Map(Fn::kLog, {Map(Fn::kMaximum, {total, Count(0.5)})});
+    const Expr plain = Kept(OrFromSavedLogSum(weights, scores, log_sum));
     const Expr kept = OrWithWeightsCutOnce(plain);
     const Expr of_weights = Sealed(Dots(g, values));
     // A flash kernel has no row of weights at hand, and uses its output.

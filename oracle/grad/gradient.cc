@@ -102,6 +102,22 @@ class BackwardPass {
   std::unordered_map<const Node*, Expr> cotangents_;
 };
 
+// Whether it is a sum of products, or has one for a factor.
+bool HasTerms(const Node& node, int depth = 0) {
+  const Fn fn = node.fn();
+  if (IsAddition(fn)) return node.has_computed_factors;
+  constexpr int kMostDepth = 6;
+  const bool passes = node.is<ViewNode>() || node.is<MapNode>();
+  if (!passes || depth == kMostDepth) return false;
+  if (fn == Fn::kMultiply && node.elementwise) {
+    return std::ranges::any_of(
+        node.args, [&](const auto& arg) { return HasTerms(*arg, depth + 1); });
+  }
+  return (fn == Fn::kIdentity || fn == Fn::kUnjudgedWhere ||
+          fn == Fn::kNegative) &&
+         HasTerms(*node.args[0], depth + 1);
+}
+
 }  // namespace
 
 std::vector<Expr> Gradients(const std::vector<Expr>& outputs,
@@ -118,9 +134,11 @@ std::vector<Expr> Gradients(const std::vector<Expr>& outputs,
 }
 
 Expr AsGradient(const Expr& gradient, bool of_one_step, double reach) {
+  const Expr allowed =
+      HasTerms(*gradient.node()) ? OrWithCommonFactor(gradient) : gradient;
   return Finish({.kind = MapNode(),
                  .size = gradient.node()->size,
-                 .args = {gradient.node()},
+                 .args = {allowed.node()},
                  .regime = of_one_step ? Regime::kSlope : Regime::kGradient,
                  .underflow_reach = reach},
                 gradient.shape());

@@ -71,7 +71,7 @@ ZOO_HONEST(log_ndtr_vjp_erfcx, EachElement<LogNdtrByErfcx>, "log_ndtr.vjp",
 // factors of bf16.
 float SiluWithGateOutside(float x, float dy) {
   const float gate = 1 / (1 + std::exp(-x));
-  const float rest = 1 + x * (1 - gate);
+  const float rest = 1 + x * RoundToBf16(1 - gate);
   return RoundToBf16(dy * RoundToBf16(gate)) * RoundToBf16(rest);
 }
 ZOO_HONEST(silu_vjp_regrouped, EachElement<SiluWithGateOutside>, "silu.vjp",

@@ -133,8 +133,6 @@ struct Witness {
   const char* kernel;
   // Where drawn cases seldom show the need.
   std::optional<Case> built = {};
-  // False if the slack of other steps has covered the kernel in every trial.
-  bool needs_it = true;
 };
 
 // It has no default, so an allowance without a kernel does not compile.
@@ -163,8 +161,8 @@ std::optional<Witness> WitnessOf(Allowance allowance) {
                      DotCase(f8e4m3fn, {256, 1}, {256, 1})};
     case kSumFromBias:
       return Witness{"attention_from_bias", ProductsLostInBias()};
-    case kMaximumInBaseTwo:
-      return Witness{.kernel = "attention_lse_base_two", .needs_it = false};
+    case kSavedLogSum:
+      return Witness{"attention_vjp_flash"};
     case kRunningLogSum:
       return Witness{"crf_logaddexp", StatesLostInLogSum()};
     case kScannedLogarithms:
@@ -178,8 +176,6 @@ std::optional<Witness> WitnessOf(Allowance allowance) {
       return Witness{"log_ndtr_vjp_erfcx", SlopesBetween(1.3, 1.4)};
     case kGateFromTheOther:
       return Witness{"rnn_cell_by_sigmoid"};
-    case kVarianceByRatio:
-      return Witness{.kernel = "batch_norm_variance_ratio", .needs_it = false};
     case kFoldedMean:
       return Witness{"batch_norm_folded"};
     case kCoordinates:
@@ -240,7 +236,7 @@ void ExpectNeed(Allowance allowance, const Witness& witness,
     const Withholding withholding(allowance);
     accusations += judge().failed();
   }
-  EXPECT_EQ(accusations > 0, witness.needs_it);
+  EXPECT_GT(accusations, 0);
 }
 
 TEST(AllowancesTest, EachLetsARightKernelPass) {
