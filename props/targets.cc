@@ -33,6 +33,8 @@ bool MustMeetTarget(const Op& op) {
       "attention", "attention_lse",
       "rotary_embedding", "swiglu", "geglu"};
   // clang-format on
+  // A real number's angle is 0 or pi, and 2 ulps of pi are 1% in bf16.
+  if (op.name == "angle") return false;
   const Op& own = op.primal != nullptr ? *op.primal : op;
   return OrderOf(op) < 2 && !own.is_users &&
          (own.schema.elementwise || std::ranges::count(kHeld, own.name) > 0);

@@ -99,14 +99,14 @@ class Steps {
     switch (node.fn()) {
       using enum Fn;
       case kAdd:
-        return RoundedSum(a, b);
+        return RoundedSum(node, a, b);
       case kSubtract:
-        return RoundedSum(a, {-b.value, -b.high, -b.low});
+        return RoundedSum(node, a, {-b.value, -b.high, -b.low});
       case kMultiply:
-        return RoundedProduct(Factor(first, a), Factor(*node.args[1], b));
+        return RoundedProduct(node, Factor(first, a), Factor(*node.args[1], b));
       case kSquare: {
         const Value factor = Factor(first, a);
-        return RoundedProduct(factor, factor, /*is_square=*/true);
+        return RoundedProduct(node, factor, factor);
       }
       case kDivideByCount:
         if (node.as<MapNode>().is_uncut)
@@ -127,7 +127,7 @@ class Steps {
       case kExp:
         return Exp(a);
       default:
-        return Function(node.fn(), a, b);
+        return Function(node, a, b);
     }
   }
 
@@ -251,19 +251,20 @@ class Steps {
            size > 0;
   }
 
-  TC_INLINE Value RoundedSum(const Value& a, const Value& b) const {
+  TC_INLINE Value RoundedSum(const Node& node, const Value& a,
+                             const Value& b) const {
     const Value y = Add(a, b);
-    return a.low == a.high && b.low == b.high &&
+    return IsOfPlaces(node) && a.exact() && b.exact() &&
                    IsHeld(y, std::min(QuantumOf(a.value), QuantumOf(b.value)))
                ? y
                : Rounded(y, 1);
   }
 
-  TC_INLINE Value RoundedProduct(const Value& a, const Value& b,
-                                 bool is_square = false) const {
+  TC_INLINE Value RoundedProduct(const Node& node, const Value& a,
+                                 const Value& b) const {
     Value y = Multiply(a, b);
-    if (is_square && 0 > y.low) y.low = 0;
-    return a.low == a.high && b.low == b.high &&
+    if (node.fn() == Fn::kSquare && 0 > y.low) y.low = 0;
+    return IsOfPlaces(node) && a.exact() && b.exact() &&
                    IsHeld(y, QuantumOf(a.value) * QuantumOf(b.value))
                ? y
                : Rounded(y, 1);
@@ -373,7 +374,8 @@ class Steps {
     return Rounded(y, InnerExpUlps(*model_, t.magnitude()));
   }
 
-  Value Function(Fn fn, const Value& a, const Value& b) const {
+  Value Function(const Node& node, const Value& a, const Value& b) const {
+    const Fn fn = node.fn();
     Value y = Carry(fn, a, b);
     if (IsUnsettled(fn, a.value, b.value)) return Value::Unjudged(y.value);
     if (y.unjudged() || isnan(y.value)) return y;
@@ -381,9 +383,10 @@ class Steps {
       // From finite arguments it is an overflow, or a division by 0.
       const bool past_this_tier =
           std::isinf(max_) && abs(a.value) != 1 && a.value != 0;
-      // The logarithm of a mask.
+      // As of a mask. In a gradient, the data's own 0 is a pole.
       const bool is_exact =
           a.low == 0 && a.high == 0 &&
+          (!model_->is_gradient || IsOfPlaces(node)) &&
           (fn == Fn::kLog || fn == Fn::kLog2 || fn == Fn::kLog10);
       return isinf(a.value) || isinf(b.value) || past_this_tier || is_exact
                  ? y

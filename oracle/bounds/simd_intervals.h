@@ -49,15 +49,6 @@ TC_SIMD void LeaveOthers(Mask done, int64_t first, Leftovers& rest) {
     rest.Add(first + __builtin_ctz(left));
 }
 
-// The greatest power of two that divides each, or for 0 infinity.
-TC_SIMD Reals LowestBits(Reals x) {
-  const Reals size = Abs(x);
-  const Words bits = BitsOf(size);
-  const Reals lowest =
-      (bits & ~kExponentBits) == 0 ? size : size - FromBits(bits & (bits - 1));
-  return x == 0 ? All(kInfinity) : lowest;
-}
-
 // Within 3 ulps of a double, over the whole range.
 TC_SIMD Reals Exp(Reals x) {
   constexpr double kRounder = 0x1.8p52;

@@ -51,6 +51,15 @@ void PassEachPlainlyRight(const Model& model, Block allowed,
   }
 }
 
+// The greatest power of two that divides each, or for 0 infinity.
+TC_SIMD Reals LowestBits(Reals x) {
+  const Reals size = Abs(x);
+  const Words bits = BitsOf(size);
+  const Reals lowest =
+      (bits & ~kExponentBits) == 0 ? size : size - FromBits(bits & (bits - 1));
+  return x == 0 ? All(kInfinity) : lowest;
+}
+
 TC_SIMD double Least(Reals x) { return std::min({x[0], x[1], x[2], x[3]}); }
 
 Totals AddUp(Block terms, const Vanishing& vanishing) {

@@ -63,21 +63,6 @@ class FourSteps {
     return y;
   }
 
-  // y is a sum or a product of a and b.
-  template <bool kIsSum>
-  TC_SIMD Intervals RoundedOnce(const Intervals& y, const Intervals& a,
-                                const Intervals& b, Mask& done) const {
-    const Intervals rounded = Rounded(y, All(1), done);
-    Mask held = (a.low == a.high) & (b.low == b.high);
-    if (Flags(held) == 0) return rounded;
-    const Reals p = LowestBits(a.value);
-    const Reals q = LowestBits(b.value);
-    const Reals size = Abs(y.value);
-    held &= (size * epsilon_ < 2 * (kIsSum ? Min(p, q) : p * q)) &
-            (size >= tiny_) & (size > 0);
-    return {y.value, held ? y.low : rounded.low, held ? y.high : rounded.high};
-  }
-
   TC_SIMD Intervals Factor(Intervals x, AsFactor how, Mask& done) const {
     if (how == AsFactor::kSame) return x;
     done &= x.magnitude() <= most_factor_;
@@ -160,25 +145,21 @@ void EachStep(const Model& model, std::array<AsFactor, 2> how, const Value* as,
     const Intervals b = FourSteps::Read(bs + i, done);
     Intervals y;
     if constexpr (kFn == kAdd) {
-      y = steps.RoundedOnce<true>(
-          {a.value + b.value, a.low + b.low, a.high + b.high}, a, b, done);
+      y = {a.value + b.value, a.low + b.low, a.high + b.high};
     } else if constexpr (kFn == kSubtract) {
-      y = steps.RoundedOnce<true>(
-          {a.value - b.value, a.low - b.high, a.high - b.low}, a, b, done);
+      y = {a.value - b.value, a.low - b.high, a.high - b.low};
     } else if constexpr (kFn == kExp) {
       y = steps.Exponential(a, done);
     } else if constexpr (kFn == kReciprocal) {
       y = steps.Reciprocal(a, done);
     } else {
       const Intervals second = kFn == kDivide ? steps.Reciprocal(b, done) : b;
-      const Intervals p = steps.Factor(a, how[0], done);
-      const Intervals q = steps.Factor(second, how[1], done);
-      y = FourSteps::Multiply(p, q);
+      y = FourSteps::Multiply(steps.Factor(a, how[0], done),
+                              steps.Factor(second, how[1], done));
       if (kFn == kSquare) y.low = Max(y.low, All(0));
       if (kFn == kDivide) y.value = a.value / b.value;
-      y = kFn == kDivide ? steps.Rounded(y, All(1), done)
-                         : steps.RoundedOnce<false>(y, p, q, done);
     }
+    if (kFn != kExp && kFn != kReciprocal) y = steps.Rounded(y, All(1), done);
     StoreIntervals(out + i, y);
     LeaveOthers(done, i, rest);
   }
@@ -260,7 +241,7 @@ void Step(const Model& model, const Node& node, const Value* args,
   using enum Fn;
   std::array<AsFactor, 16> how = {};
   const size_t arity = node.args.size();
-  if (arity > how.size()) return rest.AddRange(0, count);
+  if (arity > how.size() || IsOfPlaces(node)) return rest.AddRange(0, count);
   for (size_t k = 0; k < arity; ++k)
     how[k] = FactorOf(model, *node.args[k], args[k * count]);
   const Fn fn = node.fn();

@@ -195,6 +195,12 @@ struct Node {
   uint32_t inputs = 0;  // A bit for each input index, up to 31.
 };
 
+// Whether it is worked out from integers, masks and constants. Kernels do that
+// as it is written, while they may take a formula on floats in another form.
+inline bool IsOfPlaces(const Node& node) {
+  return (node.input_dtypes.kinds() & kInexact) == 0;
+}
+
 inline Cutting CuttingOfInverse(const Node& divisor) {
   return divisor.cutting == Cutting::kDone ? Cutting::kDone : Cutting::kDivisor;
 }

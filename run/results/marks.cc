@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include <absl/strings/str_cat.h>
 #include <algorithm>
 #include <cstdlib>
 
@@ -41,6 +42,23 @@ std::vector<Scalar> PartsIn(const std::string& text) {
     if (*next != '+' && *next != '-') break;
   }
   return parts;
+}
+
+// A mark may be from a release with other bounds. This gives its message the
+// bound that is now allowed for the same result.
+std::string WithBoundOf(const std::string& then, const std::string& now) {
+  const auto split = [](const std::string& message) {
+    const std::string text = message.substr(0, message.find_first_of(";\n"));
+    return std::pair<std::string, std::string>(
+        absl::StrSplit(text, " (allowed"));
+  };
+  const auto exact = [](const std::string& text) {
+    return text.substr(std::min(text.find(", but "), text.size()));
+  };
+  const std::string values = split(then).first;
+  const auto [values_now, bound] = split(now);
+  if (exact(values) != exact(values_now)) return then;
+  return bound.empty() ? values : absl::StrCat(values, " (allowed", bound);
 }
 
 // Reads back "y[0] = 2, but the exact result is 1 (allowed: +/- 3 ulp)".
@@ -235,9 +253,17 @@ std::optional<Mark> MarkOf(const Op& op, const CaseFile& file, const Case& c,
                              !absl::StrContains(now.message, " = 0, but");
     return mark;
   }
-  const std::optional<Mismatch> then = MismatchIn(found.message, op, c);
+  const std::optional<Mismatch> stored = MismatchIn(found.message, op, c);
+  const std::optional<Mismatch> then =
+      MismatchIn(WithBoundOf(found.message, now.message), op, c);
   const std::optional<Mismatch> again = MismatchIn(now.message, op, c);
-  if (!then || !again) return mark;
+  if (!stored || !then || !again) return mark;
+  if (mark.baseline && std::isfinite(then->excess) &&
+      then->excess > stored->excess && stored->excess > 0) {
+    mark.baseline->worst *= then->excess / stored->excess;
+    mark.baseline->worst_anywhere *= then->excess / stored->excess;
+    mark.baseline->gross |= then->gross;
+  }
   const bool is_worse =
       std::isfinite(again->excess)
           ? again->excess > kMostGrowthInOwnCase * std::max(then->excess, 1.0)

@@ -27,7 +27,7 @@ CORES = {
     "hopper_tf32": (WGMMA("Hopper", "m64n8k8.f32.tf32.tf32"), "f32", TF32),
     "hopper_e4m3": (WGMMA("Hopper", "m64n8k32.f32.e4m3.e4m3"), "f8e4m3fn", FP8_SUMS),
     "hopper_e5m2": (WGMMA("Hopper", "m64n8k32.f32.e5m2.e5m2"), "f8e5m2", FP8_SUMS),
-    "blackwell_e4m3": (TCGen05MMA("Blackwell", "m64n8k32.f32.e4m3.e4m3"), "f8e4m3fn", {}),
+    "blackwell_e4m3": (TCGen05MMA("Blackwell", "m64n8k32.kind::f8f6f4.f32.e4m3.e4m3"), "f8e4m3fn", {}),
     "cdna2_f16": (MFMA("CDNA2", "f32_16x16x16f16"), "f16", {"subnormals": "flush"}),
     "cdna3_bf16": (MFMA("CDNA3", "f32_16x16x16_bf16"), "bf16", {}),
 }

@@ -6,54 +6,11 @@
 
 #include "ops/core/validate.h"
 #include "props/checker.h"
+#include "tests/oracle/examiner.h"
 #include "tests/support/support.h"
 
 namespace tc {
 namespace {
-
-// Judges answers to one case whose output has one element.
-class Examiner {
- public:
-  Examiner(const std::string& op, const std::vector<Tensor>& inputs,
-           Contract contract = {}, const Attrs& attrs = {})
-      : case_{op, attrs, inputs},
-        space_(Normalize(case_), WithDType(std::move(contract))) {
-    EXPECT_EQ(space_.Complete(case_), std::nullopt);
-  }
-
-  Verdict VerdictOn(const std::vector<double>& parts) const {
-    const Output& y = case_.outputs[0];
-    return JudgeOutputs(space_, case_, {MakeTensor(*y.dtype, y.shape, parts)},
-                        Certainty::kConfirmed);
-  }
-
-  std::string Grade(const std::vector<double>& parts) const {
-    const Verdict verdict = VerdictOn(parts);
-    if (verdict.failed()) return "wrong";
-    return verdict.unjudged > 0 ? "unjudged" : "right";
-  }
-
- private:
-  Contract WithDType(Contract contract) const {
-    contract.dtypes = {case_.inputs[0].dtype()};
-    return contract;
-  }
-
-  Case case_;
-  CaseSpace space_;
-};
-
-Tensor One(double value, DType dtype = f32) {
-  return MakeTensor(dtype, {}, {value});
-}
-
-Examiner Sum(const std::vector<double>& terms, const Contract& contract = {},
-             DType dtype = f32) {
-  return {"sum",
-          {MakeTensor(dtype, {std::ssize(terms)}, terms)},
-          contract,
-          {{"axes", Attr(Ints{0})}, {"keepdims", false}}};
-}
 
 TEST(Bounds, AllowTheDefaultUlpsAndNoMore) {
   for (DType dtype : {f32, f64}) {
@@ -119,18 +76,18 @@ TEST(Bounds, AFailureSaysWhatWasExpected) {
 }
 
 TEST(Sums, OfSmallIntegersAreExact) {
-  const Examiner sum = Sum(std::vector<double>(5000, 3));
+  const Examiner sum = SumOf(std::vector<double>(5000, 3));
   EXPECT_EQ(sum.Grade({15000}), "right");
   EXPECT_EQ(sum.Grade({15000 + 0x1p-10}), "wrong");
 }
 
 TEST(Sums, AreExactJustAsFarAsTheAccumulatorReaches) {
-  EXPECT_EQ(Sum({0x1p24 - 3, 1, -2}).Grade({0x1p24 - 5}), "wrong");
-  EXPECT_EQ(Sum({0x1p24 - 2, 1, -2}).Grade({0x1p24 - 4}), "right");
+  EXPECT_EQ(SumOf({0x1p24 - 3, 1, -2}).Grade({0x1p24 - 5}), "wrong");
+  EXPECT_EQ(SumOf({0x1p24 - 2, 1, -2}).Grade({0x1p24 - 4}), "right");
 }
 
 TEST(Sums, MayBeTakenInAnyOrder) {
-  const Examiner sum = Sum({0x1p30, 1, -0x1p30});
+  const Examiner sum = SumOf({0x1p30, 1, -0x1p30});
   EXPECT_EQ(sum.Grade({0}), "right");
   EXPECT_EQ(sum.Grade({1}), "right");
   EXPECT_EQ(sum.Grade({1000}), "wrong");
@@ -138,14 +95,15 @@ TEST(Sums, MayBeTakenInAnyOrder) {
 
 TEST(Sums, MayUseANarrowAccumulatorOnlyIfItIsDeclared) {
   const std::vector<double> ones(300, 1);
-  EXPECT_EQ(Sum(ones, {}, bf16).Grade({256}), "wrong");
-  EXPECT_EQ(Sum(ones, {.accumulate = "bf16"}, bf16).Grade({256}), "right");
+  EXPECT_EQ(SumOf(ones, {}, bf16).Grade({256}), "wrong");
+  EXPECT_EQ(SumOf(ones, {.accumulate = "bf16"}, bf16).Grade({256}), "right");
 }
 
 TEST(Sums, AreUnjudgedWhereAPartialSumCanOverflow) {
-  EXPECT_EQ(Sum({3e38, 3e38, -3e38}).Grade({kInfinity}), "unjudged");
-  EXPECT_EQ(Sum({3e38, 3e38, -3e38}, {.accumulate = "f64"}).Grade({kInfinity}),
-            "wrong");
+  EXPECT_EQ(SumOf({3e38, 3e38, -3e38}).Grade({kInfinity}), "unjudged");
+  EXPECT_EQ(
+      SumOf({3e38, 3e38, -3e38}, {.accumulate = "f64"}).Grade({kInfinity}),
+      "wrong");
 }
 
 TEST(Products, MayCutFactorsToTf32OnlyIfItIsDeclared) {

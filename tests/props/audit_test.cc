@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "oracle/simulate.h"
 #include "tests/support/support.h"
 
 namespace tc {
@@ -41,6 +42,35 @@ TEST(Audit, ShowsThatNarrowFactorsLetNarrowedInputsThrough) {
   EXPECT_TRUE(std::ranges::any_of(audit.faults, [](const std::string& fault) {
     return fault.starts_with("it passes a wrong y: inputs narrowed");
   }));
+}
+
+TEST(Audit, SaysWhereOnlyLargeCasesFallShort) {
+  const Audit usual = AuditOf("sum", {.dtypes = {f32}});
+  EXPECT_FALSE(usual.falls_short);
+  // With no zeros, every term of a long sum counts.
+  const Audit dense = AuditOf(
+      "sum", {.dtypes = {f32}, .tensors = {{"x", {.range = Range{1, 2}}}}});
+  EXPECT_TRUE(dense.falls_short);
+  EXPECT_LT(dense.least_error.value_or(1), 1e-6);
+  EXPECT_GT(dense.least_error_when_large, 1e-4);
+}
+
+TEST(Audit, SimulatedKernelsRoundEachStep) {
+  const Tensor x = MakeTensor(f32, {4}, {0x1p24, 1, 1, 1});
+  const auto sum = [&](Simulation how) {
+    return Simulate(Sum(Input(x, 0), {0}), {}, Tensor(f32, {1}), how)
+               .value_or(x)[0] -
+           0x1p24;
+  };
+  EXPECT_EQ(sum({.adds_pairwise = false, .truncates = false}), 0);
+  EXPECT_EQ(sum({.adds_pairwise = true, .truncates = false}), 2);
+  const Tensor y = MakeTensor(f32, {2}, {0x1p24, 1.5});
+  for (const bool truncates : {false, true}) {
+    EXPECT_EQ(Simulate(Sum(Input(y, 0), {0}), {}, Tensor(f32, {1}),
+                       {false, truncates})
+                  .value_or(y)[0],
+              truncates ? 0x1p24 : 0x1p24 + 2);
+  }
 }
 
 TEST(Audit, FailsACheckThatJudgesLittle) {

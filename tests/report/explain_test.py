@@ -39,8 +39,17 @@ class ExplainTest(CommandTest):
         # A correctly rounded root, against a bound of 3 ulps.
         self.assertAlmostEqual(worst["ulps"], 0.5, delta=0.01)
         self.assertAlmostEqual(worst["share"], worst["ulps"] / 3, places=5)
-        self.assertIn(
-            "worst f32 error 0.5 ulp\n", self.call(0, *run).stdout
+        self.assertIn("worst f32 error 0.5 ulp\n", self.call(0, *run).stdout)
+
+    def test_a_kernel_that_passes_says_what_would_have_been_caught(self):
+        run = (*RUN, "--kernel", "root", "--cases", "100")
+        [sensitivity] = self.kernels(0, *run)["root"]["sensitivity"]
+        # 3.5 ulps at the top of a binade, and at its bottom.
+        for size in ("overall", "at_largest"):
+            self.assertGreater(sensitivity[size], 3 * 2**-24)
+            self.assertLess(sensitivity[size], 4 * 2**-23)
+        self.assertRegex(
+            self.call(0, *run).stdout, r"caught a relative error of: f32 [12]\S*e-07"
         )
 
 
