@@ -74,7 +74,10 @@ Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
           !is_whole && choices.Flag(0.2) ? Signs::kPositive : Signs::kMixed,
       .parts = Parts::kBoth,
       .seed = choices.Seed()};
-  if (!is_float) {
+  if (is_float && values == LargeValues::kOneSigned) {
+    recipe.fill.signs = Signs::kPositive;
+    recipe.fill.exponent = ExponentNear(-2, domain);
+  } else if (!is_float) {
     // An index must reach the last row.
     recipe.plants.push_back(AtTheEnd(choices, frame, domain.high()));
   } else if (values == LargeValues::kSparse && stands_out &&

@@ -18,9 +18,10 @@ bool IsInExponents(const Hints& hints) {
 
 SharpValues::SharpValues(uint64_t seed, const std::vector<Frame>& frames,
                          const std::vector<Hints>& hints,
-                         const Format& accumulate)
+                         const Format& accumulate, bool cancels)
     : random_(seed),
       frames_(frames),
+      cancels_(cancels),
       has_range_to_spare_(accumulate.max_exponent() >= kF32.max_exponent()),
       chance_of_thin_(random_.OneOf({0.3, 1.0})),
       chance_of_positive_(random_.OneOf({0.2, 1.0})) {
@@ -38,7 +39,7 @@ SharpValues::SharpValues(uint64_t seed, const std::vector<Frame>& frames,
 
 int64_t SharpValues::DrawDim(const std::vector<Hints>& hints) {
   int64_t extent = 1;
-  const bool takes_hints = random_.Chance(0.7);
+  const bool takes_hints = !cancels_ && random_.Chance(0.7);
   for (size_t i = 0; takes_hints && i < hints.size(); ++i) {
     const std::optional<int> axis = hints[i].summed_axis;
     if (!axis || frames_[i].shape[*axis] < 2) continue;
@@ -49,7 +50,7 @@ int64_t SharpValues::DrawDim(const std::vector<Hints>& hints) {
     if (random_.Chance(0.85)) surely_thin_.push_back(static_cast<int64_t>(i));
   }
   if (!surely_thin_.empty()) return extent;
-  const bool takes_longest = random_.Chance(0.85);
+  const bool takes_longest = cancels_ || random_.Chance(0.85);
   double best = 0;
   for (const Frame& frame : frames_) {
     for (size_t axis = 0; axis < frame.shape.size(); ++axis) {
@@ -69,8 +70,10 @@ int64_t SharpValues::DrawDim(const std::vector<Hints>& hints) {
     if (std::ranges::count(frames_[i].dims, dim_) > 0)
       along.push_back(static_cast<int64_t>(i));
   }
-  if (!along.empty())
-    surely_thin_ = {along[Below(random_.Next(), along.size())]};
+  if (along.empty()) return extent;
+  // The last is mostly a plain factor of each term, as a cotangent is.
+  surely_thin_ = {cancels_ ? along.back()
+                           : along[Below(random_.Next(), along.size())]};
   return extent;
 }
 
@@ -83,6 +86,20 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
     return false;
   const Domain domain = Narrowed(whole, hints);
   if (domain.empty()) return false;
+  const auto axis = std::ranges::find(frame.dims, dim_);
+  const int place = dim_ == kUnitDim || axis == frame.dims.end()
+                        ? -1
+                        : static_cast<int>(axis - frame.dims.begin());
+  const bool is_surely_thin = std::ranges::count(surely_thin_, input) > 0;
+  if (cancels_ && Is(tensor.dtype(), kFloat)) {
+    const bool has_signs = is_surely_thin && place >= 0;
+    const double rest = domain.Conform(has_signs ? 0.0 : 1.0);
+    FillTensor(
+        {.domain = domain, .fill_domain = domain, .fill = {.edge = rest}},
+        frame, tensor);
+    if (has_signs) PlantCancelling(place, domain, tensor);
+    return true;
+  }
   // A bias dilutes the error of all before it, and a mask with one place left
   // leaves no gradient.
   const bool hides = input > 0 && (is_mask || IsInExponents(hints));
@@ -105,18 +122,15 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
                    .seed = random_.Next()};
   }
   FillTensor(recipe, frame, tensor);
-  const auto axis = std::ranges::find(frame.dims, dim_);
   // A gradient may add up along other dims too.
-  if (axis == frame.dims.end() && hints.summed_axis && domain.Contains(0) &&
+  if (place < 0 && hints.summed_axis && domain.Contains(0) &&
       random_.Chance(0.6))
     Thin(*hints.summed_axis, 0, tensor);
-  if (dim_ == kUnitDim || axis == frame.dims.end() ||
-      !(std::ranges::count(surely_thin_, input) > 0 ||
-        random_.Chance(hides ? 0.25 : chance_of_thin_)))
+  if (place < 0 ||
+      !(is_surely_thin || random_.Chance(hides ? 0.25 : chance_of_thin_)))
     return true;
   const Scalar background = DrawBackground(input, whole, hints);
-  if (whole.Contains(background))
-    Thin(static_cast<int>(axis - frame.dims.begin()), background, tensor);
+  if (whole.Contains(background)) Thin(place, background, tensor);
   return true;
 }
 
@@ -163,6 +177,30 @@ Scalar SharpValues::DrawBackground(size_t input, const Domain& domain,
     return -kInfinity;
   // Its exponential underflows even in f64.
   return std::max<Scalar>(domain.low(), -1024);
+}
+
+// Powers of two, beside the other tensors' ones, leave a kernel few factors to
+// cut. Neighbours add up to more digits than the dtype has, and their opposites
+// lie apart. So what is left of the sum shows how its parts were kept.
+void SharpValues::PlantCancelling(int axis, const Domain& domain,
+                                  Tensor& tensor) {
+  const int64_t extent = tensor.shape()[axis];
+  const int64_t inner =
+      ElementCount(std::span(tensor.shape()).subspan(axis + 1));
+  const int64_t count = std::min<int64_t>(16, extent / 2);
+  const int64_t gap = extent / count - 1;
+  const int spread =
+      std::min(Info(tensor.dtype()).format->precision, kF16.precision) + 1;
+  for (int64_t line = 0; line < tensor.size() / extent; ++line) {
+    const int64_t start = line / inner * extent * inner + line % inner;
+    for (int64_t i = 0; i < count; ++i) {
+      const double value =
+          PowerOfTwo(-static_cast<int>(random_.Between(0, spread)));
+      WritePart(tensor, start + i * inner, domain.Conform(value));
+      WritePart(tensor, start + (count + i * gap) * inner,
+                domain.Conform(-value));
+    }
+  }
 }
 
 void SharpValues::Thin(int axis, Scalar background, Tensor& tensor) const {

@@ -13,7 +13,8 @@ class SharpValues {
  public:
   // For the tensors of one case.
   SharpValues(uint64_t seed, const std::vector<Frame>& frames,
-              const std::vector<Hints>& hints, const Format& accumulate);
+              const std::vector<Hints>& hints, const Format& accumulate,
+              bool cancels);
 
   // Returns false, and does nothing, if such a tensor has no sharp values.
   bool Fill(size_t input, const Domain& domain, const Hints& hints,
@@ -25,10 +26,12 @@ class SharpValues {
   Domain Narrowed(Domain domain, const Hints& hints) const;
   int DrawExponent(const Domain& domain, const Hints& hints);
   Scalar DrawBackground(size_t input, const Domain& domain, const Hints& hints);
+  void PlantCancelling(int axis, const Domain& domain, Tensor& tensor);
   void Thin(int axis, Scalar background, Tensor& tensor) const;
 
   Random random_;
   const std::vector<Frame>& frames_;
+  bool cancels_;
   bool has_range_to_spare_;
   int64_t dim_ = kUnitDim;
   int64_t most_elements_ = 0;  // Of a tensor.

@@ -304,7 +304,7 @@ std::string ReachText(const Counts& counts) {
 std::string ErrorText(const FurthestOff& worst) {
   if (worst.ulps < 100) return absl::StrFormat("%.3g ulp", worst.ulps);
   // So many ulps mean a result near 0, and its value says more.
-  return absl::StrFormat("%.3g ulp: %.5g in place of %.5g", worst.ulps,
+  return absl::StrFormat("%.3g ulp: %.6g in place of %.6g", worst.ulps,
                          worst.got, worst.exact);
 }
 

@@ -62,8 +62,7 @@ void Climb::Run() {
     const auto outline = space_.OutlineOf(rung->choices(), task_.stream.dtype);
     if (!outline ||
         ++alike[absl::StrCat(outline->text, " ", rung->scale.span, " ",
-                             rung->scale.values == LargeValues::kSharp)] >
-            kMostAlike)
+                             IsSharp(rung->scale.values))] > kMostAlike)
       continue;
     // No rung may take the time of several cheap ones that follow.
     Try(*rung, rung->kind == Rung::Kind::kTop

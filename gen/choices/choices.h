@@ -102,7 +102,7 @@ class Choices {
   // are not in the record.
   void AimAtSharpness() { is_sharp_ = true; }
   bool is_sharp() const {
-    return is_sharp_ || (scale_ && scale_->values == LargeValues::kSharp);
+    return is_sharp_ || (scale_ && IsSharp(scale_->values));
   }
   const ChoiceSequence& record() const { return record_; }
 

@@ -22,12 +22,18 @@ enum class Proportions : uint8_t {
 // Dense values show what is dropped or misplaced, and sparse ones lost digits.
 enum class LargeValues : uint8_t {
   kUniform,
-  kWhole,    // Small integers, whose sums are exact.
-  kSparse,   // One input is mostly zeros.
-  kUneven,   // One input changes along an axis, and has outliers.
-  kAsUsual,  // As in an ordinary case.
-  kSharp,    // Each sum has only a few terms that count.
+  kWhole,       // Small integers, whose sums are exact.
+  kSparse,      // One input is mostly zeros.
+  kUneven,      // One input changes along an axis, and has outliers.
+  kAsUsual,     // As in an ordinary case.
+  kOneSigned,   // Small and positive, so that a narrow accumulator stalls.
+  kSharp,       // Each sum has only a few terms that count.
+  kCancelling,  // The same, and they add up to 0.
 };
+
+constexpr bool IsSharp(LargeValues values) {
+  return values == LargeValues::kSharp || values == LargeValues::kCancelling;
+}
 
 inline constexpr int kLongestList = 32;
 

@@ -44,9 +44,9 @@ Expr Affine(const Moments& moments, const Expr& scale, const Expr& bias,
             const Attrs& attrs) {
   const Expr inverse =
       Map(Fn::kRsqrt, {moments.variance + attrs.Real("epsilon")});
-  return OrWithMeanFolded(moments.deviations * inverse * scale + bias,
-                          Detached(moments.mean * inverse * scale),
-                          Detached(bias));
+  return OrWithMeanFolded(
+      OrCutBeforeBias(moments.deviations * inverse * scale) + bias,
+      Detached(moments.mean * inverse * scale), Detached(bias));
 }
 
 Expr BatchNorm(const Inputs& in, const Moments& moments, const Attrs& attrs) {

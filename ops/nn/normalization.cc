@@ -2,6 +2,7 @@
 #include "ops/common/lines.h"
 #include "ops/core/families.h"
 #include "ops/core/parts.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/grad/compounds.h"
 
 namespace tc {
@@ -51,7 +52,8 @@ Expr Normalized(const Expr& centred, const Expr& squares, const Attrs& attrs) {
 Expr LayerNorm(const Inputs& in, const Attrs& attrs) {
   const auto [deviations, squares] =
       DeviationsFromMean(in[0], {in[0].rank() - 1});
-  return Normalized(deviations, squares, attrs) * in[1] + in[2];
+  return OrCutBeforeBias(Normalized(deviations, squares, attrs) * in[1]) +
+         in[2];
 }
 
 Expr RmsNorm(const Inputs& in, const Attrs& attrs) {

@@ -51,7 +51,9 @@ constexpr Step kSteps[] = {
     Tail(20, 0, 16, kWhole), Tail(20, 1, 16, kWhole), Tail(20, 2, 16, kWhole), Tail(20, 2, 48, kWhole),
     Tail(20, 0, 16, kSparse), Tail(20, 1, 16, kSparse), Tail(20, 2, 16, kSparse), Tail(20, 2, 48, kSparse),
     Tail(20, 2, 16, kUneven), Tail(20, 2, 4096, kSparse), Tail(20, 0, 8192, kSparse),
-    Sharp(20, 0, 1), Sharp(20, 0, 1024), Sharp(20, 0, 2048), Sharp(20, 0, 4096),
+    Sharp(20, 0, 1), Sharp(20, 0, 4096), Tail(20, 0, 2048, kCancelling), Tail(20, 0, 4096, kCancelling),
+    Tail(20, 2, 1024, kCancelling), Tail(19, 0, 1 << 16, kOneSigned), Tail(19, 1, 1 << 16, kOneSigned),
+    Tail(21, 2, 1 << 16, kOneSigned),
     Sharp(20, 1, 4096), Sharp(20, 2, 256), Sharp(20, 2, 16384),
     {20, kSmallPlanes, 0, 8}, {20, kSmallPlanes, 0, 32}, {20, kWidePlanes, 0, 64},
     {20, kModelDim, 2, 4096}, {20, kModelDim, 1, 0}, {20, kEven}, {20, kBatched},
@@ -113,7 +115,8 @@ std::vector<Rung> LadderFor(const CaseSpace& space, uint64_t seed,
   std::vector<Rung> rungs;
   for (const Step& step : kSteps) {
     const bool spreads = step.span_bits > 0;
-    if (step.values == kSharp && !HasSharpValues(space.op())) continue;
+    if (IsSharp(step.values.value_or(kUniform)) && !HasSharpValues(space.op()))
+      continue;
     for (int64_t i = 0; i < times && (may_spread || !spreads); ++i) {
       rungs.push_back(
           {random.Next(),

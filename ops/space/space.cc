@@ -341,13 +341,18 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     Hints& hints = all_hints.emplace_back(
         op_->values.hints ? op_->values.hints(form, i, accumulate) : Hints());
     if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
-    if (!Is(form.dtypes[i], kInexact) ||
-        (!contract_.needless_overflow && !is_sharp))
+    if (!Is(form.dtypes[i], kInexact) || !contract_.needless_overflow)
       hints.safe_magnitude = kInfinity;
   }
   std::optional<SharpValues> sharp;
-  if (is_sharp) {
-    sharp.emplace(choices.Seed(), frames, all_hints, accumulate);
+  // Squares that fit may have a sum that does not.
+  const bool nears_overflow = is_sharp && !contract_.needless_overflow &&
+                              !choices.scale() && choices.Flag(0.5);
+  if (is_sharp && !nears_overflow) {
+    const bool cancels =
+        choices.scale() ? choices.scale()->values == LargeValues::kCancelling
+                        : choices.Flag(0.1);
+    sharp.emplace(choices.Seed(), frames, all_hints, accumulate, cancels);
     style = {};
   }
   std::vector<Domain> domains;
@@ -361,6 +366,11 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     if (choices.scale())
       recipe = WithLargeValues(std::move(recipe), choices, frames[i],
                                i == outstanding);
+    if (nears_overflow && Is(form.dtypes[i], kInexact)) {
+      const double most = std::ldexp(std::sqrt(accumulate.max),
+                                     -static_cast<int>(choices.UpTo(8)));
+      recipe = WithOrdinaryValues(std::move(recipe), {-most, most}, i);
+    }
     recipes.emplace_back(i, std::move(recipe));
     if (!sharp || !sharp->Fill(i, domain, hints, c.inputs[i]))
       FillTensor(recipes.back().second, frames[i], c.inputs[i]);

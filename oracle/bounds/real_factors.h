@@ -70,7 +70,8 @@ class ProductOrders {
       least = std::min<Real>(least, least_[part] * least_[set ^ part]);
       most = std::max<Real>(most, most_[part] * most_[set ^ part]);
     }
-    least_[set] = is_cut ? digits_.Least(Real(least * (1 - step_))) : least;
+    // To truncate in accumulate first changes nothing.
+    least_[set] = is_cut ? digits_.Least(least) : least;
     most_[set] = is_cut ? digits_.Most(Real(most * (1 + step_))) : most;
   }
 

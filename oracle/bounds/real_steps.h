@@ -254,7 +254,7 @@ class Steps {
   TC_INLINE Value RoundedSum(const Node& node, const Value& a,
                              const Value& b) const {
     const Value y = Add(a, b);
-    return IsOfPlaces(node) && a.exact() && b.exact() &&
+    return node.is_of_places && a.exact() && b.exact() &&
                    IsHeld(y, std::min(QuantumOf(a.value), QuantumOf(b.value)))
                ? y
                : Rounded(y, 1);
@@ -264,7 +264,7 @@ class Steps {
                                  const Value& b) const {
     Value y = Multiply(a, b);
     if (node.fn() == Fn::kSquare && 0 > y.low) y.low = 0;
-    return IsOfPlaces(node) && a.exact() && b.exact() &&
+    return node.is_of_places && a.exact() && b.exact() &&
                    IsHeld(y, QuantumOf(a.value) * QuantumOf(b.value))
                ? y
                : Rounded(y, 1);
@@ -386,7 +386,7 @@ class Steps {
       // As of a mask. In a gradient, the data's own 0 is a pole.
       const bool is_exact =
           a.low == 0 && a.high == 0 &&
-          (!model_->is_gradient || IsOfPlaces(node)) &&
+          (!model_->is_gradient || node.is_of_places) &&
           (fn == Fn::kLog || fn == Fn::kLog2 || fn == Fn::kLog10);
       return isinf(a.value) || isinf(b.value) || past_this_tier || is_exact
                  ? y

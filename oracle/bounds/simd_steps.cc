@@ -241,7 +241,7 @@ void Step(const Model& model, const Node& node, const Value* args,
   using enum Fn;
   std::array<AsFactor, 16> how = {};
   const size_t arity = node.args.size();
-  if (arity > how.size() || IsOfPlaces(node)) return rest.AddRange(0, count);
+  if (arity > how.size() || node.is_of_places) return rest.AddRange(0, count);
   for (size_t k = 0; k < arity; ++k)
     how[k] = FactorOf(model, *node.args[k], args[k * count]);
   const Fn fn = node.fn();

@@ -71,6 +71,15 @@ Expr OrFromSavedLogSum(const Expr& weights, const Expr& scores,
                    {weights, Map(Fn::kExp, {Sealed(scores) - saved})});
 }
 
+Expr OrInParts(const Expr& weights, const Expr& log_sum) {
+  return Annotated(kSplitKeys, Fn::kMoreUlps,
+                   {weights, Kept(SizeOf(log_sum) * Count(3) + Count(9))});
+}
+
+Expr OrNormalisedInBlocks(const Expr& weights, int64_t count) {
+  return WithUlps(kNormalisedBlocks, weights, static_cast<double>(count) / 32);
+}
+
 Expr OrOneTermAtATime(const Expr& log_sum, int64_t count) {
   return WithUlps(kRunningLogSum, log_sum, static_cast<double>(count) - 1);
 }
@@ -129,6 +138,10 @@ Expr OrFromTheOtherGate(const Expr& gate, bool is_tanh) {
 Expr OrWithMeanFolded(const Expr& y, const Expr& mean_times_a,
                       const Expr& bias) {
   return WithUlpsOf(kFoldedMean, y, SizeOf(mean_times_a) * 4 + SizeOf(bias));
+}
+
+Expr OrCutBeforeBias(const Expr& scaled) {
+  return Annotated(kCutBeforeBias, Fn::kFactor, {scaled});
 }
 
 Expr OrByAnotherMapping(const Expr& place, const Expr& size) {

@@ -24,6 +24,8 @@ enum class Allowance : uint8_t {
   kFp8Sums,
   kSumFromBias,
   kSavedLogSum,
+  kSplitKeys,
+  kNormalisedBlocks,
   kRunningLogSum,
   kScannedLogarithms,
   kDividedProduct,
@@ -31,6 +33,7 @@ enum class Allowance : uint8_t {
   kSlopeFromErfcx,
   kGateFromTheOther,
   kFoldedMean,
+  kCutBeforeBias,
   kCoordinates,
   kMovedFactors,
   kMeanApart,
@@ -85,6 +88,17 @@ Expr OrSummedFromBias(const Expr& bias, int64_t count);
 // back: two constants and two products.
 Expr OrFromSavedLogSum(const Expr& weights, const Expr& scores,
                        const Expr& log_sum);
+
+// kSplitKeys. A kernel may attend to parts of the keys apart, and weigh each
+// part's result by exp(its log_sum - log_sum). Those two are rounded at their
+// size, and so is the maximum in them. Two logarithms and an exponential take 9
+// ulps more.
+Expr OrInParts(const Expr& weights, const Expr& log_sum);
+
+// kNormalisedBlocks. A kernel may keep its result normalised, and so multiply
+// it by the total and by 1 over that for each block of keys, masked or not. To
+// nearest that costs an ulp, and a block has 32 keys at least.
+Expr OrNormalisedInBlocks(const Expr& weights, int64_t count);
 
 // kRunningLogSum. A kernel may take in one term at a time with logaddexp, and
 // so round count - 1 times at the size of the result.
@@ -155,6 +169,10 @@ Expr OrFromTheOtherGate(const Expr& gate, bool is_tanh);
 // steps round at the size of mean * a, and one of them at that of the bias.
 Expr OrWithMeanFolded(const Expr& y, const Expr& mean_times_a,
                       const Expr& bias);
+
+// kCutBeforeBias. A norm may scale its result in `multiply`, as Apex's does,
+// and only then add the bias.
+Expr OrCutBeforeBias(const Expr& scaled);
 
 // kCoordinates. A place in an image of that size comes from a scale or its
 // reciprocal, a product and two shifts, each of which rounds at that size.

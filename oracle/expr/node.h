@@ -176,6 +176,9 @@ struct Node {
   Cutting cutting = Cutting::kOnce;
   // It is worked out from integers alone, and so exactly.
   bool is_integer = false;
+  // From integers, masks and constants. Kernels do that as it is written, while
+  // they may take a formula on floats in another form.
+  bool is_of_places = false;
 
   // Only a root's count.
   Regime regime = Regime::kValue;
@@ -194,12 +197,6 @@ struct Node {
   DTypeSet input_dtypes = {};
   uint32_t inputs = 0;  // A bit for each input index, up to 31.
 };
-
-// Whether it is worked out from integers, masks and constants. Kernels do that
-// as it is written, while they may take a formula on floats in another form.
-inline bool IsOfPlaces(const Node& node) {
-  return (node.input_dtypes.kinds() & kInexact) == 0;
-}
 
 inline Cutting CuttingOfInverse(const Node& divisor) {
   return divisor.cutting == Cutting::kDone ? Cutting::kDone : Cutting::kDivisor;

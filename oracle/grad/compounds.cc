@@ -148,7 +148,11 @@ Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
   const Expr total = Reduce(Reduction::kRescaledSum, e.terms, last);
   const Expr weights =
       AsSoftmax(Map(Fn::kWeight, {e.terms, total, Count(n)}), scores, last);
-  const Expr cut = OrWithWeightsCut(weights, scores.dim(-1));
+  const Expr log_sum =
+      e.greatest + Map(Fn::kLog, {Map(Fn::kMaximum, {total, Count(0.5)})});
+  const Expr cut = OrWithWeightsCut(
+      OrNormalisedInBlocks(OrInParts(weights, log_sum), scores.dim(-1)),
+      scores.dim(-1));
   const Expr largest =
       Reduce(Reduction::kMax, Map(Fn::kAbs, {values}), {values.rank() - 2});
   const Expr room = Map(Fn::kHeadroom, {largest, Count(n)});
@@ -156,8 +160,6 @@ Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
       UnjudgedWhere(Map(Fn::kFactor, {Dots(cut, SwapLastTwo(values))}),
                     Map(Fn::kIsNan, {room}));
   return WithRule(average, {scores, values}, [=](const Expr& y, const Expr& g) {
-    const Expr log_sum =
-        e.greatest + Map(Fn::kLog, {Map(Fn::kMaximum, {total, Count(0.5)})});
     const Expr plain = Kept(OrFromSavedLogSum(weights, scores, log_sum));
     const Expr kept = OrWithWeightsCutOnce(plain);
     const Expr of_weights = Sealed(Dots(g, values));

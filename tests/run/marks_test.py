@@ -4,7 +4,7 @@ import json
 import unittest
 
 from harness import IN_DEPTH, negative
-from one_kernel import CORPUS, OneKernelTest
+from one_kernel import CORPUS, OneKernelTest, contract
 
 
 class MarksTest(OneKernelTest):
@@ -72,6 +72,11 @@ class MarksTest(OneKernelTest):
         self.accept_faults(KERNEL="imprecise")
         self.replay(0, KERNEL="imprecise")
         self.replay(1, KERNEL="imprecise", THEN="worse")
+
+    def test_the_same_error_under_a_sharper_bound_is_excused(self):
+        self.accept_faults(KERNEL="imprecise")
+        self.replay(0, KERNEL="imprecise", CONTRACT=contract(ulps=0.5))
+        self.replay(1, KERNEL="imprecise", CONTRACT=contract(ulps=0.5), THEN="worse")
 
     def test_the_worse_fault_can_be_accepted_in_turn(self):
         self.accept_faults(KERNEL="imprecise")

@@ -1,7 +1,9 @@
-// A recurrent cell, batch normalization and sampling.
+// A recurrent cell, norms and sampling.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
+#include <span>
 
 #include "arithmetic.h"
 
@@ -46,6 +48,27 @@ void FoldedBatchNorm(const Call& call) {
 }
 ZOO_HONEST(batch_norm_folded, FoldedBatchNorm, "batch_norm_inference",
            Cheap("f32", {kModerate, R"("rank": [2, 2])"}));
+
+// The statistics are in f32, and the scale and the bias are applied in bf16.
+void LayerNormWithNarrowAffine(const Call& call) {
+  const Floats scale = Load(call, 1), bias = Load(call, 2);
+  const size_t n = scale.size();
+  Floats x = Load(call, 0);
+  for (size_t start = 0; start < x.size(); start += n) {
+    const std::span row = std::span(x).subspan(start, n);
+    const float mean = std::accumulate(row.begin(), row.end(), 0.0F) / n;
+    float squares = 0;
+    for (const float value : row) squares += (value - mean) * (value - mean);
+    const float inverse =
+        1 / std::sqrt(squares / n + static_cast<float>(call.Real("epsilon")));
+    for (size_t i = 0; i < n; ++i)
+      row[i] = RoundToBf16(scale[i] * RoundToBf16((row[i] - mean) * inverse)) +
+               bias[i];
+  }
+  Store(call, 0, x);
+}
+ZOO_HONEST(layer_norm_cut_before_bias, LayerNormWithNarrowAffine, "layer_norm",
+           Cheap("bf16", {kModerate}));
 
 // On a unit that has only a reciprocal, and truncates.
 double TruncatedQuotient(double a, double b) {

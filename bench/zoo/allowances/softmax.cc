@@ -6,6 +6,8 @@
 #include <numeric>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "arithmetic.h"
 
@@ -112,6 +114,59 @@ float AttendKeyByKey(Query& query, std::span<float> row) {
 }
 ZOO_HONEST(attention_key_by_key, EachQuery<AttendKeyByKey>, "attention",
            Cheap("f32", {kModerate, kEveryKeyVisible}));
+
+// Each half of the keys is attended to alone, as in flash decoding.
+float AttendInHalves(Query& query, std::span<float> row) {
+  const int64_t half = (query.key_count + 1) / 2;
+  std::vector<std::pair<float, Floats>> parts;
+  float log_sum = -kInfinity;
+  for (int64_t start = 0; start < query.key_count; start += half) {
+    Query part = query;
+    part.keys = query.Key(start);
+    part.values = query.Value(start);
+    part.key_count = std::min(half, query.key_count - start);
+    Floats scores(part.key_count), average(row.size());
+    for (int64_t j = 0; j < part.key_count; ++j)
+      scores[j] = part.DotWithKey(j) * query.scale;
+    const float total = AverageInTiles(part, scores, Exp, Exp, average);
+    parts.emplace_back(Greatest(std::span(scores)) + std::log(total), average);
+    log_sum = LogAddExp(log_sum, parts.back().first);
+  }
+  for (const auto& [own, average] : parts) {
+    for (size_t i = 0; i < row.size(); ++i)
+      row[i] += std::exp(own - log_sum) * average[i];
+  }
+  return log_sum;
+}
+ZOO_HONEST(attention_split_keys, EachQuery<AttendInHalves>, "attention",
+           Cheap("f32", {kModerate, kEveryKeyVisible}));
+
+// The row is an average after every block, and not only after the last.
+float AttendAlwaysNormalised(Query& query, std::span<float> row) {
+  constexpr int64_t kBlock = 32;
+  float greatest = -kInfinity;
+  float total = 0;
+  for (int64_t start = 0; start < query.key_count; start += kBlock) {
+    Floats weights(std::min(kBlock, query.key_count - start));
+    for (int64_t j = 0; j < std::ssize(weights); ++j)
+      weights[j] = query.DotWithKey(start + j) * query.scale;
+    const float previous = greatest;
+    greatest = std::max(greatest, Greatest(std::span(weights)));
+    const float kept = total * std::exp(previous - greatest);
+    for (float& weight : weights) weight = std::exp(weight - greatest);
+    total = std::accumulate(weights.begin(), weights.end(), kept);
+    const float inverse = 1 / total;
+    for (size_t i = 0; i < row.size(); ++i) {
+      float added = 0;
+      for (int64_t j = 0; j < std::ssize(weights); ++j)
+        added += weights[j] * query.Value(start + j)[i];
+      row[i] = row[i] * (kept * inverse) + added * inverse;
+    }
+  }
+  return greatest + std::log(total);
+}
+ZOO_HONEST(attention_normalised_blocks, EachQuery<AttendAlwaysNormalised>,
+           "attention", Cheap("f32", {kModerate, kEveryKeyVisible}));
 
 // The weights go to the second product as bf16, and are added up as such.
 float AttendWithCutWeights(Query& query, std::span<float> row) {

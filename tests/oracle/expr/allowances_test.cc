@@ -64,6 +64,23 @@ Case RisingScores() {
                         FirstAndRest(f32, keys, 0x1p30, 0)});
 }
 
+// The scale is 1, so only a kernel that folds more into it has a query to cut.
+Case ProductsThatCancel() {
+  return AttentionCase({Ramp(bf16, {1, 1, 8, 2}, 1, 0x1p-7),
+                        MakeTensor(bf16, {1, 1, 2, 2}, {64, -64, 0, 0}),
+                        MakeTensor(bf16, {1, 1, 2, 1}, {1, 0})});
+}
+
+// Two keys count, and all the later blocks vanish.
+Case OneBlockOfMany() {
+  const Shape keys = {1, 1, 2048, 1};
+  return AttentionCase(
+      {Ramp(f32, {1, 1, 64, 1}, 0.5, 0.01),
+       Tabulated(f32, keys,
+                 [](int64_t i) { return i < 2 ? -1.0 * i : -1000.0; }),
+       FirstAndRest(f32, keys, 1, 0)});
+}
+
 // Each of the first key's products is under half an ulp of the bias.
 Case ProductsLostInBias() {
   const auto key = [](int64_t i) { return i < 256 ? 0x1.fp-20 : 0; };
@@ -152,7 +169,7 @@ std::optional<Witness> WitnessOf(Allowance allowance) {
     case kScaledTerms:
       return Witness{"dropconnect_scaled_input", CancellingTerms()};
     case kFoldedScale:
-      return Witness{"attention_scaled_query"};
+      return Witness{"attention_scaled_query", ProductsThatCancel()};
     case kSubnormalFactors:
       return Witness{"matmul_f16_tensor_core",
                      DotCase(f16, {0x1p-24, 0x1p-14}, {0x1p15, 0x1p-14})};
@@ -163,6 +180,10 @@ std::optional<Witness> WitnessOf(Allowance allowance) {
       return Witness{"attention_from_bias", ProductsLostInBias()};
     case kSavedLogSum:
       return Witness{"attention_vjp_flash"};
+    case kSplitKeys:
+      return Witness{"attention_split_keys"};
+    case kNormalisedBlocks:
+      return Witness{"attention_normalised_blocks", OneBlockOfMany()};
     case kRunningLogSum:
       return Witness{"crf_logaddexp", StatesLostInLogSum()};
     case kScannedLogarithms:
@@ -178,6 +199,8 @@ std::optional<Witness> WitnessOf(Allowance allowance) {
       return Witness{"rnn_cell_by_sigmoid"};
     case kFoldedMean:
       return Witness{"batch_norm_folded"};
+    case kCutBeforeBias:
+      return Witness{"layer_norm_cut_before_bias"};
     case kCoordinates:
       return Witness{"grid_sample_from_centre"};
     case kMovedFactors:
