@@ -84,6 +84,7 @@ struct Hints {
   bool in_exponents = false;  // So a term vanishes where a value is very low.
   // It scales scores. Tiny ones have no error, and large ones have one winner.
   bool scales_scores = false;
+  bool stays_dense = false;  // It has no sharp values.
   // Of several long axes, the one whose terms it matters most to thin out.
   std::optional<int> summed_axis = {};
 };

@@ -67,7 +67,7 @@ int64_t SharpValues::DrawDim(const std::vector<Hints>& hints) {
   }
   Ints along;
   for (size_t i = 0; i < frames_.size(); ++i) {
-    if (std::ranges::count(frames_[i].dims, dim_) > 0)
+    if (!hints[i].stays_dense && std::ranges::count(frames_[i].dims, dim_) > 0)
       along.push_back(static_cast<int64_t>(i));
   }
   if (along.empty()) return extent;
@@ -82,7 +82,7 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
   const Frame& frame = frames_[input];
   const bool is_mask = tensor.dtype() == boolean;
   if (tensor.size() == 0 || tensor.repeats() || hints.near_one ||
-      !(is_mask || Is(tensor.dtype(), kInexact)))
+      hints.stays_dense || !(is_mask || Is(tensor.dtype(), kInexact)))
     return false;
   const Domain domain = Narrowed(whole, hints);
   if (domain.empty()) return false;
@@ -92,7 +92,8 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
                         : static_cast<int>(axis - frame.dims.begin());
   const bool is_surely_thin = std::ranges::count(surely_thin_, input) > 0;
   if (cancels_ && Is(tensor.dtype(), kFloat)) {
-    const bool has_signs = is_surely_thin && place >= 0;
+    const bool has_signs =
+        is_surely_thin && place >= 0 && frame.shape[place] > 1;
     const double rest = domain.Conform(has_signs ? 0.0 : 1.0);
     FillTensor(
         {.domain = domain, .fill_domain = domain, .fill = {.edge = rest}},

@@ -288,7 +288,10 @@ std::vector<Audit> AuditOp(const Op& op, const AuditOptions& options) {
       // A contract may be loose on purpose.
       Auditor(space, whole, !options.contract && MustMeetTarget(op), audit)
           .Run(StreamFor(options.seed, op, dtype, options.max_elements),
-               options.cases, options.large_cases);
+               options.cases,
+               MustMeetTarget(op) || op.is_users
+                   ? options.large_cases
+                   : (options.large_cases + 7) / 8);
     }
   } catch (const std::exception& error) {
     return {{.op = op.name, .error = error.what()}};

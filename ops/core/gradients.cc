@@ -103,6 +103,7 @@ Hints GradientHints(const Op& primal, Hints hints, bool of_cotangent,
                     const Form& form, const Format& accumulate) {
   hints.safe_specials = 0;
   hints.in_exponents |= std::exchange(hints.masked_by_minus_infinity, false);
+  hints.stays_dense = primal.schema.elementwise && !of_cotangent;
   if (!of_cotangent) return hints;
   hints.in_exponents = hints.scales_scores = false;
   hints.summed_axis.reset();

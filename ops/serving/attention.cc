@@ -75,6 +75,10 @@ Frames DrawAttention(Draft& draft) {
   // Such a query is unjudged.
   if (m > 0 && (sight.IsBlind(0) || sight.IsBlind(m - 1)) && choices.Flag(0.95))
     return std::nullopt;
+  // A large case is wasted if no query sees most of its keys.
+  if (choices.scale() && m > 0 &&
+      4 * sight.End(m - 1) < (*frames)[1].shape[2] && choices.Flag(0.9))
+    return std::nullopt;
   const double usual = 1 / std::sqrt((*frames)[0].shape[3]);
   draft.form.attrs["scale"] = DrawAttr(choices, draft.contract, "scale", [&] {
     return choices.OneOf(std::vector{1.0, usual, usual, 0.125, 0.3});

@@ -44,6 +44,7 @@ constexpr Step kSteps[] = {
 
     Sharp(17, 0, 1), Sharp(17, 0, 1024), Sharp(17, 1, 1024), Sharp(17, 2, 1024),
     Sharp(17, 0, 8192), Sharp(17, 1, 8192), Sharp(17, 2, 8192), Sharp(17, 2, 1 << 16),
+    Tail(20, 2, 1 << 16, kOneSigned),
 
     {19, kEven}, {19, kLongDim, 0, 16}, {19, kLongDim, 1, 16}, {19, kLongDim, 2, 16}, {19, kBatched},
     {19, kLongDim, 0, 512}, {19, kLongDim, 1, 512}, {19, kLongDim, 2, 512},

@@ -110,7 +110,12 @@ class CaseSpace {
 };
 
 // Whether other values than the usual ones make its bounds tighter.
-inline bool HasSharpValues(const Op& op) { return !op.schema.elementwise; }
+inline bool HasSharpValues(const Op& op) {
+  // The gradient of an input that is broadcast is a sum.
+  return !op.schema.elementwise ||
+         (op.primal != nullptr && op.primal->primal == nullptr &&
+          op.primal->schema.operands.size() > 1);
+}
 
 // The size that case number `index` of a run aims at. It starts small, and the
 // large ones come at fixed intervals, so that every run has its share.

@@ -64,18 +64,21 @@ Case RisingScores() {
                         FirstAndRest(f32, keys, 0x1p30, 0)});
 }
 
-// The scale is 1, so only a kernel that folds more into it has a query to cut.
+// Scaled, each factor is just over a value of bf16, so the reference's cuts
+// cost next to nothing.
 Case ProductsThatCancel() {
-  return AttentionCase({Ramp(bf16, {1, 1, 8, 2}, 1, 0x1p-7),
-                        MakeTensor(bf16, {1, 1, 2, 2}, {64, -64, 0, 0}),
-                        MakeTensor(bf16, {1, 1, 2, 1}, {1, 0})});
+  Case c = AttentionCase({Ramp(bf16, {1, 1, 8, 2}, 1 + 0x1p-7, 0x1p-7),
+                          MakeTensor(bf16, {1, 1, 2, 2}, {64.5, -64.5, 0, 0}),
+                          MakeTensor(bf16, {1, 1, 2, 1}, {1, 0})});
+  c.attrs["scale"] = 1 + 0x1p-7;
+  return c;
 }
 
 // Two keys count, and all the later blocks vanish.
 Case OneBlockOfMany() {
   const Shape keys = {1, 1, 2048, 1};
   return AttentionCase(
-      {Ramp(f32, {1, 1, 64, 1}, 0.5, 0.01),
+      {Ramp(f32, {1, 1, 16, 1}, 0.5, 0.04),
        Tabulated(f32, keys,
                  [](int64_t i) { return i < 2 ? -1.0 * i : -1000.0; }),
        FirstAndRest(f32, keys, 1, 0)});
