@@ -153,7 +153,11 @@ Op Where() {
 }
 
 Expr Clipped(const Inputs& in, const Attrs&) {
-  return Map(Fn::kMinimum, {Map(Fn::kMaximum, {in[0], in[1]}), in[2]});
+  // At full size, so that a broadcast input's gradient is one sum, in any
+  // order.
+  const Expr x = Broadcast(
+      in[0], BroadcastShape({in[0].shape(), in[1].shape(), in[2].shape()}));
+  return Map(Fn::kMinimum, {Map(Fn::kMaximum, {x, in[1]}), in[2]});
 }
 
 }  // namespace

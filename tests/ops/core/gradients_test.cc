@@ -134,6 +134,22 @@ std::string VerdictOnGradient(const std::string& op, const Rows& inputs,
 
 const Attrs kAlongIt = {{"axes", 0}};
 
+TEST(Kinks, DoNotSplitTheSumOfABroadcastInput) {
+  // In this order the small term loses digits, though the tied ones cancel.
+  Case c = {"clip.vjp",
+            {},
+            {MakeTensor(f32, {}, {0}), MakeTensor(f32, {2}, {0, -1}),
+             MakeTensor(f32, {2, 1}, {1, 1}),
+             MakeTensor(f32, {2, 2}, {-2, 1e-6, 2, 0})}};
+  const CaseSpace space(Normalize(c), {.dtypes = {f32}});
+  ASSERT_EQ(space.Complete(c), std::nullopt);
+  const std::vector<Tensor> gradients = {
+      MakeTensor(f32, {}, {(-2 + 1e-6F) + 2}), Tensor(f32, {2}),
+      Tensor(f32, {2, 1})};
+  EXPECT_TRUE(
+      JudgeOutputs(space, c, gradients, Certainty::kConfirmed).passed());
+}
+
 TEST(Kinks, TakeAnySubgradientAndNoMore) {
   for (double slope : {-1.125, -1.0, -0.125, 0.0, 0.5, 1.0, 1.125, kNan}) {
     const auto expected = [&](double least) {
