@@ -17,7 +17,7 @@ class SharpValues {
               bool cancels);
 
   // Returns false, and does nothing, if such a tensor has no sharp values.
-  bool Fill(size_t input, const Domain& domain, const Hints& hints,
+  bool Fill(size_t input, const Domain& whole, const Hints& hints,
             Tensor& tensor);
 
  private:

@@ -284,7 +284,7 @@ class Steps {
   // A forward pass may have left either neighbour of x in the format.
   Value Stored(Value x) const {
     const Format& format = model_->narrowest_input;
-    const Value wide = Cuts<Real>(*model_, format).AtAnyScale(x);
+    Value wide = Cuts<Real>(*model_, format).AtAnyScale(x);
     if (format.Holds(model_->accumulate) || wide.magnitude() > format.max)
       return wide;
     const auto inwards = [&](const Real& end, double towards) {

@@ -104,7 +104,9 @@ def test_integer_steps_and_the_logarithm_of_a_mask_are_exact(check):
 def test_a_published_absolute_error(check):
     def make(faulty):
         steps = 2.0 ** (18 if faulty else 20)
-        return lambda x: (np.rint(steps / (1 + np.exp(-x.astype(float)))) / steps).astype(F32)
+        return lambda x: (
+            np.rint(steps / (1 + np.exp(-x.astype(float)))) / steps
+        ).astype(F32)
 
     limits = {"max_error": {"absolute": 1e-6}, "max_elements": 1024, "cases": 100}
     check("sigmoid", make, dtypes=["f32"], **limits)
@@ -119,4 +121,6 @@ def test_a_promise_of_no_needless_overflow(check):
         return kernel
 
     limits = {"rank": (1, 1), "attrs": {"axes": [[0]]}, "max_elements": 1024}
-    check("norm", make, dtypes=["f64"], values="finite", needless_overflow=False, **limits)
+    check(
+        "norm", make, dtypes=["f64"], values="finite", needless_overflow=False, **limits
+    )
