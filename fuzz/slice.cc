@@ -40,7 +40,10 @@ class SliceRun {
         fuzzing_(*task_.kernel, space_, Driven(task_.worker)),
         trying_(*task_.kernel, space_, task_.worker),
         notes_(*static_cast<Notes*>(fuzzing_.notes())),
-        investigator_(task_, trying_, result_) {}
+        investigator_(task_, trying_, result_) {
+    // The notes start as zeros, which would claim that any error is caught.
+    notes_.counts = {};
+  }
 
   void Run() {
     Recall();

@@ -45,6 +45,8 @@ class Guidance(CampaignTest):
         # It sums in double, and rounds once.
         self.assertTrue(0.4 < worst["ulps"] <= 0.51 and worst["share"] < 1, worst)
         self.call(0, "replay", "--backend", NEEDLES, "--kernel=fixed.*", worst["file"])
+        [sensitivity] = entry["sensitivity"]
+        self.assertTrue(2**-26 < sensitivity["overall"] < 1e-4, sensitivity)
 
 
 class Findings(CampaignTest):
