@@ -53,7 +53,7 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
   const auto number = [](double x) {
     return std::isfinite(x) ? Json(x) : Json(ToText(x, f64));
   };
-  Json json = {{"worst_errors", Json::array()}, {"sensitivity", Json::array()}};
+  Json json = {{"worst_errors", Json::array()}};
   for (const DTypeResult& one : dtypes) {
     const DType dtype = one.dtype;
     const Counts& counts = one.counts;
@@ -65,13 +65,6 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
            {"got", counts.closest.worst.got},
            {"exact", counts.closest.worst.exact}});
     }
-    const SensitivityBySize& sensitivity = counts.largest.sensitivity;
-    if (const std::optional<double> overall = sensitivity.overall()) {
-      json["sensitivity"].push_back(
-          {{"dtype", Name(dtype)},
-           {"overall", *overall},
-           {"at_largest", sensitivity.at_largest().value_or(*overall)}});
-    }
     if (counts.exhaustive.values == 0) continue;
     Json& entry = json["exhaustive"].emplace_back(
         Json{{"dtype", Name(dtype)},
@@ -82,6 +75,20 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
       entry["input"] = number(counts.exhaustive.input);
   }
   return json;
+}
+
+Json SensitivityJson(const std::vector<DTypeResult>& dtypes) {
+  Json list = Json::array();
+  for (const DTypeResult& one : dtypes) {
+    const SensitivityBySize& sensitivity = one.counts.largest.sensitivity;
+    if (const std::optional<double> overall = sensitivity.overall()) {
+      list.push_back(
+          {{"dtype", Name(one.dtype)},
+           {"overall", *overall},
+           {"at_largest", sensitivity.at_largest().value_or(*overall)}});
+    }
+  }
+  return list;
 }
 
 Json OrNull(const std::optional<double>& number) {
@@ -155,6 +162,7 @@ std::string JsonReport(const RunResult& run) {
     }
     entry.update(kernel.exploration ? ExplorationJson(*kernel.exploration)
                                     : ErrorsJson(kernel.dtypes));
+    entry["sensitivity"] = SensitivityJson(kernel.dtypes);
     for (const std::string& error : kernel.errors)
       errors.push_back(kernel.name + ": " + error);
   }
