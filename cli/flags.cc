@@ -396,6 +396,8 @@ int ParseAndRun(const std::vector<std::string>& words,
       "tensorcheck");
   app.set_version_flag("--version", "tensorcheck " TENSORCHECK_VERSION);
   app.footer(
+      "`tensorcheck compare --help` tells how to check a candidate against a\n"
+      "problem in KernelBench's format.\n\n"
       "Exit status: 0 if nothing was found, 1 if something was, and 2 if the "
       "run\n"
       "could not be made as asked, or checked too little of a kernel.");

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/work_progress.h"
 #include "ops/core/validate.h"
+#include "ops/formula/stored_ops.h"
 #include "report/json.h"
 #include "tensor/contract.h"
 
@@ -18,6 +19,7 @@ int EvalCommand(const Flags& flags) {
   WorkProgress progress("eval");
   const std::vector<Tensor> outputs = WithContext(path, [&] {
     CaseFile file = ReadCaseFile(path);
+    DefineByFormulas(file);
     Case& c = file.content;
     if (file.invalid) {
       NormalizeInvalid(c);

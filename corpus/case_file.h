@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tensor/case.h"
+#include "tensor/formula.h"
 
 namespace tc {
 
@@ -68,6 +69,9 @@ struct CaseFile {
   // A file that needs either of these has format 2, or later.
   EarlierCases before = {};
   bool keeps_nan_bits = false;
+  // Of a user's op, in format 4. The earlier cases' are in their order.
+  std::optional<StoredFormula> formula = {};
+  std::vector<std::optional<StoredFormula>> earlier_formulas = {};
 };
 
 // Counting each earlier case as often as it is run, and by its Footprint.

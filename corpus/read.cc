@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "corpus/case_file.h"
 #include "corpus/edit.h"
+#include "corpus/formula_json.h"
 #include "corpus/npy.h"
 #include "tensor/elements.h"
 #include "tensor/json.h"
@@ -20,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kFormatVersion = 3;
+constexpr int64_t kFormatVersion = 4;
 
 Int128 AsInteger(const Json& json, DType dtype) {
   Int128 value = 0;
@@ -286,13 +287,7 @@ Found AsFound(const Json& json) {
 
 // All of a case but its op.
 void ReadCall(const Json& json, const fs::path& folder, Case& c) {
-  if (json.contains("attrs")) {
-    ReadKey(json, "attrs", [&](const Json& attrs) {
-      for (const auto& item : AsObject(attrs).items()) {
-        c.attrs[item.key()] = ReadKey(attrs, item.key().c_str(), AsAttr);
-      }
-    });
-  }
+  ReadKeyInto(c.attrs, json, "attrs", AsAttrs);
   c.inputs = ReadKey(json, "inputs",
                      [&](const Json& list) { return AsInputs(list, folder); });
   ReadKeyInto(c.outputs, json, "outputs",
@@ -313,7 +308,7 @@ void ReadEarlierCases(const Json& json, CaseFile& file) {
   for (const Json& entry : AsArray(json)) {
     WithContext(absl::StrCat("case ", file.before.size()), [&] {
       RequireKeys(entry, {"attrs", "inputs", "outputs", "in_place", "times",
-                          "invalid"});
+                          "invalid", "formula"});
       if (AnyInputHas(entry, "npy")) Fail("its values must be in the file");
       EarlierCase& one = file.before.emplace_back();
       one.content.op = file.content.op;
@@ -324,6 +319,8 @@ void ReadEarlierCases(const Json& json, CaseFile& file) {
       count += one.times;
       ReadKeyInto(one.is_invalid, entry, "invalid", AsBool);
       ReadCall(entry, {}, one.content);
+      ReadKeyInto(file.earlier_formulas.emplace_back(), entry, "formula",
+                  AsFormula);
       file.keeps_nan_bits |= AnyInputHas(entry, "nan_bits");
       elements += one.content.InputElements();
       if (elements > kElementLimit)
@@ -333,6 +330,17 @@ void ReadEarlierCases(const Json& json, CaseFile& file) {
 }
 
 }  // namespace
+
+Tensor AsLiteral(const Json& json, int64_t most_elements) {
+  RequireKeys(json, {"dtype", "shape", "values", "fill", "at"});
+  const Shape shape = CheckedShape(json, {});
+  if (Volume(shape) > most_elements)
+    Fail("the formula's tensors are past its limit of elements, which leaves ",
+         most_elements, " for this one");
+  if (Is(ReadKey(json, "dtype", AsDType), kComplex))
+    Fail("a formula has no complex values");
+  return AsInlineTensor(json, shape);
+}
 
 int64_t Footprint(const Case& c) {
   int64_t elements = 0;
@@ -356,7 +364,7 @@ CaseFile ParseCaseFile(const std::string& text, const fs::path& folder) {
   }
   if (format < 1) Fail("there is no format ", format);
   RequireKeys(root, {"format", "op", "attrs", "inputs", "outputs", "in_place",
-                     "invalid", "found", "known", "before"});
+                     "invalid", "found", "known", "before", "formula"});
   CaseFile file;
   file.content.op = ReadKey(root, "op", AsText);
   ReadCall(root, folder, file.content);
@@ -369,6 +377,8 @@ CaseFile ParseCaseFile(const std::string& text, const fs::path& folder) {
     Fail("'before' and 'nan_bits' need format 2");
   if (format < 3 && AnyInputHas(root, "repeat"))
     Fail("'repeat' needs format 3");
+  if (format < 4 && root.contains("formula")) Fail("'formula' needs format 4");
+  ReadKeyInto(file.formula, root, "formula", AsFormula);
   ReadKeyInto(file.invalid, root, "invalid", AsText);
   ReadKeyInto(file.found, root, "found", AsFound);
   ReadKeyInto(file.known, root, "known", AsText);

@@ -4,7 +4,9 @@
 
 #include "base/json.h"
 #include "corpus/case_file.h"
+#include "corpus/formula_json.h"
 #include "tensor/elements.h"
+#include "tensor/json.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -114,11 +116,7 @@ using TensorJson = Json (*)(const Tensor&);
 
 // All of a case but its op.
 void AddCall(const Case& content, TensorJson tensor_json, Json& json) {
-  json["attrs"] = Json::object();
-  for (const auto& [name, attr] : content.attrs) {
-    json["attrs"][name] =
-        std::visit([](const auto& value) { return Json(value); }, attr.value);
-  }
+  json["attrs"] = AttrsJson(content.attrs);
   json["inputs"] = Json::array();
   for (const Tensor& input : content.inputs) {
     AddLayout(input.layout(), json["inputs"].emplace_back(tensor_json(input)));
@@ -172,6 +170,26 @@ Json FoundJson(const Found& found) {
 
 void AppendJson(std::string* text, const Json& json) { *text += ToText(json); }
 
+// A line for each key, and for each of a list of tensors, cases or steps.
+std::string ObjectText(const Json& json, const std::string& indent) {
+  const std::string inner = indent + "  ";
+  std::vector<std::string> lines;
+  for (const auto& item : json.items()) {
+    const std::string& key = item.key();
+    const bool is_listed = key == "inputs" || key == "before" ||
+                           (key == "steps" && !item.value().empty());
+    lines.push_back(absl::StrCat(
+        inner, "\"", key, "\": ",
+        key == "formula" ? ObjectText(item.value(), inner)
+        : is_listed      ? absl::StrCat("[\n  ", inner,
+                                        absl::StrJoin(item.value(), ",\n  " + inner,
+                                                      AppendJson),
+                                        "\n", inner, "]")
+                         : ToText(item.value())));
+  }
+  return absl::StrCat("{\n", absl::StrJoin(lines, ",\n"), "\n", indent, "}");
+}
+
 }  // namespace
 
 Case WithPlainNans(Case c) {
@@ -193,27 +211,25 @@ std::string FormatCaseFile(const CaseFile& file) {
   if (std::ranges::any_of(file.before, HasRepeatingInput,
                           &EarlierCase::content))
     json["format"] = 3;
+  if (file.formula) json["format"] = 4;
   if (file.invalid) json["invalid"] = *file.invalid;
   for (const EarlierCase& one : file.before) {
     Json& entry = json["before"].emplace_back(ObjectWithRoom());
     if (one.times > 1) entry["times"] = one.times;
     if (one.is_invalid) entry["invalid"] = true;
     AddCall(one.content, tensor_json, entry);
+    const size_t i = json["before"].size() - 1;
+    if (file.formula && i < file.earlier_formulas.size() &&
+        file.earlier_formulas[i])
+      entry["formula"] = FormulaJson(*file.earlier_formulas[i]);
   }
   if (file.found) json["found"] = FoundJson(*file.found);
   if (file.known) json["known"] = *file.known;
-  std::vector<std::string> lines;
-  for (const auto& item : json.items()) {
-    const std::string value =
-        item.key() == "inputs" || item.key() == "before"
-            ? absl::StrCat("[\n    ",
-                           absl::StrJoin(item.value(), ",\n    ", AppendJson),
-                           "\n  ]")
-            : ToText(item.value());
-    lines.push_back(absl::StrCat("  \"", item.key(), "\": ", value));
-  }
-  return absl::StrCat("{\n", absl::StrJoin(lines, ",\n"), "\n}\n");
+  if (file.formula) json["formula"] = FormulaJson(*file.formula);
+  return ObjectText(json, "") + "\n";
 }
+
+Json LiteralJson(const Tensor& tensor) { return ShortestJson(tensor); }
 
 std::string FormatCaseLine(const Case& content) {
   return ToText(CaseJson(content, ListedJson));

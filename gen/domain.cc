@@ -91,13 +91,27 @@ Domain::Domain(DType dtype, const Contract& contract, const std::string& name)
   if (const auto& range = LimitsOf(contract, name).range) {
     KeepRange(range->low, range->high);
   }
-  if (contract.values != "any") KeepFinite();
+  if (contract.values == "finite" || contract.values == "moderate")
+    KeepFinite();
   if (contract.values == "moderate" && format_ != nullptr) {
     const int exponent = (format_->max_exponent() + 1) / 4;
     CapMagnitude(PowerOfTwo(exponent));
     least_magnitude_ = PowerOfTwo(-exponent);
     SetEnds(low_, high_);
   }
+}
+
+void Domain::KeepOrdinary() {
+  // From f16's least normal number, to where any exponential has overflowed.
+  constexpr double kLeast = 0x1p-14;
+  constexpr double kMost = 0x1p10;
+  if (format_ == nullptr) return;
+  KeepFinite();
+  Domain ordinary = *this;
+  ordinary.least_magnitude_ = std::max(kLeast, format_->min_subnormal());
+  ordinary.CapMagnitude(kMost);
+  if (!ordinary.empty() && (ordinary.low_ < ordinary.high_ || low_ == high_))
+    *this = ordinary;
 }
 
 void Domain::SetEnds(Scalar low, Scalar high) {

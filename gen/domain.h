@@ -35,6 +35,8 @@ class Domain {
   void KeepFinite() { KeepSpecials(0); }
   // Leaves the infinities as they are.
   void CapMagnitude(double most);
+  // Of floats, unless its range has none of ordinary size.
+  void KeepOrdinary();
   void DropZero() { zero_ = false; }
 
   DType dtype() const { return dtype_; }

@@ -80,6 +80,15 @@ class Arguments {
   std::array<char, 513> message_ = {};
 };
 
+bool IsWritten(const Op& op, const Case& c, size_t input) {
+  return (c.in_place && input == 0) ||
+         op.schema.MayChange(input, c.inputs.size());
+}
+
+size_t BufferOfOutput(const Op& op, const Case& c, size_t output) {
+  return InputUnder(op, c, output).value_or(c.inputs.size() + output);
+}
+
 Verdict StrayWrite(const std::string& name, int64_t offset) {
   return Verdict::Failure(Property::kMemory,
                           absl::StrCat("it wrote outside ", name,
@@ -125,7 +134,7 @@ CallMemory MemoryToCall(const CaseSpace& space, const Case& c) {
         StridesOf(x.shape(), x.layout(), space.InputOrder(c, i));
     const bool is_shared =
         Mapping::CanShare(x) && strides == DenseStrides(x.shape()) &&
-        space.contract().device == "cpu" && !(c.in_place && i == 0);
+        space.contract().device == "cpu" && !IsWritten(space.op(), c, i);
     (is_shared ? memory.shared : memory.buffers) +=
         GuardedBuffer::BytesFor(x.dtype(), x.shape(), strides);
   }
@@ -133,7 +142,7 @@ CallMemory MemoryToCall(const CaseSpace& space, const Case& c) {
     const Output& y = c.outputs[i];
     memory.outputs +=
         static_cast<double>(ElementCount(y.shape)) * Info(*y.dtype).bytes;
-    if (c.in_place && i == 0) continue;
+    if (InputUnder(space.op(), c, i)) continue;
     memory.buffers += GuardedBuffer::BytesFor(
         *y.dtype, y.shape, StridesOf(y.shape, y.layout, space.OutputOrder(i)));
   }
@@ -152,7 +161,7 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   for (size_t i = 0; i < inputs; ++i) {
     const Tensor& x = c.inputs[i];
     // In place, what surrounds the input must still differ from other inputs'.
-    const bool is_output = c.in_place && i == 0;
+    const bool is_output = IsWritten(space_.op(), c, i);
     buffers_[i].PrepareInput(
         x, StridesOf(x.shape(), x.layout(), space_.InputOrder(c, i)),
         is_output ? poison.outputs : poison.inputs, placement_,
@@ -162,15 +171,14 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     const Output& y = c.outputs[i];
-    const bool shared = c.in_place && i == 0;
-    if (!shared) {
+    if (!InputUnder(space_.op(), c, i)) {
       buffers_[inputs + i].Prepare(
           *y.dtype, y.shape,
           StridesOf(y.shape, y.layout, space_.OutputOrder(i)), y.layout.offset,
           poison.outputs, placement_);
       buffers_[inputs + i].SendPoison();
     }
-    arguments.AddTensor(*y.dtype, buffers_[shared ? 0 : inputs + i]);
+    arguments.AddTensor(*y.dtype, buffers_[BufferOfOutput(space_.op(), c, i)]);
   }
   // The copies are on the default stream, which the kernel's does not wait for.
   if (device_ != nullptr) device_->Wait();
@@ -296,7 +304,7 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
                                            std::vector<Tensor>& outputs) {
   const Op& op = space_.op();
   const auto buffer_of = [&](size_t output) -> GuardedBuffer& {
-    return buffers_[c.in_place && output == 0 ? 0 : c.inputs.size() + output];
+    return buffers_[BufferOfOutput(op, c, output)];
   };
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     buffer_of(i).Fetch();
@@ -307,10 +315,10 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
     if (const auto at = buffer_of(i).FindStrayWrite())
       return StrayWrite(op.schema.OutputName(i, c.inputs.size()), *at);
   }
-  for (size_t i = c.in_place ? 1 : 0; i < c.inputs.size(); ++i) {
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
     buffers_[i].Fetch();
-    if (!buffers_[i].Holds(x)) {
+    if (!IsWritten(op, c, i) && !buffers_[i].Holds(x)) {
       Tensor after(x.dtype(), x.shape(), kShapeLimit);
       buffers_[i].Read(after);
       const size_t size = Info(x.dtype()).bytes;

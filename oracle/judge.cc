@@ -26,12 +26,16 @@ bool FastTierIsExact(const Model& model) {
 std::optional<Mismatch> Confirm(const Model& model, const Tensor& output,
                                 const Ints& suspects) {
   std::optional<Mismatch> mismatch;
+  const auto examine = [&] {
+    mismatch = ExaminePrecisely(model, output, suspects);
+  };
+  constexpr double kStepsWorthTrying = 5e8;
+  const char* task = "confirming an error within 1% of its bound";
   try {
-    Metered("confirming an error within 1% of its bound",
-            [&] { mismatch = ExaminePrecisely(model, output, suspects); });
+    Metered(task, examine, kStepsWorthTrying);
   } catch (const Error&) {
     mismatch = FastTier(model).examine(model, output, suspects);
-    if (mismatch && mismatch->excess < 1.01) throw;
+    if (mismatch && mismatch->excess < 1.01) Metered(task, examine);
   }
   return mismatch;
 }
@@ -188,6 +192,28 @@ int64_t UnjudgedAmong(const Expr& reference, const Contract& contract,
   const Model model(reference, dtype, contract);
   return FastTier(model).count_unjudged(
       model, indices, is_large ? Demand::kSample : Demand::kEveryElement);
+}
+
+double LooseShareOf(const Expr& reference, const Contract& contract,
+                    DType dtype) {
+  // Runs of neighbours share most of their work. Multiples of a large prime
+  // fall in step with no axis.
+  constexpr int64_t kRuns = 4;
+  constexpr int64_t kStride = 2147483647;
+  const int64_t size = reference.node()->size;
+  if (size == 0) return 0;
+  Ints sample = Iota(std::min(size, kBlock / 4));
+  for (int64_t& i : sample) {
+    if (size > std::ssize(sample)) i = (i % kRuns * kStride + i / kRuns) % size;
+  }
+  std::ranges::sort(sample);
+  const Model model(reference, dtype, contract);
+  const Temporaries pages;
+  const bool is_cheap = StepsOfFastTier(reference, dtype) < 1e7;
+  return FastTier(model).loose_share(model, sample,
+                                     is_cheap || !GainsFromSampling({reference})
+                                         ? Demand::kEveryElement
+                                         : Demand::kSample);
 }
 
 }  // namespace tc

@@ -60,6 +60,11 @@ Tensor QuickResult(const Expr& reference, DType dtype);
 int64_t UnjudgedAmong(const Expr& reference, const Contract& contract,
                       DType dtype, const Ints& indices, bool is_large = false);
 
+// The share of a sample of its elements that are unjudged, or whose bound is as
+// large as their value. Zeros do not count.
+double LooseShareOf(const Expr& reference, const Contract& contract,
+                    DType dtype);
+
 }  // namespace tc
 
 #endif  // ORACLE_JUDGE_H_

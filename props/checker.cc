@@ -274,7 +274,7 @@ std::optional<Verdict> Checker::ExplainDifference(const Case& c,
   if (nan_outputs.verdict) return IfFailed(nan_outputs);
   for (const CallResult* other : {&other_outputs, &nan_outputs}) {
     const auto place = FirstDifference(first, *other);
-    if (place && !(c.in_place && place->output == 0)) {
+    if (place && !InputUnder(space_.op(), c, place->output)) {
       return Stale("its result depends on what its output held before: " +
                    Change(space_.op(), c, first, *other, *place));
     }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/interrupt.h"
+#include "ops/formula/stored_ops.h"
 #include "ops/space/exhaustive.h"
 #include "run/results/conclusion.h"
 #include "run/select.h"
@@ -114,6 +115,7 @@ class Plan {
         return;
       entry.doubts.push_back(UnknownName("op", kernel.op, OpNames()));
     } else if (!WithContext("the contract of " + kernel.name, [&] {
+                 entry.may_decline = op->values.examples != nullptr;
                  return AddTasks(kernel, *op, saved, entry);
                })) {
       return;
@@ -264,6 +266,7 @@ class Plan {
                    .shrinks_saved = options_.shrinks_saved,
                    .is_exhaustive = drawing && options_.exhaustive,
                    .wants_plots = options_.wants_plots,
+                   .shrink_seconds = options_.shrink_seconds,
                    .worker = {.timeout_seconds = options_.timeout_seconds,
                               .device = options_.device}};
       if (large_seconds_ > 0)
@@ -393,7 +396,10 @@ RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
       SelectKernels(backend, options.filters);
   std::vector<SavedCase> saved =
       ReadSavedCases(paths, result.errors, [&](const SavedCase& one) {
-        return !IsInAnotherCorpus(one, paths, backend);
+        if (IsInAnotherCorpus(one, paths, backend)) return false;
+        // To shrink a case takes the formulas of other shapes.
+        if (!options.shrinks_saved) DefineByFormulas(one.file);
+        return true;
       });
   Append(saved, more);
   std::vector<std::vector<const SavedCase*>> cases(kernels.size());

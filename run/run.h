@@ -37,6 +37,8 @@ struct RunOptions {
   // For each kernel and dtype. By default it is TENSORCHECK_LARGE_TIME, or else
   // goes with the number of cases.
   std::optional<double> large_seconds = {};
+  // For each finding. By default only counts limit it.
+  std::optional<double> shrink_seconds = {};
   uint64_t seed = 0;
   int jobs = 1;
   Shard shard = {};

@@ -6,6 +6,7 @@
 #include "ops/space/exhaustive.h"
 #include "ops/space/invalid_draws.h"
 #include "run/climb.h"
+#include "run/examples.h"
 #include "run/findings/plotting.h"
 #include "run/results/conclusion.h"
 
@@ -59,6 +60,9 @@ void Check(const Task& task, KernelResult& result) {
   Worker worker(*task.kernel, *task.drawing_space, task.worker);
   Investigator investigator(task, worker, result);
   investigator.Replay(task.saved);
+  std::optional<Examples> examples;
+  if (task.space->op().values.examples && task.cases > 0)
+    examples.emplace(task, worker, investigator, result).RunFirst();
   int64_t end = task.first_case;
   if (task.is_exhaustive) {
     RunExhaustively(task, worker, investigator, result);
@@ -72,9 +76,12 @@ void Check(const Task& task, KernelResult& result) {
       end = RunDrawnCases(task, end, end + 1, worker, investigator, result);
     }
   }
+  if (examples) examples->RunRest();
   if (task.cases > 0) investigator.CheckHowOftenItFails();
-  if (task.cases > 0 && !task.is_exhaustive)
+  if (task.cases > 0 && !task.is_exhaustive) {
     Climb(task, worker, investigator, result).Run();
+    DoubtLostBounds(task, result);
+  }
   if (task.wants_plots)
     result.plot_data = GatherPlotData(task, end, result, worker);
 }

@@ -26,6 +26,7 @@ FLOORS = (
     "ops/core",
     "ops/common ops/space ops/judging",
     "ops/elementwise ops/reduce ops/linalg ops/nn ops/array ops/serving",
+    "ops/formula",
     "kernel",
     "props",
     "worker shrink",

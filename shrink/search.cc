@@ -41,8 +41,7 @@ bool HasEmptyInput(const Case& c) {
 
 // What is left of a permutation, say, is made one again.
 bool Restore(const Op& op, Case& c) {
-  const Op* root = &op;
-  while (root->primal != nullptr) root = root->primal;
+  const Op* root = &RootOf(op);
   try {
     const Form form = BaseForm(op, *root, FormOf(c));
     CheckInputs(*root, form);

@@ -163,7 +163,8 @@ void CheckContract(const Contract& contract) {
   for (const std::string& layout : contract.layouts) {
     RequireKnown("layout", layout, LayoutNames());
   }
-  RequireKnown("'values'", contract.values, {"any", "finite", "moderate"});
+  RequireKnown("'values'", contract.values,
+               {"any", "finite", "moderate", "ordinary"});
   if (contract.ulps) CheckAmount("ulps", *contract.ulps);
   if (const auto& error = contract.max_error) {
     if (contract.ulps)

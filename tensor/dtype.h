@@ -146,6 +146,19 @@ constexpr Int128 Wrap(Int128 value, DType dtype) {
   return ((value - least) & (Greatest(dtype) - least)) + least;
 }
 
+// Of a step that takes both. A float wins over any integer.
+constexpr DType Promoted(DType a, DType b) {
+  if (a == b || b == boolean) return a;
+  if (a == boolean) return b;
+  if (Is(a, kInexact) != Is(b, kInexact)) return Is(a, kInexact) ? a : b;
+  if (Info(a).bytes < Info(b).bytes) return Promoted(b, a);
+  if (Is(a, kIntegers))
+    return Least(a) <= Least(b) && Greatest(a) >= Greatest(b) ? a : i64;
+  return Info(a).bytes > Info(b).bytes || Is(a, kComplex) ? a
+         : Is(b, kComplex)                                ? b
+                                                          : f32;
+}
+
 std::vector<DType> DTypesOf(unsigned kinds);
 std::vector<std::string> Names(const std::vector<DType>& dtypes);
 DType ParseDType(const std::string& name);

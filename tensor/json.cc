@@ -13,4 +13,19 @@ Attr AsAttr(const Json& json) {
   FailExpecting("a boolean, a number, a string or a list of integers", json);
 }
 
+Attrs AsAttrs(const Json& json) {
+  Attrs attrs;
+  for (const auto& item : AsObject(json).items())
+    attrs[item.key()] = ReadKey(json, item.key().c_str(), AsAttr);
+  return attrs;
+}
+
+Json AttrsJson(const Attrs& attrs) {
+  Json json = Json::object();
+  for (const auto& [name, attr] : attrs)
+    json[name] =
+        std::visit([](const auto& value) { return Json(value); }, attr.value);
+  return json;
+}
+
 }  // namespace tc

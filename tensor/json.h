@@ -9,6 +9,8 @@ namespace tc {
 
 DType AsDType(const Json& json);
 Attr AsAttr(const Json& json);
+Attrs AsAttrs(const Json& json);
+Json AttrsJson(const Attrs& attrs);
 
 }  // namespace tc
 

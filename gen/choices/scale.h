@@ -17,6 +17,7 @@ enum class Proportions : uint8_t {
   kWidePlanes,
   kSmallPlanes,  // They are that many times as short, as in a deep layer.
   kOneTensor,    // One tensor is as large as it can be, and the rest is small.
+  kOfExamples,   // It has the shapes of its op's examples.
 };
 
 // Dense values show what is dropped or misplaced, and sparse ones lost digits.

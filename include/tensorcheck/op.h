@@ -37,6 +37,11 @@ class Inputs : public std::vector<Expr> {
 Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
            const Attrs& attrs = {});
 
+// The same, with all of its outputs.
+std::vector<Expr> ApplyAll(const std::string& name,
+                           const std::vector<Expr>& inputs,
+                           const Attrs& attrs = {});
+
 // An op's exact results, each rounded once, as `tensorcheck eval` gives them.
 std::vector<Tensor> Evaluate(const std::string& op, std::vector<Tensor> inputs,
                              const Attrs& attrs = {});
@@ -65,12 +70,27 @@ class OpBuilder {
   // Data that gets no gradient, such as a table of angles or a quantised
   // weight.
   OpBuilder& Frozen(const std::string& name, const std::string& dims);
+  // The same, in a dtype of its own.
+  OpBuilder& Frozen(const std::string& name, const std::string& dims,
+                    DType dtype);
   // Booleans.
   OpBuilder& Mask(const std::string& name, const std::string& dims);
   // Integers from 0 to below the extent of the dim `into`.
   OpBuilder& Indices(const std::string& name, const std::string& dims,
                      const std::string& into);
   OpBuilder& Output(const std::string& name, const std::string& dims);
+  // One with a dtype of its own. Integers and booleans have no cotangent.
+  OpBuilder& Output(const std::string& name, const std::string& dims,
+                    DType dtype);
+  // An output, "INPUT_after", that a kernel writes into that input's memory.
+  OpBuilder& Updates(const std::string& input);
+  // A kernel may leave anything in that input.
+  OpBuilder& Destroys(const std::string& input);
+
+  // The op is defined only for those values of an input, ends included.
+  OpBuilder& Within(const std::string& input, double low, double high);
+  // Values of an input at which kernels tend to go wrong. They are drawn often.
+  OpBuilder& HardPoints(const std::string& input, std::vector<double> points);
 
   // The values to draw, of one type: flags, integers, reals or texts. The first
   // is the default and the simplest.

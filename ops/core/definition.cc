@@ -5,6 +5,7 @@
 
 #include "ops/core/dims.h"
 #include "ops/core/validate.h"
+#include "oracle/expr/recorder.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -53,7 +54,67 @@ void CheckNames(const Op& op) {
   if (!IsName(op.name)) Fail("use letters, digits and underscores in its name");
 }
 
+size_t InputNamed(const Op& op, const std::string& name) {
+  std::vector<std::string> names;
+  names.reserve(op.schema.operands.size());
+  for (const Operand& operand : op.schema.operands)
+    names.push_back(operand.name);
+  RequireKnown("input", name, names);
+  return std::ranges::find(names, name) - names.begin();
+}
+
+void AddUpdatesAndDTypes(const OpDefinition& definition, Op& op) {
+  Schema& schema = op.schema;
+  for (const auto& entry : definition.inputs)
+    schema.operands[InputNamed(op, entry.name)].usual = entry.dtype;
+  for (const std::string& name : definition.destroyed)
+    schema.operands[InputNamed(op, name)].is_destroyed = true;
+  for (size_t i = 0; i < definition.outputs.size(); ++i) {
+    const OpDefinition::Entry& entry = definition.outputs[i];
+    Operand& output = schema.outputs[i];
+    output.usual = entry.dtype;
+    if (!entry.updates.empty()) {
+      output.updates = InputNamed(op, entry.updates);
+      const Operand& input = schema.operands[*output.updates];
+      if (!input.is_data() || input.usual) output.usual = input.UsualDType(f32);
+    }
+    if (output.usual && !Is(*output.usual, kFloat)) output.role = Role::kFrozen;
+  }
+}
+
+void AddValueRules(const OpDefinition& definition, Op& op) {
+  std::map<size_t, Range> ranges;
+  for (const auto& [name, range] : definition.ranges) {
+    if (!(range.low <= range.high)) Fail("the range of ", name, " is empty");
+    ranges[InputNamed(op, name)] = range;
+  }
+  if (!ranges.empty()) {
+    op.values.narrow = [ranges, others = op.values.narrow](
+                           const Form& form, size_t input, Domain& domain) {
+      if (others) others(form, input, domain);
+      if (const auto found = ranges.find(input); found != ranges.end())
+        domain.KeepRange(found->second.low, found->second.high);
+    };
+  }
+  const auto points = std::make_shared<std::map<size_t, std::vector<double>>>();
+  for (const auto& [name, values] : definition.hard_points)
+    (*points)[InputNamed(op, name)] = values;
+  if (points->empty()) return;
+  op.values.hints = [points, others = op.values.hints](
+                        const Form& form, size_t input,
+                        const Format& accumulate) {
+    Hints hints = others ? others(form, input, accumulate) : Hints();
+    if (points->contains(input)) hints.hard_points = points->at(input);
+    return hints;
+  };
+}
+
 Op Build(const OpDefinition& definition) {
+  if (definition.make) {
+    Op op = definition.make();
+    CheckNames(op);
+    return op;
+  }
   if (!definition.reference) Fail("it has no Reference");
   Op op = ShapesOf(definition);
   if (std::ranges::none_of(op.schema.operands, &Operand::is_data))
@@ -61,15 +122,37 @@ Op Build(const OpDefinition& definition) {
   for (const auto& [name, values] : definition.attrs)
     op.schema.attrs.push_back(SpecOf(name, values));
   CheckNames(op);
+  AddUpdatesAndDTypes(definition, op);
+  AddValueRules(definition, op);
   op.judging.reference = definition.reference;
   return op;
+}
+
+std::vector<DType> DTypesOfOwnOutputs(const Schema& schema, const Form& form,
+                                      DType data) {
+  std::vector<DType> dtypes;
+  dtypes.reserve(schema.outputs.size());
+  for (const Operand& output : schema.outputs) {
+    dtypes.push_back(
+        output.updates ? form.dtypes[*output.updates]
+                       : output.usual.value_or(Is(data, kFloat) ? data : f32));
+  }
+  return dtypes;
+}
+
+Expr AsOutput(const Expr& result, const Operand& output) {
+  if (!output.usual || Is(*output.usual, kFloat)) return Rearrangeable(result);
+  const Expr y =
+      result.dtype() == output.usual ? result : CastTo(result, *output.usual);
+  // That is no step of the formula, and its reader takes it again.
+  return Recorder::Active() != nullptr ? y : AsRealIfNeeded(y);
 }
 
 }  // namespace
 
 bool SameShape(const OpDefinition& a, const OpDefinition& b) {
   return a.like == b.like && a.inputs == b.inputs && a.outputs == b.outputs &&
-         a.attrs == b.attrs;
+         a.attrs == b.attrs && a.destroyed == b.destroyed;
 }
 
 bool IsBeingDefined(const std::string& name) {
@@ -91,10 +174,12 @@ Op BuildUserOp(const OpDefinition& definition) {
   op.values.probed = true;
   op.is_users = true;
   op.schema.more_kinds = kIntegers;
-  op.schema.output_dtypes = [count = op.schema.outputs.size()](const Form&,
-                                                               DType data) {
-    return std::vector(count, Is(data, kFloat) ? data : f32);
-  };
+  if (!op.schema.output_dtypes || !definition.make) {
+    op.schema.output_dtypes = [schema = op.schema](const Form& form,
+                                                   DType data) {
+      return DTypesOfOwnOutputs(schema, form, data);
+    };
+  }
   op.judging.reference = [own = std::make_shared<const Op>(op)](
                              const Inputs& in, const Attrs& attrs) {
     const bool empty = std::ranges::any_of(
@@ -115,7 +200,8 @@ Op BuildUserOp(const OpDefinition& definition) {
              own->schema.outputs[i].name, ", whose dims call for ",
              ToText(shapes[i]));
       }
-      for (Expr& result : results) result = Rearrangeable(result);
+      for (size_t i = 0; i < results.size(); ++i)
+        results[i] = AsOutput(results[i], own->schema.outputs[i]);
       return results;
     });
   };

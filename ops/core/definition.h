@@ -2,6 +2,7 @@
 #ifndef OPS_CORE_DEFINITION_H_
 #define OPS_CORE_DEFINITION_H_
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,8 @@ struct OpDefinition {
     std::string dims;
     Role role = Role::kData;
     std::string into = {};  // The dim that indices point into.
+    std::optional<DType> dtype = {};
+    std::string updates = {};  // The input that an output is written into.
 
     bool operator==(const Entry&) const = default;
   };
@@ -26,6 +29,13 @@ struct OpDefinition {
   std::vector<Entry> outputs = {};
   std::vector<std::pair<std::string, std::vector<Attr>>> attrs = {};
   decltype(JudgingRules::reference) reference = {};
+  // By the names of inputs.
+  std::vector<std::string> destroyed = {};
+  std::map<std::string, Range> ranges = {};
+  std::map<std::string, std::vector<double>> hard_points = {};
+  // In place of all the above, for an op whose shapes no dims can say.
+  std::function<Op()> make = {};
+  bool is_stored = false;  // As in Op.
 };
 
 // Whether all but their references are equal.
@@ -40,9 +50,11 @@ Op BuildUserOp(const OpDefinition& definition);
 bool IsBeingDefined(const std::string& name);
 
 size_t UserOpCount();
+// And not only by the formulas of saved cases.
+bool IsDefinedByUser(const std::string& name);
 
 // Registers an op in place of any user's op of its name, as a notebook must.
-void Redefine(const OpBuilder& op);
+void Redefine(const OpDefinition& definition);
 
 }  // namespace tc
 

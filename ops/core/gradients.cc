@@ -18,7 +18,10 @@ std::vector<Operand> GradientsOf(const std::vector<Operand>& operands) {
     if (operand.has_gradient())
       gradients.push_back({.name = "d" + operand.name,
                            .beside = true,
-                           .repeats = operand.repeats});
+                           .repeats = operand.repeats,
+                           .usual = operand.usual,
+                           .is_destroyed = operand.is_destroyed,
+                           .stays_plain = operand.stays_plain});
   }
   return gradients;
 }
@@ -159,6 +162,11 @@ Op GradientOf(const Op& primal) {
     op.listing.aliases.push_back(alias + ".vjp");
   op.schema.outputs = GradientsOf(primal.schema.operands);
   op.primal = &primal;
+  op.is_stored = primal.is_stored;
+  op.values.examples = primal.values.examples;
+  for (const Operand& output : primal.schema.outputs) {
+    if (output.updates) op.schema.operands[*output.updates].is_destroyed = true;
+  }
   op.schema.refused = primal.schema.refused;
   op.judging.cost =
       std::max(primal.judging.cost, primal.judging.cost_of_gradients);

@@ -88,7 +88,8 @@ Form FormOf(const std::vector<Expr>& inputs, const Attrs& attrs) {
   Form form = {attrs};
   for (const Expr& x : inputs) {
     form.shapes.push_back(x.shape());
-    form.dtypes.push_back(TensorOf(x) != nullptr ? TensorOf(x)->dtype() : f32);
+    form.dtypes.push_back(
+        TensorOf(x) != nullptr || !Is(x.dtype(), kInexact) ? x.dtype() : f32);
   }
   return form;
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,12 @@ struct Operand {
   bool beside = false;
   bool repeats = false;  // All that do come the same number of times.
   std::optional<DType> usual = {};  // In place of its role's dtype.
+  // Of an input: a kernel may leave anything in it. An output says so of its
+  // cotangent.
+  bool is_destroyed = false;
+  bool stays_plain = false;  // Whatever layouts a contract allows.
+  // Of an output: the input whose memory it is written into.
+  std::optional<size_t> updates = {};
 
   bool is_data() const { return role <= Role::kFrozen; }
   bool has_gradient() const { return role == Role::kData; }
@@ -120,6 +127,12 @@ struct Schema {
   // Its attributes or its shape say how many outputs it has.
   bool splits() const { return outputs[0].repeats && !variadic(); }
 
+  // Whether a kernel may write to that input, whatever its case says.
+  bool MayChange(size_t input, size_t inputs) const {
+    return operand(input, inputs).is_destroyed ||
+           std::ranges::count(outputs, input, &Operand::updates) > 0;
+  }
+
   // How often an operand that repeats comes among this many inputs.
   size_t Repeats(size_t inputs) const;
   size_t InputCount(size_t repeats) const;
@@ -184,6 +197,9 @@ struct ValueRules {
   bool probed = false;
   // Smaller cases are not asked about, so that extreme values are still run.
   int64_t least_probed = 32;
+  // The inputs that it was traced with. They are a run's first case, and a
+  // kernel is free to decline any other shapes.
+  std::shared_ptr<const std::vector<Tensor>> examples = {};
 };
 
 // What its right results are. Only the reference is required.
@@ -229,13 +245,28 @@ struct Op {
   OpListing listing = {};
   const Op* primal = nullptr;  // The op that it is the gradient of.
   bool is_users = false;
+  // It has only the formulas of some saved cases, so it draws none.
+  bool is_stored = false;
 };
+
+// The op that it is a gradient of, to any order, or else itself.
+inline const Op& RootOf(const Op& op) {
+  return op.primal != nullptr ? RootOf(*op.primal) : op;
+}
+
+// The input whose memory an output is written into.
+inline std::optional<size_t> InputUnder(const Op& op, const Case& c,
+                                        size_t output) {
+  if (c.in_place && output == 0) return 0;
+  return op.schema.output(output, c.inputs.size()).updates;
+}
 
 // Users' ops and then the built-in ones, each followed by its gradients.
 std::vector<const Op*> Catalogue();
 // By name or alias. Null if there is none.
 const Op* FindOp(const std::string& name);
 const Op& RequireOp(const std::string& name);
+const Op* FindBuiltIn(const std::string& name);
 // By name or alias. Throws, with the nearest name, for a glob that matches
 // none.
 std::vector<const Op*> SelectOps(const std::vector<std::string>& globs);
@@ -247,7 +278,7 @@ void Derive(const Op& op, Case& c);
 // The case must outlive the expressions.
 Inputs InputsOf(const Case& c);
 std::vector<Expr> ReferencesOf(const Op& op, const Case& c);
-// An expression that is computed counts as f32.
+// A float that is computed counts as f32.
 Form FormOf(const std::vector<Expr>& inputs, const Attrs& attrs);
 
 // "out0", "out1", ...: what a contract's `tensors` calls an output.

@@ -1,4 +1,4 @@
-// What <tensorcheck/op.h> declares.
+// What <tensorcheck/op.h> declares, but for Apply.
 #include <tensorcheck/op.h>
 
 #include "ops/core/definition.h"
@@ -9,30 +9,6 @@ namespace tc {
 const Expr& Inputs::operator[](size_t input) const {
   if (input >= size()) Fail("there is no input ", input, " among ", size());
   return at(input);
-}
-
-Expr Apply(const std::string& name, const std::vector<Expr>& inputs,
-           const Attrs& attrs) {
-  const Op& op = RequireOp(name);
-  return WithContext(op.name, [&] {
-    if (!(op.schema.kinds & kFloat)) Fail("it takes no floats");
-    // As a step of a reference, data is real whatever it was stored as.
-    Form form = FormOf(inputs, attrs);
-    for (size_t i = 0;
-         inputs.size() >= op.schema.operands.size() && i < inputs.size(); ++i) {
-      const Operand& operand = op.schema.operand(i, inputs.size());
-      if (operand.role != Role::kIndices)
-        form.dtypes[i] = operand.UsualDType(f32);
-    }
-    NormalizeForm(op, form);
-    OutputShapes(op, form);
-    Expr y = op.judging.reference(Inputs(inputs.begin(), inputs.end()),
-                                  form.attrs)[0];
-    if (op.primal != nullptr || !op.schema.named_dtype) return y;
-    // A cast rounds only as its output is stored, and here it is not.
-    const DType target = op.schema.named_dtype(form.attrs);
-    return Is(target, kInexact) ? RoundedTo(y, target) : y;
-  });
 }
 
 std::vector<Tensor> Evaluate(const std::string& op, std::vector<Tensor> inputs,
@@ -65,6 +41,13 @@ OpBuilder& OpBuilder::Frozen(const std::string& name, const std::string& dims) {
   return *this;
 }
 
+OpBuilder& OpBuilder::Frozen(const std::string& name, const std::string& dims,
+                             DType dtype) {
+  Own().inputs.push_back(
+      {.name = name, .dims = dims, .role = Role::kFrozen, .dtype = dtype});
+  return *this;
+}
+
 OpBuilder& OpBuilder::Mask(const std::string& name, const std::string& dims) {
   Own().inputs.push_back({name, dims, Role::kMask});
   return *this;
@@ -78,6 +61,40 @@ OpBuilder& OpBuilder::Indices(const std::string& name, const std::string& dims,
 
 OpBuilder& OpBuilder::Output(const std::string& name, const std::string& dims) {
   Own().outputs.push_back({name, dims});
+  return *this;
+}
+
+OpBuilder& OpBuilder::Output(const std::string& name, const std::string& dims,
+                             DType dtype) {
+  Own().outputs.push_back({.name = name, .dims = dims, .dtype = dtype});
+  return *this;
+}
+
+OpBuilder& OpBuilder::Updates(const std::string& input) {
+  OpDefinition& own = Own();
+  const auto found =
+      std::ranges::find(own.inputs, input, &OpDefinition::Entry::name);
+  // A name that is wrong is an error once the op is built.
+  own.outputs.push_back({.name = input + "_after",
+                         .dims = found == own.inputs.end() ? "" : found->dims,
+                         .updates = input});
+  return *this;
+}
+
+OpBuilder& OpBuilder::Destroys(const std::string& input) {
+  Own().destroyed.push_back(input);
+  return *this;
+}
+
+OpBuilder& OpBuilder::Within(const std::string& input, double low,
+                             double high) {
+  Own().ranges[input] = {low, high};
+  return *this;
+}
+
+OpBuilder& OpBuilder::HardPoints(const std::string& input,
+                                 std::vector<double> points) {
+  Own().hard_points[input] = std::move(points);
   return *this;
 }
 

@@ -83,22 +83,6 @@ const std::deque<Lineage>& BuiltInOps() {
   return lineages;
 }
 
-const Op* FindBuiltIn(const std::string& name) {
-  static const auto by_name = [] {
-    std::unordered_map<std::string, const Op*> all;
-    for (const Lineage& lineage : BuiltInOps()) {
-      for (const Op& op : lineage) {
-        all.emplace(op.name, &op);
-        for (const std::string& alias : op.listing.aliases)
-          all.emplace(alias, &op);
-      }
-    }
-    return all;
-  }();
-  const auto found = by_name.find(name);
-  return found == by_name.end() ? nullptr : found->second;
-}
-
 // Ops are registered before main, where an error could not be told, and in no
 // set order. So each is built when it is first asked for.
 struct UserOp {
@@ -140,20 +124,43 @@ const Op* FindIn(const Lineage& lineage, const std::string& name) {
 
 }  // namespace
 
+const Op* FindBuiltIn(const std::string& name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string, const Op*> all;
+    for (const Lineage& lineage : BuiltInOps()) {
+      for (const Op& op : lineage) {
+        all.emplace(op.name, &op);
+        for (const std::string& alias : op.listing.aliases)
+          all.emplace(alias, &op);
+      }
+    }
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
 OpRegistration::OpRegistration(const OpBuilder& op) {
   const std::lock_guard lock(UserOps().mutex);
   UserOps().ops.push_back({op.definition()});
 }
 
-void Redefine(const OpBuilder& op) {
+void Redefine(const OpDefinition& definition) {
   const std::lock_guard lock(UserOps().mutex);
   std::list<UserOp>& ops = UserOps().ops;
   const auto old = std::ranges::find(
-      ops, op.definition().name,
+      ops, definition.name,
       [](const UserOp& user) { return user.definition.name; });
   if (old != ops.end())
     UserOps().replaced.splice(UserOps().replaced.end(), ops, old);
-  ops.push_back({op.definition()});
+  ops.push_back({definition});
+}
+
+bool IsDefinedByUser(const std::string& name) {
+  const std::lock_guard lock(UserOps().mutex);
+  return std::ranges::any_of(UserOps().ops, [&](const UserOp& user) {
+    return user.definition.name == name && !user.definition.is_stored;
+  });
 }
 
 size_t UserOpCount() {

@@ -117,6 +117,16 @@ void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
     WithContext(OutputKey(i),
                 [&] { CheckStrides(output.shape, output.layout); });
   }
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const auto input = op.schema.output(i, c.inputs.size()).updates;
+    if (input &&
+        (shapes[i] != form.shapes[*input] || c.in_place ||
+         c.outputs[i].dtype.value_or(dtypes[i]) != form.dtypes[*input])) {
+      Fail(op.schema.OutputName(i, c.inputs.size()),
+           " must have the shape and the dtype of the input that it updates, "
+           "and the case cannot be 'in_place' too");
+    }
+  }
   if (!c.in_place) return;
   Output& first = c.outputs[0];
   const Tensor& input = c.inputs[0];
@@ -321,6 +331,7 @@ DType FirstDataType(const Op& op, const Form& form) {
 }
 
 void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
+  if (dtype == operand.usual) return;
   const unsigned kinds = operand.role == Role::kData ? op.schema.all_kinds()
                          : operand.role == Role::kFrozen
                              ? op.schema.all_kinds() | kIntegers

@@ -8,6 +8,7 @@
 #include "ops/core/case_size.h"
 #include "ops/core/validate.h"
 #include "ops/judging/algorithms.h"
+#include "ops/judging/rankings.h"
 #include "ops/judging/ties.h"
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
@@ -19,8 +20,13 @@ namespace tc {
 namespace {
 
 std::vector<Expr> BoundedReferences(const Op& op, const Contract& contract,
-                                    const Case& c) {
-  return UnderAlgorithm(op, c, contract, ReferencesOf(op, c));
+                                    const Case& c,
+                                    const std::vector<Tensor>& outputs) {
+  std::vector<Expr> references =
+      UnderAlgorithm(op, c, contract, ReferencesOf(op, c));
+  for (size_t i = 0; i < references.size(); ++i)
+    references[i] = WithRightAnswers(references[i], outputs[i]);
+  return references;
 }
 
 // A NaN or an infinity must reach the outputs that share a coordinate with it.
@@ -70,7 +76,8 @@ JointJudgement JudgeWith(std::optional<Effort> effort, const Op& op,
     return {.worst = op.judging.check(c, contract, outputs),
             .sensitivity = {kCaught, kCaught}};
   }
-  const std::vector<Expr> references = BoundedReferences(op, contract, c);
+  const std::vector<Expr> references =
+      BoundedReferences(op, contract, c, outputs);
   if (effort && !GainsFromSampling(references))
     effort->most_for_all = MostStepsToJudge(op);
   std::vector<Judgement> each =
@@ -140,7 +147,7 @@ std::vector<std::vector<ElementGrade>> GradeCase(
   std::vector<std::vector<ElementGrade>> grades;
   if (op.judging.check) return grades;
   const bool is_large = IsLarge(op, c);
-  for (const Expr& y : BoundedReferences(op, contract, c)) {
+  for (const Expr& y : BoundedReferences(op, contract, c, outputs)) {
     const Ints some = is_large ? MapGrid(y.shape()).Middles() : Ints();
     grades.push_back(GradeElements(y, contract, outputs[grades.size()],
                                    is_large ? &some : nullptr));

@@ -1,5 +1,7 @@
 // Ops that order values. Equal values leave several right answers, so these
 // check an answer instead of predicting it.
+#include "ops/reduce/ordering.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -64,35 +66,6 @@ WrongElement Wrong(size_t output, int64_t index, std::string expectation) {
 Shape WithExtent(Shape shape, int64_t axis, int64_t extent) {
   shape[axis] = extent;
   return shape;
-}
-
-// For each element of the output, where along its line it comes from. Of
-// equals, the first comes first.
-Tensor SortedPlaces(const Tensor& x, int64_t axis, int64_t count,
-                    bool descending) {
-  Tensor places(i64, WithExtent(x.shape(), axis, count));
-  if (places.size() == 0) return places;
-  const Lines from(x.shape(), axis);
-  const Lines to(places.shape(), axis);
-  constexpr double kStepsToCompare = 6;
-  Spend(kStepsToCompare * (static_cast<double>(x.size()) +
-                           static_cast<double>(places.size()) *
-                               std::log2(static_cast<double>(count))));
-  std::vector<std::pair<uint64_t, int64_t>> keys(from.length);
-  for (int64_t line = 0; line < from.count; ++line) {
-    const int64_t start = from.Start(line);
-    for (int64_t i = 0; i < from.length; ++i) {
-      const uint64_t key = Key(x, start + i * from.stride);
-      keys[i] = {descending ? ~key : key, i};
-    }
-    if (count < from.length)
-      std::nth_element(keys.begin(), keys.begin() + count - 1, keys.end());
-    std::sort(keys.begin(), keys.begin() + count);
-    for (int64_t i = 0, first = to.Start(line); i < count; ++i) {
-      StoreAs(places, first + i * to.stride, keys[i].second);
-    }
-  }
-  return places;
 }
 
 // The flat indices into x that places stand for.
@@ -340,6 +313,33 @@ Op ArgExtreme(const char* name, bool greatest) {
 }
 
 }  // namespace
+
+Tensor SortedPlaces(const Tensor& x, int64_t axis, int64_t count,
+                    bool descending) {
+  Tensor places(i64, WithExtent(x.shape(), axis, count));
+  if (places.size() == 0) return places;
+  const Lines from(x.shape(), axis);
+  const Lines to(places.shape(), axis);
+  constexpr double kStepsToCompare = 6;
+  Spend(kStepsToCompare * (static_cast<double>(x.size()) +
+                           static_cast<double>(places.size()) *
+                               std::log2(static_cast<double>(count))));
+  std::vector<std::pair<uint64_t, int64_t>> keys(from.length);
+  for (int64_t line = 0; line < from.count; ++line) {
+    const int64_t start = from.Start(line);
+    for (int64_t i = 0; i < from.length; ++i) {
+      const uint64_t key = Key(x, start + i * from.stride);
+      keys[i] = {descending ? ~key : key, i};
+    }
+    if (count < from.length)
+      std::nth_element(keys.begin(), keys.begin() + count - 1, keys.end());
+    std::sort(keys.begin(), keys.begin() + count);
+    for (int64_t i = 0, first = to.Start(line); i < count; ++i) {
+      StoreAs(places, first + i * to.stride, keys[i].second);
+    }
+  }
+  return places;
+}
 
 std::vector<Op> OrderingOps() {
   return {

@@ -110,6 +110,7 @@ Ints StoredCounts(const std::vector<Shape>& shapes) {
 CaseSpace::CaseSpace(const Op& op, Contract contract)
     : op_(&op), contract_(std::move(contract)) {
   FitContractToOp();
+  if (op.is_stored) return;
   for (DType dtype : contract_.dtypes) FindLeastCase(dtype);
 }
 
@@ -144,7 +145,8 @@ int64_t CaseSpace::LimitFor(Choices& choices) const {
   if (!choices.scale()) return MostOrdinaryElements(contract_);
   // Attributes may make an output larger than the inputs that were aimed at.
   const int64_t aim = choices.scale()->elements;
-  if ((aim == 1 && least_.largest == 0) || choices.scale()->listed >= 0)
+  if ((aim == 1 && least_.largest == 0) || choices.scale()->listed >= 0 ||
+      choices.scale()->proportions == Proportions::kOfExamples)
     return kShapeLimit;
   return std::max({std::min(4 * aim, kElementLimit), aim, 2 * least_.largest});
 }
@@ -264,8 +266,12 @@ void CaseSpace::DrawLayouts(Choices& choices, Case& c) const {
   c.in_place = choices.Flag(0.25) && CanWorkInPlace(c);
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     choices.NextSection();
-    unsigned kinds =
-        c.in_place && i == 0 ? allowed & OutputKinds(allowed) : allowed;
+    const bool is_written =
+        (c.in_place && i == 0) || op_->schema.MayChange(i, c.inputs.size());
+    unsigned kinds = is_written ? allowed & OutputKinds(allowed) : allowed;
+    // It is an input all the same.
+    if (is_written && !c.in_place) kinds = allowed & ~kExpanded;
+    if (op_->schema.operand(i, c.inputs.size()).stays_plain) kinds = 0;
     if (c.inputs[i].repeats()) kinds &= kUnaligned;
     c.inputs[i].layout() =
         DrawLayout(choices, c.inputs[i].shape(), InputOrder(c, i), kinds);
@@ -289,6 +295,7 @@ void CaseSpace::SpreadRows(Choices& choices, Case& c) const {
   c.in_place = false;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     Tensor& x = c.inputs[i];
+    if (op_->schema.operand(i, c.inputs.size()).stays_plain) continue;
     SpreadOut(choices, x.shape(), InputOrder(c, i), layouts_, span, x.layout());
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
@@ -358,7 +365,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   std::vector<Domain> domains;
   std::vector<std::pair<size_t, Recipe>> recipes;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
-    const Domain& domain = domains.emplace_back(DomainOf(form, i));
+    Domain& domain = domains.emplace_back(DomainOf(form, i));
+    if (contract_.values == "ordinary") domain.KeepOrdinary();
     // Only an empty tensor can have an empty domain.
     if (domain.empty()) continue;
     const Hints& hints = all_hints[i];
@@ -382,8 +390,11 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   };
   if (op_->values.steer && !style.unsafe) steer();
   if (!Repair(c)) return Filled::kInvalid;
-  if (!op_->values.probed || IsMostlyJudged(*op_, contract_, c))
-    return Filled::kWell;
+  // A long sum in a narrow format may overflow, or lose all its digits.
+  const bool is_probed =
+      op_->values.probed || (!op_->schema.elementwise && !op_->judging.check &&
+                             !accumulate.Holds(kF32));
+  if (!is_probed || IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
   for (const Range& range : kOrdinaryRanges) {
     for (const auto& [i, recipe] : recipes) {
       if (!Is(form.dtypes[i], kInexact)) continue;

@@ -19,7 +19,7 @@ namespace tc {
 namespace {
 
 void RequireDimKey(const Op& op, const std::string& key) {
-  if (key == "*" || AxisNumber(key)) return;
+  if (key == "*" || AxisNumber(key) || op.is_stored) return;
   std::vector<std::string> known = op.schema.dim_names;
   known.insert(known.end(), {"*", "0", "-1"});
   RequireKnown("dim", key, known);
@@ -375,6 +375,9 @@ void CaseSpace::CheckLayouts(const Case& c) const {
 
 bool CaseSpace::CanWorkInPlace(const Case& c) const {
   return (layouts_ & kInPlace) != 0 &&
+         std::ranges::none_of(
+             op_->schema.outputs,
+             [](const Operand& y) { return y.updates.has_value(); }) &&
          c.inputs[0].shape() == c.outputs[0].shape &&
          c.inputs[0].dtype() == c.outputs[0].dtype &&
          InputOrder(c, 0) == OutputOrder(0);

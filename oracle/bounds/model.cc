@@ -44,22 +44,15 @@ std::vector<Reading> ReadingsOf(const Model& model) {
   return readings;
 }
 
-// A kernel rounds such a constant, which is a step of its own.
-bool HoldsConstant(const Node& node) {
-  const auto* constant = node.if_is<ConstantNode>();
-  return (constant != nullptr && constant->held && constant->number != 0) ||
-         std::ranges::any_of(
-             node.args, [](const auto& arg) { return HoldsConstant(*arg); });
-}
-
 bool IsOneStep(const Node& root) {
   if (!root.elementwise || root.regime != Regime::kValue ||
       std::ranges::any_of(root.args,
                           [](const auto& arg) { return arg->rounds; })) {
     return false;
   }
+  // A kernel rounds a constant that it holds, which is a step of its own.
   return !root.rounds || ((root.args.size() <= 2 || IsSpecial(root.fn())) &&
-                          !IsAnnotation(root.fn()) && !HoldsConstant(root));
+                          !IsAnnotation(root.fn()) && !root.has_held_constant);
 }
 
 // No kernel computes in fp8 unless it says so: it widens to its result's dtype,
@@ -108,6 +101,7 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     : root(expr.node().get()),
       output(output_dtype),
       is_gradient(IsGradient(root->regime)),
+      leaves_nan_open(is_gradient || contract.values == "ordinary"),
       ulps(contract.ulps),
       max_error(root->rounds && Is(output, kInexact) ? contract.max_error
                                                      : std::nullopt),

@@ -74,8 +74,10 @@ struct Model {
   // Data only moves, within one dtype, so the fast tier is exact.
   bool copies_bits;
 
-  // Where its exact value is NaN it is not defined, and a zero has no sign.
+  // Its zeros have no sign.
   bool is_gradient;
+  // Where its exact value is NaN it is not defined.
+  bool leaves_nan_open;
 
   Format accumulate;
   // An elementwise step or a sum that can pass these is unjudged.

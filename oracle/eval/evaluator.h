@@ -142,6 +142,10 @@ class Evaluator {
     const bool negates =
         node.fn() == Fn::kSubtract || node.fn() == Fn::kNegative;
     for (int64_t i = 0; negates && i < indices.count; ++i) out[i].Negate();
+    if constexpr (requires { &Arithmetic::RoundPart; }) {
+      for (int64_t i = 0; node.fn() == Fn::kRoundedTo && i < indices.count; ++i)
+        arithmetic_.RoundPart(node, out[i]);
+    }
     if (node.args.size() == 1) return;
     const Scratch<Terms> first(indices.count);
     EvaluateShared(node.args[0], indices, request, first.data);
@@ -186,10 +190,18 @@ class Evaluator {
     EvaluateByPages(node, indices, out);
   }
 
+  // At other indices than the request in hand has.
+  template <typename T>
+  void EvaluateApart(const Node& node, const Indices& indices, bool in_pages,
+                     T* out) {
+    if (in_pages) return EvaluateByPages(node, indices, out);
+    Evaluate(node, indices, ++requests_, out);
+  }
+
   // Evaluates node at those sources that are below its size and not negative.
   template <typename T>
   void EvaluateSome(const Node& node, const int64_t* sources, int64_t shift,
-                    int64_t count, T* out) {
+                    int64_t count, T* out, bool in_pages = false) {
     std::array<int64_t, kBlock> inside;
     std::array<int16_t, kBlock> places;
     int64_t found = 0;
@@ -201,8 +213,8 @@ class Evaluator {
     }
     if (found == 0) return;
     const Scratch<T> values(found);
-    Evaluate(node, Indices::Listed(inside.data(), found), ++requests_,
-             values.data);
+    EvaluateApart(node, Indices::Listed(inside.data(), found), in_pages,
+                  values.data);
     for (int64_t i = 0; i < found; ++i) out[places[i]] = values.data[i];
   }
 
@@ -214,13 +226,9 @@ class Evaluator {
     const Node& arg = *node.args[0];
     const auto& view = node.as<ViewNode>();
     SpendOn(node, count);
-    const bool in_pages = kValues && IsReadInPages(node);
-    const auto evaluate = [&](const Indices& wanted) {
-      if (in_pages) return EvaluateByPages(arg, wanted, out);
-      Evaluate(arg, wanted, ++requests_, out);
-    };
+    const bool in_pages = kValues ? IsReadInPages(node) : IsDeepView(node);
     if (const std::optional<Indices> run = RunThroughView(view.axes, indices)) {
-      evaluate(*run);
+      EvaluateApart(arg, *run, in_pages, out);
       std::fill(out + run->count, out + count, T(out[0]));
       return;
     }
@@ -230,9 +238,9 @@ class Evaluator {
       } else {
         std::fill_n(out, count, Terms::Of(arithmetic_.Constant({view.fill})));
       }
-      return EvaluateSome(arg, sources.data(), 0, count, out);
+      return EvaluateSome(arg, sources.data(), 0, count, out, IsDeepView(node));
     }
-    evaluate(Indices::Listed(sources.data(), count));
+    EvaluateApart(arg, Indices::Listed(sources.data(), count), in_pages, out);
   }
 
   template <typename T>
@@ -301,12 +309,14 @@ class Evaluator {
   void FillPage(const Node& node, State<T>& state, int64_t begin,
                 std::vector<T>& page) {
     if (node.is<DotsNode>()) return FillDots(node, state, begin, page);
-    if (!node.is<MapNode>()) SpendOn(node, std::ssize(page));
+    const Indices all = Indices::Range(begin, std::ssize(page));
+    if (node.is<MapNode>() && (node.joins_sums || std::is_same_v<T, Terms>))
+      return Evaluate(node, all, ++requests_, page.data());
+    if (!node.is<MapNode>()) SpendOn(node, all.count);
     if constexpr (std::is_same_v<T, Terms>) {
       FillReduction(node, Terms(), begin, page);
     } else if (node.is<MapNode>()) {
-      EvaluateMap(node, Indices::Range(begin, std::ssize(page)), ++requests_,
-                  page.data());
+      EvaluateMap(node, all, ++requests_, page.data());
     } else if (node.is<TransformNode>()) {
       FillBlocks(node, begin, page);
     } else {

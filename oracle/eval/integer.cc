@@ -5,12 +5,19 @@
 namespace tc {
 namespace {
 
-uint64_t WrappingProduct(Int128 a, Int128 b) {
-  return static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
+// It is exact where it fits 64 bits and a sign, since a step may follow that
+// does not wrap.
+Int128 WrappingProduct(Int128 a, Int128 b) {
+  Int128 product = 0;
+  const bool overflows = __builtin_mul_overflow(a, b, &product);
+  const Int128 most = UINT64_MAX;
+  return overflows || product > most || product < -most
+             ? Int128{static_cast<uint64_t>(product)}
+             : product;
 }
 
-uint64_t WrappingPower(Int128 base, Int128 exponent) {
-  uint64_t power = 1;
+Int128 WrappingPower(Int128 base, Int128 exponent) {
+  Int128 power = 1;
   for (; exponent > 0; exponent >>= 1) {
     if ((exponent & 1) != 0) power = WrappingProduct(power, base);
     base = WrappingProduct(base, base);
@@ -23,6 +30,13 @@ bool TruncatesUpward(Int128 a, Int128 b) {
 }
 
 }  // namespace
+
+bool IsDefinedFor(Fn fn, Int128 b) {
+  using enum Fn;
+  if (fn == kLeftShift || fn == kRightShift) return b >= 0 && b < 64;
+  return b != 0 || (fn != kFloorDivide && fn != kTruncateDivide &&
+                    fn != kRemainder && fn != kFmod);
+}
 
 Int128 IntegerValueOf(Fn fn, Int128 a, Int128 b) {
   switch (fn) {
@@ -54,7 +68,8 @@ Int128 IntegerValueOf(Fn fn, Int128 a, Int128 b) {
     case kRightShift:  return a >> b;
     // clang-format on
     default:
-      assert(fn == kIdentity || IsAnnotation(fn));
+      // What is left rounds to an integer, or changes no value.
+      assert(Has(fn, FnTrait::kKeepsWhole | FnTrait::kAnnotation));
       return a;
   }
 }

@@ -13,6 +13,9 @@
 
 namespace tc {
 
+// Whether a function has a value for that second argument.
+bool IsDefinedFor(Fn fn, Int128 b);
+
 // For a function of one argument, b is ignored.
 Int128 IntegerValueOf(Fn fn, Int128 a, Int128 b);
 
@@ -58,6 +61,10 @@ class IntegerArithmetic {
              int64_t count, Value* out) const {
     const Value* a = args[0];
     const Value* b = args[1] != nullptr ? args[1] : a;
+    if (node.fn() == Fn::kToInteger) {
+      for (int64_t i = 0; i < count; ++i) out[i] = Wrap(a[i], node.dtype);
+      return;
+    }
     for (int64_t i = 0; i < count; ++i) {
       out[i] = node.fn() != Fn::kSelect ? IntegerValueOf(node.fn(), a[i], b[i])
                : a[i] != 0              ? b[i]
@@ -90,7 +97,7 @@ class IntegerArithmetic {
     for (int64_t k = 0; k < a.length; ++k) {
       total += a.values[i * a.length + k] * b.values[j * a.length + k];
     }
-    return total;
+    return static_cast<int64_t>(total);
   }
 
   bool IsUnjudged(Value /*exact*/) const { return false; }

@@ -19,10 +19,18 @@ enum class Demand {
   kFewElements,
 };
 
+// A value that is read through two views is computed twice, and in a deep
+// formula that would double at each block.
+inline bool IsDeepView(const Node& view) {
+  constexpr int kMostViews = 4;
+  return view.args[0]->is<MapNode>() && view.views_in_a_row > kMostViews;
+}
+
 // A row's statistic is computed once, not for each element that it meets.
 inline bool IsReadInPages(const Node& view) {
   const Node& arg = *view.args[0];
-  return arg.is<MapNode>() && !arg.joins_sums && 4 * arg.size <= view.size;
+  return IsDeepView(view) ||
+         (arg.is<MapNode>() && !arg.joins_sums && 4 * arg.size <= view.size);
 }
 
 // Of one side of a dot product, at once.

@@ -13,6 +13,7 @@
 #include "oracle/bounds/real_special.h"
 #include "oracle/bounds/real_steps.h"
 #include "oracle/eval/grade.h"
+#include "oracle/eval/whole_steps.h"
 #include "oracle/expr/indices.h"
 #include "tensor/text.h"
 
@@ -88,8 +89,11 @@ class RealArithmetic {
       }
       each(step);
     };
-    if (node.is_integer && !model_.one_step &&
-        (!IsExact(fn) || IsComparison(fn) || fn == Fn::kFmod)) {
+    if (IsWholeStep(node)) {
+      const WholeSteps<Real> step(node, kMostWhole);
+      each([&](int64_t i) { return step(a[i], b[i]); });
+    } else if (node.is_integer && !model_.one_step &&
+               (!IsExact(fn) || IsComparison(fn) || fn == Fn::kFmod)) {
       each([&](int64_t i) { return OfIntegers(node, a + i, count); });
     } else if (fn == Fn::kIdentity ||
                (IsOnlyACut(fn) && model_.multiply.Holds(model_.accumulate))) {
@@ -216,6 +220,20 @@ class RealArithmetic {
     return sum.Close(bound_);
   }
 
+  // A kernel may round some terms of a sum, once it has added those up.
+  void RoundPart(const Node& node, Terms& sum) const {
+    const Value part = sum.Close(bound_);
+    const Value rounded = steps_.Annotate(node, part, part);
+    if (rounded.unjudged()) {
+      sum.total = rounded;
+    } else if (rounded.low < part.low || rounded.high > part.high) {
+      sum.total.low -= part.low - rounded.low;
+      sum.total.high += rounded.high - part.high;
+      sum.magnitude += rounded.magnitude() - part.magnitude();
+      sum.quantum = 0;
+    }
+  }
+
   void ApplyToBlocks(const TransformNode& node, std::span<const Value> in,
                      Value* out) const {
     if (IsFourier(node.transform)) return FourierOfParts(model_, node, in, out);
@@ -250,7 +268,15 @@ class RealArithmetic {
   }
 
   bool IsUnjudged(const Value& allowed) const {
-    return allowed.unjudged() || (model_.is_gradient && isnan(allowed.value));
+    return allowed.unjudged() ||
+           (model_.leaves_nan_open && isnan(allowed.value));
+  }
+
+  // Nothing for a value whose bound cannot be set beside it.
+  std::optional<bool> IsLoose(const Value& allowed) const {
+    if (allowed.unjudged()) return true;
+    if (allowed.value == 0 || !isfinite(allowed.value)) return std::nullopt;
+    return allowed.radius() >= abs(allowed.value);
   }
 
   Grade GradeOf(const Value& allowed, const Tensor& output, int64_t i) const {

@@ -245,19 +245,40 @@ int64_t CountUnjudged(const Model& model, const Ints& indices, Demand demand) {
   });
 }
 
+template <typename Arithmetic>
+double LooseShare(const Model& model, const Ints& indices, Demand demand) {
+  double loose = 0;
+  double all = 0;
+  if constexpr (requires { &Arithmetic::IsLoose; }) {
+    Evaluator evaluator(Arithmetic(model, {}), *model.root, demand);
+    std::vector<typename Arithmetic::Value> values(indices.size());
+    evaluator.Evaluate(Indices::Listed(indices.data(), std::ssize(indices)),
+                       values.data());
+    for (const auto& value : values) {
+      const std::optional<bool> is_loose =
+          evaluator.arithmetic().IsLoose(value);
+      loose += is_loose.value_or(false);
+      all += is_loose.has_value();
+    }
+  }
+  return loose / std::max(all, 1.0);
+}
+
 // Each tier is compiled once, in a file of its own.
 struct Tier {
   TierJudgement (*judge)(const Model&, const Tensor&, bool, const Selection*);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
   int64_t (*count_unjudged)(const Model&, const Ints&, Demand);
+  double (*loose_share)(const Model&, const Ints&, Demand);
   std::vector<ElementGrade> (*grade)(const Model&, const Tensor&, const Ints*);
 };
 
 template <typename Arithmetic>
 constexpr Tier TierOf() {
-  return {JudgeByTier<Arithmetic>, Examine<Arithmetic>, Compute<Arithmetic>,
-          CountUnjudged<Arithmetic>, GradeEach<Arithmetic>};
+  return {JudgeByTier<Arithmetic>, Examine<Arithmetic>,
+          Compute<Arithmetic>,     CountUnjudged<Arithmetic>,
+          LooseShare<Arithmetic>,  GradeEach<Arithmetic>};
 }
 
 Tier DoubleTier(Kind numbers);

@@ -129,6 +129,10 @@ Expr OrSlopeFromErfcx(const Expr& slope) {
   return WithUlps(kSlopeFromErfcx, slope, 16 + 1 + 3.5);
 }
 
+Expr OrFromNarrowSteps(const Expr& gradient) {
+  return Annotated(kRegroupedFactors, Fn::kScaledFactor, {gradient});
+}
+
 double CutsOfTiedShare() { return IfGranted(kTiedShares, 2); }
 
 Expr OrFromTheOtherGate(const Expr& gate, bool is_tanh) {

@@ -115,6 +115,11 @@ double CutsOfRegrouping(bool is_gradient);
 // A kernel may also take a common factor out of a gradient's terms, and cut
 // what is left, beside the cuts inside it.
 Expr OrWithCommonFactor(const Expr& gradient);
+// Where a reference takes a step in 16 bits, a framework takes
+// that step's gradient so too, by a formula of a few steps, and then adds up
+// the parts of a gradient one at a time. Two more roundings to nearest cost as
+// much as one cut at any scale.
+Expr OrFromNarrowSteps(const Expr& gradient);
 
 // kScaledTerms. A kernel may move a factor of a long sum into its terms, as
 // BLAS does its alpha. Each is then rounded and cut, at a scale of its own.

@@ -2,13 +2,16 @@
 #include "oracle/expr/expr.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
+#include <unordered_set>
 
 #include "base/errors.h"
 #include "base/work_meter.h"
 #include "oracle/expr/allowances.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
+#include "oracle/expr/recorder.h"
 #include "tensor/elements.h"
 #include "tensor/text.h"
 
@@ -23,20 +26,12 @@ bool HasFill(const ViewNode& view) {
   });
 }
 
-// A difference such as x less its mean is none: scaling its terms is unstable.
-bool IsLongSum(const Node& node) {
-  if (!node.open_sum) return false;
-  return node.is<ReduceNode>() || node.is<DotsNode>() ||
-         std::ranges::any_of(node.args,
-                             [](const auto& arg) { return IsLongSum(*arg); });
-}
-
 // A node is its own one factor unless it is a product, a quotient or a gated
 // activation, perhaps negated or seen through a view.
 Nodes FactorsOf(const std::shared_ptr<const Node>& node) {
   const bool is_map = node->is<MapNode>();
   const auto* view = node->if_is<ViewNode>();
-  if (node->sealed || node->is_integer ||
+  if (node->sealed || node->is_whole() ||
       (view != nullptr ? HasFill(*view) : !is_map))
     return {node};
   const Fn fn = node->fn();
@@ -83,7 +78,8 @@ void GatherFactors(Node& node) {
   node.args = std::move(factors);
 }
 
-Node NodeOf(MapNode map, const Shape& shape, const std::vector<Expr>& args) {
+Node NodeOf(const MapNode& map, const Shape& shape,
+            const std::vector<Expr>& args) {
   Node node = {.kind = map,
                .size = ElementCount(shape),
                .rounds = !IsExact(map.fn) && map.fn != Fn::kUnjudgedWhere,
@@ -100,6 +96,25 @@ Expr WithDTypes(const Expr& x, DTypeSet input_dtypes) {
   return {std::make_shared<const Node>(std::move(node)), x.shape()};
 }
 
+Expr Rounding(const Expr& x, DType dtype, MapNode map) {
+  if (!Is(dtype, kFloat))
+    Fail("cannot round to ", Name(dtype), ", which is no float");
+  map.fn = Fn::kRoundedTo;
+  map.format = Info(dtype).format;
+  if (!Is(x.dtype(), kInexact)) map.dtype = dtype;
+  return Finish(NodeOf(map, x.shape(), {x}), x.shape());
+}
+
+bool NeedsReals(const Node& node) {
+  if (const auto* constant = node.if_is<ConstantNode>())
+    return constant->form != ConstantNode::Form::kNumber ||
+           constant->number != std::trunc(constant->number);
+  if (node.is<MapNode>() && !Has(node.fn(), FnTrait::kKeepsWhole)) return true;
+  const auto* scan = node.if_is<ScanNode>();
+  return Is(node.dtype, kInexact) ||
+         (scan != nullptr && scan->line.reduction == Reduction::kLogSum);
+}
+
 Expr InRegime(Regime regime, const Expr& y) {
   Node node = NodeOf({Fn::kIdentity}, y.shape(), {y});
   node.regime = regime;
@@ -109,6 +124,8 @@ Expr InRegime(Regime regime, const Expr& y) {
 }  // namespace
 
 Expr::Expr(double value) : Expr(Constant(value)) {}
+
+DType Expr::dtype() const { return node_->dtype; }
 
 Expr Input(const Tensor& tensor, int index) {
   index = std::min(index, 31);
@@ -141,6 +158,9 @@ Expr PartsOf(const Expr& input) {
 }
 
 Expr Positions(int64_t count) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("positions", {}, {{"count", count}},
+                          [&] { return Positions(count); });
   Tensor positions(i64, {count});
   for (int64_t i = 0; i < count; ++i) StoreAs(positions, i, i);
   return Literal(std::move(positions));
@@ -205,7 +225,8 @@ Expr Map(Fn fn, const std::vector<Expr>& args) {
     // A kernel may scale the terms of a long sum, as BLAS does by its alpha.
     for (auto& factor :
          std::span(node.args).first(fn == Fn::kDivide ? 1 : node.args.size())) {
-      if (IsLongSum(*factor) && Grants(Allowance::kScaledTerms))
+      if (factor->is_long_sum && !factor->holds_integers &&
+          Grants(Allowance::kScaledTerms))
         factor = Map(Fn::kScalable, {Flat(factor)}).node();
     }
     GatherFactors(node);
@@ -213,17 +234,35 @@ Expr Map(Fn fn, const std::vector<Expr>& args) {
   return Finish(std::move(node), std::move(shape));
 }
 
-Expr operator+(const Expr& a, const Expr& b) { return Map(Fn::kAdd, {a, b}); }
+Expr operator+(const Expr& a, const Expr& b) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("add", {a, b}, {}, [&] { return a + b; });
+  return Map(Fn::kAdd, {a, b});
+}
+
 Expr operator-(const Expr& a, const Expr& b) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("subtract", {a, b}, {}, [&] { return a - b; });
   return Map(Fn::kSubtract, {a, b});
 }
+
 Expr operator*(const Expr& a, const Expr& b) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("multiply", {a, b}, {}, [&] { return a * b; });
   return Map(Fn::kMultiply, {a, b});
 }
+
 Expr operator/(const Expr& a, const Expr& b) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("divide", {a, b}, {}, [&] { return a / b; });
   return Map(Fn::kDivide, {a, b});
 }
-Expr operator-(const Expr& x) { return Map(Fn::kNegative, {x}); }
+
+Expr operator-(const Expr& x) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("negative", {x}, {}, [&] { return -x; });
+  return Map(Fn::kNegative, {x});
+}
 
 Expr GateOf(Fn activation, const Expr& x) {
   if (activation == Fn::kSilu) return Map(Fn::kSigmoid, {x});
@@ -241,10 +280,35 @@ Expr NextAfter(const Expr& from, const Expr& to, DType dtype) {
 }
 
 Expr RoundedTo(const Expr& x, DType dtype) {
-  if (!Is(dtype, kFloat))
-    Fail("cannot round to ", Name(dtype), ", which is no float");
-  Node node = NodeOf({Fn::kRoundedTo, Info(dtype).format}, x.shape(), {x});
-  return Finish(std::move(node), x.shape());
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("rounded_to", {x}, {{"dtype", Name(dtype)}},
+                          [&] { return RoundedTo(x, dtype); });
+  return Rounding(x, dtype, {});
+}
+
+Expr AsOperandIn(const Expr& x, DType dtype) {
+  return Rounding(x, dtype, {.is_operand = true});
+}
+
+Expr CastTo(const Expr& x, DType dtype) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("cast", {x}, {{"to", Name(dtype)}},
+                          [&] { return CastTo(x, dtype); });
+  if (dtype == boolean) return Map(Fn::kNotEqual, {x, 0});
+  // Integers alone are worked out as integers, which a float between is not.
+  const bool needs_reals =
+      x.node()->is_of_places && (Is(dtype, kFloat) || Is(x.dtype(), kFloat));
+  const Expr from = needs_reals ? AsReal(x) : x;
+  if (Is(dtype, kInexact)) return Rounding(from, dtype, {.dtype = dtype});
+  return Finish(
+      NodeOf({.fn = Fn::kToInteger, .dtype = dtype}, x.shape(), {from}),
+      x.shape());
+}
+
+Expr WithRanking(const Expr& places, Ranking ranking) {
+  const MapNode map = {.ranking =
+                           std::make_shared<const Ranking>(std::move(ranking))};
+  return Finish(NodeOf(map, places.shape(), {places}), places.shape());
 }
 
 Expr Sealed(const Expr& x) {
@@ -260,6 +324,9 @@ Expr Distinct(const Expr& x) {
 }
 
 Expr Rearrangeable(const Expr& y) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("rearrangeable", {y}, {},
+                          [&] { return Rearrangeable(y); });
   if (y.node()->elementwise || !y.node()->rounds) return y;
   Node node = NodeOf({Fn::kIdentity}, y.shape(), {y});
   node.underflow_reach = 1;
@@ -274,6 +341,20 @@ Expr AsReal(const Expr& x) {
   Node node = NodeOf({Fn::kIdentity}, x.shape(), {x});
   node.input_dtypes = {f32};
   return Finish(std::move(node), x.shape());
+}
+
+Expr AsRealIfNeeded(const Expr& x) {
+  if (!x.node()->is_of_places) return x;
+  std::vector<const Node*> left = {x.node().get()};
+  std::unordered_set<const Node*> seen;
+  while (!left.empty()) {
+    const Node& node = *left.back();
+    left.pop_back();
+    if (!seen.insert(&node).second) continue;
+    if (NeedsReals(node)) return AsReal(x);
+    for (const auto& arg : node.args) left.push_back(arg.get());
+  }
+  return x;
 }
 
 Expr Bounded(const Expr& x, const Expr& size) {

@@ -45,6 +45,11 @@ inline Expr Either(const Expr& a, const Expr& b) {
   return Map(Fn::kEither, {a, b});
 }
 Expr NextAfter(const Expr& from, const Expr& to, DType dtype);
+// To a float it is RoundedTo. To an integer it truncates a float, which is
+// unjudged if it does not fit, and wraps an integer.
+Expr CastTo(const Expr& x, DType dtype);
+// RoundedTo, for the operand of a step that is taken in that dtype.
+Expr AsOperandIn(const Expr& x, DType dtype);
 // What kSilu or kGelu multiplies x by.
 Expr GateOf(Fn activation, const Expr& x);
 Shape BroadcastShape(const std::vector<Shape>& shapes);
@@ -61,6 +66,8 @@ Expr Whole(const Expr& y);
 Expr AsActivation(const Expr& y);
 // x as real numbers, though it and the output are integers.
 Expr AsReal(const Expr& x);
+// AsReal, unless integers alone can work x out.
+Expr AsRealIfNeeded(const Expr& x);
 // x, with that dtype or those of other's inputs in place of its own inputs'.
 // They set the defaults of `accumulate` and `multiply`.
 Expr AsIfOf(const Expr& x, DType dtype);

@@ -87,8 +87,10 @@ constexpr FunctionInfo TraitsRow(Fn fn) {
       return {kExact | kWhole};
     case kNextAfter: case kConjugate: case kFromParts:
     case kTieWeight: case kShare: case kIsUnsure:
-    case kAnd: case kOr: case kXor: case kLeftShift: case kRightShift:
       return {kExact};
+    case kAnd: case kOr: case kXor: case kLeftShift: case kRightShift:
+    case kToInteger:
+      return {kExact | kWhole | FnTrait::kOfBits};
       // clang-format on
   }
   return {};  // Of a number that names no function.

@@ -129,6 +129,8 @@ enum class Fn : uint8_t {
   kXor,
   kLeftShift,
   kRightShift,
+  kToInteger,  // Of the node's dtype. It truncates a float, and wraps an
+               // integer.
 };
 
 // Bits.
@@ -147,6 +149,7 @@ struct FnTrait {
   static constexpr unsigned kOdd = 2048;  // Its zero at 0 has that zero's sign.
   static constexpr unsigned kKeepsWhole = 4096;  // Integers give an integer.
   static constexpr unsigned kInverts = 8192;     // It is 1 over something.
+  static constexpr unsigned kOfBits = 16384;
 };
 
 // How a function carries its argument's error.

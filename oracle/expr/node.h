@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <vector>
-
+#include <optional>
 #include <variant>
+#include <vector>
 #include "oracle/expr/expr.h"
 #include "tensor/dtype.h"
 
@@ -76,6 +76,14 @@ struct ConstantNode {
   bool held = true;  // Whether a kernel holds, and so may round, the number.
 };
 
+// Of the places that order some values. Any that come within their errors of
+// that order are right.
+struct Ranking {
+  Expr source;
+  Expr values;  // In order.
+  int axis;
+};
+
 struct MapNode {
   Fn fn = Fn::kIdentity;
   const Format* format = nullptr;  // Of kNextAfter and kRoundedTo.
@@ -86,6 +94,11 @@ struct MapNode {
   // It is kept, and computed before all else, so that a long recurrence takes
   // little stack.
   bool staged = false;
+  // Of a kRoundedTo: a step in that format takes it, and so does that step's
+  // gradient.
+  bool is_operand = false;
+  std::optional<DType> dtype = {};  // Of a cast.
+  std::shared_ptr<const Ranking> ranking = {};
 };
 
 struct ViewNode {
@@ -162,20 +175,28 @@ struct Node {
     return is<ReduceNode>() && as<ReduceNode>().line.reduction == reduction;
   }
 
+  bool is_whole() const { return is_integer || holds_integers; }
+
   std::variant<TensorNode, ConstantNode, MapNode, ViewNode, JoinNode,
                ReduceNode, ScanNode, DotsNode, TransformNode>
       kind;
   int64_t size;
   std::vector<std::shared_ptr<const Node>> args = {};
 
+  DType dtype = f32;
+
   // A sum whose terms a further sum takes over, or a view of one.
   bool open_sum = false;
-  bool joins_sums = false;  // It is such a further sum.
-  bool sealed = false;      // No other node takes over its terms or factors.
+  bool is_long_sum = false;  // It is open, and some of it is a whole line.
+  bool joins_sums = false;   // It is such a further sum.
+  bool sealed = false;       // No other node takes over its terms or factors.
   std::shared_ptr<const Rule> rule = {};
   Cutting cutting = Cutting::kOnce;
   // It is worked out from integers alone, and so exactly.
   bool is_integer = false;
+  // A kernel holds it as integers, so no step rounds it. But it comes from
+  // floats, whose errors may leave it a choice of several.
+  bool holds_integers = false;
   // From integers, masks and constants. Kernels do that as it is written, while
   // they may take a formula on floats in another form.
   bool is_of_places = false;
@@ -188,10 +209,13 @@ struct Node {
   // Of the whole expression up to here.
   int depth = 0;  // Since the last stage.
   int stages = 0;
+  // The most views of computed values on one path, since a node that is kept.
+  int views_in_a_row = 0;
   int64_t longest_line = 0;  // Of a reduction, a scan or a dot product.
   bool rounds = false;
   bool has_computed_factors = false;
   bool has_running_mean = false;
+  bool has_held_constant = false;  // Other than 0.
   bool only_moves = true;
   bool elementwise = true;
   DTypeSet input_dtypes = {};
@@ -201,6 +225,8 @@ struct Node {
 inline Cutting CuttingOfInverse(const Node& divisor) {
   return divisor.cutting == Cutting::kDone ? Cutting::kDone : Cutting::kDivisor;
 }
+
+Expr WithRanking(const Expr& places, Ranking ranking);
 
 // Works out what a node takes from its arguments.
 Expr Finish(Node node, Shape shape);

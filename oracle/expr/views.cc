@@ -6,6 +6,7 @@
 #include "base/work_meter.h"
 #include "oracle/expr/costs.h"
 #include "oracle/expr/node.h"
+#include "oracle/expr/recorder.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -63,6 +64,9 @@ int CheckedAxis(const Expr& x, int axis) {
 int64_t Expr::dim(int axis) const { return shape_[CheckedAxis(*this, axis)]; }
 
 Expr Reshape(const Expr& x, Shape shape) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("view", {x}, {{"shape", shape}},
+                          [&] { return Reshape(x, shape); });
   if (const auto rest = std::ranges::find(shape, -1); rest != shape.end()) {
     Shape others = shape;
     others[rest - shape.begin()] = 1;
@@ -145,6 +149,12 @@ Expr Reverse(const Expr& x, int axis) {
 }
 
 Expr Slice(const Expr& x, int axis, int64_t begin, int64_t end, int64_t step) {
+  if (Recorder* recorder = Recorder::Active()) {
+    return recorder->Note(
+        "slice_axis", {x},
+        {{"axis", axis}, {"begin", begin}, {"end", end}, {"step", step}},
+        [&] { return Slice(x, axis, begin, end, step); });
+  }
   if (std::min(begin, end) < -x.dim(axis) || end > x.dim(axis) || step < 1) {
     Fail("cannot slice from ", begin, " to ", end, " in steps of ", step,
          " along an axis of extent ", x.dim(axis));
@@ -157,6 +167,9 @@ Expr Slice(const Expr& x, int axis, int64_t begin, int64_t end, int64_t step) {
 }
 
 Expr Concat(const std::vector<Expr>& parts, int axis) {
+  if (Recorder* recorder = Recorder::Active())
+    return recorder->Note("concat", parts, {{"axis", axis}},
+                          [&] { return Concat(parts, axis); });
   if (parts.empty()) Fail("there is nothing to concatenate");
   axis = CheckedAxis(parts[0], axis);
   Ints order = Iota(parts[0].rank());

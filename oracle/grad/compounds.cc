@@ -173,7 +173,7 @@ Expr SoftmaxAverage(const Expr& scores, const Expr& values) {
 Expr MatrixProduct(const Expr& a, const Expr& b) {
   const Rule* rule = a.node()->rule.get();
   if (rule == nullptr || !rule->is_softmax_of_rows ||
-      rule->shape != a.shape() || a.dim(-1) == 0) {
+      rule->shape.back() != a.dim(-1) || a.dim(-1) == 0) {
     return Dots(a, SwapLastTwo(b));
   }
   const Shape batch =
@@ -184,7 +184,8 @@ Expr MatrixProduct(const Expr& a, const Expr& b) {
     shape.insert(shape.end(), {x.dim(-2), x.dim(-1)});
     return Broadcast(x, shape);
   };
-  return SoftmaxAverage(batched(rule->sources[0]), batched(b));
+  return SoftmaxAverage(batched(Reshape(rule->sources[0], a.shape())),
+                        batched(b));
 }
 
 Expr Reordered(const Expr& x, const Ints& order, const Ints& ties) {

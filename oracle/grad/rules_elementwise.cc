@@ -52,8 +52,9 @@ std::optional<Expr> PullBackSame(const Node& node, size_t arg, const Expr& g) {
   if (map.fn != kRoundedTo) return g;
   // A cotangent is kept in the format of its value.
   Node rounded = *RoundedTo(g, f64).node();
-  rounded.kind = map;
-  return Finish(std::move(rounded), g.shape());
+  rounded.kind = MapNode{kRoundedTo, map.format};
+  const Expr kept = Finish(std::move(rounded), g.shape());
+  return map.is_operand ? OrFromNarrowSteps(kept) : kept;
 }
 
 Expr PullBackFactor(const Node& product, size_t arg, const Expr& g) {
@@ -210,7 +211,7 @@ std::optional<Expr> PullBackMap(const Expr& y, size_t arg, const Expr& g) {
     case kTrunc: case kRound: case kRoundAway: case kIsNan: case kIsInf:
     case kIsFinite: case kEqual: case kNotEqual: case kLess: case kLessEqual:
     case kIsUnsure: case kAnd: case kOr: case kXor: case kLeftShift:
-    case kRightShift:
+    case kRightShift: case kToInteger:
     // Only a softmax has this, and that has a rule of its own.
     case kWeight:
     // Only complex values have these, and they have no gradients.

@@ -19,6 +19,10 @@ namespace nb = nanobind;
 void BindBuffers(nb::module_& module);
 void BindOps(nb::module_& module);
 void BindRuns(nb::module_& module);
+void BindTracing(nb::module_& module);
+
+Attr ToAttr(nb::handle value);
+Attrs ToAttrs(const nb::dict& given);
 
 nb::list BuffersOf(const DLTensor* tensors, size_t count);
 // Lists become tuples.

@@ -6,6 +6,7 @@
 #include "corpus/case_file.h"
 #include "kernel/guarded.h"
 #include "ops/core/validate.h"
+#include "ops/formula/stored_ops.h"
 #include "python/engine/bindings.h"
 #include "tensor/layout.h"
 
@@ -87,6 +88,7 @@ Buffer Owning(DType dtype, const Shape& shape, const Layout& layout) {
 nb::tuple ReadCase(const std::string& path) {
   return WithContext(path, [&] {
     CaseFile file = ReadCaseFile(path);
+    DefineByFormulas(file);
     Case& c = file.content;
     const Op& op = file.invalid ? NormalizeInvalid(c) : Normalize(c);
     std::vector<Buffer> inputs;
@@ -100,8 +102,9 @@ nb::tuple ReadCase(const std::string& path) {
       const Output& y = c.outputs[i];
       const DType dtype =
           y.dtype.value_or(OutputDTypes(op, form, FirstDataType(op, form))[i]);
-      outputs.push_back(
-          c.in_place && i == 0 ? inputs[0] : Owning(dtype, y.shape, y.layout));
+      outputs.push_back(InputUnder(op, c, i)
+                            ? inputs[*InputUnder(op, c, i)]
+                            : Owning(dtype, y.shape, y.layout));
     }
     return nb::make_tuple(c.op, inputs, ToDict(c.attrs), outputs);
   });

@@ -13,4 +13,5 @@ NB_MODULE(_engine, module) {
   tc::python::BindBuffers(module);
   tc::python::BindOps(module);
   tc::python::BindRuns(module);
+  tc::python::BindTracing(module);
 }

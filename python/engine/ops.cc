@@ -1,9 +1,12 @@
 // The catalogue, and the expressions that ops are defined with.
 #include <nanobind/operators.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
 #include "base/json.h"
 #include "ops/core/definition.h"
+#include "ops/formula/steps.h"
 #include "ops/space/space.h"
 #include "python/engine/bindings.h"
 #include "tensor/contract.h"
@@ -11,17 +14,9 @@
 namespace tc::python {
 namespace {
 
-// Its name, its role, its dims, and the dim that indices point into.
+// Its name, its role, its dims, and the dim that indices point into or else its
+// own dtype.
 using Entry = std::tuple<std::string, std::string, std::string, std::string>;
-
-Attr ToAttr(nb::handle value) {
-  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
-  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
-  if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
-  if (int64_t number = 0; nb::try_cast(value, number)) return number;
-  if (Ints list; nb::try_cast(value, list)) return list;
-  Fail("an attribute cannot be ", nb::repr(value).c_str());
-}
 
 Expr ToExpr(nb::handle value) {
   Expr expr = 0;
@@ -39,15 +34,26 @@ std::vector<Expr> ToExprs(nb::handle values) {
 
 void Define(const std::string& name, const std::string& like,
             const std::vector<Entry>& operands, const nb::dict& attrs,
+            const std::map<std::string, std::pair<double, double>>& ranges,
+            const std::map<std::string, std::vector<double>>& hard_points,
             nb::handle reference) {
   OpBuilder op(name);
+  for (const auto& [input, ends] : ranges)
+    op.Within(input, ends.first, ends.second);
+  for (const auto& [input, points] : hard_points) op.HardPoints(input, points);
   if (!like.empty()) op.Like(like);
   for (const auto& [operand, role, dims, into] : operands) {
     if (role == "data") op.Input(operand, dims);
-    if (role == "frozen") op.Frozen(operand, dims);
+    if (role == "frozen")
+      into.empty() ? op.Frozen(operand, dims)
+                   : op.Frozen(operand, dims, ParseDType(into));
     if (role == "mask") op.Mask(operand, dims);
     if (role == "indices") op.Indices(operand, dims, into);
-    if (role == "output") op.Output(operand, dims);
+    if (role == "output")
+      into.empty() ? op.Output(operand, dims)
+                   : op.Output(operand, dims, ParseDType(into));
+    if (role == "updates") op.Updates(operand);
+    if (role == "destroys") op.Destroys(operand);
   }
   for (const auto [attr, values] : attrs) {
     std::vector<Attr> samples;
@@ -65,7 +71,7 @@ void Define(const std::string& name, const std::string& like,
                nb::str(error.value()).c_str());
         }
       });
-  Redefine(op);
+  Redefine(op.definition());
   RequireOp(name);
 }
 
@@ -92,6 +98,7 @@ void BindExpr(nb::module_& module) {
   nb::class_<Expr>(module, "Expr")
       .def(nb::init_implicit<double>())
       .def_prop_ro("shape", [](const Expr& x) { return ToTuple(x.shape()); })
+      .def_prop_ro("dtype", [](const Expr& x) { return Name(x.dtype()); })
       .def(nb::self + nb::self)
       .def(nb::self - nb::self)  // NOLINT(misc-redundant-expression)
       .def(nb::self * nb::self)
@@ -120,16 +127,33 @@ void BindExpr(nb::module_& module) {
           nb::arg("dtype"));
   nb::implicitly_convertible<int64_t, Expr>();
   module.def("positions", Positions, nb::arg("count"));
+  module.def("built_in", [](const std::string& op, const nb::args& inputs,
+                            const nb::kwargs& attrs) {
+    return TakeStep({.op = op, .attrs = ToAttrs(attrs)}, ToExprs(inputs));
+  });
   module.def("apply", [](const std::string& op, const nb::args& inputs,
-                         const nb::kwargs& given) {
-    Attrs attrs;
-    for (const auto [name, value] : given)
-      attrs[nb::cast<std::string>(name)] = ToAttr(value);
-    return Apply(op, ToExprs(inputs), attrs);
+                         const nb::kwargs& attrs) {
+    return ApplyAll(op, ToExprs(inputs), ToAttrs(attrs));
   });
 }
 
 }  // namespace
+
+Attr ToAttr(nb::handle value) {
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
+  if (int64_t number = 0; nb::try_cast(value, number)) return number;
+  if (Ints list; nb::try_cast(value, list)) return list;
+  Fail("an attribute cannot be ", nb::repr(value).c_str());
+}
+
+Attrs ToAttrs(const nb::dict& given) {
+  Attrs attrs;
+  for (const auto [name, value] : given)
+    attrs[nb::cast<std::string>(name)] = ToAttr(value);
+  return attrs;
+}
 
 nb::dict ToDict(const Attrs& attrs) {
   nb::dict dict;
@@ -156,6 +180,12 @@ void BindOps(nb::module_& module) {
                                                : "plain";
     }
     return kinds;
+  });
+  module.def("updated_inputs", [](const std::string& name) {
+    std::vector<std::optional<size_t>> inputs;
+    for (const Operand& output : RequireOp(name).schema.outputs)
+      inputs.push_back(output.updates);
+    return inputs;
   });
   module.def("least_inputs", [](const std::string& name) {
     return RequireOp(name).schema.InputCount(1);

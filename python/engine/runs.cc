@@ -109,6 +109,9 @@ nb::tuple RunKernels(const std::string& backend,
   if (const nb::object seconds = settings.attr("large_time");
       !seconds.is_none())
     options.large_seconds = nb::cast<double>(seconds);
+  if (const nb::object seconds = settings.attr("shrink_time");
+      !seconds.is_none())
+    options.shrink_seconds = nb::cast<double>(seconds);
   read("jobs", options.jobs);
   read("timeout", options.timeout_seconds);
   read("keep_going", options.keeps_going);

@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from . import _engine
+from ._compare import command
 from ._ops import pack_ops, unpack_ops
 from ._shipping import import_file
 from ._worker import Job
@@ -56,6 +57,8 @@ def _read(backend: str | None, libraries: list[str]) -> tuple[list[Job], bytes]:
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["compare"]:
+        return command.main(sys.argv[2:])
     words, backend, libraries = _split(sys.argv[1:])
     if not backend and not libraries:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

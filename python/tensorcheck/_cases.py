@@ -65,29 +65,37 @@ def _spelt(buffer: _engine.Buffer, framework: str, on_cpu: bool) -> str:
     return f"{module}.zeros({array.shape}, dtype={module}.{DTYPE_NAMES[buffer.dtype]}{device})"
 
 
+def lines_for_inputs(job: Job, path: str) -> tuple[list[str], list[str]]:
+    """Returns Python that makes a case's inputs, and an expression for each."""
+    _, inputs, _, outputs = _engine.read_case(path)
+    on_cpu = '"device": "cuda"' not in job.contract
+    if job.takes_out or not all(_can_spell(x, job.framework) for x in inputs):
+        line = f"case = tensorcheck.load({os.path.abspath(path)!r}, {job.framework!r})"
+        names = [
+            f"case.inputs[{i}]{'' if on_cpu else '.cuda()'}" for i in range(len(inputs))
+        ]
+        return ["import tensorcheck", line], names
+    operands, _ = _engine.operands(job.own_op, len(inputs), len(outputs))
+    names = [name for name, _ in operands]
+    lines = [
+        f"{name} = {_spelt(x, job.framework, on_cpu)}" for name, x in zip(names, inputs)
+    ]
+    return [MAKERS[job.framework][0], *lines], names
+
+
 def lines_to_paste(
     job: Job, path: str, callee: str, before: Sequence[str], keywords: Sequence[str]
 ) -> list[str]:
     """Returns Python that makes the call again, given its other arguments."""
-    _, inputs, attrs, outputs = _engine.read_case(path)
-    on_cpu = '"device": "cuda"' not in job.contract
+    _, _, attrs, outputs = _engine.read_case(path)
     keywords = [*(f"{name}={attrs[name]!r}" for name in job.attrs), *keywords]
-    if not job.takes_out and all(_can_spell(x, job.framework) for x in inputs):
-        operands, _ = _engine.operands(job.own_op, len(inputs), len(outputs))
-        names = [name for name, _ in operands]
-        lines = [MAKERS[job.framework][0]]
-        for name, x in zip(names, inputs):
-            lines.append(f"{name} = {_spelt(x, job.framework, on_cpu)}")
-    else:
-        names = ["*case.inputs" if on_cpu else "*(x.cuda() for x in case.inputs)"]
-        lines = [
-            f"case = tensorcheck.load({os.path.abspath(path)!r}, {job.framework!r})"
+    lines, names = lines_for_inputs(job, path)
+    if names[0].startswith("case."):
+        names = [
+            "*(x.cuda() for x in case.inputs)" if "cuda" in names[0] else "*case.inputs"
         ]
-        lines.insert(0, "import tensorcheck")
-        if job.takes_out:
-            out = ["None", "case.outputs[0]", "tuple(case.outputs)"][
-                min(len(outputs), 2)
-            ]
-            keywords.append(f"out={out}")
+    if job.takes_out:
+        out = ["None", "case.outputs[0]", "tuple(case.outputs)"][min(len(outputs), 2)]
+        keywords.append(f"out={out}")
     function = f"gradient({job.order})" if job.order else "function"
     return [*lines, f"{callee}.{function}({', '.join([*before, *names, *keywords])})"]

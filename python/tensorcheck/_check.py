@@ -29,7 +29,7 @@ LIMITS = {
 _kernel_names: set[str] = set()
 
 
-def _check_settings(settings: Settings) -> None:
+def check_settings(settings: Settings) -> None:
     for name, (least, most) in LIMITS.items():
         value = getattr(settings, name)
         if value is not None and not (
@@ -38,8 +38,19 @@ def _check_settings(settings: Settings) -> None:
             raise Error(f"{name} must be a whole number from {least} to {most}")
     if settings.timeout is not None and not settings.timeout > 0:
         raise Error("timeout must be more than 0")
-    if settings.large_time is not None and not 0 <= settings.large_time <= 1e9:
-        raise Error("large_time must be a number of seconds, from 0 on")
+    for name in ("large_time", "shrink_time"):
+        if not 0 <= (getattr(settings, name) or 0) <= 1e9:
+            raise Error(f"{name} must be a number of seconds, from 0 on")
+
+
+def note_kernel(name: str) -> None:
+    _kernel_names.add(name)
+
+
+def neighbours_of(folder: Path | None, backend: str) -> list[str]:
+    """A saved finding of any other kernel may be this one's, by an old name."""
+    files = folder.glob("*.py") if folder else ()
+    return [*_kernel_names, *({file.stem for file in files} - {backend})]
 
 
 class Check:
@@ -61,7 +72,7 @@ class Check:
         self.backend = Path(file).stem if file and is_own_file else self.module
         self.name = name or f"{self.backend}.{self.callee.replace('<locals>.', '')}"
         self.folder = Path(file).parent if file else None
-        _kernel_names.add(self.name)
+        note_kernel(self.name)
 
         kinds, listed = _engine.attributes(op), contract.get("attrs", {})
         names = [name for name in kinds if kinds[name] != "opt-in" or name in listed]
@@ -105,11 +116,6 @@ class Check:
                 f"add that parameter, or give it one value, as attrs={{{name!r}: [...]}}"
             )
 
-    def _neighbours(self) -> list[str]:
-        """A saved finding of any other kernel may be this one's, by an old name."""
-        files = self.folder.glob("*.py") if self.folder else ()
-        return [*_kernel_names, *({file.stem for file in files} - {self.backend})]
-
     def jobs(
         self, bound: Sequence[Any], given: Mapping[str, Any], label: str
     ) -> list[Job]:
@@ -138,7 +144,7 @@ class Check:
         replay_command: str,
     ) -> Report:
         stop_if_loading()
-        _check_settings(settings)
+        check_settings(settings)
         jobs = self.jobs(bound, given, label)
         request = Request(
             self.backend,
@@ -146,7 +152,7 @@ class Check:
             pack_ops([self.op]),
             settings,
             replay_command,
-            self._neighbours(),
+            neighbours_of(self.folder, self.backend),
         )
         root, text, has_errors = submit(request)
         if has_errors:

@@ -23,8 +23,12 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def as_json(contract: Contract) -> str:
+    return json.dumps(_plain(contract), default=str)
+
+
 def checked_json(op: str, contract: Contract) -> str:
-    text = json.dumps(_plain(contract), default=str)
+    text = as_json(contract)
     _engine.check_contract(op, text)
     return text
 

@@ -56,6 +56,10 @@ class Framework(abc.ABC):
         """Surrounds a call with those tensors."""
         return contextlib.nullcontext()
 
+    def writable(self, array: Array) -> Array:
+        """For an input that a function changes in place."""
+        return array
+
     def pull_back(
         self, function: Function, inputs: Sequence[Array], cotangents: Sequence[Array]
     ) -> Sequence[Array]:
@@ -103,6 +107,9 @@ class Torch(Framework):
         if array.device != out.device:
             raise BadResult(f"it returned a tensor on {array.device}, not {out.device}")
         out.copy_(array.detach())
+
+    def writable(self, array: Array) -> Array:
+        return array.clone() if array.requires_grad else array
 
     def pull_back(
         self, function: Function, inputs: Sequence[Array], cotangents: Sequence[Array]

@@ -114,7 +114,7 @@ def kernel(
     empty: bool | None = None,
     max_elements: int | None = None,
     layouts: Sequence[str] | None = None,
-    values: Literal["any", "finite", "moderate"] | None = None,
+    values: Literal["any", "finite", "moderate", "ordinary"] | None = None,
     ulps: float | None = None,
     accumulate: str | None = None,
     multiply: str | None = None,

@@ -6,18 +6,28 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _engine
+from . import _engine, _expressions
 from ._engine import Expr
 from ._shipping import copy_without_import
 
 Reference = Callable[..., Expr | Sequence[Expr]]
+_expressions.add_methods()
 
 
 @dataclass(frozen=True)
 class Frozen:
-    """An input that gets no gradient."""
+    """An input that gets no gradient. It may have a dtype of its own."""
 
     dims: str
+    dtype: str = ""
+
+
+@dataclass(frozen=True)
+class Output:
+    """An output with a dtype of its own."""
+
+    dims: str
+    dtype: str
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,16 @@ class Indices:
 
 def apply(op: str, /, *inputs: Expr | float, **attrs: Any) -> Expr:
     """Returns the first output of another op, as a step of yours."""
+    return _engine.apply(op, *inputs, **attrs)[0]
+
+
+def apply_all(op: str, /, *inputs: Expr | float, **attrs: Any) -> list[Expr]:
+    """Returns all the outputs of another op."""
     return _engine.apply(op, *inputs, **attrs)
+
+
+def where(condition: Expr, a: Expr | float, b: Expr | float) -> Expr:
+    return apply("where", condition, a, b)
 
 
 def positions(count: int) -> Expr:
@@ -67,10 +86,12 @@ class Op:
     _like: str
     _operands: list[tuple[str, str, str, str]]
     _attrs: dict[str, Sequence[Any]]
+    _ranges: dict[str, tuple[float, float]]
+    _hard_points: dict[str, Sequence[float]]
     _reference: Reference
 
     def __call__(self, *inputs: Expr | float, **attrs: Any) -> Expr:
-        return _engine.apply(self.name, *inputs, **attrs)
+        return apply(self.name, *inputs, **attrs)
 
     def _register(self) -> None:
         inherited = list(_engine.attributes(self._like)) if self._like else []
@@ -80,7 +101,15 @@ class Op:
             result = self._reference(*inputs, **{name: attrs[name] for name in taken})
             return result if isinstance(result, (tuple, list)) else [result]  # type: ignore[list-item]
 
-        _engine.define(self.name, self._like, self._operands, self._attrs, reference)
+        _engine.define(
+            self.name,
+            self._like,
+            self._operands,
+            self._attrs,
+            self._ranges,
+            self._hard_points,
+            reference,
+        )
         _defined.pop(self.name, None)
         _defined[self.name] = self
 
@@ -91,7 +120,11 @@ _defined: dict[str, Op] = {}
 def op(
     *,
     inputs: Mapping[str, str | Frozen | Mask | Indices] | None = None,
-    outputs: Mapping[str, str] | None = None,
+    outputs: Mapping[str, str | Output] | None = None,
+    updates: Sequence[str] = (),
+    destroys: Sequence[str] = (),
+    within: Mapping[str, tuple[float, float]] | None = None,
+    hard_points: Mapping[str, Sequence[float]] | None = None,
     attrs: Mapping[str, Sequence[Any]] | None = None,
     like: str = "",
     name: str | None = None,
@@ -103,12 +136,29 @@ def op(
             operands.append((own, "data", form, ""))
         else:
             role = type(form).__name__.lower()
-            operands.append((own, role, form.dims, getattr(form, "into", "")))
-    operands += [(own, "output", dims, "") for own, dims in (outputs or {}).items()]
+            operands.append(
+                (
+                    own,
+                    role,
+                    form.dims,
+                    getattr(form, "into", getattr(form, "dtype", "")),
+                )
+            )
+    for own, given in (outputs or {}).items():
+        output = Output(given, "") if isinstance(given, str) else given
+        operands.append((own, "output", output.dims, output.dtype))
+    operands += [(own, "updates", "", "") for own in updates]
+    operands += [(own, "destroys", "", "") for own in destroys]
 
     def define(reference: Reference) -> Op:
         own = Op(
-            name or reference.__name__, like, operands, {**(attrs or {})}, reference
+            name or reference.__name__,
+            like,
+            operands,
+            {**(attrs or {})},
+            {**(within or {})},
+            {**(hard_points or {})},
+            reference,
         )
         own._register()
         return own
@@ -126,6 +176,6 @@ def pack_ops(needed: Sequence[str] | None = None) -> bytes:
     return copy_without_import(ops, {one._reference.__module__ for one in ops})
 
 
-def unpack_ops(packed: bytes) -> None:
-    for one in pickle.loads(packed):
+def unpack_ops(packed: bytes | Sequence[Any]) -> None:
+    for one in pickle.loads(packed) if isinstance(packed, bytes) else packed:
         one._register()

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from ._check import Check
+from ._compare.api import usual_settings
 from ._engine import Error, NoDevice
 from ._kernel import DEFAULT_CORPUS
 from ._server import Settings
@@ -61,6 +62,18 @@ def _settings(config: pytest.Config, defaults: Settings) -> Settings:
         keep_going=config.getoption("tensorcheck_keep_going"),
         **{name: value for name, value in numbers.items() if value is not None},
     )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    settings = _settings(config, Settings(DEFAULT_CORPUS))
+    # A test may change the current folder.
+    also = list(map(os.path.abspath, settings.also_replay))
+    usual_settings.append(
+        dataclasses.replace(
+            settings, corpus=os.path.abspath(settings.corpus), also_replay=also
+        )
+    )
+    config.add_cleanup(usual_settings.pop)
 
 
 def _replay_command(node: pytest.Function, settings: Settings) -> str:

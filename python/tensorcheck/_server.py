@@ -14,9 +14,10 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from typing import Any
 
 from . import _engine
 from ._frameworks import framework_named
@@ -39,6 +40,7 @@ class Settings:
     cases: int | None = None
     max_elements: int | None = None
     large_time: float | None = None
+    shrink_time: float | None = None
     jobs: int | None = None
     timeout: float | None = None
     keep_going: bool = False
@@ -48,26 +50,30 @@ class Settings:
 class Request:
     backend: str
     jobs: list[Job]
-    ops: bytes
+    ops: bytes | Sequence[Any]
     settings: Settings
     replay_command: str
     neighbours: list[str]  # The other tests and files that may have kernels.
 
+    @property
+    def framework(self) -> str:
+        return self.jobs[0].framework
 
-def _answer(request: Request, folder: str, path: list[str], argv: list[str]) -> object:
+    def answer(self) -> tuple[str, str, bool]:
+        """Returns the report as JSON and as text, and whether the check had errors."""
+        unpack_ops(self.ops)
+        entries = [job.entry() for job in self.jobs]
+        return _engine.run(
+            self.backend, entries, self.settings, self.replay_command, self.neighbours
+        )
+
+
+def _answer(request: Any, folder: str, path: list[str], argv: list[str]) -> object:
     try:
         os.chdir(folder)
         sys.path[:], sys.argv[:] = path, argv
         importlib.invalidate_caches()
-        unpack_ops(request.ops)
-        entries = [job.entry() for job in request.jobs]
-        return _engine.run(
-            request.backend,
-            entries,
-            request.settings,
-            request.replay_command,
-            request.neighbours,
-        )
+        return request.answer()
     except _engine.Error as error:
         return error
 
@@ -151,18 +157,30 @@ def _stop_all() -> None:
         _servers.popitem()[1].stop()
 
 
-def submit(request: Request) -> tuple[str, str, bool]:
-    """Returns the report as JSON and as text, and whether the check had errors."""
-    framework = request.jobs[0].framework
+def _server_for(framework: str) -> Server:
+    if framework in _servers and not _servers[framework].is_usable():
+        _servers.pop(framework).stop()
+    if framework not in _servers:
+        _servers[framework] = Server(framework)
+    return _servers[framework]
+
+
+def start(framework: str) -> None:
+    """So that its import goes on beside other work."""
     with _lock:
-        if framework in _servers and not _servers[framework].is_usable():
-            _servers.pop(framework).stop()
-        if framework not in _servers:
-            _servers[framework] = Server(framework)
-        connection = _servers[framework].connection
+        _server_for(framework)
+
+
+def submit(request: Any, meanwhile: Callable[[Connection], None] | None = None) -> Any:
+    """Returns request.answer(), which a new child of the server calls."""
+    framework = request.framework
+    with _lock:
+        connection = _server_for(framework).connection
         try:
             connection.send((request, os.getcwd(), _path(), sys.argv))
-            answer: tuple[str, str, bool] | _engine.Error = connection.recv()
+            if meanwhile is not None:
+                meanwhile(connection)
+            answer = connection.recv()
         except BaseException as error:
             _servers.pop(framework).stop()
             if isinstance(error, (EOFError, OSError)):

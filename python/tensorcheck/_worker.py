@@ -76,6 +76,27 @@ def differentiated(
     return gradient
 
 
+def with_updates(
+    function: Callable[..., Any], op: str, framework: Framework
+) -> Callable[..., Any]:
+    """Returns a function that also returns the inputs that it is to update."""
+    updated = _engine.updated_inputs(op)
+    if all(number is None for number in updated):
+        return function
+
+    def update(*arrays: Array, **attrs: Any) -> Sequence[Array]:
+        own = [
+            framework.writable(x) if i in updated else x for i, x in enumerate(arrays)
+        ]
+        result = function(*own, **attrs)
+        count = updated.count(None)
+        # A function that works in place may return its input as well, or nothing.
+        returned = iter(as_outputs(result, count, framework) if count else ())
+        return [next(returned) if number is None else own[number] for number in updated]
+
+    return update
+
+
 def gradient_of(
     function: Callable[..., Any], op: str, order: int, framework: Framework
 ) -> Callable[..., Any]:
@@ -114,6 +135,8 @@ class Job:
     attrs: Sequence[str]  # Those that the function takes.
     takes_out: bool
     function: PickledKernel
+    # Of a traced op. A kernel that raises at other shapes has declined them.
+    example_shapes: Sequence[tuple[int, ...]] = ()
 
     @property
     def own_op(self) -> str:
@@ -132,7 +155,12 @@ class Caller:
         self.job = job
         self.framework = framework_named(job.framework)
         self.function = gradient_of(
-            job.function.open(), job.op, job.order, self.framework
+            job.function.open()
+            if job.takes_out
+            else with_updates(job.function.open(), job.op, self.framework),
+            job.op,
+            job.order,
+            self.framework,
         )
 
     def call(
@@ -162,6 +190,11 @@ class Caller:
             except BadResult as error:
                 return str(error)
             except Exception as error:  # noqa: BLE001
+                if any(
+                    x.shape != shape
+                    for x, shape in zip(inputs, self.job.example_shapes)
+                ):
+                    return UNSUPPORTED, describe(error).partition("\n")[0]
                 return describe(error) if outputs else INVALID_ARGUMENT
             except BaseException as error:  # noqa: BLE001
                 if outputs and _is_pytests_skip(error):

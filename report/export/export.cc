@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "ops/core/case_size.h"
 #include "ops/core/validate.h"
+#include "ops/formula/stored_ops.h"
 #include "report/export/program.h"
 #include "tensor/layout.h"
 
@@ -68,7 +69,8 @@ std::string Origin(const CaseFile& file, const std::string& source) {
 void WatchAll(Program& program) {
   // In place, the first input's buffer is an output's.
   for (size_t i = program.content.in_place; i < program.inputs.size(); ++i) {
-    program.watched.emplace_back(program.inputs[i].name, false);
+    if (!program.op.schema.MayChange(i, program.inputs.size()))
+      program.watched.emplace_back(program.inputs[i].name, false);
   }
   for (const Variable& y : program.outputs) {
     program.watched.emplace_back(y.name, true);
@@ -111,6 +113,7 @@ std::string UlpArguments(DType dtype) {
 std::string ExportedProgram(CaseFile file, const std::string& source,
                             const std::string& language) {
   RequireKnown("language", language, {"cpp", "numpy", "torch"});
+  DefineByFormulas(file);
   Case& c = file.content;
   const Op& op = file.invalid ? NormalizeInvalid(c) : NormalizeUnjudged(c);
   Program program = {op, c, file.invalid.has_value(), Origin(file, source)};

@@ -46,9 +46,7 @@ std::string NamesOf(const std::vector<Variable>& variables);
 std::string Invitation(const Program& program);
 // ", 24, -126" for f32, which is what its ulps depend on. Empty for integers.
 std::string UlpArguments(DType dtype);
-inline bool IsUsersOp(const Op& op) {
-  return op.primal != nullptr ? IsUsersOp(*op.primal) : op.is_users;
-}
+inline bool IsUsersOp(const Op& op) { return RootOf(op).is_users; }
 
 enum class Library { kNumpy, kTorch };
 

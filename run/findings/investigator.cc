@@ -20,12 +20,17 @@ Investigator::Investigator(const Task& task, Worker& worker,
       space_(*task.drawing_space),
       worker_(worker),
       result_(result),
-      tries_(worker, task.stopped),
+      tries_(worker, [this] { return IsOutOfTime(); }),
       seen_(space_, result) {
   for (const SavedCase* saved : task.saved) {
     if (task.shares_corpus)
       files_read_.insert(fs::weakly_canonical(saved->path));
   }
+}
+
+bool Investigator::IsOutOfTime() const {
+  return (task_.stopped && task_.stopped()) ||
+         (deadline_ && std::chrono::steady_clock::now() > *deadline_);
 }
 
 // The top tier would be slow over every recurrence of a seen fault.
@@ -121,6 +126,10 @@ TryCase Investigator::NotingOtherFailures(TryCase try_case,
 }
 
 bool Investigator::Investigate(const SeenFailure& failure) {
+  if (task_.shrink_seconds)
+    deadline_ = std::chrono::steady_clock::now() +
+                std::chrono::duration<double>(*task_.shrink_seconds);
+  const auto lift = absl::MakeCleanup([&] { deadline_.reset(); });
   bool is_settled = InvestigateOne(failure);
   // Each may lead to another, and that must end.
   constexpr int kMostWaiting = 32;

@@ -3,6 +3,7 @@
 #ifndef RUN_FINDINGS_INVESTIGATOR_H_
 #define RUN_FINDINGS_INVESTIGATOR_H_
 
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <filesystem>
@@ -73,6 +74,7 @@ class Investigator {
   // Returns whether others have saved a finding since it last looked.
   bool CatchUp();
 
+  bool IsOutOfTime() const;
   void Record(Finding finding, const Case& completed);
   bool CountAs(Finding* seen);
   bool CountIfSeen(const Search& search, const SeenFailure& failure);
@@ -95,6 +97,9 @@ class Investigator {
   const CaseSpace& space_;
   Worker& worker_;
   KernelResult& result_;
+  std::optional<std::chrono::time_point<std::chrono::steady_clock,
+                                        std::chrono::duration<double>>>
+      deadline_;
   Tries tries_;
   SeenFaults seen_;
   std::set<std::filesystem::path> files_read_;

@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "corpus/campaign_files.h"
 #include "corpus/store.h"
+#include "ops/formula/stored_ops.h"
 #include "run/findings/explain.h"
 #include "run/findings/investigator.h"
 #include "run/findings/plotting.h"
@@ -107,6 +108,7 @@ void Investigator::Save(Finding finding, const Case& c,
     file.keeps_nan_bits |= WithPlainNans(one.content) != one.content;
     one.content = space_.StandingAlone(one.content);
   }
+  AddFormulas(space_.op(), file);
   std::optional<SavingLock> lock;
   try {
     if (const Case plain = WithPlainNans(c); plain != c) {

@@ -38,6 +38,7 @@ struct Task {
   bool shares_corpus = false;
   // Once this is true, shrinking ends where it has got to.
   std::function<bool()> stopped = {};
+  std::optional<double> shrink_seconds = {};  // The same, for each finding.
   WorkerOptions worker = {};
 };
 

@@ -66,7 +66,16 @@ void Conclude(KernelResult& kernel, bool is_exhaustive_shard) {
       one.status = Status::kInconclusive;
     } else if (std::ranges::count(kernel.findings, one.dtype,
                                   &Finding::dtype) == 0) {
-      std::optional<std::string> doubt = DoubtOfDeclines(one.counts);
+      std::optional<std::string> doubt;
+      if (!kernel.may_decline) {
+        doubt = DoubtOfDeclines(one.counts);
+      } else if (const int64_t count =
+                     one.counts.unsupported + one.counts.large.unsupported;
+                 count > 0) {
+        kernel.warnings.push_back(absl::StrCat(
+            prefix, "it declined ", WithCommas(count),
+            " cases of other shapes than the examples'", ReasonIn(one.counts)));
+      }
       if (!doubt && !is_exhaustive_shard)
         doubt = one.was_to_draw ? DoubtOfChecks(one.counts)
                                 : DoubtOfReplays(one.counts);

@@ -104,6 +104,7 @@ struct KernelResult {
 
   std::string name = {};
   std::string op = {};
+  bool may_decline = false;  // Its op has examples, and those must be checked.
   Counts counts = {};
   double seconds = 0;
   std::vector<Finding> findings = {};

@@ -1,0 +1,1 @@
+"""Checks a kernel against the reference that its author already has."""

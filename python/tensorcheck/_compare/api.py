@@ -1,0 +1,263 @@
+"""compare and assert_matches."""
+
+import contextlib
+import dataclasses
+import functools
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import _contracts, _kernel
+from .._arguments import mapped, results_in
+from .._cases import lines_for_inputs
+from .._check import check_settings, note_kernel, neighbours_of
+from .._engine import Error
+from .._report import Report, parse_report
+from .._server import Request, Settings, start, submit
+from .._shipping import PickledKernel, stop_if_loading
+from .._tracing.examples import Call, Examples, Slot
+from .._tracing.signature import Statements, TracedOp
+from .._worker import Job
+from . import state
+from .service import Definition, Service
+
+CASES = 200
+# The examples are the sizes that matter, so little time goes on others.
+LARGE_TIME = 1.0
+SHRINK_TIME = 10.0
+# Where even the least case is large, there are fewer of them.
+MOST_WORK = 4e6
+LEAST_CASES = 12
+CONTRACT_KEYS = list(inspect.signature(_kernel.kernel).parameters)
+CONTRACT_KEYS = ["dtypes", *CONTRACT_KEYS[CONTRACT_KEYS.index("tensors") :]]
+SETTINGS = [
+    field.name for field in dataclasses.fields(Settings) if field.name != "max_elements"
+]
+STATEMENTS = ("vary", "shapes", "keep", "destroys")
+
+# pytest's options, while it runs.
+usual_settings: list[Settings] = [Settings(_kernel.DEFAULT_CORPUS)]
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """A kernel as a function of the op's inputs, which gives a list of its results."""
+
+    kernel: Callable[..., Any]
+    call: Call
+
+    def __call__(self, *inputs: Any) -> list[Any]:
+        return results_in(self.call(self.kernel, inputs))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A kernel, which need not be loaded in this process."""
+
+    name: str
+    backend: str
+    folder: Path | None
+    entries: Sequence[state.Entry]
+    pack: Callable[[Call], Any]  # Gives what a worker opens.
+
+
+def _subject_of(kernel: Any, name: str | None) -> Subject:
+    if not callable(kernel):
+        raise Error(
+            f"the kernel must be a function or a module, but is {type(kernel).__name__}"
+        )
+    inner = kernel.func if isinstance(kernel, functools.partial) else kernel
+    module = getattr(inner, "__module__", None) or "builtins"
+    # A library's function is packed as part of the file that asks for the check.
+    caller = sys._getframe()
+    while caller.f_back and caller.f_globals.get("__name__", "").startswith(
+        "tensorcheck."
+    ):
+        caller = caller.f_back
+    if module.partition(".")[0] in ("torch", "numpy", "builtins"):
+        module = caller.f_globals.get("__name__", module)
+    file = getattr(sys.modules.get(module), "__file__", None)
+    backend = Path(file).stem if file and not file.endswith("__init__.py") else module
+    callee = getattr(inner, "__qualname__", type(inner).__name__).replace(
+        "<locals>.", ""
+    )
+    return Subject(
+        name or f"{backend}.{callee.replace('<lambda>', 'lambda')}",
+        backend,
+        Path(file).parent if file else None,
+        state.entries_of(kernel),
+        lambda call: PickledKernel.of(Adapted(kernel, call), module),
+    )
+
+
+def _settings(options: Mapping[str, Any], least_work: float) -> Settings:
+    usual = usual_settings[-1]
+    given = {key: options[key] for key in SETTINGS if options.get(key) is not None}
+    if isinstance(given.get("also_replay"), (str, os.PathLike)):
+        raise Error("also_replay must be a list of paths")
+    defaults = {
+        "cases": min(max(int(MOST_WORK / max(least_work, 1)), LEAST_CASES), CASES),
+        "large_time": None if os.environ.get("TENSORCHECK_LARGE_TIME") else LARGE_TIME,
+        "shrink_time": SHRINK_TIME,
+    }
+    unset = {
+        key: value for key, value in defaults.items() if getattr(usual, key) is None
+    }
+    settings = dataclasses.replace(usual, **(unset | given))
+    check_settings(settings)
+    return dataclasses.replace(
+        settings,
+        corpus=os.fspath(settings.corpus),
+        also_replay=list(map(os.fspath, settings.also_replay)),
+    )
+
+
+def _check_options(options: Mapping[str, Any]) -> None:
+    known = [*CONTRACT_KEYS, *SETTINGS, *STATEMENTS, "grad", "name", "kwargs"]
+    for key in options.keys() - known:
+        raise Error(f"unknown option {key!r}; there are {', '.join(sorted(known))}")
+    for key in ("keep", "destroys"):
+        if isinstance(options.get(key), str):
+            raise Error(f"{key} must be a list of names")
+
+
+def _with_state(
+    subject: Subject, reference: Any, examples: Examples
+) -> tuple[Call, list[str]]:
+    """Returns how the kernel is called, and the reference's state that must stay as it is."""
+    theirs = examples.call.state
+    matching = state.match(
+        subject.entries, state.entries_of(reference) if theirs else []
+    )
+    call = dataclasses.replace(
+        examples.call, state={own: theirs[name] for own, name in matching.names.items()}
+    )
+    return call, list(theirs) if matching.has_others else []
+
+
+def _to_paste(job: Job, file: str, call: Call) -> str:
+    lines, names = lines_for_inputs(job, file)
+
+    class Name(str):
+        def __repr__(self) -> str:
+            return str(self)
+
+    if job.order == 0 and not call.state:
+        args, kwargs = mapped(
+            (call.args, dict(call.kwargs)), Slot, lambda slot: Name(names[slot.number])
+        )
+        words = [
+            *map(repr, args),
+            *(f"{key}={value!r}" for key, value in kwargs.items()),
+        ]
+        lines.append(f"kernel({', '.join(words)})")
+    return "".join(f"{line}\n" for line in [f"\n# {job.name}: to paste", *lines])
+
+
+def check(
+    subject: Subject,
+    reference: Any,
+    examples: Examples,
+    options: Mapping[str, Any],
+    ties: Any = (),
+) -> tuple[Report, str]:
+    """Returns the report, and the same as JSON."""
+    grad = options.get("grad", 0)
+    contract = {
+        key: options[key] for key in CONTRACT_KEYS if options.get(key) is not None
+    }
+    _contracts.check_fits(contract, examples.framework, False, grad)
+    call, fixed_state = _with_state(subject, reference, examples)
+    said = {key: options[key] for key in STATEMENTS if options.get(key) is not None}
+    said["keep"] = [*said.get("keep", ()), *fixed_state]
+    op = TracedOp(reference, examples, contract, Statements(**said, ties=ties), grad)
+    for i in op.first.updated:
+        if (name := op.inputs[i].state_name) and i not in call.state.values():
+            raise Error(
+                f"the reference changes its {name}, and the kernel has nothing that matches it"
+            )
+    settings = _settings(options, op.least_work)
+    packed = subject.pack(call)
+    jobs = [
+        Job(
+            subject.name + ".vjp" * order,
+            op.name,
+            order,
+            _contracts.as_json(op.contract(order)),
+            examples.framework,
+            (),
+            False,
+            packed,
+            [x.shape for x in op.inputs],
+        )
+        for order in range(grad + 1)
+    ]
+    note_kernel(subject.name)
+    with contextlib.closing(Service(op.answer)) as service:
+        definition = Definition(
+            json.dumps(op.description), op.packed_examples(), service.address
+        )
+        request = Request(
+            subject.backend,
+            jobs,
+            [definition],
+            settings,
+            "check it again, with this corpus",
+            neighbours_of(subject.folder, subject.backend),
+        )
+        root, text, has_errors = submit(request, service.serve_until)
+    if has_errors:
+        raise Error(text.strip())
+    report = parse_report(root, text)
+    for job, kernel in zip(jobs, report.kernels):
+        for finding in kernel.findings:
+            if (
+                finding.file
+                and os.path.exists(finding.file)
+                and not finding.earlier_cases
+            ):
+                with contextlib.suppress(Error):
+                    text += _to_paste(job, finding.file, call)
+    return dataclasses.replace(
+        report, text=f"{text}\n{op.summary()}\nseed: {report.seed}"
+    ), root
+
+
+def compare(
+    kernel: Callable[..., Any],
+    reference: Callable[..., Any],
+    /,
+    *examples: Any,
+    **options: Any,
+) -> Report:
+    """Checks a kernel against a PyTorch or NumPy reference, which is traced.
+
+    Both are called with the examples, and then with other shapes and values.
+    docs/compare.md has the options. A finding is in the report. Bad input, and a
+    reference that cannot be traced, raise Error.
+    """
+    stop_if_loading()
+    _check_options(options)
+    own = Examples(reference, examples, options.get("kwargs") or {})
+    start(own.framework)
+    return check(_subject_of(kernel, options.get("name")), reference, own, options)[0]
+
+
+def assert_matches(
+    kernel: Callable[..., Any],
+    reference: Callable[..., Any],
+    /,
+    *examples: Any,
+    **options: Any,
+) -> Report:
+    """The same as compare, but it raises AssertionError unless the kernel passes."""
+    __tracebackhide__ = True
+    report = compare(kernel, reference, *examples, **options)
+    if not report.passed:
+        raise AssertionError(f"\n{report.text}")
+    return report
