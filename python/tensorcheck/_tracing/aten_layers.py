@@ -147,7 +147,23 @@ def _adaptive_avg_pool(x: Value, sizes: Ints) -> Value:
     return pooled(x, first)
 
 
+def _nearest(
+    mode: str, x: Value, sizes: Ints | None, factors: Sequence[float] | None
+) -> Value:
+    # Which element is nearest hangs on PyTorch's own roundings, so it is asked.
+    shape = x.shape[2:]
+    places = torch.arange(math.prod(shape), dtype=torch.float64).reshape(1, 1, *shape)
+    picked = torch.nn.functional.interpolate(places, sizes, factors, mode)[0, 0]
+    index = x.formula.literal(picked.numpy(), "i64")
+    return x.formula.step("take", [_planes(x), index], x.dtype, axis=2)
+
+
 for count in (1, 2, 3):
+    RULES[f"upsample_nearest{count}d.vec"] = functools.partial(_nearest, "nearest")
+    RULES[f"_upsample_nearest_exact{count}d.vec"] = functools.partial(
+        _nearest, "nearest-exact"
+    )
+
     RULES[f"max_pool{count}d"] = functools.partial(_max_pool, count)
     RULES[f"avg_pool{count}d"] = functools.partial(_avg_pool, count)
     RULES[f"adaptive_avg_pool{count}d"] = _adaptive_avg_pool

@@ -88,6 +88,19 @@ def _binary_cross_entropy_with_logits(
     return _reduced(losses if weight is None else multiply(losses, weight), reduction)
 
 
+@rule("binary_cross_entropy")
+def _binary_cross_entropy(
+    p: Value, target: Value, weight: Value | None = None, reduction: int = MEAN
+) -> Value:
+    # PyTorch keeps each log at -100 or above.
+    of_no = either(of("log1p", of("negative", p)), of("log", subtract(1, p)))
+    losses = subtract(
+        multiply(subtract(target, 1), of("maximum", of_no, -100)),
+        multiply(target, of("maximum", of("log", p), -100)),
+    )
+    return _reduced(losses if weight is None else multiply(losses, weight), reduction)
+
+
 def _class_axis(x: Value) -> int:
     return min(x.rank - 1, 1)
 

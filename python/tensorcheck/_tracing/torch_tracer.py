@@ -1,6 +1,7 @@
 """Runs a PyTorch function on tensors that have no values, and notes its steps."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -138,6 +139,8 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
     def call(self, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         name = func.overloadpacket.__name__ if func.namespace == "aten" else ""
+        if name == "detach_" and not self.cell_of(args[0]).read().inputs:
+            return args[0]  # torch.tensor() ends with it.
         if torch.Tag.inplace_view in func.tags:
             raise NotImplementedError("it changes a shape in place")
         target = kwargs.pop("out") if name in RULES and "out" in kwargs else None
@@ -204,8 +207,9 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         return [Traced.of(view, x.device, y.stride()) for view, y in zip(views, meta)]
 
     def decomposed(self, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        if func.has_kernel_for_dispatch_key(COMPOSITE):
-            steps = lambda *given, **named: func._op_dk(COMPOSITE, *given, **named)  # noqa: E731
+        steps: Any
+        if torch._C._dispatch_has_kernel_for_dispatch_key(func.name(), COMPOSITE):
+            steps = functools.partial(func._op_dk, COMPOSITE)
         elif torch.Tag.nondeterministic_seeded in func.tags:
             raise NotImplementedError("it is random; pass its values in")
         else:

@@ -1,0 +1,1 @@
+"""Benchmarks of compare. docs/benchmarks.md has their results."""
