@@ -279,6 +279,14 @@ class Evaluator {
                         indices.count >= kBlock / 16;
     const int64_t page_size =
         is_run ? PageSizeInRuns(node) : PageSize(node, demand_);
+    if (page_size == 1 && demand_ == Demand::kSample && IsShortDot(node)) {
+      std::vector<T> one(1);
+      for (int64_t i = 0; i < indices.count; ++i) {
+        FillDots(node, state, indices[i], one);
+        out[i] = one[0];
+      }
+      return;
+    }
     auto& pages = is_run ? state.pages_of_runs : state.pages;
     if (demand_ == Demand::kEveryElement)
       pages.ExpectAll((node.size + page_size - 1) / page_size);

@@ -33,6 +33,12 @@ inline bool IsReadInPages(const Node& view) {
          (arg.is<MapNode>() && !arg.joins_sums && 4 * arg.size <= view.size);
 }
 
+// To compute it again from its rows, which are kept, costs less than a page.
+inline bool IsShortDot(const Node& node) {
+  constexpr int64_t kMostTerms = 64;
+  return node.is<DotsNode>() && node.as<DotsNode>().length <= kMostTerms;
+}
+
 // Of one side of a dot product, at once.
 inline constexpr int64_t kMostPacked = 1 << 22;
 
