@@ -89,10 +89,18 @@ void SetRange(const Contract& contract, Model& model) {
   if (root.regime != Regime::kValue && root.rounds)
     model.further_loss =
         model.tiny * RangeMargin(accumulate) * root.underflow_reach;
+  if (root.has_f16_steps) {
+    // Its formula is the framework's own, so any step may be the one in f16. A
+    // subnormal step is off by 2^-25, and an ordinary factor is below 2^11.
+    model.largest_sum =
+        std::min(model.largest_sum, kF16.max / RangeMargin(kF16));
+    model.further_loss += kF16.min_normal() * root.underflow_reach;
+  }
   const bool judged_whole = root.regime == Regime::kSlope ||
                             root.regime == Regime::kWhole ||
                             root.regime == Regime::kActivation;
-  model.largest_step = judged_whole ? kInfinity : model.largest_sum;
+  model.largest_step =
+      judged_whole && !root.has_f16_steps ? kInfinity : model.largest_sum;
 }
 
 }  // namespace

@@ -160,6 +160,7 @@ Expr Finish(Node node, Shape shape) {
     node.has_computed_factors |= arg->has_computed_factors;
     node.has_running_mean |= arg->has_running_mean;
     node.has_held_constant |= arg->has_held_constant;
+    node.has_f16_steps |= arg->has_f16_steps;
     node.only_moves &= arg->only_moves;
     node.elementwise &= arg->elementwise;
     node.input_dtypes |= arg->input_dtypes;

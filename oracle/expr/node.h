@@ -216,6 +216,7 @@ struct Node {
   bool has_computed_factors = false;
   bool has_running_mean = false;
   bool has_held_constant = false;  // Other than 0.
+  bool has_f16_steps = false;  // Of a gradient: a framework takes some in f16.
   bool only_moves = true;
   bool elementwise = true;
   DTypeSet input_dtypes = {};

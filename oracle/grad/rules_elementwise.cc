@@ -53,6 +53,7 @@ std::optional<Expr> PullBackSame(const Node& node, size_t arg, const Expr& g) {
   // A cotangent is kept in the format of its value.
   Node rounded = *RoundedTo(g, f64).node();
   rounded.kind = MapNode{kRoundedTo, map.format};
+  rounded.has_f16_steps |= map.is_operand && map.format == Info(f16).format;
   const Expr kept = Finish(std::move(rounded), g.shape());
   return map.is_operand ? OrFromNarrowSteps(kept) : kept;
 }

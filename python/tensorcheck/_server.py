@@ -24,6 +24,8 @@ from ._frameworks import framework_named
 from ._ops import unpack_ops
 from ._worker import Job
 
+# If the user has these, each worker would import them again, with the test's module.
+SLOW_IMPORTS = ("pytest", "torch._dynamo")
 START = (
     "import sys; sys.path[:] = sys.argv[3:]; "
     "from tensorcheck._server import serve; serve(int(sys.argv[1]), sys.argv[2])"
@@ -113,8 +115,7 @@ class Server:
         self.environment = _environment()
         self.owner = os.getpid()
         ours, theirs = socket.socketpair()
-        # Each worker would import it again, with the test's module.
-        modules = f"{framework} pytest" if "pytest" in sys.modules else framework
+        modules = " ".join([framework, *filter(sys.modules.get, SLOW_IMPORTS)])
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-uc", START, str(theirs.fileno()), modules, *_path()],

@@ -22,6 +22,14 @@ def my_softmax(x, axis):
 
 def my_swiglu(gate, up):
     return gate * gate.sigmoid() * up
+
+
+def rms_norm_reference(x, weight):
+    return x / numpy.sqrt((x * x).mean(-1, keepdims=True) + 1e-6) * weight
+
+
+my_rms_norm = rms_norm_reference
+x, weight = numpy.ones((2, 8), "f"), numpy.ones(8, "f")
 """
 
 

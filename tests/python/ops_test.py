@@ -75,3 +75,43 @@ def test_a_mistake_names_its_cause(reference, message):
     with pytest.raises(tensorcheck.Error, match=message):
         tensorcheck.op(name="bad", inputs={"x": "n"}, outputs={"y": "n"})(reference)
         check("bad", lambda x: x)
+
+
+def routed(x, table):
+    best = abs(x**2 - 1).argmax(1)
+    return table[best] * (x[:, -1:] > 0), (best.to("i32") << 1) | 1
+
+
+def test_operators_indexing_and_integer_outputs():
+    op = tensorcheck.op(
+        inputs={"x": "m n+", "table": "n+ k"},
+        outputs={"y": "m k", "code": tensorcheck.Output("m", "i32")},
+    )(routed)
+
+    def kernel(x, table, low_bit=1):
+        best = abs(x * x - 1).argmax(1)
+        return table[best] * (x[:, -1:] > 0), best.astype(np.int32) * 2 + low_bit
+
+    assert check(op, kernel).passed
+    assert not check(op, lambda x, table: kernel(x, table, 0)).passed
+    assert not check(op, lambda x, table: kernel(x + 1, table)).passed
+
+
+def test_updates_domains_and_hard_points():
+    @tensorcheck.op(
+        inputs={"total": "n", "p": "n"},
+        updates=["total"],
+        destroys=["p"],
+        within={"p": (0, 1)},
+        hard_points={"p": [0.3125]},
+    )
+    def add_root(total, p):
+        return total + apply("sqrt", p)
+
+    def kernel(total, p):
+        assert ((p >= 0) & (p <= 1)).all()
+        total += np.sqrt(p, out=p)
+
+    assert check(add_root, kernel).passed
+    assert not check(add_root, lambda total, p: None).passed
+    assert not check(add_root, lambda total, p: kernel(total, p * (p != 0.3125))).passed

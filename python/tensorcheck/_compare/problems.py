@@ -25,6 +25,7 @@ LEAST_SIZE = 8
 # KernelBench seeds the model's weights so too.
 SEED = 42
 WORK_PER_ELEMENT = 4
+MOST_TRACED = 2**33  # A formula's tensors have a limit, even with no values.
 Sizes = Mapping[int, int]  # A new value for some of a file's numbers, by their places.
 
 
@@ -99,6 +100,8 @@ class Problem:
         hollow = self.instance(sizes, "meta")
         tensors = leaves([hollow.inputs, state_of(hollow.model)], torch.Tensor)
         elements = sum(x.numel() for x in tensors)
+        if elements > MOST_TRACED:
+            return elements / most_elements, float(elements) * MOST_TRACED
         tracer = Tracer(
             hollow.model, Examples(hollow.model, hollow.inputs, {}), False, ()
         )

@@ -86,11 +86,11 @@ class Prober:
                 name, {place: self.extent(place) // count for place in places}, count, 1
             )
             if self.with_dim(dim, max(count - 1, 1)) and self.with_dim(dim, count + 1):
-                self._limit(dim)
+                self.limit(dim)
                 return dim
         return None
 
-    def _limit(self, dim: Dim) -> None:
+    def limit(self, dim: Dim) -> None:
         low, high = 1, dim.example
         while low < high:
             middle = low if low == 1 else (low + high) // 2
@@ -165,7 +165,7 @@ def _stated(prober: Prober, stated: Mapping[int, str]) -> tuple[list[Dim], set[P
         if len(extents) > 1 or not min(extents).is_integer():
             raise Error(f"shapes: the examples do not agree on the dim {name!r}")
         dims.append(Dim(name, factors, int(min(extents)), 1))
-        prober._limit(dims[-1])
+        prober.limit(dims[-1])
     return dims, spoken
 
 

@@ -259,6 +259,9 @@ class TracedOp:
         own = {key: value for key, value in own.items() if value != ""} | dict(
             self.given
         )
+        if "max_elements" in own:
+            sizes = (x.size for x in (*formula.inputs, *self.first.outputs))
+            own["max_elements"] = max(own["max_elements"], *sizes)
         if order > 0:
             own.pop("max_error", None)
         return {**own, "tensors": tensors}
