@@ -177,5 +177,6 @@ def pack_ops(needed: Sequence[str] | None = None) -> bytes:
 
 
 def unpack_ops(packed: bytes | Sequence[Any]) -> None:
-    for one in pickle.loads(packed) if isinstance(packed, bytes) else packed:
+    ops: Any = pickle.loads(packed) if isinstance(packed, bytes) else packed
+    for one in ops:
         one._register()

@@ -73,7 +73,7 @@ def pytest_configure(config: pytest.Config) -> None:
             settings, corpus=os.path.abspath(settings.corpus), also_replay=also
         )
     )
-    config.add_cleanup(usual_settings.pop)
+    config.add_cleanup(lambda: usual_settings.__delitem__(-1))
 
 
 def _replay_command(node: pytest.Function, settings: Settings) -> str:

@@ -89,35 +89,35 @@ class GELU(nn.Module):
         return F.gelu(x)
 
 
-GELU = problem("gelu", GELU, rand((16, 1024)))
+GELU_PROBLEM = problem("gelu", GELU, rand((16, 1024)))
 
 
-@GELU.correct
+@GELU_PROBLEM.correct
 def through_erfc(self: GELU, x: Tensor) -> Tensor:
     return 0.5 * x * torch.erfc(-x * math.sqrt(0.5))
 
 
-@GELU.mistake(randn((16, 1024)))
+@GELU_PROBLEM.mistake(randn((16, 1024)))
 def tanh_approximation(self: GELU, x: Tensor) -> Tensor:
     return F.gelu(x, approximate="tanh")
 
 
-@GELU.mistake()
+@GELU_PROBLEM.mistake()
 def sigmoid_approximation(self: GELU, x: Tensor) -> Tensor:
     return x * torch.sigmoid(1.702 * x)
 
 
-@GELU.mistake()
+@GELU_PROBLEM.mistake()
 def erf_without_sqrt2(self: GELU, x: Tensor) -> Tensor:
     return 0.5 * x * (1 + torch.erf(x))
 
 
-@GELU.mistake(randn((16, 1024)))
+@GELU_PROBLEM.mistake(randn((16, 1024)))
 def erf_polynomial_loses_sign(self: GELU, x: Tensor) -> Tensor:
     return 0.5 * x * (1 + torch.erf(x.abs() * math.sqrt(0.5)))
 
 
-@GELU.mistake(randn((16, 1024)))
+@GELU_PROBLEM.mistake(randn((16, 1024)))
 def erf_by_taylor_series(self: GELU, x: Tensor) -> Tensor:
     z = x * math.sqrt(0.5)
     return (
@@ -169,7 +169,7 @@ def computed_in_half(self: Tanh, x: Tensor) -> Tensor:
 
 @TANH.mistake()
 def output_cached_by_shape(self: Tanh, x: Tensor) -> Tensor:
-    cache: dict[torch.Size, Tensor] = vars(self).setdefault("cache", {})
+    cache: dict[torch.Size, Tensor] = self.__dict__.setdefault("cache", {})
     return cache.setdefault(x.shape, x.tanh())
 
 
@@ -211,32 +211,32 @@ class SELU(nn.Module):
         return F.selu(x)
 
 
-SELU = problem("selu", SELU, rand((16, 1024)))
+SELU_PROBLEM = problem("selu", SELU, rand((16, 1024)))
 
 
-@SELU.correct
+@SELU_PROBLEM.correct
 def branch_free(self: SELU, x: Tensor) -> Tensor:
     return 1.0507009873554805 * (
         x.relu() + 1.6732632423543772 * torch.expm1(x.clamp(max=0))
     )
 
 
-@SELU.mistake()
+@SELU_PROBLEM.mistake()
 def constants_rounded(self: SELU, x: Tensor) -> Tensor:
     return 1.05 * F.elu(x, 1.67)
 
 
-@SELU.mistake(randn((16, 1024)))
+@SELU_PROBLEM.mistake(randn((16, 1024)))
 def scale_on_positive_side_only(self: SELU, x: Tensor) -> Tensor:
     return torch.where(x > 0, 1.050700987 * x, 1.673263242 * torch.expm1(x))
 
 
-@SELU.mistake(randn((16, 1024)))
+@SELU_PROBLEM.mistake(randn((16, 1024)))
 def minus_one_outside_alpha(self: SELU, x: Tensor) -> Tensor:
     return 1.050700987 * torch.where(x > 0, x, 1.673263242 * x.exp() - 1)
 
 
-@SELU.mistake(randn((16, 1024), scale=50))
+@SELU_PROBLEM.mistake(randn((16, 1024), scale=50))
 def mask_multiplies_overflowed_branch(self: SELU, x: Tensor) -> Tensor:
     return 1.050700987 * ((x > 0) * x + (x <= 0) * 1.673263242 * torch.expm1(x))
 

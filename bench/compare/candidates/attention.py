@@ -213,7 +213,7 @@ def key_cache_never_refreshed(
     self: GroupedQueryAttention, q: Tensor, k: Tensor, v: Tensor
 ) -> Tensor:
     head = torch.arange(q.shape[1]) // (q.shape[1] // k.shape[1])
-    cache: dict[tuple[torch.Size, int], Tensor] = vars(self).setdefault("cache", {})
+    cache: dict[tuple[torch.Size, int], Tensor] = self.__dict__.setdefault("cache", {})
     return (
         scores(q, cache.setdefault((k.shape, len(head)), k[:, head])).softmax(-1)
         @ v[:, head]

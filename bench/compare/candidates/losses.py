@@ -12,40 +12,40 @@ class MSE(nn.Module):
         return F.mse_loss(x, y)
 
 
-MSE = problem("mse", MSE, rand((64, 1024), (64, 1024)))
+MSE_PROBLEM = problem("mse", MSE, rand((64, 1024), (64, 1024)))
 
 
-@MSE.correct
+@MSE_PROBLEM.correct
 def row_partials(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return (x - y).square().sum(1).sum() / x.numel()
 
 
-@MSE.mistake()
+@MSE_PROBLEM.mistake()
 def divides_by_batch(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return (x - y).square().sum() / len(x)
 
 
-@MSE.mistake(rand((64, 1024), (64, 1024), shift=1000))
+@MSE_PROBLEM.mistake(rand((64, 1024), (64, 1024), shift=1000))
 def expanded_square_cancels(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return (x * x).mean() - 2 * (x * y).mean() + (y * y).mean()
 
 
-@MSE.mistake(rand((7, 100), (7, 100)))
+@MSE_PROBLEM.mistake(rand((7, 100), (7, 100)))
 def partial_block_dropped(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return (x - y).flatten()[: whole(x.numel(), 256)].square().sum() / x.numel()
 
 
-@MSE.mistake(rand((128, 1024), (128, 1024)))
+@MSE_PROBLEM.mistake(rand((128, 1024), (128, 1024)))
 def second_stage_reads_256_partials(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return (x - y).flatten()[: 256 * 256].square().sum() / x.numel()
 
 
-@MSE.mistake()
+@MSE_PROBLEM.mistake()
 def estimated_from_half_the_rows(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return F.mse_loss(x[::2], y[::2])
 
 
-@MSE.mistake()
+@MSE_PROBLEM.mistake()
 def difference_written_over_prediction(self: MSE, x: Tensor, y: Tensor) -> Tensor:
     return x.sub_(y).square().mean()
 
@@ -268,7 +268,7 @@ def sigmoid_clipped(self: BCEWithLogits, x: Tensor, y: Tensor) -> Tensor:
 
 @BCE_WITH_LOGITS.mistake(wide_logits)
 def first_result_replayed(self: BCEWithLogits, x: Tensor, y: Tensor) -> Tensor:
-    first: Tensor = vars(self).setdefault(
+    first: Tensor = self.__dict__.setdefault(
         "first", F.binary_cross_entropy_with_logits(x, y)
     )
     return first.clone()

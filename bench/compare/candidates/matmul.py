@@ -59,7 +59,7 @@ def ignores_strides_of_b(self: Matmul, a: Tensor, b: Tensor) -> Tensor:
 @MATMUL.mistake()
 def atomic_buffer_never_cleared(self: Matmul, a: Tensor, b: Tensor) -> Tensor:
     c = a @ b
-    buffers: dict[torch.Size, Tensor] = vars(self).setdefault("buffers_by_shape", {})
+    buffers: dict[torch.Size, Tensor] = self.__dict__.setdefault("buffers_by_shape", {})
     return buffers.setdefault(c.shape, torch.zeros_like(c)).add_(c).clone()
 
 

@@ -109,7 +109,7 @@ def merge_drops_spread_of_means(self: BatchNorm, x: Tensor) -> Tensor:
 
 @BATCH_NORM.mistake()
 def statistics_kept_from_first_call(self: BatchNorm, x: Tensor) -> Tensor:
-    var, mean = vars(self).setdefault(
+    var, mean = self.__dict__.setdefault(
         "stats", torch.var_mean(x, (0, 2, 3), correction=0, keepdim=True)
     )
     return self.affine((x - mean) * torch.rsqrt(var + 1e-5))

@@ -15,7 +15,7 @@ from typing import Any
 from .. import _contracts, _kernel
 from .._arguments import mapped, results_in
 from .._cases import lines_for_inputs
-from .._check import check_settings, note_kernel, neighbours_of
+from .._check import check_settings, neighbours_of, note_kernel
 from .._engine import Error
 from .._report import Report, parse_report
 from .._server import Request, Settings, start, submit
@@ -105,7 +105,7 @@ def _settings(options: Mapping[str, Any], least_work: float) -> Settings:
         "large_time": None if os.environ.get("TENSORCHECK_LARGE_TIME") else LARGE_TIME,
         "shrink_time": SHRINK_TIME,
     }
-    unset = {
+    unset: dict[str, Any] = {
         key: value for key, value in defaults.items() if getattr(usual, key) is None
     }
     settings = dataclasses.replace(usual, **(unset | given))

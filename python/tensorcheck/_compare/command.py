@@ -133,7 +133,7 @@ def verdict_on(
         *(finding.message for finding in report.findings),
         *(kernel.reason for kernel in report.kernels),
     ]
-    verdict = {
+    verdict: dict[str, Any] = {
         "status": status,
         "reason": next(filter(None, reasons), None),
         "reduced": bool(sizes),

@@ -66,7 +66,7 @@ class Problem:
             yield
         except Error:
             raise
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             raise Error(f"{self.path}: {type(error).__name__}: {error}") from None
 
     def instance(self, sizes: Sizes, device: str) -> Instance:

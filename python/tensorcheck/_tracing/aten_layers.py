@@ -266,7 +266,9 @@ def _channel_norm(
     *__: Any,
 ) -> Cell:
     x = _planes(image.read())
-    affine = _affine(x, x.shape[1], weight and weight.read(), bias and bias.read())
+    affine = _affine(
+        x, x.shape[1], *(one.read() if one else None for one in (weight, bias))
+    )
     if mean and variance and not is_training:
         y = _layer(
             "batch_norm_inference",

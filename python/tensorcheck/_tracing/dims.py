@@ -75,8 +75,9 @@ class Prober:
     def dim_of(self, places: Sequence[Place], name: str = "") -> Dim | None:
         """Those axes as one dim, if the reference takes it both longer and shorter."""
         common = math.gcd(*map(self.extent, places))
-        name = name or "{}_{}".format(
-            self.tracer.examples.inputs[min(places)[0]].name, min(places)[1]
+        name = (
+            name
+            or f"{self.tracer.examples.inputs[min(places)[0]].name}_{min(places)[1]}"
         )
         if not self.with_extents({place: 2 * self.extent(place) for place in places}):
             return None

@@ -194,7 +194,9 @@ class Formula:
                 )
         self.inputs_read |= value.inputs
         dtypes = [self.inputs[i].dtype if value.inputs else "f64" for i in inputs]
-        packed = [(dtype, x.shape, x.tobytes(), []) for dtype, x in zip(dtypes, arrays)]
+        packed: list[Any] = [
+            (dtype, x.shape, x.tobytes(), []) for dtype, x in zip(dtypes, arrays)
+        ]
         data = _engine.values_of_formula(self.text([value], inputs), packed)
         return (
             np.frombuffer(data, NUMPY_DTYPES[value.dtype]).reshape(value.shape).copy()

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -44,8 +44,11 @@ REDUCING = {
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 
 
-def function(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def register(rule: Callable[..., Any]) -> Callable[..., Any]:
+Rule = TypeVar("Rule", bound=Callable[..., Any])
+
+
+def function(*names: str) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
         FUNCTIONS.update(dict.fromkeys(names, rule))
         return rule
 

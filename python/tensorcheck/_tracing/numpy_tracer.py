@@ -40,7 +40,7 @@ def _operand(formula: Formula, x: Any) -> Any:
     if isinstance(x, np.integer):
         return int(x)
     if isinstance(x, np.generic) and dtypes.is_float(our_dtype(x.dtype)):
-        return formula.number(float(x), our_dtype(x.dtype))  # type: ignore[arg-type]
+        return formula.number(float(x), our_dtype(x.dtype))
     return formula.literal(x, our_dtype(x.dtype))
 
 
@@ -401,19 +401,15 @@ def _makers(formula: Formula) -> dict[str, Callable[..., Any]]:
 
     as_is = functools.partial(array, copy=False)
     return {
-        **{
-            "zeros": filler(0),
-            "ones": filler(1),
-            "empty": filler(None),
-            "full": full,
-            "arange": arange,
-        },
-        **{
-            "array": array,
-            "asarray": as_is,
-            "asanyarray": as_is,
-            "ascontiguousarray": as_is,
-        },
+        "zeros": filler(0),
+        "ones": filler(1),
+        "empty": filler(None),
+        "full": full,
+        "arange": arange,
+        "array": array,
+        "asarray": as_is,
+        "asanyarray": as_is,
+        "ascontiguousarray": as_is,
     }
 
 
@@ -449,7 +445,7 @@ def tracing(
             else formula.literal(y, our_dtype(y.dtype))
         )
 
-    makers = {
+    makers: dict[str, Any] = {
         name: only_for_reference(getattr(np, name), ours)
         for name, ours in _makers(formula).items()
     }

@@ -93,7 +93,7 @@ class TracedOp:
             for name in said.destroys
         }
         size = max(work.steps_of(self.first), work.largest_of(self.first))
-        self.description = {
+        self.description: dict[str, Any] = {
             "inputs": [self._input(i, x) for i, x in enumerate(self.inputs)],
             "outputs": [
                 {**self._output(i), "axes": growth.output_axes(i)}
@@ -155,7 +155,11 @@ class TracedOp:
             (i, dim) for i, dim in enumerate(self.dims) if place in dim.factors
         )
         factor = dim.factors[place]
-        axis = {"dim": number, "factor": factor, "least": dim.least * factor}
+        axis: dict[str, Any] = {
+            "dim": number,
+            "factor": factor,
+            "least": dim.least * factor,
+        }
         if dim.name:
             axis["name"] = dim.name if factor == 1 else f"{factor}*{dim.name}"
         return axis if dim.most is None else {**axis, "most": dim.most * factor}
@@ -184,7 +188,7 @@ class TracedOp:
         y, name = self.first.outputs[i], self.output_names[i]
         returned = len(self.first.outputs) - len(self.first.updated)
         varies = any(self._has_gradient(j, self.inputs[j]) for j in y.inputs)
-        entry = {
+        entry: dict[str, Any] = {
             "name": name,
             "role": "data"
             if dtypes.is_float(y.dtype) and varies and (i < returned or returned == 0)

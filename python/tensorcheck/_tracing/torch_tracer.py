@@ -13,14 +13,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from .._arguments import mapped
 from .._frameworks import NUMPY_DTYPES
-from . import (
+from . import (  # noqa: F401
     aten_arrays,
     aten_elementwise,
     aten_layers,
     aten_losses,
     aten_reductions,
     dtypes,
-)  # noqa: F401
+)
 from .aten_table import FACTORIES, ON_CELLS, RULES, our_dtype, torch_dtype
 from .cells import Cell
 from .formula import Formula, Value

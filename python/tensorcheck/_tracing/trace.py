@@ -82,7 +82,7 @@ class Tracer:
             try:
                 with context:
                     returned = results_in(self.examples.call(self.reference, stand_ins))
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 raise formula.failure or Refusal(_describe(error)) from None
             if formula.failure is not None:
                 raise formula.failure

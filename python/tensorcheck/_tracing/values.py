@@ -58,7 +58,8 @@ NOT_NEGATIVE = {
 
 
 def _moved_args(step: Step) -> Sequence[int]:
-    op, args = step.get("op"), step.get("args", ())
+    op = step.get("op")
+    args: Sequence[int] = step.get("args", ())
     if op in ("take", "take_along"):
         return args[:1]
     if op == "where":
