@@ -172,6 +172,20 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output,
   return fast;
 }
 
+// A bound may be lopsided, and a message is to give the side that was passed.
+template <typename Value>
+Value SideFacing(Value allowed, const Tensor& output, int64_t i) {
+  if constexpr (requires { allowed.low; }) {
+    const Scalar got = ReadScalar(output, i);
+    const auto exact = static_cast<Scalar>(allowed.value);
+    if (got < exact && allowed.low < allowed.value)
+      allowed.high = allowed.value;
+    if (got > exact && allowed.high > allowed.value)
+      allowed.low = allowed.value;
+  }
+  return allowed;
+}
+
 // The first of the suspects that is wrong in this arithmetic.
 template <typename Arithmetic>
 std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
@@ -188,7 +202,8 @@ std::optional<Mismatch> Examine(const Model& model, const Tensor& output,
     }
     Mismatch mismatch = arithmetic.MeasureOf(value, output, i);
     mismatch.index = i;
-    mismatch.expectation = arithmetic.ExpectationOf(value);
+    mismatch.expectation =
+        arithmetic.ExpectationOf(SideFacing(value, output, i));
     return mismatch;
   }
   return std::nullopt;

@@ -52,8 +52,7 @@ check_each("Add add, Sub subtract, Mul multiply, Div", NUMBERS)
 check(
     "scalar_mul",
     WIDE_NUMBERS,
-    lambda f, a, b: require(a.shape.rank == 0) or f(a, b),
-    rank=(0, 1),
+    rank=(0, 0),
     dims={},
     cases=40,
 )

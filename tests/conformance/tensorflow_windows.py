@@ -124,9 +124,11 @@ def max_pool_grad(f, x, g, window, strides, padding, pads_begin, pads_end):
 
 MAXIMUM = {"ceil_mode": [False], "dilations": [1]}
 AVERAGE = {"ceil_mode": [False], "count_include_pad": [False], **NAMED_PADS}
-check("MaxPool", ["f16", "bf16", *WIDE, "i32"], pool, attrs=MAXIMUM, **PLANAR)
+# XLA says that it takes no explicit pads here.
+MAXIMUM_2D = {"attrs": MAXIMUM | NAMED_PADS, "eager": {"attrs": MAXIMUM}, **PLANAR}
+check("MaxPool", ["f16", "bf16", *WIDE, "i32"], pool, **MAXIMUM_2D)
 check("MaxPool3D", ["bf16", "f32"], pool, attrs=MAXIMUM | NAMED_PADS, **SOLID)
-check("MaxPoolGrad", WIDE, max_pool_grad, attrs=MAXIMUM, **PLANAR)
+check("MaxPoolGrad", WIDE, max_pool_grad, **MAXIMUM_2D)
 check("AvgPool", WIDE, pool, attrs=AVERAGE, **PLANAR)
 check("AvgPool3D", ["f32"], pool, attrs=AVERAGE, **SOLID)
 check("AvgPoolGrad", WIDE, avg_pool_grad, attrs=AVERAGE, **PLANAR)

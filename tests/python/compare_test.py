@@ -1,5 +1,6 @@
 """compare, with NumPy. torch_compare_test.py has what is PyTorch's alone."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -125,6 +126,20 @@ def test_extents_that_go_together():
         == "x[2*x_0], y[x_0]"
     )
     assert shapes_of(lambda x: x[:, 0] * x[:, 1], floats(5, 2)) == "x[x_0, 2]"
+    assert (
+        shapes_of(
+            lambda x, y: x[: len(y)] * x[1 : len(y) + 1] * y, floats(4), floats(3)
+        )
+        == "x[4], y[3]"
+    )
+    assert (
+        shapes_of(lambda x, y: x * y, floats(1, 3), floats(1, 3))
+        == "x[x_0, x_1], y[x_0, x_1]"
+    )
+    assert (
+        shapes_of(lambda x, y: x * y, floats(2, 3), floats(1, 3))
+        == "x[x_0, x_1], y[1, x_1]"
+    )
     assert shapes_of(lambda x, n: x * 2, floats(5, 7), 7) == "x[x_0, 7]"
     assert shapes_of(lambda a: a * 2, floats(4, 4), shapes={"a": "n n"}) == "a[n, n]"
 
@@ -253,3 +268,51 @@ def test_lost_bounds_are_inconclusive():
 def test_bad_input(examples, options, words):
     with pytest.raises(tensorcheck.Error, match=words):
         compare(softmax, softmax, *examples, **options)
+
+
+def test_kept_integers_keep_their_extents():
+    def store(cache, k, slots):
+        cache[slots // 4, slots % 4] = k
+
+    def pool(x, ends):
+        return np.stack([x[a:b].sum(0) for a, b in itertools.pairwise(ends)])
+
+    def prefixes(x, lengths):
+        return np.stack([x[:n].sum() for n in lengths])
+
+    def strict(x, lengths):
+        return prefixes(x, lengths) + np.float32(len(x) < lengths.max())
+
+    examples = floats(3, 4, 5), floats(2, 5), np.array([9, 2])
+    assert shapes_of(store, *examples).startswith("cache[3, 4, cache_2]")
+    assert shapes_of(pool, floats(7, 2), np.array([0, 3, 7])).startswith("x[7, x_1]")
+    assert compare(strict, prefixes, floats(20), np.array([5, 3]))
+
+
+def test_places_that_are_written_to_differ():
+    def store(cache, k, blocks, offsets):
+        cache[blocks, offsets] = k
+
+    def backwards(cache, k, blocks, offsets):
+        store(cache, k[::-1], blocks[::-1], offsets[::-1])
+
+    for blocks in ([2, 0], [1, 1]):
+        places = np.array(blocks), np.array([0, 3])
+        assert compare(backwards, store, floats(3, 4), floats(2), *places)
+
+
+def test_a_value_that_the_reference_looks_for_is_drawn():
+    def lookup(table, ids):
+        return np.where(ids == -1, np.float32(0), table[ids])
+
+    assert not compare(
+        lambda table, ids: table[ids], lookup, floats(5), np.array([1, 2])
+    )
+
+
+def test_two_terms_may_be_taken_as_a_log_sum_exp():
+    def merge(a, b):
+        top = np.maximum(a, b)
+        return top + np.log(np.exp(a - top) + np.exp(b - top))
+
+    assert compare(merge, lambda a, b: np.logaddexp(a, b), floats(5), floats(5))

@@ -30,6 +30,11 @@ def test_parameters_are_drawn():
     assert not compare(Fused(uses_bias=False), nn.LayerNorm(6), torch.randn(3, 6))
 
 
+def test_a_kernel_cannot_do_without_a_parameter():
+    bare = nn.LayerNorm(6, elementwise_affine=False)
+    assert not compare(bare, nn.LayerNorm(6), torch.randn(3, 6))
+
+
 def test_a_buffer_that_changes_is_an_output():
     x = torch.randn(5, 3)
     assert compare(nn.BatchNorm1d(3), nn.BatchNorm1d(3), x)
@@ -103,4 +108,6 @@ def test_labels_are_drawn_with_the_one_that_is_ignored():
 
     examples = torch.randn(4, 9), torch.tensor([0, -100, 3, 8])
     assert compare(F.cross_entropy, F.cross_entropy, *examples)
+    weighted = compare(F.cross_entropy, F.cross_entropy, *examples, torch.rand(9))
+    assert weighted.passed and weighted.kernels[0].unsupported == 0
     assert not compare(counts_ignored, F.cross_entropy, *examples)

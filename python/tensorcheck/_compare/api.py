@@ -20,7 +20,7 @@ from .._engine import Error
 from .._report import Report, parse_report
 from .._server import Request, Settings, start, submit
 from .._shipping import PickledKernel, stop_if_loading
-from .._tracing.examples import Call, Examples, Slot
+from .._tracing.examples import Call, Examples, Slot, is_module
 from .._tracing.signature import Statements, TracedOp
 from .._worker import Job
 from . import state
@@ -62,6 +62,7 @@ class Subject:
     name: str
     backend: str
     folder: Path | None
+    is_module: bool
     entries: Sequence[state.Entry]
     pack: Callable[[Call], Any]  # Gives what a worker opens.
 
@@ -90,6 +91,7 @@ def _subject_of(kernel: Any, name: str | None) -> Subject:
         name or f"{backend}.{callee.replace('<lambda>', 'lambda')}",
         backend,
         Path(file).parent if file else None,
+        is_module(kernel),
         state.entries_of(kernel),
         lambda call: PickledKernel.of(Adapted(kernel, call), module),
     )
@@ -137,7 +139,8 @@ def _with_state(
     call = dataclasses.replace(
         examples.call, state={own: theirs[name] for own, name in matching.names.items()}
     )
-    return call, list(theirs) if matching.has_others else []
+    # A function may have the reference's own tensors in its closure.
+    return call, matching.kept if subject.is_module else list(theirs)
 
 
 def _to_paste(job: Job, file: str, call: Call) -> str:
@@ -213,6 +216,10 @@ def check(
         root, text, has_errors = submit(request, service.serve_until)
     if has_errors:
         raise Error(text.strip())
+    # That command takes a back end, which this check has none of.
+    text = text.replace(
+        "`tensorcheck shrink` goes on from this file", "raise shrink_time"
+    )
     report = parse_report(root, text)
     for job, kernel in zip(jobs, report.kernels):
         for finding in kernel.findings:

@@ -117,6 +117,7 @@ def verdict_on(
         name,
         Path(candidate_path).stem,
         None,
+        True,
         entries,
         lambda call: dataclasses.replace(candidate, call=call),
     )

@@ -15,6 +15,7 @@ class Entry:
     kind: tuple[str, tuple[int, ...]]  # Its dtype and its shape.
     digest: bytes
     can_be_set: bool  # A plain attribute cannot.
+    is_learned: bool
 
 
 def entries_of(function: Any) -> list[Entry]:
@@ -34,6 +35,7 @@ def entries_of(function: Any) -> list[Entry]:
             (str(x.dtype), tuple(x.shape)),
             hashlib.sha256(tracer.to_numpy(x).tobytes()).digest(),
             name in state,
+            x.requires_grad,
         )
         for name, x in {**state, **plain}.items()
     ]
@@ -42,8 +44,7 @@ def entries_of(function: Any) -> list[Entry]:
 @dataclass(frozen=True)
 class Matching:
     names: dict[str, str]  # From the kernel's to the reference's.
-    # The kernel has tensors of its own, which may be made from its parameters.
-    has_others: bool
+    kept: list[str]  # Of the reference's, those that must not be drawn.
 
 
 def _bare(name: str) -> str:
@@ -68,4 +69,8 @@ def match(own: Sequence[Entry], theirs: Sequence[Entry]) -> Matching:
             if one.can_be_set and one.name not in names and alike:
                 names[one.name] = alike[0].name
                 left.remove(alike[0])
-    return Matching(names, has_others=len(names) < len(own) or bool(left))
+    if len(names) < len(own):
+        # The kernel's other tensors may be made from any of them.
+        return Matching(names, [one.name for one in theirs if one.can_be_set])
+    # A kernel may work a buffer out for itself, but not what is learned.
+    return Matching(names, [one.name for one in left if not one.is_learned])

@@ -109,6 +109,12 @@ def elementwise(
             x if op in EXACT and x.shape == shape else taken_in(x, shape) for x in args
         ]
     y = formula.step(op, args, dtype, **attrs)
+    if op == "logaddexp":
+        # Kernels take it as they do a log-sum-exp.
+        pair = moves.stack([moves.broadcast(x, y.shape) for x in args], -1)
+        y = either(
+            y, formula.step("logsumexp", [pair], dtype, axes=[y.rank], keepdims=False)
+        )
     stays = op in EXACT and (dtypes.is_float(dtype) or op not in ("negative", "abs"))
     return y if stays else settled(y)
 

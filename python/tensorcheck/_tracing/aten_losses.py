@@ -106,6 +106,8 @@ def _class_axis(x: Value) -> int:
 
 
 def _by_class(weight: Value, x: Value) -> Value:
+    if weight.shape != (x.shape[_class_axis(x)],):
+        raise ValueError(f"weights of the shape {weight.shape} do not fit {x.shape}")
     return moves.reshape(weight, weight.shape + (1,) * (x.rank - 1 - _class_axis(x)))
 
 
@@ -121,7 +123,10 @@ def _nll_loss(
     axis, dtype = _class_axis(logs), logs.dtype
     if labels.shape != moves.with_extent(logs.shape, axis):
         raise ValueError(f"labels of the shape {labels.shape} do not fit {logs.shape}")
-    counts = of("not_equal", labels, ignored)
+    mark = logs.formula.number(ignored, labels.dtype)
+    if ignored == -100:
+        logs.formula.defaults.add(mark.number)
+    counts = of("not_equal", labels, mark)
     safe = where(counts, labels, 0, labels.dtype)
     column = moves.reshape(safe, moves.with_extent(logs.shape, axis, 1))
     picked = moves.reshape(
@@ -129,7 +134,12 @@ def _nll_loss(
     )
     share = arithmetic.cast(counts, dtype)
     if weight is not None:
-        share = where(counts, indexing.take(weight, safe, 0), 0, dtype)
+        share = where(
+            counts,
+            indexing.take(moves.flatten(_by_class(weight, logs)), safe, 0),
+            0,
+            dtype,
+        )
         picked = multiply(picked, share)
     count = reduce("sum", share, None, False)
 

@@ -72,13 +72,13 @@ class Prober:
             {place: factor * extent for place, factor in dim.factors.items()}
         )
 
-    def dim_of(self, places: Sequence[Place], name: str = "") -> Dim | None:
+    def dim_of(self, places: Sequence[Place]) -> Dim | None:
         """Those axes as one dim, if the reference takes it both longer and shorter."""
         common = math.gcd(*map(self.extent, places))
-        name = (
-            name
-            or f"{self.tracer.examples.inputs[min(places)[0]].name}_{min(places)[1]}"
-        )
+        # Extents such as n and n + 1 may pass for a proportion, but are none.
+        if common == 1 < max(map(self.extent, places)):
+            return None
+        name = f"{self.tracer.examples.inputs[min(places)[0]].name}_{min(places)[1]}"
         if not self.with_extents({place: 2 * self.extent(place) for place in places}):
             return None
         for step in _divisors(common)[:-1][:MOST_STEPS_TRIED] or [1]:
@@ -170,6 +170,17 @@ def _stated(prober: Prober, stated: Mapping[int, str]) -> tuple[list[Dim], set[P
     return dims, spoken
 
 
+def _batch_of_one(prober: Prober, ones: Sequence[Unit]) -> list[Dim]:
+    """An extent of 1 is there to broadcast, unless the first input's batch is 1."""
+    rank = len(prober.shapes[0])
+    firsts = [place for unit in ones for place in unit if place[1] == 0]
+    if rank < 2 or (0, 0) not in firsts:
+        return []
+    alike = [place for place in firsts if len(prober.shapes[place[0]]) == rank]
+    dim = prober.dim_of(alike) or prober.dim_of(firsts)
+    return [dim] if dim else []
+
+
 def find_dims(
     prober: Prober,
     pinned: Collection[Place],
@@ -190,15 +201,13 @@ def find_dims(
     for unit in units:
         if not any(place in pinned or place in spoken for place in unit):
             by_extent[prober.extent(unit[0])].append(unit)
-    # An extent of 1 is there to broadcast, unless it is the one batch.
-    ones = [unit for unit in by_extent.pop(1, []) if unit[0][1] == 0]
-    by_extent[1] = ones if ones == [((0, 0),)] and len(prober.shapes[0]) > 1 else []
+    dims += _batch_of_one(prober, by_extent.pop(1, []))
     by_extent.pop(0, None)
     stuck = []
-    for extent, alike in by_extent.items():
+    for alike in by_extent.values():
         found, left = prober.dims_among(alike)
         dims += found
-        stuck += [sum(left, ())] if left and extent > 1 else []
+        stuck += [sum(left, ())] if left else []
     # What is left may be in proportion, as n and 2n are.
     dims += prober.dims_among(stuck)[0]
     fixed: dict[int, list[Place]] = defaultdict(list)

@@ -77,6 +77,7 @@ class Formula:
         self.with_gradient = with_gradient
         self.index_uses: list[IndexUse] = []
         self.inputs_read: set[int] = set()
+        self.defaults: set[int] = set()  # Numbers that the user did not write.
         self.unordered: list[Value] = []  # Their last axes may be in any order.
         self.failure: Untraceable | None = None
         self._read = read

@@ -12,6 +12,9 @@ Indices = Sequence[Value | None]  # None takes the whole axis.
 
 
 def as_index(index: Value, extent: int, overwrites: bool = False) -> Value:
+    written = index.formula.steps.get(index.number, {}).get("tensor", {})
+    if any(not -extent <= place < extent for place in written.get("values", ())):
+        raise IndexError(f"an index is out of range for the extent {extent}")
     index.formula.index_uses.append(IndexUse(index.number, extent, overwrites))
     return index
 
@@ -94,13 +97,11 @@ class _Picking:
             moves.transpose(x, self.order),
             (math.prod(x.shape[axis] for axis in axes), *self.rest),
         )
-        self.index = as_index(
-            picked[axes[0]], x.shape[axes[0]], overwrites and len(axes) == 1
-        )
+        self.index = as_index(picked[axes[0]], x.shape[axes[0]], overwrites)
         for axis in axes[1:]:
             extent = x.shape[axis]
             own = arithmetic.elementwise(
-                "remainder", [as_index(picked[axis], extent), extent], "i64"
+                "remainder", [as_index(picked[axis], extent, overwrites), extent], "i64"
             )
             before = arithmetic.elementwise("multiply", [self.index, extent], "i64")
             self.index = arithmetic.add(before, own)

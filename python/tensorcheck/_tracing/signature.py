@@ -1,6 +1,7 @@
 """From a reference and its examples to the description of an op, and its contract."""
 
 import hashlib
+import itertools
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -73,6 +74,12 @@ class TracedOp:
             if dtypes.is_float(x.dtype) and i not in self.kept
         ]
         self.dtype = [*floats, "f32"][0]
+        if grad > 0 and not any(
+            map(self._has_gradient, itertools.count(), self.inputs)
+        ):
+            raise Error(
+                "grad: no input has a gradient, since each is kept, or is no float"
+            )
 
         prober = Prober(self.tracer, self.first)
         stated = {
@@ -82,6 +89,11 @@ class TracedOp:
         self.dims = find_dims(
             prober, self._pinned(said.vary, stated), stated, said.ties
         )
+        # Python's slices stop at an axis's end, and a kernel's loops do not.
+        longest = max((int(x.max()) for x in self._lengths()), default=0)
+        for dim in self.dims:
+            least = -(-longest // min(dim.factors.values()))
+            dim.least = max(dim.least, least) if least <= dim.example else dim.least
         growth = work.Growth(prober, self.dims)
         self.least_work = growth.least_work()
         self.output_names = self._output_names()
@@ -118,6 +130,7 @@ class TracedOp:
             for number in leaves((call.args, dict(call.kwargs)), int)
             if number > 2
         }
+        told |= self._extents_in_kept_integers()
         return {
             (i, axis)
             for i, x in enumerate(self.inputs)
@@ -126,6 +139,25 @@ class TracedOp:
             or i in self.kept
             or (i not in stated and (x.state_name or extent in told))
         }
+
+    def _kept_integers(self) -> set[int]:
+        return {i for i in self.kept if dtypes.is_integer(self.inputs[i].dtype)}
+
+    def _lengths(self) -> list[Any]:
+        """The values of the kept integers that Python reads."""
+        read = self._kept_integers() & self.first.formula.inputs_read
+        return [self.inputs[i].values for i in read if self.inputs[i].values.size]
+
+    def _extents_in_kept_integers(self) -> set[int]:
+        """Those that they index, or that they cut into parts."""
+        formula, kept = self.first.formula, self._kept_integers()
+        indexed = {
+            use.extent
+            for use in formula.index_uses
+            if (inputs := formula.values[use.value].inputs) and inputs <= kept
+        }
+        lengths = self._lengths()
+        return indexed | {int(n) for x in lengths for n in (x.max(), x.sum()) if n > 2}
 
     def _output_names(self) -> list[str]:
         count = len(self.first.outputs) - len(self.first.updated)
@@ -238,6 +270,9 @@ class TracedOp:
         tensors = {
             name: dict(limits) for name, limits in self.given.get("tensors", {}).items()
         }
+        if order == 0:
+            for name in self.output_names:
+                tensors.pop(f"d{name}", None)
         for name, (axes, _) in layouts.items():
             if axes is not None:
                 tensors.setdefault(name, {}).setdefault("order", axes)
@@ -309,6 +344,11 @@ class TracedOp:
         ]
         kept = [self.inputs[i].name for i in sorted(self.kept)]
         lines = [f"shapes: {', '.join(shapes)}"] if shapes else []
+        lines += [
+            f"{x.name} is drawn from {ends[0]} to {ends[1]}, as in its example"
+            for x, rules in zip(self.inputs, self.rules)
+            if dtypes.is_integer(x.dtype) and (ends := rules.get("range"))
+        ]
         return "\n".join(
             lines + [f"kept as in the examples: {', '.join(kept)}"] * bool(kept)
         )

@@ -101,6 +101,13 @@ def has_computed_factors(formula: Formula) -> bool:
     return False
 
 
+def _repeats(indices: Any, limit: int) -> bool:
+    """Whether a valid one comes twice along the last axis."""
+    lines = np.sort(np.atleast_1d(indices))
+    later = lines[..., 1:]
+    return bool(((later == lines[..., :-1]) & (later >= 0) & (later < limit)).any())
+
+
 @dataclass(frozen=True)
 class Use:
     step: Step
@@ -186,17 +193,31 @@ class Uses:
             return {**rules, "range": [0, "inf"]}
         return rules
 
+    def _named_outside(self, i: int, example: Example) -> list[int]:
+        """The values that are no indices, and that the reference looks for."""
+        ends = np.iinfo(example.values.dtype)
+        return [
+            int(number)
+            for use in self.by_input[i]
+            if use.step["op"] in ("equal", "not_equal")
+            for arg in use.step["args"]
+            if arg not in self.formula.defaults
+            and (number := self._number(arg)) is not None
+            and (ends.min <= number < 0 or self.limits[i] <= number <= ends.max)
+        ]
+
     def _of_integers(self, i: int, example: Example) -> dict[str, Any]:
         values, limit = example.values, self.limits[i]
         if i in self.formula.inputs_read or i in self.steering or values.size == 0:
             return {"kept": True}
         if limit == 0:
-            if i in self.compared or not self.by_input[i]:
+            if i in self.compared or not self.by_input[i] or np.ptp(values) == 0:
                 return {"kept": True}
             return {"range": [int(values.min()), int(values.max())]}
         outside = np.unique(values[(values < 0) | (values >= limit)]).tolist()
-        if len(outside) > 1:
+        if len(outside) > 1 or (i in self.overwriting and _repeats(values, limit)):
             return {"kept": True}
+        outside = outside or self._named_outside(i, example)
         rules = {"role": "indices", "distinct": i in self.overwriting}
         return {**rules, "sentinel": outside[0]} if outside else rules
 
