@@ -275,8 +275,10 @@ class Evaluator {
   template <typename T>
   void EvaluateByPages(const Node& node, const Indices& indices, T* out) {
     State<T>& state = StateOf<T>(node);
-    const bool is_run = demand_ == Demand::kSample && indices.list == nullptr &&
-                        indices.count >= kBlock / 16;
+    const bool is_run =
+        demand_ == Demand::kSample &&
+        ((indices.list == nullptr && indices.count >= kShortestRun) ||
+         IsMostlyRead(node, longest_stream_));
     const int64_t page_size =
         is_run ? PageSizeInRuns(node) : PageSize(node, demand_);
     if (page_size == 1 && demand_ == Demand::kSample && IsShortDot(node)) {
@@ -342,11 +344,14 @@ class Evaluator {
   template <typename T = Value, typename Visit>
   void StreamBlocks(const Node& node, int64_t begin, int64_t end, Visit visit) {
     const Scratch<T> values(std::min(end - begin, kBlock));
+    const int64_t outer =
+        std::exchange(longest_stream_, std::max(longest_stream_, end - begin));
     for (int64_t at = begin; at < end; at += kBlock) {
       const int64_t count = std::min(end - at, kBlock);
       Evaluate(node, Indices::Range(at, count), ++requests_, values.data);
       visit(at, std::span<const T>(values.data, count));
     }
+    longest_stream_ = outer;
   }
 
   template <typename Visit>
@@ -489,6 +494,7 @@ class Evaluator {
   Precision precision_ = PrecisionOf(Value());
   int64_t value_bytes_ = static_cast<int64_t>(ValueBytes(precision_));
   uint64_t requests_ = 0;
+  int64_t longest_stream_ = 0;  // Of those that are under way.
   std::tuple<States<Value>, States<Terms>> states_;
 };
 

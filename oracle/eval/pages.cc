@@ -36,6 +36,8 @@ int64_t PageSize(const Node& node, Demand demand) {
 int64_t PageSizeInRuns(const Node& node) {
   if (const auto* dots = node.if_is<DotsNode>())
     return dots->length * dots->b_rows > kMostPacked ? 1 : dots->b_rows;
+  if (node.is<ReduceNode>())
+    return std::min(PageSize(node, Demand::kEveryElement), kShortestRun);
   return node.is<MapNode>() ? kBlock / 4 : PageSize(node, Demand::kSample);
 }
 

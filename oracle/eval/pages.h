@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "oracle/expr/indices.h"
 #include "oracle/expr/node.h"
 
 namespace tc {
@@ -37,6 +38,16 @@ inline bool IsReadInPages(const Node& view) {
 inline bool IsShortDot(const Node& node) {
   constexpr int64_t kMostTerms = 64;
   return node.is<DotsNode>() && node.as<DotsNode>().length <= kMostTerms;
+}
+
+inline constexpr int64_t kShortestRun = kBlock / 16;
+
+// Whether a line of that length, which is being reduced, takes so many of a
+// node's short sums that a sample had better compute them in runs.
+inline bool IsMostlyRead(const Node& node, int64_t line) {
+  const auto* reduce = node.if_is<ReduceNode>();
+  return reduce != nullptr && line >= kBlock && line >= node.size / 1024 &&
+         (reduce->cuts.size() > 2 || reduce->line.length <= kBlock / 4);
 }
 
 // Of one side of a dot product, at once.

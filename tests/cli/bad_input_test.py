@@ -91,7 +91,7 @@ class BadInputTest(CommandTest):
         self.refused_file("not valid JSON", json.dumps(negative(1)).encode()[:-9])
 
     def test_newer_case_file(self):
-        self.refused_file("its format, 4, is newer", negative(1, format=4))
+        self.refused_file("its format, 5, is newer", negative(1, format=5))
 
     def test_oversized_case_file(self):
         def case(op, *shapes):

@@ -124,7 +124,7 @@ TEST(CaseFiles, AMalformedFileIsRefusedWithTheCause) {
   EXPECT_TRUE(refuses("[]", "expected an object"));
   EXPECT_TRUE(refuses(std::string(100000, '['), "deep"));
   EXPECT_TRUE(refuses(R"({"op": "exp"})", "'format' is missing"));
-  EXPECT_TRUE(refuses(R"({"format": 4, "novelty": 1})", "4, is newer"));
+  EXPECT_TRUE(refuses(R"({"format": 5, "novelty": 1})", "5, is newer"));
   EXPECT_TRUE(refuses(R"({"format": 1, "op": "exp", "input": []})",
                       "the nearest is 'inputs'"));
 }

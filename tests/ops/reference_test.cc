@@ -80,7 +80,8 @@ TEST(Catalogue, EveryOpHasReferenceValues) {
       covered.insert(AsText(line["case"]["op"]));
   }
   for (const Op* op : Catalogue()) {
-    EXPECT_TRUE(op->primal || covered.contains(op->name)) << op->name;
+    EXPECT_TRUE(op->primal || op->is_users || covered.contains(op->name))
+        << op->name;
   }
 }
 

@@ -300,9 +300,8 @@ TEST(OwnOps, NameTheMistakeInAReference) {
   EXPECT_TRUE(IsRefused(
       with([](auto& in) { return Apply("sum", {in[0]}, {{"axes", 1}}); }),
       "out of range for rank 1"));
-  EXPECT_TRUE(IsRefused(
-      with([](auto& in) { return Apply("sort", {-in[0]}, {{"axis", 0}}); }),
-      "only an input as it came"));
+  EXPECT_TRUE(IsRefused(with([](auto& in) { return in[0].TopK(3).values; }),
+                        "cannot take 3 values of 2"));
   EXPECT_TRUE(IsRefused(with([](auto& in) { return Slice(in[0], 0, 0, 3); }),
                         "cannot slice from 0 to 3"));
 }

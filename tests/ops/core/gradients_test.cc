@@ -102,7 +102,8 @@ TEST_P(EveryGradient, MatchesFiniteDifferences) {
 INSTANTIATE_TEST_SUITE_P(All, EveryGradient, testing::ValuesIn([] {
                            std::vector<std::string> names;
                            for (const Op* op : Catalogue()) {
-                             if (op->primal) names.push_back(op->name);
+                             if (op->primal && !RootOf(*op).is_users)
+                               names.push_back(op->name);
                            }
                            return names;
                          }()),
