@@ -17,7 +17,8 @@ def sparse_matmul(values, rows, columns, b, m):
 
 
 check_alike("matmul", matmul)
-check_alike("batch_matmul", matmul, rank=(3, 3), broadcast=False)
+# It says that it takes only f32.
+check_alike("batch_matmul", matmul, dtypes=["f32"], rank=(3, 3), broadcast=False)
 check("linear", lambda x, w, bias: F.linear(x, w, bias, x.ndim - 1), rank=(2, 8))
 check("bilinear", dtypes=["f32"])
 check("einsum", lambda *xs, equation: F.einsum(equation, *xs))

@@ -34,13 +34,18 @@ check(
 
 
 def clip(x, low, high):
-    # Its limits are numbers.
-    require(low.size == high.size == 1 and low.item() < high.item())
-    y = F.clip(x, low.item(), high.item())
-    return F.broadcast_to(y, np.broadcast_shapes(x.shape, low.shape, high.shape))
+    # Its limits are numbers, so it is called for each pair of them.
+    x, low, high = np.broadcast_arrays(x.array, low.array, high.array)
+    y = np.empty_like(x)
+    for a, b in set(zip(low.flat, high.flat)):
+        chosen = (low == a) & (high == b)
+        y[chosen] = F.clip(x[chosen], float(a), float(b)).array
+    return F.identity(y)
 
 
-check("clip", clip, grad=0, rank=(0, 1))
+# It needs low < high.
+APART = {"low": {"range": ["-inf", 0]}, "high": {"range": [2**-20, "inf"]}}
+check("clip", clip, grad=0, rank=(0, 1), max_elements=128, tensors=APART)
 check("clipped_relu", lambda x, ceiling: F.clipped_relu(x, ceiling))
 check("leaky_relu", lambda x, slope: F.leaky_relu(x, slope))
 check("elu", lambda x, alpha: F.elu(x, alpha))
