@@ -59,7 +59,8 @@ std::optional<std::string> WhereBoundsAreLost(const CaseSpace& space,
         [&] {
           std::optional<size_t> output;
           for (const Case& c : cases) {
-            if (!(output = LostOutput(space, c))) return;
+            output = LostOutput(space, c);
+            if (!output) return;
           }
           if (!output) return;
           const Case& c = cases.back();

@@ -95,6 +95,12 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
       OfVaryingInputs<Expr>(primal, own));
   const double reach = CotangentReach(primal, in, count);
   for (Expr& gradient : gradients) {
+    // A kernel may multiply the two cotangents before a factor of 0 meets them.
+    // Below 2^64 that is far from the end of f32's range.
+    if (primal.primal != nullptr && reach > 0x1p64) {
+      gradient = UnjudgedWhere(
+          gradient, Map(Fn::kEqual, {Map(Fn::kHeadroom, {1, reach}), 0}));
+    }
     gradient =
         AsGradient(UnjudgedAtNonFinite(gradient, in, primal.schema.elementwise),
                    primal.schema.elementwise, reach);

@@ -251,6 +251,7 @@ struct Op {
 
 // The op that it is a gradient of, to any order, or else itself.
 inline const Op& RootOf(const Op& op) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): ops are kept.
   return op.primal != nullptr ? RootOf(*op.primal) : op;
 }
 

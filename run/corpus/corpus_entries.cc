@@ -55,7 +55,9 @@ bool CorpusEntry::HasNotesOf(const CorpusEntry& other) const {
 
 CaseFile Normalized(CaseFile file) {
   const Case& c = file.content;
-  if (file.found && FindOp(c.op) == nullptr && !c.inputs.empty()) return file;
+  if ((file.found || file.formula) && FindOp(c.op) == nullptr &&
+      !c.inputs.empty())
+    return file;
   NormalizeCases(file);
   return file;
 }

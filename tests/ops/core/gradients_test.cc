@@ -133,6 +133,18 @@ std::string VerdictOnGradient(const std::string& op, const Rows& inputs,
   return verdict.unjudged > 0 ? "unjudged" : "right";
 }
 
+TEST(SecondOrder, LeavesRoomForTheProductOfItsCotangents) {
+  const auto verdict = [](double large) {
+    const double nan = std::nan("");
+    return VerdictOnGradient(
+        "rms_norm.vjp.vjp",
+        {{0.125, 0}, {0, 32}, {0, large}, {large, 0}, {0, 0}},
+        {{nan, nan}, {nan, nan}, {nan, nan}});
+  };
+  EXPECT_EQ(verdict(0x1p60), "unjudged");
+  EXPECT_EQ(verdict(0x1p40), "wrong");
+}
+
 const Attrs kAlongIt = {{"axes", 0}};
 
 TEST(Kinks, DoNotSplitTheSumOfABroadcastInput) {
