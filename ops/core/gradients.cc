@@ -7,6 +7,7 @@
 #include "ops/core/extension.h"
 #include "ops/core/validate.h"
 #include "oracle/grad/gradient.h"
+#include "oracle/grad/rules.h"
 #include "tensor/text.h"
 
 namespace tc {
