@@ -26,7 +26,7 @@ COMPILED = """
 import torch
 
 class ModelNew(Model):
-    forward = torch.compile(Model.forward, fullgraph=True)
+    forward = torch.compile(Model.forward)
 """
 # Each new shape would be compiled again.
 COMPILED_FLAGS = {"vary": False, "most_elements": 2**18, "timeout": 300}

@@ -4,7 +4,6 @@ import operator
 
 import chainer.functions as F
 import numpy as np
-from aliases import require
 from chainer_passes import check, check_each
 
 DTYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "i32": "i4", "bool": "?"}
