@@ -6,8 +6,10 @@
 
 #include "ops/core/extension.h"
 #include "ops/core/validate.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/grad/gradient.h"
 #include "oracle/grad/rules.h"
+#include "oracle/grad/scaling_inputs.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -67,20 +69,25 @@ bool IsFinite(const Expr& input) {
   return tensor == nullptr || AllFinite(*tensor);
 }
 
-// The product of the greatest magnitudes of cotangents, which come from `first`
-// on. In an elementwise op they meet their own factors in one product.
-double CotangentReach(const Op& primal, const Inputs& in, size_t first) {
-  const size_t repeats = primal.schema.Repeats(first);
+// Of kLateFactors. The cotangents come from input `first` on.
+double ReachOfLateFactors(const Op& primal, const Inputs& in, size_t first,
+                          const std::vector<Expr>& gradients) {
+  // There all factors are in one product, whose bound has every order.
+  if (primal.schema.elementwise || !Grants(Allowance::kLateFactors)) return 1;
   if (primal.primal != nullptr)
-    first = primal.primal->schema.InputCount(repeats);
+    first = primal.primal->schema.InputCount(primal.schema.Repeats(first));
+  const uint32_t scaling = ScalingInputs(gradients);
   double reach = 1;
-  for (size_t input = first; !primal.schema.elementwise && input < in.size();
-       ++input) {
-    const Tensor* g = TensorOf(in[input]);
+  for (size_t input = 0; input < in.size(); ++input) {
+    const Tensor* x = TensorOf(in[input]);
+    if (x == nullptr ||
+        (input < first && (in[input].node()->inputs & scaling) == 0))
+      continue;
     double greatest = 1;
-    for (int64_t i = 0; g != nullptr && i < g->size(); ++i) {
-      greatest = std::max(greatest, std::abs(ReadPart(*g, i)));
-    }
+    WithReader(*x, [&](auto read) {
+      for (int64_t part = 0; part < PartCount(*x); ++part)
+        greatest = std::max(greatest, std::abs(read(part)));
+    });
     reach *= greatest;
   }
   return reach;
@@ -94,14 +101,8 @@ std::vector<Expr> Differentiated(const Op& primal, size_t count,
       OfDataOutputs(primal, count, primal.judging.reference(own, attrs)),
       {in.begin() + static_cast<ptrdiff_t>(count), in.end()},
       OfVaryingInputs<Expr>(primal, own));
-  const double reach = CotangentReach(primal, in, count);
+  const double reach = ReachOfLateFactors(primal, in, count, gradients);
   for (Expr& gradient : gradients) {
-    // A kernel may multiply the two cotangents before a factor of 0 meets them.
-    // Below 2^64 that is far from the end of f32's range.
-    if (primal.primal != nullptr && reach > 0x1p64) {
-      gradient = UnjudgedWhere(
-          gradient, Map(Fn::kEqual, {Map(Fn::kHeadroom, {1, reach}), 0}));
-    }
     gradient =
         AsGradient(UnjudgedAtNonFinite(gradient, in, primal.schema.elementwise),
                    primal.schema.elementwise, reach);

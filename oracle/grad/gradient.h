@@ -16,8 +16,7 @@ std::vector<Expr> Gradients(const std::vector<Expr>& outputs,
                             const std::vector<Expr>& inputs);
 
 // Marks a result as a gradient. That of an op of one step is judged even where
-// a step of its own overflows. A kernel may multiply by cotangents last, and so
-// magnify what it has lost to underflow `reach` times.
+// a step of its own overflows. `reach` is that of kLateFactors.
 Expr AsGradient(const Expr& gradient, bool of_one_step, double reach);
 
 }  // namespace tc
