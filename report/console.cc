@@ -198,9 +198,7 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
   for (const std::string& change : finding.passes)
     text += Indented("passes " + change);
   if (finding.cut_short)
-    text +=
-        "  shrinking ran out of time; `tensorcheck shrink` goes on from this "
-        "file\n";
+    text += "  shrinking ran out of time; " + style.shrinking_advice + "\n";
   text += EarlierLines(finding.before);
   if (finding.intermittent) text += "  it does not fail every time\n";
   if (!finding.beyond_mark.empty())

@@ -17,6 +17,8 @@ struct ConsoleStyle {
   bool shows_known_in_full = false;
   // Whether findings were shown as they came, and are now only listed.
   bool lists_findings = false;
+  // What to do when shrinking has run out of time.
+  std::string shrinking_advice = "`tensorcheck shrink` goes on from this file";
 };
 
 std::string FindingReport(const KernelResult& kernel, const Finding& finding,

@@ -127,7 +127,9 @@ nb::tuple RunKernels(const std::string& backend,
   };
   const RunResult run = Run(own, options);
   const ConsoleStyle style = {
-      [&](const std::string&, const std::string&) { return replay_command; }};
+      .replay_command = [&](const std::string&,
+                            const std::string&) { return replay_command; },
+      .shrinking_advice = "raise shrink_time"};
   std::string text;
   for (const KernelResult& kernel : run.kernels)
     text += KernelReport(kernel, style) + KernelProblems(kernel);

@@ -7,6 +7,7 @@ import inspect
 import json
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -128,21 +129,6 @@ def _check_options(options: Mapping[str, Any]) -> None:
             raise Error(f"{key} must be a list of names")
 
 
-def _with_state(
-    subject: Subject, reference: Any, examples: Examples
-) -> tuple[Call, list[str]]:
-    """Returns how the kernel is called, and the reference's state that must stay as it is."""
-    theirs = examples.call.state
-    matching = state.match(
-        subject.entries, state.entries_of(reference) if theirs else []
-    )
-    call = dataclasses.replace(
-        examples.call, state={own: theirs[name] for own, name in matching.names.items()}
-    )
-    # A function may have the reference's own tensors in its closure.
-    return call, matching.kept if subject.is_module else list(theirs)
-
-
 def _to_paste(job: Job, file: str, call: Call) -> str:
     lines, names = lines_for_inputs(job, file)
 
@@ -162,22 +148,25 @@ def _to_paste(job: Job, file: str, call: Call) -> str:
     return "".join(f"{line}\n" for line in [f"\n# {job.name}: to paste", *lines])
 
 
-def check(
+def _check_once(
     subject: Subject,
     reference: Any,
     examples: Examples,
     options: Mapping[str, Any],
-    ties: Any = (),
+    ties: Any,
+    matching: state.Matching,
 ) -> tuple[Report, str]:
-    """Returns the report, and the same as JSON."""
     grad = options.get("grad", 0)
     contract = {
         key: options[key] for key in CONTRACT_KEYS if options.get(key) is not None
     }
     _contracts.check_fits(contract, examples.framework, False, grad)
-    call, fixed_state = _with_state(subject, reference, examples)
+    theirs = examples.call.state
+    call = dataclasses.replace(
+        examples.call, state={own: theirs[name] for own, name in matching.names.items()}
+    )
     said = {key: options[key] for key in STATEMENTS if options.get(key) is not None}
-    said["keep"] = [*said.get("keep", ()), *fixed_state]
+    said["keep"] = [*said.get("keep", ()), *matching.kept]
     op = TracedOp(reference, examples, contract, Statements(**said, ties=ties), grad)
     for i in op.first.updated:
         if (name := op.inputs[i].state_name) and i not in call.state.values():
@@ -216,10 +205,6 @@ def check(
         root, text, has_errors = submit(request, service.serve_until)
     if has_errors:
         raise Error(text.strip())
-    # That command takes a back end, which this check has none of.
-    text = text.replace(
-        "`tensorcheck shrink` goes on from this file", "raise shrink_time"
-    )
     report = parse_report(root, text)
     for job, kernel in zip(jobs, report.kernels):
         for finding in kernel.findings:
@@ -233,6 +218,63 @@ def check(
     return dataclasses.replace(
         report, text=f"{text}\n{op.summary()}\nseed: {report.seed}"
     ), root
+
+
+def _inconclusive(report: Report, root: str, reason: str) -> tuple[Report, str]:
+    entries = json.loads(root)
+    for kernel in entries["kernels"]:
+        kernel |= {"status": "inconclusive", "reason": reason}
+    root = json.dumps(entries)
+    return parse_report(root, f"INCONCLUSIVE: {reason}\nseed: {report.seed}"), root
+
+
+def check(
+    subject: Subject,
+    reference: Any,
+    examples: Examples,
+    options: Mapping[str, Any],
+    ties: Any = (),
+) -> tuple[Report, str]:
+    """Returns the report, and the same as JSON."""
+    theirs = examples.call.state
+    matching = state.match(
+        subject.entries, state.entries_of(reference) if theirs else []
+    )
+    if not subject.is_module:
+        # A function may have the reference's own tensors in its closure.
+        matching = dataclasses.replace(matching, kept=list(theirs))
+    report, root = _check_once(subject, reference, examples, options, ties, matching)
+    # A kernel that ignores a weight of ones has passed too.
+    uniform = [
+        name
+        for name in matching.kept
+        if (x := examples.inputs[theirs[name]]).requires_grad
+        and x.values.size > 0
+        and (x.values == x.values.flat[0]).all()
+        and name not in options.get("keep", ())
+    ]
+    if not (report.passed and matching.strays and uniform):
+        return report, root
+    if set(uniform) <= set(matching.names.values()):
+        kept = [name for name in matching.kept if name not in uniform]
+        with tempfile.TemporaryDirectory(prefix="tensorcheck-") as corpus:
+            drawn = _check_once(
+                subject,
+                reference,
+                examples,
+                {**options, "corpus": corpus},
+                ties,
+                dataclasses.replace(matching, kept=kept),
+            )
+        if drawn[0].passed:
+            return drawn
+    return _inconclusive(
+        report,
+        root,
+        f"it passes only while {', '.join(uniform)} keep the one value that each starts with. "
+        f"It may ignore them, or have made {', '.join(matching.strays)} from them. "
+        "Give them other values in both modules first, or name them in `keep`",
+    )
 
 
 def compare(

@@ -45,6 +45,7 @@ def entries_of(function: Any) -> list[Entry]:
 class Matching:
     names: dict[str, str]  # From the kernel's to the reference's.
     kept: list[str]  # Of the reference's, those that must not be drawn.
+    strays: Sequence[str] = ()  # The kernel's that have no match.
 
 
 def _bare(name: str) -> str:
@@ -71,6 +72,10 @@ def match(own: Sequence[Entry], theirs: Sequence[Entry]) -> Matching:
                 left.remove(alike[0])
     if len(names) < len(own):
         # The kernel's other tensors may be made from any of them.
-        return Matching(names, [one.name for one in theirs if one.can_be_set])
+        return Matching(
+            names,
+            [one.name for one in theirs if one.can_be_set],
+            [one.name for one in own if one.name not in names],
+        )
     # A kernel may work a buffer out for itself, but not what is learned.
     return Matching(names, [one.name for one in left if not one.is_learned])
