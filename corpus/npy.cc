@@ -267,6 +267,18 @@ void CheckBools(const Tensor& tensor) {
   }
 }
 
+// ml_dtypes has a byte for each. Other bits would be a second element's.
+void CheckNibbles(Tensor& tensor, bool may_have_signs) {
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const int byte = LoadAs<uint8_t>(tensor, i);
+    if (byte > 15 && !(may_have_signs && byte >= 0xf8)) {
+      Fail("element ", i, " has more than 4 bits; give each element of ",
+           Name(tensor.dtype()), " a byte of its own");
+    }
+    WriteInteger(tensor, i, byte);
+  }
+}
+
 }  // namespace
 
 std::ifstream OpenNpy(const std::filesystem::path& path) {
@@ -318,6 +330,8 @@ Tensor ReadNpyData(std::istream& stream, const NpyHeader& header,
   if (header.swapped) SwapBytes(tensor);
   if (header.fortran_order) tensor = FromFortranOrder(tensor);
   if (tensor.dtype() == boolean) CheckBools(tensor);
+  if (IsPacked(tensor.dtype()))
+    CheckNibbles(tensor, tensor.dtype() == i4 && header.dtype != u8);
   return tensor;
 }
 

@@ -41,8 +41,10 @@ Int128 AsInteger(const Json& json, DType dtype) {
 double AsPart(const Json& json, DType dtype) {
   const Format& format = *Info(dtype).format;
   const double value = AsNumber(json);
-  if (std::isinf(format.Round(value)) &&
-      !(std::isinf(value) && format.has_infinity)) {
+  if ((std::isinf(format.Round(value)) &&
+       !(std::isinf(value) && format.has_infinity)) ||
+      (std::isnan(value) && !format.has_nan) ||
+      (format.is_positive && format.Round(value) <= 0)) {
     Fail(ToText(json), " is out of ", Name(dtype), "'s range");
   }
   return value;

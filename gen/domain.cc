@@ -23,7 +23,7 @@ double RoundUp(Scalar x, const Format& format) {
 std::vector<Scalar> IntegerEdges(DType dtype) {
   std::vector<Scalar> edges = {0, 1, -1, 2, -2, 3};
   for (int bits : {7, 8, 15, 16, 24, 31, 32, 53, 63}) {
-    if (bits >= 8 * Info(dtype).bytes) break;
+    if (bits >= Width(dtype)) break;
     const Scalar power = PowerOfTwo(bits);
     edges.insert(edges.end(), {power - 1, power, power + 1, -power - 1});
   }
@@ -75,11 +75,12 @@ TC_END_SIMD
 Domain::Domain(DType dtype)
     : dtype_(dtype),
       format_(Info(dtype).format),
-      nan_(format_ != nullptr),
+      nan_(format_ != nullptr && format_->has_nan),
       minus_infinity_(nan_ && format_->has_infinity),
       plus_infinity_(minus_infinity_) {
   if (format_ != nullptr) {
-    SetEnds(-format_->max, format_->max);
+    SetEnds(format_->is_positive ? format_->min_normal() : -format_->max,
+            format_->max);
   } else {
     SetEnds(static_cast<Scalar>(Least(dtype)),
             static_cast<Scalar>(Greatest(dtype)));
@@ -93,7 +94,7 @@ Domain::Domain(DType dtype, const Contract& contract, const std::string& name)
   }
   if (contract.values == "finite" || contract.values == "moderate")
     KeepFinite();
-  if (contract.values == "moderate" && format_ != nullptr) {
+  if (contract.values == "moderate" && format_ != nullptr && !IsPacked(dtype)) {
     const int exponent = (format_->max_exponent() + 1) / 4;
     CapMagnitude(PowerOfTwo(exponent));
     least_magnitude_ = PowerOfTwo(-exponent);

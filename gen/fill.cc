@@ -229,7 +229,7 @@ class IntegerFill {
   explicit IntegerFill(const Recipe& recipe)
       : recipe_(recipe),
         fill_(recipe.fill),
-        bits_(8 * Info(recipe.domain.dtype()).bytes) {
+        bits_(Width(recipe.domain.dtype())) {
     for (Scalar edge : recipe.edges)
       edges_.push_back(static_cast<Int128>(edge));
     edge_ = static_cast<Int128>(fill_.edge);

@@ -34,16 +34,17 @@ class Arguments {
     }
   }
 
-  void AddTensor(DType dtype, const GuardedBuffer& buffer) {
-    const DTypeInfo& info = Info(dtype);
+  void AddTensor(DType dtype, const Shape& shape, const GuardedBuffer& buffer) {
     tensors_.push_back(
         {.data = buffer.data(),
          .device = device_ ? DLDevice{kDLCUDA, device_->options().number}
                            : DLDevice{kDLCPU, 0},
-         .ndim = static_cast<int>(buffer.shape().size()),
-         .dtype = {info.dlpack_code, static_cast<uint8_t>(8 * info.bytes), 1},
-         .shape = Copy(buffer.shape()),
-         .strides = Copy(buffer.strides()),
+         .ndim = static_cast<int>(shape.size()),
+         .dtype = {Info(dtype).dlpack_code, static_cast<uint8_t>(Width(dtype)),
+                   1},
+         .shape = Copy(shape),
+         .strides =
+             Copy(IsPacked(dtype) ? DenseStrides(shape) : buffer.strides()),
          .byte_offset = 0});
   }
 
@@ -79,11 +80,6 @@ class Arguments {
   std::vector<DLTensor> tensors_;
   std::array<char, 513> message_ = {};
 };
-
-bool IsWritten(const Op& op, const Case& c, size_t input) {
-  return (c.in_place && input == 0) ||
-         op.schema.MayChange(input, c.inputs.size());
-}
 
 size_t BufferOfOutput(const Op& op, const Case& c, size_t output) {
   return InputUnder(op, c, output).value_or(c.inputs.size() + output);
@@ -132,9 +128,10 @@ CallMemory MemoryToCall(const CaseSpace& space, const Case& c) {
     const Tensor& x = c.inputs[i];
     const Ints strides =
         StridesOf(x.shape(), x.layout(), space.InputOrder(c, i));
-    const bool is_shared =
-        Mapping::CanShare(x) && strides == DenseStrides(x.shape()) &&
-        space.contract().device == "cpu" && !IsWritten(space.op(), c, i);
+    const bool is_shared = Mapping::CanShare(x) && !IsPacked(x.dtype()) &&
+                           strides == DenseStrides(x.shape()) &&
+                           space.contract().device == "cpu" &&
+                           !space.IsWritten(c, i);
     (is_shared ? memory.shared : memory.buffers) +=
         GuardedBuffer::BytesFor(x.dtype(), x.shape(), strides);
   }
@@ -161,13 +158,13 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   for (size_t i = 0; i < inputs; ++i) {
     const Tensor& x = c.inputs[i];
     // In place, what surrounds the input must still differ from other inputs'.
-    const bool is_output = IsWritten(space_.op(), c, i);
+    const bool is_output = space_.IsWritten(c, i);
     buffers_[i].PrepareInput(
         x, StridesOf(x.shape(), x.layout(), space_.InputOrder(c, i)),
         is_output ? poison.outputs : poison.inputs, placement_,
         space_.contract().overread, /*may_share=*/!is_output);
     buffers_[i].Send();
-    arguments.AddTensor(x.dtype(), buffers_[i]);
+    arguments.AddTensor(x.dtype(), x.shape(), buffers_[i]);
   }
   for (size_t i = 0; i < c.outputs.size(); ++i) {
     const Output& y = c.outputs[i];
@@ -178,7 +175,8 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
           poison.outputs, placement_);
       buffers_[inputs + i].SendPoison();
     }
-    arguments.AddTensor(*y.dtype, buffers_[BufferOfOutput(space_.op(), c, i)]);
+    arguments.AddTensor(*y.dtype, y.shape,
+                        buffers_[BufferOfOutput(space_.op(), c, i)]);
   }
   // The copies are on the default stream, which the kernel's does not wait for.
   if (device_ != nullptr) device_->Wait();
@@ -318,7 +316,7 @@ std::optional<Verdict> Caller::CheckMemory(const Case& c,
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     const Tensor& x = c.inputs[i];
     buffers_[i].Fetch();
-    if (!IsWritten(op, c, i) && !buffers_[i].Holds(x)) {
+    if (!space_.IsWritten(c, i) && !buffers_[i].Holds(x)) {
       Tensor after(x.dtype(), x.shape(), kShapeLimit);
       buffers_[i].Read(after);
       const size_t size = Info(x.dtype()).bytes;

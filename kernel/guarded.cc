@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "tensor/elements.h"
 #include "tensor/layout.h"
+#include "tensor/packed/nibbles.h"
 
 namespace tc {
 namespace {
@@ -76,6 +77,11 @@ void GuardedBuffer::Trim() {
 void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
                             int64_t offset, std::byte poison,
                             Placement placement, int64_t spare_bytes) {
+  if (IsPacked(dtype)) {
+    const Shape bytes = PackedShape(shape);
+    return Prepare(u8, bytes, DenseStrides(bytes), 0, poison, placement,
+                   spare_bytes);
+  }
   Lay(dtype, shape, std::move(strides), offset, poison, placement, spare_bytes);
   for (const std::span<std::byte> island : islands_)
     std::ranges::fill(island, poison);
@@ -84,16 +90,21 @@ void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
 void GuardedBuffer::PrepareInput(const Tensor& values, Ints strides,
                                  std::byte poison, Placement placement,
                                  int64_t spare_bytes, bool may_share) {
+  if (IsPacked(values.dtype())) {
+    const Tensor bytes = PackNibbles(values);
+    return PrepareInput(bytes, DenseStrides(bytes.shape()), poison, placement,
+                        spare_bytes, /*may_share=*/false);
+  }
   Lay(values.dtype(), values.shape(), std::move(strides),
       values.layout().offset, poison, placement, spare_bytes);
-  if (packed_) {
+  if (is_dense_) {
     std::fill(begin_, data_, poison);
     std::fill(data_ + values.size() * Info(dtype_).bytes, end_, poison);
   } else {
     for (const std::span<std::byte> island : islands_)
       std::ranges::fill(island, poison);
   }
-  if (may_share && packed_ && device_ == nullptr && Mapping::CanShare(values))
+  if (may_share && is_dense_ && device_ == nullptr && Mapping::CanShare(values))
     return mapping_.Share(values, data_);
   Write(values);
 }
@@ -120,8 +131,8 @@ void GuardedBuffer::Lay(DType dtype, const Shape& shape, Ints strides,
   dtype_ = dtype;
   shape_ = shape;
   strides_ = std::move(strides);
-  packed_ = strides_ == DenseStrides(shape);
-  is_spread_out_ = !packed_ && IsSpreadOut(shape, strides_);
+  is_dense_ = strides_ == DenseStrides(shape);
+  is_spread_out_ = !is_dense_ && IsSpreadOut(shape, strides_);
   poison_ = poison;
   const int64_t size = Info(dtype).bytes;
   const Reach reach = ReachOf(shape, strides_);
@@ -207,8 +218,9 @@ void GuardedBuffer::FetchBands() {
 }
 
 void GuardedBuffer::Write(const Tensor& values) {
+  if (IsPacked(values.dtype())) return Write(PackNibbles(values));
   if (values.size() == 0) return;
-  if (packed_)
+  if (is_dense_)
     return CopyRepeating(values, 0, values.size() * Info(dtype_).bytes, data_);
   WithElementSize(dtype_, [&](auto size) {
     ForEachOffset(shape_, strides_,
@@ -220,8 +232,14 @@ void GuardedBuffer::Write(const Tensor& values) {
 }
 
 void GuardedBuffer::Read(Tensor& values) const {
+  if (IsPacked(values.dtype())) {
+    Tensor bytes(u8, shape_, kShapeLimit);
+    Read(bytes);
+    values = UnpackNibbles(bytes, values.dtype(), values.shape());
+    return;
+  }
   if (values.size() == 0) return;
-  if (packed_) {
+  if (is_dense_) {
     std::memcpy(values.data(), data_, values.byte_size());
     return;
   }
@@ -247,8 +265,9 @@ bool GuardedBuffer::HoldsBetween(const Tensor& values, const std::byte* begin,
 }
 
 bool GuardedBuffer::Holds(const Tensor& values) const {
+  if (IsPacked(values.dtype())) return Holds(PackNibbles(values));
   if (values.size() == 0) return true;
-  if (packed_) {
+  if (is_dense_) {
     const std::span<const std::byte> untouched = mapping_.untouched();
     const std::byte* end = data_ + values.size() * Info(dtype_).bytes;
     return untouched.empty()
@@ -272,7 +291,7 @@ bool GuardedBuffer::Holds(const Tensor& values) const {
 std::optional<int64_t> GuardedBuffer::FindStrayWrite() {
   const int64_t bytes = Info(dtype_).bytes;
   const std::byte* stray = nullptr;
-  if (packed_) {
+  if (is_dense_) {
     stray = FirstOtherThan(poison_, data_ + ElementCount(shape_) * bytes, end_);
     if (stray == nullptr) stray = FirstOtherThan(poison_, begin_, data_);
   } else {

@@ -28,6 +28,7 @@ enum class Placement : uint8_t {
 // the bands lie pages that trap. The memory is reused for the next tensor.
 // For a device, all of that but the traps is copied there and back. Where rows
 // are spread out, each has narrow bands of its own, and the gaps are zeros.
+// Elements of 4 bits are held as their bytes.
 class GuardedBuffer {
  public:
   // device is null for the CPU.
@@ -64,7 +65,7 @@ class GuardedBuffer {
   void Send();
   void SendPoison();  // Quicker, if nothing was written.
   void Fetch();
-  void FetchBands();  // Quicker, for packed elements that will not be read.
+  void FetchBands();  // Quicker, for dense elements that will not be read.
 
   // Where the poison has changed, in elements from element (0, ..., 0). It
   // leaves the tensor's own elements undefined.
@@ -103,7 +104,7 @@ class GuardedBuffer {
   DType dtype_ = f32;
   Shape shape_;
   Ints strides_;
-  bool packed_ = false;
+  bool is_dense_ = false;
   bool is_spread_out_ = false;
   std::byte poison_ = {};
   std::byte* begin_ = nullptr;

@@ -53,11 +53,13 @@ std::array<int, 2> AsRank(const Json& json) {
 }
 
 TensorLimits AsTensorLimits(const Json& json) {
-  RequireKeys(json, {"dtype", "order", "range"});
+  RequireKeys(json, {"dtype", "order", "range", "destroyed", "int8_block"});
   TensorLimits limits;
   ReadKeyInto(limits.dtype, json, "dtype", AsDType);
   ReadKeyInto(limits.order, json, "order", AsInts);
   ReadKeyInto(limits.range, json, "range", AsRange);
+  ReadKeyInto(limits.destroyed, json, "destroyed", AsBool);
+  ReadKeyInto(limits.int8_block, json, "int8_block", AsInt);
   return limits;
 }
 
@@ -95,6 +97,8 @@ void CheckTensorLimits(const TensorLimits& limits) {
   if (limits.range && !(limits.range->low <= limits.range->high)) {
     Fail("the range holds no value");
   }
+  if (limits.int8_block && *limits.int8_block < 1)
+    Fail("int8_block: it must be 1 or more");
 }
 
 void CheckDimLimits(const DimLimits& limits) {

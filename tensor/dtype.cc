@@ -36,8 +36,8 @@ DType ParseDType(const std::string& name) {
 
 DType FromDlpack(uint8_t code, int bits) {
   for (size_t i = 0; i < kDTypeTable.size(); ++i) {
-    if (kDTypeTable[i].dlpack_code == code && 8 * kDTypeTable[i].bytes == bits)
-      return static_cast<DType>(i);
+    const auto dtype = static_cast<DType>(i);
+    if (Info(dtype).dlpack_code == code && Width(dtype) == bits) return dtype;
   }
   Fail("no dtype has DLPack's code ", code, " and ", bits, " bits");
 }
@@ -78,9 +78,11 @@ const Format& ParseFormat(const std::string& name) {
   if (const Format* format = FormatOfBits(name)) return *format;
   if (name == kTf32.name) return kTf32;
   for (const DTypeInfo& info : kDTypeTable) {
-    if (info.kind == kFloat && name == info.name) return *info.format;
+    if (info.kind == kFloat && name == info.name && !info.format->is_positive)
+      return *info.format;
   }
   std::vector<std::string> names = Names(DTypesOf(kFloat));
+  std::erase(names, kF8e8m0.name);
   names.emplace_back(kTf32.name);
   names.emplace_back("e8m13");
   Fail(UnknownName("floating-point format", name, names));

@@ -41,6 +41,9 @@ struct DTypeInfo {
   uint8_t dlpack_code = 0;
   char numpy_letter = 0;           // 0 if NumPy lacks it.
   const Format* format = nullptr;  // Of a float, or of a complex's parts.
+  // It is drawn, listed and audited only where it is asked for by name.
+  bool is_opt_in = false;
+  bool is_packed = false;  // A kernel gets two in a byte.
 };
 
 // It has no default, so a dtype without a row does not compile.
@@ -64,6 +67,12 @@ constexpr DTypeInfo DTypeRow(DType dtype) {
     case f64:      return {"f64",      "float64",       kFloat,     8,  2, 'd', &kF64};
     case c64:      return {"c64",      "complex64",     kComplex,   8,  5, 'F', &kF32};
     case c128:     return {"c128",     "complex128",    kComplex,  16,  5, 'D', &kF64};
+    case f8e4m3fnuz: return {"f8e4m3fnuz", "float8_e4m3fnuz", kFloat,    1, 11, 0, &kF8e4m3fnuz, true};
+    case f8e5m2fnuz: return {"f8e5m2fnuz", "float8_e5m2fnuz", kFloat,    1, 13, 0, &kF8e5m2fnuz, true};
+    case f8e8m0:     return {"f8e8m0",     "float8_e8m0fnu",  kFloat,    1, 14, 0, &kF8e8m0,     true};
+    case f4e2m1:     return {"f4e2m1",     "float4_e2m1fn",   kFloat,    1, 17, 0, &kF4e2m1,     true, true};
+    case i4:         return {"i4",         "int4",            kSigned,   1,  0, 0, nullptr,      true, true};
+    case u4:         return {"u4",         "uint4",           kUnsigned, 1,  1, 0, nullptr,      true, true};
       // clang-format on
   }
   return {};  // Past the last.
@@ -88,6 +97,12 @@ constexpr const DTypeInfo& Info(DType dtype) {
 constexpr const char* Name(DType dtype) { return Info(dtype).name; }
 constexpr bool Is(DType dtype, unsigned kinds) {
   return (Info(dtype).kind & kinds) != 0;
+}
+
+constexpr bool IsPacked(DType dtype) { return Info(dtype).is_packed; }
+// The bits of an element.
+constexpr int Width(DType dtype) {
+  return IsPacked(dtype) ? 4 : 8 * Info(dtype).bytes;
 }
 
 // A complex element has two parts, and any other has one.
@@ -135,7 +150,7 @@ class DTypeSet {
 // The range of an integer dtype, or of bool.
 constexpr Int128 Greatest(DType dtype) {
   if (dtype == boolean) return 1;
-  return (Int128{1} << (8 * Info(dtype).bytes - Is(dtype, kSigned))) - 1;
+  return (Int128{1} << (Width(dtype) - Is(dtype, kSigned))) - 1;
 }
 constexpr Int128 Least(DType dtype) {
   return Is(dtype, kSigned) ? -Greatest(dtype) - 1 : 0;
@@ -151,12 +166,10 @@ constexpr DType Promoted(DType a, DType b) {
   if (a == b || b == boolean) return a;
   if (a == boolean) return b;
   if (Is(a, kInexact) != Is(b, kInexact)) return Is(a, kInexact) ? a : b;
-  if (Info(a).bytes < Info(b).bytes) return Promoted(b, a);
+  if (Width(a) < Width(b)) return Promoted(b, a);
   if (Is(a, kIntegers))
     return Least(a) <= Least(b) && Greatest(a) >= Greatest(b) ? a : i64;
-  return Info(a).bytes > Info(b).bytes || Is(a, kComplex) ? a
-         : Is(b, kComplex)                                ? b
-                                                          : f32;
+  return Width(a) > Width(b) || Is(a, kComplex) ? a : Is(b, kComplex) ? b : f32;
 }
 
 std::vector<DType> DTypesOf(unsigned kinds);

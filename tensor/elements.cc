@@ -29,6 +29,20 @@ constexpr Codec IntegerCodec() {
           }};
 }
 
+template <DType kDType>
+constexpr Codec NibbleCodec() {
+  constexpr auto kRead = [](const Tensor& tensor, int64_t i) {
+    return Wrap(LoadAs<uint8_t>(tensor, i), kDType);
+  };
+  return {[](const Tensor& tensor, int64_t i) {
+            return static_cast<double>(decltype(kRead)()(tensor, i));
+          },
+          [](Tensor& tensor, int64_t i, double value) {
+            WriteInteger(tensor, i, static_cast<Int128>(value));
+          },
+          kRead};
+}
+
 template <typename Stored>
 struct NativeFloat {
   static double Decode(Stored value) { return value; }
@@ -51,7 +65,11 @@ template <DType kDType>
 constexpr Codec MakeCodec() {
   constexpr DTypeInfo kPart = Info(PartType(kDType));
   using Bits = UnsignedOf<kPart.bytes>;
-  if constexpr (kPart.kind == kSigned) {
+  if constexpr (kPart.is_packed && kPart.kind != kFloat) {
+    return NibbleCodec<kDType>();
+  } else if constexpr (kDType == f8e8m0) {
+    return FloatCodec<PowerOfTwoByte>();
+  } else if constexpr (kPart.kind == kSigned) {
     return IntegerCodec<std::make_signed_t<Bits>>();
   } else if constexpr (kPart.kind == kUnsigned || kPart.kind == kBool) {
     return IntegerCodec<Bits>();
@@ -61,7 +79,7 @@ constexpr Codec MakeCodec() {
     return FloatCodec<NativeFloat<double>>();
   } else {
     static_assert(kPart.kind == kFloat && kPart.bytes <= 2);
-    return FloatCodec<SmallFloat<*kPart.format, Bits>>();
+    return FloatCodec<SmallFloat<*kPart.format, Bits, Width(kDType)>>();
   }
 }
 

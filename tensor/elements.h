@@ -57,7 +57,9 @@ inline Int128 ReadInteger(const Tensor& tensor, int64_t i) {
 inline void WriteInteger(Tensor& tensor, int64_t i, Int128 value) {
   switch (Info(tensor.dtype()).bytes) {
     case 1:
-      return StoreAs(tensor, i, static_cast<uint8_t>(value));
+      return StoreAs(
+          tensor, i,
+          static_cast<uint8_t>(IsPacked(tensor.dtype()) ? value & 15 : value));
     case 2:
       return StoreAs(tensor, i, static_cast<uint16_t>(value));
     case 4:

@@ -39,6 +39,9 @@ struct Format {
   int min_exponent;  // Of the smallest normal number.
   double max;
   bool has_infinity = true;
+  bool has_nan = true;  // Without it, what overflows saturates.
+  bool has_minus_zero = true;
+  bool is_positive = false;  // It has no sign and no 0.
 
   constexpr int max_exponent() const { return ExponentOf(max); }
   constexpr double min_normal() const { return PowerOfTwo(min_exponent); }
@@ -62,7 +65,7 @@ struct Format {
   }
 
   // To nearest, ties to even. Overflow gives an infinity even in a format that
-  // stores NaN in its place.
+  // stores NaN or its greatest value in its place.
   double Round(double x) const {
     if (precision == 53 || !(std::abs(x) <= 2 * max)) {
       return std::abs(x) > max ? x * kInfinity : x;
@@ -77,6 +80,31 @@ struct Format {
 
 inline constexpr Format kF8e4m3fn = {"f8e4m3fn", 4, -6, 448, false};
 inline constexpr Format kF8e5m2 = {"f8e5m2", 3, -14, 57344};
+inline constexpr Format kF8e4m3fnuz = {.name = "f8e4m3fnuz",
+                                       .precision = 4,
+                                       .min_exponent = -7,
+                                       .max = 240,
+                                       .has_infinity = false,
+                                       .has_minus_zero = false};
+inline constexpr Format kF8e5m2fnuz = {.name = "f8e5m2fnuz",
+                                       .precision = 3,
+                                       .min_exponent = -15,
+                                       .max = 57344,
+                                       .has_infinity = false,
+                                       .has_minus_zero = false};
+inline constexpr Format kF8e8m0 = {.name = "f8e8m0",
+                                   .precision = 1,
+                                   .min_exponent = -127,
+                                   .max = 0x1p127,
+                                   .has_infinity = false,
+                                   .has_minus_zero = false,
+                                   .is_positive = true};
+inline constexpr Format kF4e2m1 = {.name = "f4e2m1",
+                                   .precision = 2,
+                                   .min_exponent = 0,
+                                   .max = 6,
+                                   .has_infinity = false,
+                                   .has_nan = false};
 inline constexpr Format kF16 = {"f16", 11, -14, 65504};
 inline constexpr Format kBf16 = {"bf16", 8, -126, 0x1.fep127};
 inline constexpr Format kTf32 = {"tf32", 11, -126, 0x1.ffcp127};

@@ -81,7 +81,7 @@ Patch AnyPart(Mutation& m) {
   return patch;
 }
 
-int BitsOfAPart(DType dtype) { return 8 * Info(PartType(dtype)).bytes; }
+int BitsOfAPart(DType dtype) { return Width(PartType(dtype)); }
 
 uint64_t Nudged(Mutation& m, uint64_t bits) {
   const uint64_t step = uint64_t{1}

@@ -146,7 +146,8 @@ class Call {
     }
     // Any type of the right size may stand for raw bits, but a float may not.
     const DLDataType dtype = tensors[i].dtype;
-    if (dtype.bits != 8 * sizeof(T) ||
+    const size_t bits = dtype.bits < 8 ? 8 : dtype.bits;  // Two share a byte.
+    if (bits != 8 * sizeof(T) ||
         (std::is_floating_point_v<T> && dtype.code != kDLFloat)) {
       throw std::invalid_argument(std::string("the element type asked for ") +
                                   role + " " + std::to_string(i) +

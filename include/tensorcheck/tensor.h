@@ -43,6 +43,13 @@ enum class DType : uint8_t {
   f64,
   c64,
   c128,
+  f8e4m3fnuz,
+  f8e5m2fnuz,
+  f8e8m0,
+  // A Tensor has a byte for each of these, and a kernel gets two in a byte.
+  f4e2m1,
+  i4,
+  u4,
 };
 using enum DType;
 

@@ -85,7 +85,7 @@ Op Logical(const char* name, Fn fn) {
 Op Shift(const char* name, Fn fn) {
   Op op = Binary(name, fn, kIntegers);
   op.values.narrow = [](const Form& form, size_t input, Domain& domain) {
-    if (input == 1) domain.KeepRange(0, 8 * Info(form.dtypes[0]).bytes - 1);
+    if (input == 1) domain.KeepRange(0, Width(form.dtypes[0]) - 1);
   };
   return op;
 }

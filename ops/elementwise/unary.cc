@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "base/errors.h"
+#include "ops/common/arrays.h"
 #include "ops/common/elementwise.h"
 #include "ops/core/families.h"
 
@@ -96,24 +97,35 @@ Expr Converted(const Inputs& in, const Attrs& attrs) {
   if (target == boolean) return Map(Fn::kNotEqual, {in[0], 0});
   const bool truncates =
       Is(FormOf(in, attrs).dtypes[0], kFloat) && Is(target, kIntegers);
-  return Map(truncates ? Fn::kTrunc : Fn::kIdentity, in);
+  const Expr y = Map(truncates ? Fn::kTrunc : Fn::kIdentity, in);
+  if (!attrs.Flag("saturate")) return y;
+  const Expr least = target == f8e8m0 ? Count(0) : Limit(target, -1);
+  return Map(Fn::kMinimum, {Map(Fn::kMaximum, {y, least}), Limit(target, 1)});
 }
 
-AttrSpec CastTarget() {
-  // This list never grows: a kernel gets any other only if it names that one.
-  constexpr DType kUnnamed[] = {boolean, i8,  i16, i32,      i64,    u8,
-                                u16,     u32, u64, f8e4m3fn, f8e5m2, f16,
-                                bf16,    f32, f64, c64,      c128};
+std::vector<AttrSpec> CastAttrs() {
   AttrSpec to = {"to", AttrKind::kText};
-  for (const DType dtype : DTypesOf(kAllKinds)) {
-    const bool unnamed = std::ranges::count(kUnnamed, dtype) > 0;
-    (unnamed ? to.samples : to.opt_in_texts).emplace_back(Name(dtype));
-  }
-  return to;
+  for (const DType dtype : DTypesOf(kAllKinds))
+    (Info(dtype).is_opt_in ? to.opt_in_texts : to.samples)
+        .emplace_back(Name(dtype));
+  return {to, OptIn(FlagAttr("saturate"))};
+}
+
+void KeepConvertible(const Form& form, size_t, Domain& domain) {
+  const DType target = ParseDType(form.attrs.Text("to"));
+  // Below this, libraries give NaN, the least value or the next.
+  if (target == f8e8m0) domain.KeepRange(kF32.min_normal(), kInfinity);
+  if (!Is(domain.dtype(), kFloat) || !Is(target, kIntegers)) return;
+  if (form.attrs.Flag("saturate"))
+    return domain.KeepRange(-kInfinity, kInfinity);
+  // Those that still fit once their fraction is dropped.
+  domain.KeepRange(
+      std::nextafter(static_cast<Scalar>(Least(target)) - 1, 0.0L),
+      std::nextafter(static_cast<Scalar>(Greatest(target)) + 1, 0.0L));
 }
 
 Op Cast() {
-  Op op = Hinted(Pointwise("cast", {"x"}, kAllKinds, Converted, {CastTarget()}),
+  Op op = Hinted(Pointwise("cast", {"x"}, kAllKinds, Converted, CastAttrs()),
                  {{kRoundingPoints}});
   op.schema.named_dtype = [](const Attrs& attrs) {
     return ParseDType(attrs.Text("to"));
@@ -123,16 +135,13 @@ Op Cast() {
     if (Is(from, kComplex) && Is(target, kReals)) {
       Fail("a complex dtype can be cast only to a complex one or to bool");
     }
+    if (form.attrs.Flag("saturate") &&
+        (!Is(from, kReals | kBool) || !Is(target, kReals) ||
+         Width(target) > 32))
+      Fail("only a cast of real numbers to at most 32 bits can saturate");
     return std::vector{target};
   };
-  op.values.narrow = [](const Form& form, size_t, Domain& domain) {
-    const DType target = ParseDType(form.attrs.Text("to"));
-    if (!Is(domain.dtype(), kFloat) || !Is(target, kIntegers)) return;
-    // Those that still fit once their fraction is dropped.
-    domain.KeepRange(
-        std::nextafter(static_cast<Scalar>(Least(target)) - 1, 0.0L),
-        std::nextafter(static_cast<Scalar>(Greatest(target)) + 1, 0.0L));
-  };
+  op.values.narrow = KeepConvertible;
   return op;
 }
 

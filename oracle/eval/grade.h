@@ -76,6 +76,10 @@ bool AcceptsAfterAll(const Model& model, const Interval<Real>& allowed,
     if (high > model.last_step.max) high = kInfinity;
     if (low < -model.last_step.max) low = -kInfinity;
   }
+  if (!format.has_nan) {
+    low = std::clamp<Real>(low, -format.max, format.max);
+    high = std::clamp<Real>(high, -format.max, format.max);
+  }
   if (isnan(got)) return !format.has_infinity && (isinf(low) || isinf(high));
   if (got != 0 && got >= low && got <= high) return true;
   // Hardware that compares a subnormal as 0 still copies its bits.

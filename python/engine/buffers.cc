@@ -9,6 +9,7 @@
 #include "ops/formula/stored_ops.h"
 #include "python/engine/bindings.h"
 #include "tensor/layout.h"
+#include "tensor/packed/nibbles.h"
 
 namespace tc::python {
 namespace {
@@ -29,9 +30,18 @@ struct ExportedBuffer {
 
 constexpr char kUnusedCapsule[] = "dltensor";
 
+Buffer AsPackedBytes(Buffer buffer) {
+  buffer.dtype = u8;
+  buffer.shape = PackedShape(buffer.shape);
+  buffer.strides = DenseStrides(buffer.shape);
+  return buffer;
+}
+
 // Some frameworks know fp8 only by a cast of bytes, and some refuse any
 // strides.
 nb::object Capsule(const Buffer& buffer, bool as_bits, bool with_strides) {
+  if (as_bits && IsPacked(buffer.dtype))
+    return Capsule(AsPackedBytes(buffer), as_bits, with_strides);
   auto* lent = new ExportedBuffer{buffer};
   const DTypeInfo& info = Info(buffer.dtype);
   lent->managed = {
@@ -39,7 +49,7 @@ nb::object Capsule(const Buffer& buffer, bool as_bits, bool with_strides) {
                     .device = buffer.device,
                     .ndim = static_cast<int>(buffer.shape.size()),
                     .dtype = {as_bits ? uint8_t{kDLUInt} : info.dlpack_code,
-                              static_cast<uint8_t>(8 * info.bytes), 1},
+                              static_cast<uint8_t>(Width(buffer.dtype)), 1},
                     .shape = lent->buffer.shape.data(),
                     .strides =
                         with_strides ? lent->buffer.strides.data() : nullptr,
@@ -59,6 +69,7 @@ nb::object Capsule(const Buffer& buffer, bool as_bits, bool with_strides) {
 
 // As unsigned integers or raw bytes, which the caller views as its dtype.
 nb::dict ArrayInterface(const Buffer& buffer) {
+  if (IsPacked(buffer.dtype)) return ArrayInterface(AsPackedBytes(buffer));
   const int bytes = Info(buffer.dtype).bytes;
   Ints strides = buffer.strides;
   for (int64_t& stride : strides) stride *= bytes;
@@ -82,7 +93,9 @@ Buffer Owning(DType dtype, const Shape& shape, const Layout& layout) {
   auto owner = std::make_shared<GuardedBuffer>(nullptr);
   owner->Prepare(dtype, shape, StridesOf(shape, layout, {}), layout.offset,
                  std::byte{0xff});
-  return {owner->data(), {kDLCPU, 0}, dtype, shape, owner->strides(), owner};
+  return {
+      owner->data(), {kDLCPU, 0}, dtype, shape, StridesOf(shape, layout, {}),
+      owner};
 }
 
 nb::tuple ReadCase(const std::string& path) {
@@ -127,6 +140,8 @@ nb::list BuffersOf(const DLTensor* tensors, size_t count) {
 void BindBuffers(nb::module_& module) {
   nb::class_<Buffer>(module, "Buffer")
       .def_prop_ro("dtype", [](const Buffer& b) { return Name(b.dtype); })
+      .def_prop_ro("is_packed",
+                   [](const Buffer& b) { return IsPacked(b.dtype); })
       .def_prop_ro("shape", [](const Buffer& b) { return ToTuple(b.shape); })
       .def_prop_ro("strides",
                    [](const Buffer& b) { return ToTuple(b.strides); })

@@ -47,6 +47,7 @@ def _can_spell(buffer: _engine.Buffer, framework: str) -> bool:
         )
         and array.ctypes.data % 256 == 0
         and array.dtype.kind != "c"
+        and not buffer.is_packed
         and not (buffer.dtype in REAL_FLOATS and array.itemsize == 1)
         and not (framework == "numpy" and buffer.dtype in ("bf16", "bool"))
         and not (framework == "jax" and NUMPY_DTYPES[buffer.dtype].itemsize == 8)

@@ -7,6 +7,7 @@ import abc
 import contextlib
 import functools
 import importlib
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,7 +31,12 @@ class BadResult(Exception):
 
 
 def host_view(buffer: Buffer) -> Array:
-    return np.asarray(buffer).view(NUMPY_DTYPES[buffer.dtype])
+    """Elements of 4 bits are a copy, since ml_dtypes has a byte for each."""
+    bits = np.asarray(buffer)
+    if buffer.is_packed:
+        both = np.stack([bits & 15, bits >> 4], axis=-1).reshape(-1)
+        bits = both[: math.prod(buffer.shape)].reshape(buffer.shape)
+    return bits.view(NUMPY_DTYPES[buffer.dtype])
 
 
 class Framework(abc.ABC):
@@ -42,10 +48,17 @@ class Framework(abc.ABC):
     def dtype_name(self, array: Array) -> str:
         return str(array.dtype.name)
 
+    def form_of(self, buffer: Buffer) -> tuple[str, tuple[int, ...]]:
+        """The dtype and the shape that it has in this framework."""
+        return DTYPE_NAMES[buffer.dtype], buffer.shape
+
     def store(self, array: Array, buffer: Buffer) -> None:
         values = np.asarray(array)
+        if buffer.is_packed:
+            bits = values.view(np.uint8) & 15
+            values = bits[..., ::2] | bits[..., 1::2] << 4
         if buffer.is_on_cpu:
-            host_view(buffer)[...] = values
+            np.asarray(buffer).view(values.dtype)[...] = values
         elif values.size > 0:
             order = np.argsort([-stride for stride in buffer.strides], kind="stable")
             buffer.upload(values.transpose(order).tobytes())
@@ -93,11 +106,17 @@ class Torch(Framework):
     def wrap(self, buffer: Buffer) -> Array:
         if min(buffer.strides, default=0) < 0:
             raise Error("PyTorch has no negative strides")
-        as_bits = buffer.dtype.startswith("f8")
+        as_bits = buffer.dtype.startswith("f8") or buffer.is_packed
         tensor = self.torch.from_dlpack(buffer.capsule(as_bits, with_strides=True))
         if as_bits:
-            return tensor.view(getattr(self.torch, DTYPE_NAMES[buffer.dtype]))
+            return tensor.view(getattr(self.torch, self.form_of(buffer)[0]))
         return tensor
+
+    def form_of(self, buffer: Buffer) -> tuple[str, tuple[int, ...]]:
+        if not buffer.is_packed:
+            return super().form_of(buffer)
+        name = "float4_e2m1fn_x2" if buffer.dtype == "f4e2m1" else "uint8"
+        return name, (*buffer.shape[:-1], math.prod(buffer.shape[-1:]) // 2)
 
     def dtype_name(self, array: Array) -> str:
         return str(array.dtype).removeprefix("torch.")
@@ -106,6 +125,8 @@ class Torch(Framework):
         out = self.wrap(buffer)
         if array.device != out.device:
             raise BadResult(f"it returned a tensor on {array.device}, not {out.device}")
+        if buffer.is_packed:  # PyTorch cannot copy fp4.
+            out, array = out.view(self.torch.uint8), array.view(self.torch.uint8)
         out.copy_(array.detach())
 
     def writable(self, array: Array) -> Array:
@@ -179,6 +200,7 @@ class TensorFlow(Framework):
         # keys of its cache, the inputs that may be shapes, so those must not change.
         if view is not None and (
             buffer.dtype.startswith("f8")
+            or buffer.is_packed
             or not view.flags.c_contiguous
             or view.size <= self.MOST_IN_A_SHAPE
         ):

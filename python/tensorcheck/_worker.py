@@ -13,7 +13,6 @@ from . import _engine
 from ._dynamo import forbid_eager_fallback
 from ._engine import Buffer
 from ._frameworks import (
-    DTYPE_NAMES,
     Array,
     BadResult,
     Framework,
@@ -182,6 +181,9 @@ class Caller:
                 result = self.function(*arrays, **keywords)
                 if outputs and not self.job.takes_out:
                     self.store(result, len(inputs), outputs)
+                for i, buffer in enumerate(outputs if self.job.takes_out else ()):
+                    if buffer.is_packed:  # It may have been given a copy.
+                        framework.store(out[i], buffer)
             except (Unsupported, Unavailable) as reason:
                 if not outputs:
                     return f"it raised {type(reason).__name__}, not an error"
@@ -207,7 +209,7 @@ class Caller:
         for i, array in enumerate(as_outputs(result, len(outputs), framework)):
             buffer = outputs[i]
             got = framework.dtype_name(array), tuple(array.shape)
-            wanted = DTYPE_NAMES[buffer.dtype], buffer.shape
+            wanted = framework.form_of(buffer)
             if got != wanted:
                 name, _ = operands(self.job.own_op, input_count, len(outputs))[1][i]
                 raise BadResult(

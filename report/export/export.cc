@@ -1,5 +1,8 @@
 #include "report/export/export.h"
 
+#include <absl/strings/str_join.h>
+
+#include <deque>
 #include <set>
 
 #include "base/errors.h"
@@ -8,6 +11,7 @@
 #include "ops/formula/stored_ops.h"
 #include "report/export/program.h"
 #include "tensor/layout.h"
+#include "tensor/packed/nibbles.h"
 
 namespace tc {
 namespace {
@@ -75,6 +79,28 @@ void WatchAll(Program& program) {
   for (const Variable& y : program.outputs) {
     program.watched.emplace_back(y.name, true);
   }
+}
+
+// A program has elements of 4 bits as its kernel does.
+void PackVariables(Program& program, std::deque<Tensor>& bytes) {
+  std::vector<std::string> names;
+  for (auto* variables : {&program.inputs, &program.outputs}) {
+    for (Variable& v : *variables) {
+      if (!IsPacked(v.dtype)) continue;
+      names.push_back(absl::StrCat(v.name, " (", Name(v.dtype), ")"));
+      v = {v.name,
+           u8,
+           PackedShape(v.shape),
+           {},
+           v.values != nullptr ? &bytes.emplace_back(PackNibbles(*v.values))
+                               : nullptr};
+    }
+  }
+  if (names.empty()) return;
+  absl::StrAppend(
+      &program.header,
+      "\n\nThese have two elements in each byte, the first in its low half: ",
+      absl::StrJoin(names, ", "), ".");
 }
 
 }  // namespace
@@ -159,6 +185,8 @@ std::string ExportedProgram(CaseFile file, const std::string& source,
   for (size_t i = 0; i < expected.size(); ++i) {
     program.outputs[i].values = &expected[i];
   }
+  std::deque<Tensor> bytes;
+  PackVariables(program, bytes);
   // To watch its memory would back all of it.
   if (file.found && file.found->property == "memory" && !program.SpreadsRows())
     WatchAll(program);

@@ -197,7 +197,10 @@ bool HasUsualDTypes(const Program& program) {
   const Op& op = program.op;
   const Form form = FormOf(program.content);
   const DType data = FirstDataType(op, form);
-  if (!Is(data, op.schema.kinds)) return false;
+  if (!Is(data, op.schema.kinds) || std::ranges::any_of(form.dtypes, IsPacked))
+    return false;
+  // A library's call has none of what an op gains only by name.
+  if (op.schema.named_dtype && form.attrs.Flag("saturate")) return false;
   for (size_t i = 0; i < form.dtypes.size() && !op.schema.named_dtype; ++i) {
     const Operand& operand = op.schema.operand(i, form.dtypes.size());
     if (form.dtypes[i] != operand.UsualDType(data)) return false;
