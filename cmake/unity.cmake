@@ -2,7 +2,7 @@
 # of a folder are compiled as one unit, and so are these groups of folders. The
 # files of a unit must not share a local name.
 set(groups generators checks language layers arrays runs commands)
-set(generators_folders "tensor|gen.*")
+set(generators_folders "tensor.*|gen.*")
 set(checks_folders "oracle(/(bounds|eval|numbers))?|kernel|props")
 set(language_folders "oracle/(expr|grad)|ops/(core|space|judging|common)")
 set(layers_folders "ops/(nn|serving|linalg)")

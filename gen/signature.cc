@@ -30,6 +30,8 @@ AxisSets AllowedExtents(const Signature& signature, const Contract& contract) {
   }
   for (const auto& [key, limits] : contract.dims) {
     for (const auto [input, axis] : AxesUnder(signature, key)) {
+      // Its whole extent is checked once it is drawn.
+      if (AxisNumber(key) && signature.inputs[input][axis].extra > 0) continue;
       sets[input][axis] = sets[input][axis].Intersect(ExtentSet(limits));
     }
   }
@@ -241,7 +243,8 @@ std::optional<std::vector<Frame>> DrawFrames(Choices& choices,
     for (const Axis& axis : axes) {
       const Extent extent =
           axis.dim == kUnitDim ? Extent{1, 0} : (*extents)[tied[axis.dim]];
-      frame.shape.push_back(extent.extent * axis.Multiple(drawn.groups));
+      frame.shape.push_back(extent.extent * axis.Multiple(drawn.groups) +
+                            axis.extra);
       frame.origins.push_back(extent.origin);
       frame.dims.push_back(axis.dim);
     }
@@ -262,19 +265,22 @@ Ints BindDims(const Signature& signature, const std::vector<Shape>& shapes) {
     if (axes.size() != shape.size()) refuse("its rank must be ", axes.size());
     for (size_t i = 0; i < axes.size(); ++i) {
       const Axis& axis = axes[i];
-      if (shape[i] < axis.least && axis.least > 1)
-        refuse("its axis ", i, " must be at least ", axis.least);
-      if (shape[i] < axis.least) refuse("its axis ", i, " must not be empty");
-      if (axis.estimated || (axis.broadcasts && shape[i] == 1)) continue;
+      const int64_t own = shape[i] - axis.extra;
+      if (own < axis.least && axis.least + axis.extra > 1)
+        refuse("its axis ", i, " must be at least ", axis.least + axis.extra);
+      if (own < axis.least) refuse("its axis ", i, " must not be empty");
+      if (axis.estimated || (axis.broadcasts && own == 1)) continue;
       const int64_t groups = axis.Multiple(signature.groups);
-      if (shape[i] % groups != 0) {
-        refuse("its axis ", i, " must be a multiple of ", groups);
+      if (own % groups != 0) {
+        refuse("its axis ", i, " must be ",
+               axis.extra > 0 ? absl::StrCat(axis.extra, " more than ") : "",
+               "a multiple of ", groups);
       }
       if (axis.dim != kUnitDim && dims[axis.dim] == kUnbound) {
-        dims[axis.dim] = shape[i] / groups;
+        dims[axis.dim] = own / groups;
       }
       const int64_t wanted =
-          groups * (axis.dim == kUnitDim ? 1 : dims[axis.dim]);
+          groups * (axis.dim == kUnitDim ? 1 : dims[axis.dim]) + axis.extra;
       if (shape[i] != wanted) {
         refuse("its axis ", i, " must be ", wanted, " to match the others");
       }
@@ -289,7 +295,8 @@ Shape ShapeOf(const Axes& axes, const Ints& dims, int64_t groups) {
   shape.reserve(axes.size());
   for (const Axis& axis : axes) {
     shape.push_back((axis.dim == kUnitDim ? 1 : dims[axis.dim]) *
-                    axis.Multiple(groups));
+                        axis.Multiple(groups) +
+                    axis.extra);
   }
   return shape;
 }

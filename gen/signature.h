@@ -33,6 +33,8 @@ struct Axis {
   bool follows = false;
   // If there are any, a large case has one of these where it can.
   std::span<const int64_t> typical = {};
+  // Places at its end, as offsets have one. Limits on the dim leave them out.
+  int64_t extra = 0;
 
   int64_t Multiple(int64_t groups) const {
     return grouped ? factor * groups : factor;

@@ -16,9 +16,9 @@ from pathlib import Path
 FLOORS = (
     "base",
     "tensor",
-    "gen/choices",
+    "tensor/packed gen/choices",
     "gen corpus oracle/expr",
-    "oracle/grad oracle/numbers",
+    "gen/structure oracle/grad oracle/numbers",
     "oracle/special",
     "oracle/bounds",
     "oracle/eval",

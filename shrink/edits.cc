@@ -5,6 +5,7 @@
 #include <span>
 
 #include "ops/core/gradients.h"
+#include "shrink/structures.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 
@@ -27,15 +28,27 @@ Tensor RepeatingIn(const Tensor& x, const Shape& shape) {
 Tensor RepeatingWithExtent(const Tensor& x, const Occurrence& where,
                            int64_t extent) {
   Shape shape = x.shape();
-  shape[where.axis] = where.outer * extent * where.inner;
+  shape[where.axis] = where.outer * extent * where.inner + where.extra;
   Tensor y = RepeatingIn(x, shape);
   y.layout() = Reshaped(x.layout(), x.shape(), shape);
   return y;
 }
 
+// Of an axis that has extra ones: all that stay when its dim keeps those.
+Ints PlacesOf(const Tensor& x, const Occurrence& where, const Ints& kept) {
+  const int64_t end = x.shape()[where.axis] - where.extra;
+  Ints places;
+  for (int64_t part = 0; part < where.outer; ++part) {
+    for (const int64_t slice : kept)
+      places.push_back(part * (end / where.outer) + slice);
+  }
+  for (int64_t i = 0; i < where.extra; ++i) places.push_back(end + i);
+  return places;
+}
+
 template <typename Slice>
 Case SlicedBy(const CaseSpace& space, const Case& c, const Dim& dim,
-              int64_t count, bool keeps_ends, const Slice& slice) {
+              const KeptSlices& kept, const Slice& slice) {
   Case result = {c.op, c.attrs, {}, c.outputs, c.in_place};
   for (size_t input = 0; input < c.inputs.size(); ++input) {
     std::optional<Tensor> sliced;
@@ -46,8 +59,9 @@ Case SlicedBy(const CaseSpace& space, const Case& c, const Dim& dim,
     if (!sliced) sliced = c.inputs[input];
     result.inputs.push_back(*std::move(sliced));
   }
-  Adapt(space, result, dim.is_groups ? count : GroupsOf(space.op(), c));
-  FitCotangents(space.op(), result, keeps_ends);
+  KeepStructuresInStep(space, c, dim, kept, result);
+  Adapt(space, result, dim.is_groups ? kept.count : GroupsOf(space.op(), c));
+  FitCotangents(space.op(), result, kept.count > 0 && kept.source(0) > 0);
   return result;
 }
 
@@ -83,13 +97,13 @@ std::vector<Dim> DimsOf(const CaseSpace& space, const Case& c) {
     for (size_t i = 0; i < signature.inputs[input].size(); ++i) {
       const Axis& axis = signature.inputs[input][i];
       const int64_t outer = axis.Multiple(signature.groups);
-      const int64_t own = form.shapes[input][i] / outer;
+      const int64_t own = (form.shapes[input][i] - axis.extra) / outer;
       if (axis.grouped) groups.occurrences.push_back({input, i, 1, own});
       if (axis.dim == kUnitDim || own != extents[axis.dim]) continue;
       const int dim =
           extents[tied[axis.dim]] == own ? tied[axis.dim] : axis.dim;
       dims[dim].extent = own;
-      dims[dim].occurrences.push_back({input, i, outer});
+      dims[dim].occurrences.push_back({input, i, outer, 1, axis.extra});
     }
   }
   if (!groups.occurrences.empty()) dims.push_back(std::move(groups));
@@ -116,6 +130,8 @@ Tensor Permuted(const Tensor& x, const Ints& order) {
 
 Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
   if (x.repeats()) return RepeatingWithExtent(x, where, std::ssize(kept));
+  if (where.extra > 0)
+    return Sliced(x, {where.input, where.axis}, PlacesOf(x, where, kept));
   Shape shape = x.shape();
   shape[where.axis] = where.outer * std::ssize(kept) * where.inner;
   Tensor y(x.dtype(), shape);
@@ -134,7 +150,8 @@ Tensor Sliced(const Tensor& x, const Occurrence& where, const Ints& kept) {
 
 Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
             const Ints& kept) {
-  return SlicedBy(space, c, dim, std::ssize(kept), !kept.empty() && kept[0] > 0,
+  return SlicedBy(space, c, dim,
+                  {std::ssize(kept), [&](int64_t i) { return kept[i]; }},
                   [&](const Tensor& x, const Occurrence& where) {
                     return Sliced(x, where, kept);
                   });
@@ -142,7 +159,8 @@ Case Sliced(const CaseSpace& space, const Case& c, const Dim& dim,
 
 Case Shortened(const CaseSpace& space, const Case& c, const Dim& dim,
                int64_t first, int64_t count) {
-  return SlicedBy(space, c, dim, count, first > 0 && count > 0,
+  return SlicedBy(space, c, dim,
+                  {count, [&](int64_t i) { return (first + i) % dim.extent; }},
                   [&](const Tensor& x, const Occurrence& where) {
                     return x.repeats() ? RepeatingWithExtent(x, where, count)
                                        : Sliced(x, where,

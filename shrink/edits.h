@@ -17,6 +17,7 @@ struct Occurrence {
   size_t axis;
   int64_t outer = 1;
   int64_t inner = 1;
+  int64_t extra = 0;  // Places at its end, which always stay.
 };
 
 // A dim of a case, or its groups, with the axes that it sizes.

@@ -24,6 +24,8 @@ struct TensorLimits {
   std::optional<DType> dtype = {};
   std::vector<int64_t> order = {};
   std::optional<Range> range = {};
+  bool destroyed = false;
+  std::optional<int64_t> int8_block = {};
 };
 
 struct DimLimits {

@@ -52,6 +52,7 @@ struct OpDefinition;
 //   n     a named dim, which has one extent in all tensors, and may be 0
 //   n+    the same, but never 0
 //   2*n   a multiple of one
+//   n+1   one that is that much longer, as offsets are
 //   3     an axis of that extent
 //   ...   first only: any number of axes, the same in all tensors
 //   *     first only: any number of axes, which broadcast as in NumPy
@@ -78,6 +79,29 @@ class OpBuilder {
   // Integers from 0 to below the extent of the dim `into`.
   OpBuilder& Indices(const std::string& name, const std::string& dims,
                      const std::string& into);
+
+  // Structured inputs, of i32. `into` and `most` name a dim, or several whose
+  // extents multiply, as in "pages slots".
+
+  // Where each segment of the dim `into` starts, and where the last ends.
+  OpBuilder& Offsets(const std::string& name, const std::string& dims,
+                     const std::string& into);
+  // Counts from 0 to the extent of `most`.
+  OpBuilder& Lengths(const std::string& name, const std::string& dims,
+                     const std::string& most);
+  // Indices of which none comes twice.
+  OpBuilder& DistinctIndices(const std::string& name, const std::string& dims,
+                             const std::string& into);
+  // Indices that differ along their last axis, as a token's experts do.
+  OpBuilder& Experts(const std::string& name, const std::string& dims,
+                     const std::string& into);
+  // [sequences, pages]: the pages that hold each sequence. The pools are
+  // inputs [page, slot, ...], and get poison in the slots that `lengths` leaves
+  // unused.
+  OpBuilder& PageTable(const std::string& name, const std::string& dims,
+                       const std::string& lengths,
+                       std::vector<std::string> pools);
+
   OpBuilder& Output(const std::string& name, const std::string& dims);
   // One with a dtype of its own. Integers and booleans have no cotangent.
   OpBuilder& Output(const std::string& name, const std::string& dims,

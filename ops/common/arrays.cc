@@ -182,16 +182,6 @@ Expr Stacked(const std::vector<Expr>& parts, int64_t axis) {
   return Concat(slices, static_cast<int>(axis));
 }
 
-Ints IntegersOf(const Tensor& tensor) {
-  Expect(TableCost(tensor.size()));
-  Ints values(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    values[i] = static_cast<int64_t>(
-        std::min<Int128>(ReadInteger(tensor, i), INT64_MAX));
-  }
-  return values;
-}
-
 Ints IntegersOf(const Expr& x) {
   const Tensor* given = TensorOf(x);
   if (given == nullptr || !Is(given->dtype(), kIntegers)) {
@@ -210,11 +200,11 @@ Ints IndicesOf(const Expr& x, int64_t extent, int64_t least) {
   return indices;
 }
 
-bool Assign(Tensor& tensor, const Ints& values) {
-  if (IntegersOf(tensor) == values) return false;
-  for (int64_t i = 0; i < tensor.size(); ++i)
-    WriteInteger(tensor, i, values[i]);
-  return true;
+Ints LengthsOfSegments(const Expr& offsets, int64_t total) {
+  const Ints all = IntegersOf(offsets);
+  if (all.front() != 0 || all.back() != total || !std::ranges::is_sorted(all))
+    Fail("its offsets must rise from 0 to ", total);
+  return LengthsBetween(all);
 }
 
 Expr IntegerLiteral(const Ints& values, const Shape& shape, DType dtype) {

@@ -57,14 +57,12 @@ std::vector<T> Replacing(std::vector<T> items, int64_t at,
 Shape WithUnitAxis(Shape shape, int64_t axis);
 Expr Stacked(const std::vector<Expr>& parts, int64_t axis);
 
-// Any that is past int64_t is its greatest.
-Ints IntegersOf(const Tensor& tensor);
 // Throws unless x is an input of integers as it came.
 Ints IntegersOf(const Expr& x);
 // Throws unless they are from least to below extent.
 Ints IndicesOf(const Expr& x, int64_t extent, int64_t least = 0);
-// Says if that changed anything.
-bool Assign(Tensor& tensor, const Ints& values);
+// Throws unless the offsets rise from 0 to total.
+Ints LengthsOfSegments(const Expr& offsets, int64_t total);
 Expr IntegerLiteral(const Ints& values, const Shape& shape, DType dtype = i64);
 // The greatest finite value of a dtype, or for a sign of -1 the least.
 Expr Limit(DType dtype, int sign);

@@ -31,18 +31,11 @@ unsigned SpecialsIn(const Inputs& in) {
 Op Shaped(const char* name, Entries inputs, Entries outputs,
           std::vector<AttrSpec> attrs,
           decltype(JudgingRules::reference) reference) {
-  OpDefinition definition = {name, "", inputs, outputs};
-  for (auto& entry : definition.inputs) {
-    if (entry.role == Role::kIndices && entry.into.empty())
-      entry.role = Role::kFrozen;
-  }
-  Op op = ShapesOf(definition);
-  for (size_t i = 0; i < inputs.size(); ++i)
-    op.schema.operands[i].role = inputs[i].role;
-  for (size_t i = 0; i < outputs.size(); ++i)
-    op.schema.outputs[i].role = outputs[i].role;
+  Op op = Build({.name = name,
+                 .inputs = std::move(inputs),
+                 .outputs = std::move(outputs),
+                 .reference = std::move(reference)});
   op.schema.attrs = std::move(attrs);
-  op.judging.reference = std::move(reference);
   return op;
 }
 

@@ -15,11 +15,20 @@ namespace tc {
 using Exprs = std::vector<Expr>;
 using Entries = std::vector<OpDefinition::Entry>;
 
-// An op whose tensors have dims as OpBuilder takes them. Indices that point
-// into no dim are left for `narrow` to limit.
+// An OpBuilder's definition, written as lists. Indices that point into no dim
+// are left for `narrow` to limit.
 Op Shaped(const char* name, Entries inputs, Entries outputs,
           std::vector<AttrSpec> attrs,
           decltype(JudgingRules::reference) reference);
+
+// An output that a kernel writes into that input. It has no gradient.
+inline OpDefinition::Entry Updating(const std::string& input,
+                                    const char* dims) {
+  return {.name = input + "_after",
+          .dims = dims,
+          .role = Role::kFrozen,
+          .updates = input};
+}
 
 // Marks an op of many steps, which kernels rearrange. Where a value that is not
 // finite ends up then depends on the method, so one that is not among the
@@ -91,6 +100,11 @@ inline Axis Fixed(int64_t extent) {
   return {.dim = kUnitDim, .factor = extent, .follows = true};
 }
 inline Expr NotFinite(const Expr& x) { return IsZero(Map(Fn::kIsFinite, {x})); }
+
+// cap * tanh(x / cap), with a tanh that may come from an exponential.
+inline Expr SoftCapped(const Expr& x, double cap) {
+  return OrFromTheOtherGate(Map(Fn::kTanh, {x / cap}), /*is_tanh=*/true) * cap;
+}
 
 // y, for a kernel that does not cut its factors to a dtype as narrow as x's.
 Expr InFullPrecision(const Expr& y, const Expr& x);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "ops/core/dims.h"
+#include "ops/core/structured_inputs.h"
 #include "ops/core/validate.h"
 #include "oracle/expr/recorder.h"
 #include "tensor/text.h"
@@ -72,6 +73,7 @@ void AddUpdatesAndDTypes(const OpDefinition& definition, Op& op) {
   for (size_t i = 0; i < definition.outputs.size(); ++i) {
     const OpDefinition::Entry& entry = definition.outputs[i];
     Operand& output = schema.outputs[i];
+    output.role = entry.role;
     output.usual = entry.dtype;
     if (!entry.updates.empty()) {
       output.updates = InputNamed(op, entry.updates);
@@ -109,35 +111,18 @@ void AddValueRules(const OpDefinition& definition, Op& op) {
   };
 }
 
-Op Build(const OpDefinition& definition) {
-  if (definition.make) {
-    Op op = definition.make();
-    CheckNames(op);
-    return op;
-  }
-  if (!definition.reference) Fail("it has no Reference");
-  Op op = ShapesOf(definition);
-  if (std::ranges::none_of(op.schema.operands, &Operand::is_data))
-    Fail("it needs an Input");
-  for (const auto& [name, values] : definition.attrs)
-    op.schema.attrs.push_back(SpecOf(name, values));
-  CheckNames(op);
-  AddUpdatesAndDTypes(definition, op);
-  AddValueRules(definition, op);
-  op.judging.reference = definition.reference;
-  return op;
-}
-
-std::vector<DType> DTypesOfOwnOutputs(const Schema& schema, const Form& form,
-                                      DType data) {
-  std::vector<DType> dtypes;
-  dtypes.reserve(schema.outputs.size());
-  for (const Operand& output : schema.outputs) {
-    dtypes.push_back(
-        output.updates ? form.dtypes[*output.updates]
-                       : output.usual.value_or(Is(data, kFloat) ? data : f32));
-  }
-  return dtypes;
+void SetDTypesOfOwnOutputs(Schema& schema) {
+  schema.output_dtypes = [outputs = schema.outputs](const Form& form,
+                                                    DType data) {
+    std::vector<DType> dtypes;
+    dtypes.reserve(outputs.size());
+    for (const Operand& output : outputs) {
+      dtypes.push_back(output.updates ? form.dtypes[*output.updates]
+                                      : output.usual.value_or(
+                                            Is(data, kFloat) ? data : f32));
+    }
+    return dtypes;
+  };
 }
 
 Expr AsOutput(const Expr& result, const Operand& output) {
@@ -159,6 +144,30 @@ bool IsBeingDefined(const std::string& name) {
   return std::ranges::count(being_defined, name) > 0;
 }
 
+Op Build(const OpDefinition& definition) {
+  if (definition.make) {
+    Op op = definition.make();
+    CheckNames(op);
+    return op;
+  }
+  if (!definition.reference) Fail("it has no Reference");
+  Op op = ShapesOf(definition);
+  if (std::ranges::none_of(op.schema.operands, &Operand::is_data))
+    Fail("it needs an Input");
+  for (const auto& [name, values] : definition.attrs)
+    op.schema.attrs.push_back(SpecOf(name, values));
+  CheckNames(op);
+  AddUpdatesAndDTypes(definition, op);
+  if (std::ranges::any_of(op.schema.outputs, [](const Operand& y) {
+        return y.usual || y.updates;
+      }))
+    SetDTypesOfOwnOutputs(op.schema);
+  AddValueRules(definition, op);
+  AddStructures(StructuresOf(definition), op);
+  op.judging.reference = definition.reference;
+  return op;
+}
+
 Op BuiltIn(const OpBuilder& builder, unsigned kinds) {
   Op op = Build(builder.definition());
   op.schema.kinds = kinds;
@@ -174,12 +183,7 @@ Op BuildUserOp(const OpDefinition& definition) {
   op.values.probed = true;
   op.is_users = true;
   op.schema.more_kinds = kIntegers;
-  if (!op.schema.output_dtypes || !definition.make) {
-    op.schema.output_dtypes = [schema = op.schema](const Form& form,
-                                                   DType data) {
-      return DTypesOfOwnOutputs(schema, form, data);
-    };
-  }
+  if (!op.schema.output_dtypes) SetDTypesOfOwnOutputs(op.schema);
   op.judging.reference = [own = std::make_shared<const Op>(op)](
                              const Inputs& in, const Attrs& attrs) {
     const bool empty = std::ranges::any_of(

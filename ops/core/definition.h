@@ -16,9 +16,14 @@ struct OpDefinition {
     std::string name;
     std::string dims;
     Role role = Role::kData;
-    std::string into = {};  // The dim that indices point into.
+    std::optional<std::string> into = {};  // The dim that indices point into.
     std::optional<DType> dtype = {};
     std::string updates = {};  // The input that an output is written into.
+    std::optional<Structure::Kind> structure = {};
+    // As in Structure, but by name.
+    bool may_skip = false;
+    std::string lengths = {};
+    std::vector<std::string> pools = {};
 
     bool operator==(const Entry&) const = default;
   };
@@ -43,6 +48,8 @@ bool SameShape(const OpDefinition& a, const OpDefinition& b);
 
 // These throw if the definition has a mistake.
 Op ShapesOf(const OpDefinition& definition);  // With no reference yet.
+Op Build(const OpDefinition& definition);
+// The same, with what ops of the catalogue or of users get besides.
 Op BuiltIn(const OpBuilder& builder, unsigned kinds);
 Op BuildUserOp(const OpDefinition& definition);
 

@@ -43,7 +43,7 @@ void CheckDims(const OpDefinition& definition, const std::vector<Dims>& inputs,
     }
   }
   for (const auto& entry : definition.inputs) {
-    if (entry.role == Role::kIndices) RequireKnown("dim", entry.into, known);
+    if (entry.into && !entry.structure) RequireKnown("dim", *entry.into, known);
   }
 }
 
@@ -113,6 +113,7 @@ Axes AxesNamed(const Signature& signature, const Dims::Word& word) {
                   [&](const Axis& axis) { return axis.name != word.name; });
     for (Axis& axis : axes) {
       axis.factor *= word.factor;
+      axis.extra = word.extra;
       axis.follows = true;
     }
     if (!axes.empty()) return axes;
@@ -225,17 +226,19 @@ Op FromAnother(const OpDefinition& definition) {
 }
 
 void KeepIndicesInRange(const Entries& entries, Op& op) {
-  if (std::ranges::count(entries, Role::kIndices, &OpDefinition::Entry::role) ==
-      0)
+  if (std::ranges::none_of(
+          entries, [](const auto& entry) { return entry.into.has_value(); }))
     return;
   op.values.narrow = [entries, signature_of = op.shapes.signature,
                       others = op.values.narrow](const Form& form, size_t input,
                                                  Domain& domain) {
     const size_t first = form.shapes.size() - entries.size();
     if (input < first && others) others(form, input, domain);
-    if (input < first || entries[input - first].role != Role::kIndices) return;
+    if (input < first || !entries[input - first].into ||
+        entries[input - first].structure)
+      return;
     const Signature signature = signature_of(form);
-    const std::string& into = entries[input - first].into;
+    const std::string& into = *entries[input - first].into;
     const Axes axes = AxesNamed(signature, {into, into});
     domain.KeepRange(0, ShapeOf(axes, BindDims(signature, form.shapes),
                                 signature.groups)[0] -

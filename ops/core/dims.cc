@@ -10,6 +10,15 @@ namespace tc {
 namespace {
 
 Dims::Word ParseWord(const std::string& given) {
+  const size_t plus = given.find('+');
+  if (int64_t extra = 0; plus != std::string::npos && plus > 0 &&
+                         absl::ascii_isdigit(given[plus + 1]) &&
+                         absl::SimpleAtoi(given.substr(plus + 1), &extra) &&
+                         extra <= kElementLimit) {
+    Dims::Word word = ParseWord(given.substr(0, plus));
+    word.extra = extra;
+    if (!word.name.empty()) return word;
+  }
   const bool filled = given.ends_with('+');
   const std::string text = given.substr(0, given.size() - filled);
   const size_t star = text.find('*');
@@ -21,7 +30,8 @@ Dims::Word ParseWord(const std::string& given) {
       (has_factor && !(absl::SimpleAtoi(text.substr(0, star), &word.factor) &&
                        word.factor > 0 && word.factor <= kElementLimit))) {
     Fail("'", given,
-         "' is no dim; write a name, a number or a multiple such as 2*n, with "
+         "' is no dim; write a name, a number, or a form such as 2*n or n+1, "
+         "with "
          "... or * only first");
   }
   return word;
@@ -73,7 +83,8 @@ Signature SignatureOf(const std::vector<Dims>& inputs,
       axes.push_back({.dim = most + static_cast<int>(number),
                       .name = word.text,
                       .least = word.least,
-                      .factor = word.factor});
+                      .factor = word.factor,
+                      .extra = word.extra});
     }
     return axes;
   };

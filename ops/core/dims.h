@@ -18,6 +18,7 @@ struct Dims {
     std::string name;  // Empty for an axis whose extent is the factor.
     int64_t factor = 1;
     int64_t least = 0;
+    int64_t extra = 0;
   };
 
   // Throws if the text is malformed.

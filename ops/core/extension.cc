@@ -47,7 +47,8 @@ Op Extended(
            .values = {.rule = base.values.rule,
                       .steer = base.values.steer,
                       .probed = true,
-                      .least_probed = base.values.least_probed},
+                      .least_probed = base.values.least_probed,
+                      .structures = base.values.structures},
            .judging = {.cost = base.judging.cost,
                        .cost_of_gradients = base.judging.cost_of_gradients}};
   op.schema.operands.insert(op.schema.operands.end(), more.begin(), more.end());

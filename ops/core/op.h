@@ -16,6 +16,7 @@
 
 #include "gen/recipe.h"
 #include "gen/signature.h"
+#include "gen/structure/structure.h"
 #include "oracle/expr/expr.h"
 #include "oracle/judge.h"
 #include "tensor/case.h"
@@ -118,7 +119,9 @@ struct Schema {
   unsigned all_kinds() const { return kinds | more_kinds; }
   std::vector<DType> DTypesAmong(unsigned some_kinds) const {
     std::vector<DType> dtypes = DTypesOf(some_kinds);
-    for (const DType dtype : refused) std::erase(dtypes, dtype);
+    std::erase_if(dtypes, [&](DType dtype) {
+      return Info(dtype).is_opt_in || std::ranges::count(refused, dtype) > 0;
+    });
     return dtypes;
   }
   bool variadic() const {
@@ -145,7 +148,8 @@ struct Schema {
   unsigned kinds = kFloat;  // Of the dtypes that its data may have.
   // Further kinds of data, which `sample` draws only if it is asked to.
   unsigned more_kinds = 0;
-  // Of its kinds, those in which its check would pass wrong results.
+  // Of its kinds, those that it is not for, or in which its check would pass
+  // wrong results.
   std::vector<DType> refused = {};
 
   bool elementwise = false;
@@ -197,6 +201,7 @@ struct ValueRules {
   bool probed = false;
   // Smaller cases are not asked about, so that extreme values are still run.
   int64_t least_probed = 32;
+  std::vector<Structure> structures = {};  // AddStructures sets them.
   // The inputs that it was traced with. They are a run's first case, and a
   // kernel is free to decline any other shapes.
   std::shared_ptr<const std::vector<Tensor>> examples = {};
@@ -210,6 +215,11 @@ struct JudgingRules {
   std::function<std::optional<WrongElement>(const Case&, const Contract&,
                                             const std::vector<Tensor>& outputs)>
       check = {};
+  // For an op in which a kernel may choose, and whose other results follow from
+  // its choice: the reference, with each right choice in these outputs taken.
+  std::function<std::vector<Expr>(const Inputs&, const Attrs&,
+                                  const std::vector<Tensor>& outputs)>
+      reference_given = {};
 
   // Each output element is one of the inputs', and any of equals will do.
   bool selects = false;

@@ -25,6 +25,13 @@ const Tensor& Given(const Expr& x);
 inline AttrSpec FlagAttr(const char* name) {
   return {name, AttrKind::kFlag, false, {false, true}};
 }
+// Of an attribute that an op gains. A user's op that is Like it may have that
+// name already.
+inline AttrSpec OptIn(AttrSpec spec) {
+  spec.opt_in = true;
+  spec.inherited = false;
+  return spec;
+}
 inline AttrSpec AxisAttr() { return {"axis", AttrKind::kAxis}; }
 
 // The first sample is its default.

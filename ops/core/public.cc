@@ -5,6 +5,21 @@
 #include "ops/core/validate.h"
 
 namespace tc {
+namespace {
+
+OpDefinition::Entry StructuredEntry(Structure::Kind kind,
+                                    const std::string& name,
+                                    const std::string& dims,
+                                    const std::string& into) {
+  return {.name = name,
+          .dims = dims,
+          .role = Role::kIndices,
+          .into = into,
+          .dtype = i32,
+          .structure = kind};
+}
+
+}  // namespace
 
 const Expr& Inputs::operator[](size_t input) const {
   if (input >= size()) Fail("there is no input ", input, " among ", size());
@@ -56,6 +71,46 @@ OpBuilder& OpBuilder::Mask(const std::string& name, const std::string& dims) {
 OpBuilder& OpBuilder::Indices(const std::string& name, const std::string& dims,
                               const std::string& into) {
   Own().inputs.push_back({name, dims, Role::kIndices, into});
+  return *this;
+}
+
+OpBuilder& OpBuilder::Offsets(const std::string& name, const std::string& dims,
+                              const std::string& into) {
+  Own().inputs.push_back(
+      StructuredEntry(Structure::Kind::kOffsets, name, dims, into));
+  return *this;
+}
+
+OpBuilder& OpBuilder::Lengths(const std::string& name, const std::string& dims,
+                              const std::string& most) {
+  Own().inputs.push_back(
+      StructuredEntry(Structure::Kind::kLengths, name, dims, most));
+  return *this;
+}
+
+OpBuilder& OpBuilder::DistinctIndices(const std::string& name,
+                                      const std::string& dims,
+                                      const std::string& into) {
+  Own().inputs.push_back(
+      StructuredEntry(Structure::Kind::kDistinct, name, dims, into));
+  return *this;
+}
+
+OpBuilder& OpBuilder::Experts(const std::string& name, const std::string& dims,
+                              const std::string& into) {
+  Own().inputs.push_back(
+      StructuredEntry(Structure::Kind::kExperts, name, dims, into));
+  return *this;
+}
+
+OpBuilder& OpBuilder::PageTable(const std::string& name,
+                                const std::string& dims,
+                                const std::string& lengths,
+                                std::vector<std::string> pools) {
+  OpDefinition::Entry& entry = Own().inputs.emplace_back(
+      StructuredEntry(Structure::Kind::kPageTable, name, dims, ""));
+  entry.lengths = lengths;
+  entry.pools = std::move(pools);
   return *this;
 }
 

@@ -1,4 +1,6 @@
 // Finding an op by its name, among users' and the built-in ones.
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <deque>
 #include <list>
@@ -34,6 +36,13 @@ constexpr std::pair<const char*, std::vector<Op> (*)()> kFamilies[] = {
     {"fourier", FourierOps},
     {"transformer", AttentionOps},
     {"transformer", TransformerOps},
+    {"serving", RaggedAttentionOps},
+    {"serving", CacheOps},
+    {"serving", RoutingOps},
+    {"serving", ExpertOps},
+    {"quantization", DynamicQuantizationOps},
+    {"quantization", QuantizedProductOps},
+    {"optimizer", OptimizerOps},
     {"normalization", ChannelNormOps},
     {"convolution", ConvolutionOps},
     {"convolution", LocalConvolutionOps},
@@ -56,6 +65,58 @@ constexpr std::pair<const char*, std::vector<Op> (*)()> kFamilies[] = {
     {"creation", CreationOps},
     {"shape", ShapeOps}};
 
+// What PyTorch, and the libraries for language models, call an op.
+constexpr std::pair<std::string_view, std::string_view> kUsualNames[] = {
+    {"add_rms_norm_in_place", "fused_add_rms_norm"},
+    {"attention", "sdpa scaled_dot_product_attention flash_attention"},
+    {"avg_pool", "avg_pool1d avg_pool2d avg_pool3d"},
+    {"clip", "clamp"},
+    {"concat", "cat"},
+    {"conv", "conv1d conv2d conv3d"},
+    {"conv_transpose", "conv_transpose1d conv_transpose2d conv_transpose3d"},
+    {"cumlogsumexp", "logcumsumexp"},
+    {"divide", "div"},
+    {"equal", "eq"},
+    {"gemm", "addmm"},
+    {"greater", "gt"},
+    {"greater_equal", "ge"},
+    {"grouped_matmul", "grouped_mm grouped_gemm"},
+    {"hswish", "hardswish"},
+    {"kl_div", "kl_divergence"},
+    {"layer_norm", "layernorm"},
+    {"less", "lt"},
+    {"less_equal", "le"},
+    {"log_sigmoid", "logsigmoid"},
+    {"matmul", "mm bmm"},
+    {"max", "amax"},
+    {"max_pool", "max_pool1d max_pool2d max_pool3d"},
+    {"mean_squared_error", "mse_loss"},
+    {"merge_attention", "merge_attn_states merge_states"},
+    {"min", "amin"},
+    {"moe_layer", "fused_moe fused_experts"},
+    {"moe_route", "topk_softmax grouped_topk"},
+    {"multiply", "mul"},
+    {"negative", "neg"},
+    {"not_equal", "ne"},
+    {"paged_append", "reshape_and_cache"},
+    {"paged_attention", "flash_attn_with_kvcache"},
+    {"rms_norm", "rmsnorm"},
+    {"rotary_embedding", "rope"},
+    {"scaled_matmul", "scaled_mm"},
+    {"subtract", "sub"},
+    {"take", "index_select"},
+    {"top_k", "topk"},
+    {"transpose", "permute"},
+    {"varlen_attention", "flash_attn_varlen"}};
+
+void AddUsualNames(Op& op) {
+  for (const auto& [own, names] : kUsualNames) {
+    if (own != op.name) continue;
+    for (const auto name : absl::StrSplit(std::string(names), ' '))
+      op.listing.aliases.emplace_back(name);
+  }
+}
+
 // An op, and then its gradients if it has any.
 using Lineage = std::deque<Op>;
 
@@ -72,6 +133,7 @@ const std::deque<Lineage>& BuiltInOps() {
     for (const auto& [family, members] : kFamilies) {
       for (Op& op : members()) {
         op.listing.family = family;
+        AddUsualNames(op);
         ops.push_back(std::move(op));
       }
     }

@@ -12,6 +12,7 @@
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
 #include "tensor/layout.h"
+#include "tensor/packed/nibbles.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -87,6 +88,9 @@ void CheckValues(const Op& op, const Form& form, const Case& c) {
     const Tensor& input = c.inputs[i];
     const std::string& name = op.schema.operand(i, c.inputs.size()).name;
     CheckStorage(name, input);
+    WithContext(name, [&] {
+      CheckPacking(input.dtype(), input.shape(), input.layout());
+    });
     const Domain domain = Narrowed(op, form, i, Domain(input.dtype()));
     for (int64_t part = 0; op.values.narrow && part < PartCount(input);
          ++part) {
@@ -114,8 +118,11 @@ void NormalizeOutputs(const Op& op, const Form& form, Case& c) {
     Output& output = c.outputs[i];
     output.shape = shapes[i];
     if (output.dtype) CheckOutputDType(op, dtypes[i], *output.dtype);
-    WithContext(OutputKey(i),
-                [&] { CheckStrides(output.shape, output.layout); });
+    WithContext(OutputKey(i), [&] {
+      CheckStrides(output.shape, output.layout);
+      CheckPacking(output.dtype.value_or(dtypes[i]), output.shape,
+                   output.layout);
+    });
   }
   for (size_t i = 0; i < shapes.size(); ++i) {
     const auto input = op.schema.output(i, c.inputs.size()).updates;
@@ -292,6 +299,8 @@ bool IsValid(Case c) {
 std::vector<Shape> OutputShapes(const Op& op, const Form& form) {
   const Signature signature = op.shapes.signature(form);
   const Ints dims = BindDims(signature, form.shapes);
+  for (const Structure& structure : op.values.structures)
+    CheckStructureFits(structure, form.shapes);
   for (const Work& work : signature.work) {
     const int64_t steps = Volume(ShapeOf(work.axes, dims, signature.groups));
     if (const int64_t most = 64 * kShapeLimit * work.steps_per_element;
@@ -330,6 +339,13 @@ DType FirstDataType(const Op& op, const Form& form) {
   return form.dtypes[input];
 }
 
+bool TakesAsData(const Op& op, DType dtype) {
+  // No arithmetic stays within a format that has no sign and no 0.
+  return Is(dtype, op.schema.all_kinds()) &&
+         std::ranges::count(op.schema.refused, dtype) == 0 &&
+         (dtype != f8e8m0 || (op.schema.named_dtype && op.primal == nullptr));
+}
+
 void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
   if (dtype == operand.usual) return;
   const unsigned kinds = operand.role == Role::kData ? op.schema.all_kinds()
@@ -338,15 +354,15 @@ void CheckInputDType(const Op& op, const Operand& operand, DType dtype) {
                          : operand.role == Role::kMask  ? kBool | kIntegers
                          : operand.role == Role::kScale ? kFloat
                                                         : kIntegers;
-  if (Is(dtype, kinds) && (operand.role != Role::kData ||
-                           std::ranges::count(op.schema.refused, dtype) == 0)) {
-    return;
-  }
+  const auto is_refused = [&](DType one) {
+    return operand.role == Role::kData ? !TakesAsData(op, one)
+                                       : !Is(one, kinds);
+  };
+  if (!is_refused(dtype)) return;
+  std::vector<DType> taken = DTypesOf(kinds);
+  std::erase_if(taken, is_refused);
   Fail(operand.name, " cannot be ", Name(dtype), "; it may be ",
-       absl::StrJoin(
-           Names(operand.role == Role::kData ? op.schema.DTypesAmong(kinds)
-                                             : DTypesOf(kinds)),
-           ", "));
+       absl::StrJoin(Names(taken), ", "));
 }
 
 void CheckOutputDType(const Op& op, DType usual, DType dtype) {
@@ -359,7 +375,7 @@ void CheckOutputDType(const Op& op, DType usual, DType dtype) {
   }
   // An attribute has the last word on a dtype.
   const bool fixed = op.schema.named_dtype && op.primal == nullptr;
-  if (fixed || !Is(dtype, kinds)) {
+  if (fixed || !Is(dtype, kinds) || dtype == f8e8m0) {
     Fail("an output of ", Name(usual), " cannot be given as ", Name(dtype));
   }
 }

@@ -42,6 +42,8 @@ std::vector<Shape> OutputShapes(const Op& op, const Form& form);
 std::vector<DType> OutputDTypes(const Op& op, const Form& form, DType data);
 DType FirstDataType(const Op& op, const Form& form);
 
+bool TakesAsData(const Op& op, DType dtype);
+
 // Throws unless the op can take, or give, that dtype in place of the usual one.
 void CheckInputDType(const Op& op, const Operand& operand, DType dtype);
 void CheckOutputDType(const Op& op, DType usual, DType dtype);

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "ops/common/arrays.h"
+#include "ops/core/structured_inputs.h"
 #include "ops/formula/steps.h"
 #include "ops/formula/stored_ops.h"
 #include "tensor/json.h"
@@ -20,6 +21,7 @@ struct InputRules {
   bool is_kept = false;      // It always has its example's values.
   bool is_read = false;      // Its values are drawn, and steer the function.
   bool is_distinct = false;  // No index comes twice.
+  bool is_structured = false;
   std::optional<int64_t> sentinel = {};  // An index that stands for none.
   std::optional<Range> range = {};
   std::vector<double> hard_points = {};
@@ -33,6 +35,7 @@ Axis AsAxis(const Json& json) {
   ReadKeyInto(axis.least, json, "least", AsInt);
   ReadKeyInto(axis.most, json, "most", AsInt);
   ReadKeyInto(axis.estimated, json, "estimated", AsBool);
+  ReadKeyInto(axis.extra, json, "extra", AsInt);
   return axis;
 }
 
@@ -54,6 +57,7 @@ InputRules AsRules(const Json& json) {
   ReadKeyInto(rules.is_kept, json, "kept", AsBool);
   ReadKeyInto(rules.is_read, json, "read", AsBool);
   ReadKeyInto(rules.is_distinct, json, "distinct", AsBool);
+  ReadKeyInto(rules.is_structured, json, "structured", AsBool);
   ReadKeyInto(rules.sentinel, json, "sentinel", AsInt);
   ReadKeyInto(rules.range, json, "range", [&](const Json& ends) {
     return Range{numbers(ends).at(0), numbers(ends).at(1)};
@@ -64,6 +68,22 @@ InputRules AsRules(const Json& json) {
   ReadKeyInto(rules.hints.near_one, json, "near_one", AsBool);
   ReadKeyInto(rules.hints.safe_magnitude, json, "safe_magnitude", AsNumber);
   return rules;
+}
+
+Structure AsStructure(const Json& json) {
+  const auto number = [](const Json& one) {
+    return static_cast<size_t>(AsInt(one));
+  };
+  Structure structure = {
+      static_cast<Structure::Kind>(AsInt(json["kind"])), number(json["input"]),
+      AsList(json["into"], [&](const Json& place) {
+        return Structure::Place{number(place[0]),
+                                static_cast<int>(AsInt(place[1]))};
+      })};
+  ReadKeyInto(structure.lengths, json, "lengths", number);
+  ReadKeyInto(structure.pools, json, "pools",
+              [&](const Json& list) { return AsList(list, number); });
+  return structure;
 }
 
 // Each index that is not allowed gives way to one that is.
@@ -133,7 +153,7 @@ class TracedFunction {
     for (size_t i = 0; i < form.shapes.size(); ++i) {
       for (size_t axis = 0; axis < form.shapes[i].size(); ++axis) {
         const int64_t most = signature_.inputs[i][axis].most;
-        if (form.shapes[i][axis] > most)
+        if (form.shapes[i][axis] - signature_.inputs[i][axis].extra > most)
           Fail("axis ", axis, " of input ", i, " must be at most ", most);
       }
     }
@@ -153,7 +173,7 @@ class TracedFunction {
     const InputRules& rules = rules_[input];
     if (rules.is_kept) return;
     if (rules.range) domain.KeepRange(rules.range->low, rules.range->high);
-    if (Is(domain.dtype(), kInexact)) return;
+    if (Is(domain.dtype(), kInexact) || rules.is_structured) return;
     if (const int64_t limit = TraceOf(form)->index_limits[input]; limit > 0) {
       const int64_t sentinel = rules.sentinel.value_or(0);
       domain.KeepRange(std::min<int64_t>(sentinel, 0),
@@ -288,6 +308,7 @@ Op TracedOp(const Json& description,
   op.judging.reference = [=](const Inputs& in, const Attrs&) {
     return function->Reference(in);
   };
+  AddStructures(AsList(description["structures"], AsStructure), op);
   return op;
 }
 

@@ -82,8 +82,7 @@ std::optional<std::string> ExhaustiveCases::Obstacle(const CaseSpace& space,
 ExhaustiveCases::ExhaustiveCases(const CaseSpace& space, DType dtype)
     : space_(space),
       patterns_(
-          int64_t{1}
-          << 8 * Info(Drawn(space, dtype, 0, 1).inputs[0].dtype()).bytes) {
+          int64_t{1} << Width(Drawn(space, dtype, 0, 1).inputs[0].dtype())) {
   const Shape shape = ShapeOfRuns(space, dtype, patterns_);
   runs_ = (patterns_ - 1) / ElementCount(shape) + 1;
   // Attributes are drawn from short lists, so this meets each setting.

@@ -60,6 +60,9 @@ class CaseSpace {
   // Those of a case's attributes that a kernel with this contract is given.
   Attrs KernelAttrs(Attrs attrs) const;
 
+  // Whether a kernel may write to that input.
+  bool IsWritten(const Case& c, size_t input) const;
+
   Domain DomainOf(const Form& form, size_t input) const;
 
   // The order of axes that an input's or an output's plain layout has.
@@ -86,6 +89,7 @@ class CaseSpace {
   // Notes in obstacle, if that is not null, why a try was no good.
   std::optional<Skeleton> DrawSkeleton(Choices& choices, DType dtype,
                                        std::string* obstacle) const;
+  bool StaysPlain(const Case& c, size_t input) const;
   void DrawLayouts(Choices& choices, Case& c) const;
   void SpreadRows(Choices& choices, Case& c) const;
   // kOrdinary: only milder values than were drawn let it be judged.

@@ -1,4 +1,4 @@
-// The half of CaseSpace that checks: contracts against an op, and cases against
+// The part of CaseSpace that checks: contracts against an op, and cases against
 // a contract.
 #include <absl/strings/str_join.h>
 
@@ -13,6 +13,7 @@
 #include "ops/space/space.h"
 #include "tensor/contract.h"
 #include "tensor/layout.h"
+#include "tensor/packed/nibbles.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -72,9 +73,19 @@ Ints ExtentsUnder(const std::string& key, const Signature& signature,
   }
   Ints extents;
   for (const auto [input, axis] : AxesUnder(signature, key)) {
-    extents.push_back(form.shapes[input][axis]);
+    extents.push_back(
+        form.shapes[input][axis] -
+        (AxisNumber(key) ? 0 : signature.inputs[input][axis].extra));
   }
   return extents;
+}
+
+void CheckPackedShape(const Contract& contract, const std::string& name,
+                      DType dtype, const Shape& shape) {
+  if (!IsPacked(dtype)) return;
+  const Ints& order = LimitsOf(contract, name).order;
+  WithContext(
+      name, [&] { CheckPacking(dtype, shape, {DenseStrides(shape, order)}); });
 }
 
 void CheckShape(const Contract& contract, const std::string& name,
@@ -182,10 +193,16 @@ void CaseSpace::FitContractToOp() {
                                  name.starts_with("out") &&
                                  AxisNumber(name.substr(3)) >= 0;
     if (!repeated_output) RequireKnown("tensor", name, names);
-    if (limits.range &&
-        std::ranges::count(op.schema.operands, name, &Operand::name) == 0) {
-      Fail("tensors: ", name, ": only an input has a range");
-    }
+    const auto input =
+        std::ranges::find(op.schema.operands, name, &Operand::name);
+    if (input == op.schema.operands.end() && (limits.range || limits.destroyed))
+      Fail("tensors: ", name, ": only an input ",
+           limits.range ? "has a range" : "can be destroyed");
+    if (limits.int8_block && (input == op.schema.operands.end() ||
+                              !input->is_data() || op.judging.check))
+      Fail("tensors: ", name,
+           ": int8_block is only for an input of data that a kernel computes "
+           "with");
   }
   for (const Operand& operand : op.schema.operands) {
     const std::optional<DType>& own = LimitsOf(contract_, operand.name).dtype;
@@ -324,6 +341,8 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
   const Op& op = *op_;
   CheckShapes(form);
   for (size_t i = 0; i < form.shapes.size(); ++i) {
+    CheckPackedShape(contract_, op.schema.operand(i, form.shapes.size()).name,
+                     form.dtypes[i], form.shapes[i]);
     if (ElementCount(form.shapes[i]) > 0 && DomainOf(form, i).empty()) {
       Fail("no value of ", Name(form.dtypes[i]), " fits ",
            op.schema.operand(i, form.shapes.size()).name);
@@ -344,43 +363,10 @@ std::vector<Output> CaseSpace::CheckedOutputs(const Form& form,
     CheckOutputDType(op, in_a_file[i], own);
     if (!Is(own, kComplex) && Is(usual[i], kComplex))
       Fail(key, " must be complex");
+    CheckPackedShape(contract_, key, own, shapes[i]);
     outputs.push_back({own, std::move(shapes[i])});
   }
   return outputs;
-}
-
-void CaseSpace::CheckLayouts(const Case& c) const {
-  const auto fits = [&](const Shape& shape, DType dtype, const Layout& layout,
-                        const Ints& order, unsigned allowed) {
-    if ((allowed & kPadded) != 0 && IsPadded(shape, layout.strides, order))
-      allowed |= kStrided;
-    return (KindsOf(shape, dtype, layout, order) & ~allowed) == 0 &&
-           (layout.strides.empty() ||
-            ReachOf(shape, layout.strides).span() <= MostSpan(contract_));
-  };
-  for (size_t i = 0; i < c.inputs.size(); ++i) {
-    const Tensor& x = c.inputs[i];
-    if (!fits(x.shape(), x.dtype(), x.layout(), InputOrder(c, i), layouts_)) {
-      Fail(op_->schema.operand(i, c.inputs.size()).name, " has ",
-           ToText(x.layout()));
-    }
-  }
-  for (size_t i = 0; i < c.outputs.size(); ++i) {
-    const Output& y = c.outputs[i];
-    if (!fits(y.shape, *y.dtype, y.layout, OutputOrder(i),
-              OutputKinds(layouts_)))
-      Fail(OutputKey(i), " has ", ToText(y.layout));
-  }
-}
-
-bool CaseSpace::CanWorkInPlace(const Case& c) const {
-  return (layouts_ & kInPlace) != 0 &&
-         std::ranges::none_of(
-             op_->schema.outputs,
-             [](const Operand& y) { return y.updates.has_value(); }) &&
-         c.inputs[0].shape() == c.outputs[0].shape &&
-         c.inputs[0].dtype() == c.outputs[0].dtype &&
-         InputOrder(c, 0) == OutputOrder(0);
 }
 
 std::optional<std::string> CaseSpace::Complete(Case& c) const {
@@ -418,6 +404,11 @@ std::optional<std::string> CaseSpace::Complete(Case& c) const {
                           op_->schema.operand(i, c.inputs.size()).name,
                           " is not allowed");
     }
+  }
+  for (const Structure& structure : op_->values.structures) {
+    if (!contract_.empty && HasEmptySegment(structure, c.inputs))
+      return op_->schema.operands[structure.input].name +
+             " gives a segment that is empty";
   }
   return BrokenRule(*op_, c);
 }

@@ -1,4 +1,5 @@
 // The catalogue, and the expressions that ops are defined with.
+#include <absl/strings/str_split.h>
 #include <nanobind/operators.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
@@ -15,7 +16,7 @@ namespace tc::python {
 namespace {
 
 // Its name, its role, its dims, and the dim that indices point into or else its
-// own dtype.
+// own dtype. A page table has the names of its lengths and its pools there.
 using Entry = std::tuple<std::string, std::string, std::string, std::string>;
 
 Expr ToExpr(nb::handle value) {
@@ -49,6 +50,14 @@ void Define(const std::string& name, const std::string& like,
                    : op.Frozen(operand, dims, ParseDType(into));
     if (role == "mask") op.Mask(operand, dims);
     if (role == "indices") op.Indices(operand, dims, into);
+    if (role == "offsets") op.Offsets(operand, dims, into);
+    if (role == "lengths") op.Lengths(operand, dims, into);
+    if (role == "distinctindices") op.DistinctIndices(operand, dims, into);
+    if (role == "experts") op.Experts(operand, dims, into);
+    if (role == "pagetable") {
+      const std::vector<std::string> names = absl::StrSplit(into, ' ');
+      op.PageTable(operand, dims, names[0], {names.begin() + 1, names.end()});
+    }
     if (role == "output")
       into.empty() ? op.Output(operand, dims)
                    : op.Output(operand, dims, ParseDType(into));

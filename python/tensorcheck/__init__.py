@@ -17,21 +17,27 @@ from ._ops import (
     where,
 )
 from ._report import Finding, KernelReport, Report
+from ._structures import DistinctIndices, Experts, Lengths, Offsets, PageTable
 from ._worker import Unavailable, Unsupported
 
 __all__ = [
     "Case",
+    "DistinctIndices",
     "Error",
+    "Experts",
     "Expr",
     "Finding",
     "Frozen",
     "Indices",
     "Kernel",
     "KernelReport",
+    "Lengths",
     "Mask",
     "NoDevice",
+    "Offsets",
     "Op",
     "Output",
+    "PageTable",
     "Report",
     "Unavailable",
     "Unsupported",

@@ -9,6 +9,7 @@ from typing import Any
 from . import _engine, _expressions
 from ._engine import Expr
 from ._shipping import copy_without_import
+from ._structures import Structure
 
 Reference = Callable[..., Expr | Sequence[Expr]]
 _expressions.add_methods()
@@ -119,7 +120,7 @@ _defined: dict[str, Op] = {}
 
 def op(
     *,
-    inputs: Mapping[str, str | Frozen | Mask | Indices] | None = None,
+    inputs: Mapping[str, str | Frozen | Mask | Indices | Structure] | None = None,
     outputs: Mapping[str, str | Output] | None = None,
     updates: Sequence[str] = (),
     destroys: Sequence[str] = (),

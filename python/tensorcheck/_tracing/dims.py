@@ -6,7 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._engine import Error
 from .formula import Shape
@@ -28,6 +28,7 @@ class Dim:
     example: int
     least: int
     most: int | None = None
+    extras: dict[Place, int] = field(default_factory=dict)  # As in n+1.
 
     @property
     def is_fixed(self) -> bool:
@@ -69,7 +70,10 @@ class Prober:
 
     def with_dim(self, dim: Dim, extent: int) -> Trace | None:
         return self.with_extents(
-            {place: factor * extent for place, factor in dim.factors.items()}
+            {
+                place: factor * extent + dim.extras.get(place, 0)
+                for place, factor in dim.factors.items()
+            }
         )
 
     def dim_of(self, places: Sequence[Place]) -> Dim | None:
@@ -140,6 +144,7 @@ def is_alike(trace: Trace, first: Trace) -> bool:
 def _stated(prober: Prober, stated: Mapping[int, str]) -> tuple[list[Dim], set[Place]]:
     """Returns the dims that a user has named, and all the axes that were spoken of."""
     places: dict[str, dict[Place, int]] = defaultdict(dict)
+    extras: dict[Place, int] = {}
     spoken = set()
     for i, text in stated.items():
         name, words = (
@@ -153,19 +158,23 @@ def _stated(prober: Prober, stated: Mapping[int, str]) -> tuple[list[Dim], set[P
         for axis, word in enumerate(words):
             spoken.add((i, axis))
             if found := re.fullmatch(
-                r"(?:([1-9]\d*)\*)?([A-Za-z_]\w*)", word, re.ASCII
+                r"(?:([1-9]\d*)\*)?([A-Za-z_]\w*)(?:\+(\d+))?", word, re.ASCII
             ):
                 places[found[2]][i, axis] = int(found[1] or 1)
+                extras[i, axis] = int(found[3] or 0)
             elif word != str(prober.extent((i, axis))):
                 raise Error(
-                    f"shapes: {word!r} is no dim of {name}; write a name, a multiple such as 2*n, or its extent"
+                    f"shapes: {word!r} is no dim of {name}; write a name, a form such as 2*n or n+1, or its extent"
                 )
     dims = []
     for name, factors in places.items():
-        extents = {prober.extent(place) / factor for place, factor in factors.items()}
-        if len(extents) > 1 or not min(extents).is_integer():
+        extents = {
+            (prober.extent(place) - extras[place]) / factor
+            for place, factor in factors.items()
+        }
+        if len(extents) > 1 or not min(extents).is_integer() or min(extents) < 0:
             raise Error(f"shapes: the examples do not agree on the dim {name!r}")
-        dims.append(Dim(name, factors, int(min(extents)), 1))
+        dims.append(Dim(name, factors, int(min(extents)), 1, extras=extras))
         prober.limit(dims[-1])
     return dims, spoken
 

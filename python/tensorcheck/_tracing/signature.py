@@ -10,7 +10,8 @@ from typing import Any
 
 from .._arguments import leaves
 from .._engine import Error
-from . import dtypes, values, work
+from .._structures import Structure
+from . import dtypes, pins, structures, values, work
 from .dims import Dim, Place, Prober, Unit, find_dims, is_alike
 from .examples import Example, Examples
 from .trace import Form, Refusal, Tracer
@@ -21,7 +22,7 @@ class Statements:
     """What a user may say, where it cannot be worked out. Each names inputs."""
 
     vary: bool = True
-    shapes: Mapping[str, str] = field(default_factory=dict)
+    shapes: Mapping[str, str | Structure] = field(default_factory=dict)
     keep: Sequence[str] = ()
     destroys: Sequence[str] = ()
     ties: Sequence[Unit] = ()
@@ -61,11 +62,19 @@ class TracedOp:
             for name, own in limits.items()
             if name in names and "range" in own
         }
-        self.tracer = Tracer(reference, examples, grad > 0, self.kept)
+        placed = structures.placed_among(examples, said.shapes)
+        self.tracer = Tracer(reference, examples, grad > 0, self.kept, placed)
         self.first = self.tracer.trace(self.tracer.form_of())
         uses = values.Uses(self.first)
         self.rules = [
-            uses.rules_for(i, x, self.kept, ranges) for i, x in enumerate(self.inputs)
+            {
+                "role": "indices",
+                "structured": True,
+                "read": i in self.first.formula.inputs_read,
+            }
+            if i in placed
+            else uses.rules_for(i, x, self.kept, ranges)
+            for i, x in enumerate(self.inputs)
         ]
         self.kept |= {i for i, rules in enumerate(self.rules) if rules.get("kept")}
         floats = [
@@ -83,14 +92,17 @@ class TracedOp:
 
         prober = Prober(self.tracer, self.first)
         stated = {
-            examples.number_of(name, "shapes"): text
+            examples.number_of(name, "shapes"): structures.dims_of(text)
             for name, text in said.shapes.items()
         }
-        self.dims = find_dims(
-            prober, self._pinned(said.vary, stated), stated, said.ties
-        )
+        formula = self.first.formula
+        pinned = pins.pinned_places(examples, formula, self.kept, stated, said.vary)
+        self.dims = find_dims(prober, pinned, stated, said.ties)
         # Python's slices stop at an axis's end, and a kernel's loops do not.
-        longest = max((int(x.max()) for x in self._lengths()), default=0)
+        longest = max(
+            (int(x.max()) for x in pins.kept_lengths(examples, formula, self.kept)),
+            default=0,
+        )
         for dim in self.dims:
             least = -(-longest // min(dim.factors.values()))
             dim.least = max(dim.least, least) if least <= dim.example else dim.least
@@ -112,6 +124,7 @@ class TracedOp:
                 for i in range(len(self.first.outputs))
             ],
             "work": growth.work(),
+            "structures": [one.description() for one in placed.values()],
             # Other values in the examples' shapes, as far as that is cheap.
             "chance_of_examples": 0
             if size > 2**18
@@ -121,43 +134,6 @@ class TracedOp:
         }
         self.name = self._name(reference)
         self.description["name"] = self.name
-
-    def _pinned(self, vary: bool, stated: Mapping[int, str]) -> set[Place]:
-        call = self.examples.call
-        # A kernel may be told an extent that its reference has no use for.
-        told = {
-            number
-            for number in leaves((call.args, dict(call.kwargs)), int)
-            if number > 2
-        }
-        told |= self._extents_in_kept_integers()
-        return {
-            (i, axis)
-            for i, x in enumerate(self.inputs)
-            for axis, extent in enumerate(x.shape)
-            if not vary
-            or i in self.kept
-            or (i not in stated and (x.state_name or extent in told))
-        }
-
-    def _kept_integers(self) -> set[int]:
-        return {i for i in self.kept if dtypes.is_integer(self.inputs[i].dtype)}
-
-    def _lengths(self) -> list[Any]:
-        """The values of the kept integers that Python reads."""
-        read = self._kept_integers() & self.first.formula.inputs_read
-        return [self.inputs[i].values for i in read if self.inputs[i].values.size]
-
-    def _extents_in_kept_integers(self) -> set[int]:
-        """Those that they index, or that they cut into parts."""
-        formula, kept = self.first.formula, self._kept_integers()
-        indexed = {
-            use.extent
-            for use in formula.index_uses
-            if (inputs := formula.values[use.value].inputs) and inputs <= kept
-        }
-        lengths = self._lengths()
-        return indexed | {int(n) for x in lengths for n in (x.max(), x.sum()) if n > 2}
 
     def _output_names(self) -> list[str]:
         count = len(self.first.outputs) - len(self.first.updated)
@@ -192,6 +168,8 @@ class TracedOp:
             "factor": factor,
             "least": dim.least * factor,
         }
+        if extra := dim.extras.get(place):
+            axis["extra"] = extra
         if dim.name:
             axis["name"] = dim.name if factor == 1 else f"{factor}*{dim.name}"
         return axis if dim.most is None else {**axis, "most": dim.most * factor}
@@ -335,7 +313,9 @@ class TracedOp:
         """Says what was drawn."""
 
         def text(place: Place, dim: Dim) -> str:
-            return str(self._axis(place).get("name", dim.example))
+            axis = self._axis(place)
+            extra = f"+{axis['extra']}" if "extra" in axis else ""
+            return f"{axis.get('name', dim.example)}{extra}"
 
         shapes = [
             f"{x.name}[{', '.join(text((i, axis), dim) for axis in range(len(x.shape)) for dim in self.dims if (i, axis) in dim.factors)}]"

@@ -2,7 +2,7 @@
 
 import importlib
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from . import dtypes
 from .cells import Cell
 from .examples import Examples
 from .formula import Formula, Shape, Untraceable, Value
+from .structures import Placed
 
 # An input's dtype and shape, and its values if they were drawn and are to be read.
 Form = tuple[tuple[str, Shape, bytes | None], ...]
@@ -39,13 +40,14 @@ class Tracer:
         examples: Examples,
         with_gradient: bool,
         kept: Collection[int],
+        structures: Mapping[int, Placed] | None = None,
     ) -> None:
         self.reference, self.examples, self.with_gradient = (
             reference,
             examples,
             with_gradient,
         )
-        self.kept = kept
+        self.kept, self.structures = kept, structures or {}
         self._framework = importlib.import_module(
             f"{__package__}.{examples.framework}_tracer"
         )
@@ -63,6 +65,9 @@ class Tracer:
             return np.resize(np.frombuffer(data, NUMPY_DTYPES[dtype]), shape)
         if dtypes.is_float(dtype) and number not in self.kept:
             return None
+        if number in self.structures:
+            simplest = self.structures[number].simplest([own for _, own, _ in form])
+            return simplest.astype(NUMPY_DTYPES[dtype])
         return np.resize(self.examples.inputs[number].values, shape)
 
     def trace(self, form: Form) -> Trace:
