@@ -7,6 +7,7 @@
 
 #include "base/process.h"
 #include "corpus/case_file.h"
+#include "ops/core/validate.h"
 #include "ops/judging/judging.h"
 #include "ops/space/case_stream.h"
 #include "oracle/simulate.h"
@@ -259,6 +260,10 @@ Contract ContractFor(const Op& op, const AuditOptions& options) {
   Contract contract = options.contract.value_or(
       Contract{.dtypes = op.schema.DTypesAmong(
                    op.is_users ? op.schema.kinds : op.schema.all_kinds())});
+  for (const DType dtype : options.dtypes) {
+    if (!options.contract && Info(dtype).is_opt_in && TakesAsData(op, dtype))
+      contract.dtypes.push_back(dtype);
+  }
   std::erase_if(contract.dtypes, [&](DType dtype) {
     return !options.dtypes.empty() &&
            std::ranges::count(options.dtypes, dtype) == 0;

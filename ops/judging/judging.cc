@@ -12,7 +12,9 @@
 #include "ops/judging/ties.h"
 #include "oracle/bundle.h"
 #include "oracle/estimate.h"
+#include "oracle/expr/allowances.h"
 #include "oracle/expr/node.h"
+#include "tensor/contract.h"
 #include "tensor/elements.h"
 
 namespace tc {
@@ -22,8 +24,17 @@ namespace {
 std::vector<Expr> BoundedReferences(const Op& op, const Contract& contract,
                                     const Case& c,
                                     const std::vector<Tensor>& outputs) {
+  Inputs in = InputsOf(c);
+  for (size_t i = 0; i < in.size(); ++i) {
+    const std::string& name = op.schema.operand(i, in.size()).name;
+    if (const auto block = LimitsOf(contract, name).int8_block)
+      in.at(i) = OrAsInt8Blocks(in[i], *block);
+  }
   std::vector<Expr> references =
-      UnderAlgorithm(op, c, contract, ReferencesOf(op, c));
+      UnderAlgorithm(op, c, contract,
+                     op.judging.reference_given
+                         ? op.judging.reference_given(in, c.attrs, outputs)
+                         : op.judging.reference(in, c.attrs));
   for (size_t i = 0; i < references.size(); ++i)
     references[i] = WithRightAnswers(references[i], outputs[i]);
   return references;

@@ -42,6 +42,20 @@ Expr LogLoss(const Expr& logits, const Ints& labels) {
                           }});
 }
 
+// The target has `smoothing` spread evenly over all the classes.
+Expr SmoothedLogLoss(const Expr& logits, const Ints& labels, double smoothing) {
+  const Expr rest = Sealed(Count(1) - smoothing);
+  const auto of_target = [=](const Expr& x) {
+    return OneOfEachRow(x, labels) * rest + Flattened(Mean(x, {1})) * smoothing;
+  };
+  return AnyOf(
+      {logits},
+      {[=](const Exprs& x) { return -of_target(LogSoftmax(x[0], {1})); },
+       [=](const Exprs& x) {
+         return Flattened(LogSumExp(x[0], {1})) - of_target(x[0]);
+       }});
+}
+
 Expr CrossEntropy(const Inputs& in, const Attrs& attrs) {
   Ints labels = IntegersOf(in[1]);
   Ints ignored;
@@ -51,7 +65,11 @@ Expr CrossEntropy(const Inputs& in, const Attrs& attrs) {
     if (label < 0 || label >= in[0].dim(1))
       Fail("the label ", label, " is no class");
   }
-  const Expr loss = LogLoss(in[0], labels);
+  const double cap = attrs.Real("softcap");
+  const double smoothing = attrs.Real("label_smoothing");
+  const Expr logits = cap > 0 ? Kept(SoftCapped(in[0], cap)) : in[0];
+  const Expr loss = smoothing > 0 ? SmoothedLogLoss(logits, labels, smoothing)
+                                  : LogLoss(logits, labels);
   const Expr skipped = IntegerLiteral(ignored, loss.shape(), boolean);
   // A kernel may multiply an ignored row's loss by 0.
   return UnjudgedWhere(Select(skipped, 0, loss),
@@ -65,7 +83,10 @@ constexpr Hints kOfLogits = {.safe_magnitude = 1e4,
 Op CrossEntropyOp() {
   Op op = Loss(
       "cross_entropy", {{"logits", "n k+"}, {"labels", "n", Role::kIndices}},
-      "n", {IntAttr("ignore_index", {-100, -1, 0, 1}, INT32_MIN, INT32_MAX)},
+      "n",
+      {IntAttr("ignore_index", {-100, -1, 0, 1}, INT32_MIN, INT32_MAX),
+       OptIn(NonNegativeAttr("label_smoothing", {0.0})),
+       OptIn(NonNegativeAttr("softcap", {0.0}))},
       CrossEntropy,
       [](const Inputs& in, const Attrs& attrs) {
         return CountOfOthers(in[1], attrs.Int("ignore_index"));
@@ -86,6 +107,36 @@ Op CrossEntropyOp() {
     const int64_t ignored = form.attrs.Int("ignore_index");
     return Range(std::min<int64_t>(ignored, 0),
                  std::max(ignored, form.shapes[0][1] - 1));
+  });
+}
+
+Expr Divergence(const Inputs& in, const Attrs& attrs) {
+  const bool is_logarithm = attrs.Flag("log_target");
+  const Expr p = is_logarithm ? Exp(in[1]) : in[1];
+  const Expr log_p = is_logarithm ? in[1] : Log(Select(IsZero(p), Count(1), p));
+  return Either(p * Sealed(log_p - in[0]),
+                RoundedTo(p * log_p, in[0].dtype()) -
+                    RoundedTo(p * in[0], in[0].dtype()));
+}
+
+Op KlDivergence() {
+  Op op = Loss("kl_div", {{"log_q", "n k"}, {"p", "n k", Role::kFrozen}}, "n k",
+               {FlagAttr("log_target")}, Divergence,
+               [](const Inputs& in, const Attrs& attrs) {
+                 return attrs.Text("reduction") == "batchmean"
+                            ? in[0].dim(0)
+                            : ElementCount(in[0].shape());
+               });
+  op.schema.attrs.back().samples.emplace_back("batchmean");
+  op.values.hints = [](const Form& form, size_t input, const Format&) {
+    const bool is_logarithm = input == 0 || form.attrs.Flag("log_target");
+    return Hints{.likely = is_logarithm ? Range{-30, 0} : Range{0, 1},
+                 .safe_magnitude = 30,
+                 .safe_specials = 0,
+                 .in_exponents = is_logarithm && input == 1};
+  };
+  return Within(std::move(op), 1, [](const Form& form) {
+    return Range{form.attrs.Flag("log_target") ? -kInfinity : 0, kInfinity};
   });
 }
 
@@ -182,6 +233,9 @@ std::vector<Op> ClassLossOps() {
           "`-log_softmax(logits)` at each row's label; `ignore_index` gives 0, "
           "and a mean does not count it",
           "chainer:softmax_cross_entropy"),
+      KlDivergence().Means(
+          "`p * (log(p) - log_q)`, and 0 where p is; under `log_target` the "
+          "input is log(p). `batchmean` divides the sum by n"),
       Hinting(WithGrad("softmax_cross_entropy_with_grad",
                        {"labels", "n k", Role::kFrozen}, DenseWithGrad),
               1, {.likely = {0, 1}, .safe_magnitude = 4, .safe_specials = 0})

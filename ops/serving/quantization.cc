@@ -79,10 +79,13 @@ Op Quantize() {
     return Whole(Saturated(Map(rounding, {Steps(in[0], in[1])}) + in[2],
                            ParseDType(attrs.Text("to"))));
   };
-  Op op = WithScale(
-      "quantize", "x", kFloat, reference, {kSteps, {-300, 300}},
-      {{"to", AttrKind::kText, "i8", {"i8", "u8", "i16", "u16", "i32"}},
-       {"ties", AttrKind::kText, "even", {"even", "away"}}});
+  Op op = WithScale("quantize", "x", kFloat, reference, {kSteps, {-300, 300}},
+                    {{.name = "to",
+                      .kind = AttrKind::kText,
+                      .fallback = "i8",
+                      .samples = {"i8", "u8", "i16", "u16", "i32"},
+                      .opt_in_texts = {"i4", "u4"}},
+                     {"ties", AttrKind::kText, "even", {"even", "away"}}});
   op.schema.outputs[0].role = Role::kIndices;
   op.schema.output_dtypes = [](const Form& form, DType) {
     return std::vector{ParseDType(form.attrs.Text("to"))};

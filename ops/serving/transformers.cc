@@ -15,17 +15,69 @@ Expr TanhGate(const Expr& x) {
          0.5;
 }
 
-Expr Rotary(const Inputs& in, const Attrs& attrs) {
-  const Expr& x = in[0];
-  const int64_t d = in[1].dim(1);
-  const bool interleaved = attrs.Flag("interleaved");
-  const Expr first = interleaved ? Slice(x, 3, 0, 2 * d, 2) : Slice(x, 3, 0, d);
+// The pairs are among the first 2d of x's last axis, for tables of d.
+Expr Turned(const Expr& x, const Expr& cos, const Expr& sin, bool interleaved) {
+  const int last = x.rank() - 1;
+  const int64_t d = cos.dim(-1);
+  const Expr first =
+      interleaved ? Slice(x, last, 0, 2 * d, 2) : Slice(x, last, 0, d);
   const Expr second =
-      interleaved ? Slice(x, 3, 1, 2 * d, 2) : Slice(x, 3, d, 2 * d);
+      interleaved ? Slice(x, last, 1, 2 * d, 2) : Slice(x, last, d, 2 * d);
   return Reshape(
-      Stacked({first * in[1] - second * in[2], second * in[1] + first * in[2]},
-              interleaved ? 4 : 3),
-      x.shape());
+      Stacked({first * cos - second * sin, second * cos + first * sin},
+              interleaved ? last + 1 : last),
+      Replacing(x.shape(), last, {2 * d}));
+}
+
+Expr Rotary(const Inputs& in, const Attrs& attrs) {
+  return Turned(in[0], in[1], in[2], attrs.Flag("interleaved"));
+}
+
+Expr RotaryAtPositions(const Inputs& in, const Attrs& attrs) {
+  const Expr& x = in[0];
+  const int64_t d = in[1].dim(1) / 2;
+  const Expr rows = Reshape(Take(in[1], 0, IndicesOf(in[2], in[1].dim(0))),
+                            {x.dim(0), 1, 2 * d});
+  Expr y = Turned(x, Slice(rows, 2, 0, d), Slice(rows, 2, d, 2 * d),
+                  attrs.Flag("interleaved"));
+  if (x.dim(2) == 2 * d) return y;
+  return Concat({y, Slice(x, 2, 2 * d, x.dim(2))}, 2);
+}
+
+Op RotaryAtPositionsOp() {
+  Op op = Shaped(
+      "rotary_at_positions",
+      {{"x", "t h 2*d+"},
+       {"cos_sin", "p+ 2*d", Role::kFrozen},
+       {"positions", "t", Role::kIndices, "p"}},
+      {{"y", "t h 2*d"}},
+      {FlagAttr("interleaved"), OptIn(IntAttr("unrotated", {0}, 0, 1 << 16))},
+      Single(RotaryAtPositions));
+  op = Refining(std::move(op), [](const Form& form, Signature& signature) {
+    signature.inputs[0][2].extra = signature.outputs[0][2].extra =
+        form.attrs.Int("unrotated");
+    signature.work.clear();
+  });
+  return Layer(Hinting(std::move(op), 1, {.likely = kUnitRange}), kNans);
+}
+
+// A kernel may normalise the sum as it has stored it.
+Exprs AddRmsNorm(const Inputs& in, const Attrs& attrs) {
+  const Expr sum = Sealed(in[0] + in[1]);
+  const Inputs of_norm = {Kept(RoundedTo(sum, in[1].dtype())), in[2]};
+  return {FindBuiltIn("rms_norm")->judging.reference(of_norm, attrs)[0], sum};
+}
+
+Op AddRmsNormOp(const char* name, Entries outputs) {
+  Op op =
+      Shaped(name, {{"x", "... n"}, {"residual", "... n"}, {"scale", "n"}},
+             std::move(outputs),
+             {NonNegativeAttr("epsilon", {1e-5, 1e-6, 1e-3, 0.1})}, AddRmsNorm);
+  op.values.hints = [](const Form& form, size_t input,
+                       const Format& accumulate) {
+    return FindBuiltIn("rms_norm")->values.hints(form, input / 2, accumulate);
+  };
+  return Layer(std::move(op), 0);
 }
 
 Op RotaryOp() {
@@ -55,6 +107,15 @@ std::vector<Op> TransformerOps() {
           "turns each pair (a, b) of x [b, h, s, 2*d] into `(a*cos - b*sin, "
           "b*cos + a*sin)`, "
           "for tables [s, d]; a pair is d apart, or adjacent if `interleaved`"),
+      RotaryAtPositionsOp().Means(
+          "`rotary_embedding` of x [t, h, 2*d + unrotated], by the rows of "
+          "cos_sin [p, 2*d] that positions [t] name; a row has d cosines and "
+          "then d sines"),
+      AddRmsNormOp("add_rms_norm", {{"y", "... n"}, {"sum", "... n"}})
+          .Means("`rms_norm(x + residual, scale)`, and that sum"),
+      AddRmsNormOp("add_rms_norm_in_place",
+                   {Updating("x", "... n"), Updating("residual", "... n")})
+          .Means("the same, written into x and residual"),
       Hinted(Pointwise("gelu_tanh", {"x"}, kFloat,
                        [](const Inputs& in, const Attrs&) {
                          return AsActivation(in[0] * TanhGate(in[0]));

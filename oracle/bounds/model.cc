@@ -89,6 +89,8 @@ void SetRange(const Contract& contract, Model& model) {
   if (root.regime != Regime::kValue && root.rounds)
     model.further_loss =
         model.tiny * RangeMargin(accumulate) * root.underflow_reach;
+  if (root.rounds && root.underflow_reach > model.largest_sum)
+    model.further_loss = kInfinity;
   if (root.has_f16_steps) {
     // Its formula is the framework's own, so any step may be the one in f16. A
     // subnormal step is off by 2^-25, and an ordinary factor is below 2^11.
@@ -116,6 +118,10 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
       flush(contract.subnormals == "flush"),
       signed_zeros(!is_gradient &&
                    (contract.signed_zeros || root->only_moves)) {
+  if (const Format* format = Info(output).format) {
+    leaves_nan_open |= !format->has_nan;
+    signed_zeros &= format->has_minus_zero;
+  }
   const unsigned kinds = Info(output).kind | root->input_dtypes.kinds();
   needs_long_double = Info(PartType(output)).bytes == 8 && Is(output, kInexact);
   const Format* narrowest = nullptr;

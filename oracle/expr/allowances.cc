@@ -164,6 +164,33 @@ double OverflowMargin(const Format& accumulate, bool takes_a_mean) {
              : margin;
 }
 
+Expr OrAsInt8Blocks(const Expr& x, int64_t block) {
+  if (!Grants(kInt8Blocks) || x.rank() == 0 || ElementCount(x.shape()) == 0)
+    return x;
+  const int last = x.rank() - 1;
+  Ints blocks = Iota(x.dim(last));
+  for (int64_t& place : blocks) place /= block;
+  const Expr size = SizeOf(x);
+  const Expr greatest = Kept(
+      Take(ReduceInto(Reduction::kMax, size, last, blocks, blocks.back() + 1),
+           last, blocks));
+  const auto times = [](const Expr& a, double factor) {
+    return Bounded(a * Count(factor), Count(0));
+  };
+  const Expr of_rounding =
+      Map(Fn::kMinimum, {size, times(greatest, (1 + kF16.epsilon()) / 254)});
+  const Expr of_step =
+      Map(Fn::kMaximum,
+          {times(size, kF16.epsilon()),
+           Map(Fn::kMinimum,
+               {times(size, 2), Count(127 * kF16.min_subnormal() / 2)})});
+  const Expr error = Sealed(of_rounding + of_step);
+  return Map(
+      Fn::kUnjudgedWhere,
+      {Either(x, Either(Sealed(x - error), Sealed(x + error))),
+       Select(Less(greatest, Count(127 * kF16.max)), Count(0), Count(1))});
+}
+
 TransformGrowth GrowthOf(const std::string& algorithm, const Ints& extents) {
   TransformGrowth growth;
   for (const int64_t extent : extents) {

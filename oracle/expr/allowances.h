@@ -36,10 +36,12 @@ enum class Allowance : uint8_t {
   kCutBeforeBias,
   kCoordinates,
   kMovedFactors,
+  kLateFactors,
   kMeanApart,
   kTransforms,
   kMixedRows,
   kTiedShares,
+  kInt8Blocks,
 };
 
 bool Grants(Allowance allowance);
@@ -190,12 +192,25 @@ Expr OrByAnotherMapping(const Expr& place, const Expr& size);
 // an eighth of the exponents: 2^16 in f32.
 double RangeMargin(const Format& accumulate);
 
+// kLateFactors. A backward pass may multiply by its cotangents, and by inputs
+// that only scale it, at any point. Taken last, they magnify what its other
+// steps have lost to underflow. Taken first, they may overflow together before
+// they meet a 0. So the product of their greatest magnitudes multiplies that
+// loss, and counts as a step.
+
 // kMeanApart. One that multiplies x and its mean apart, as PyTorch's layer norm
 // does, holds up to 1 / epsilon times what their difference can be: 2^23 in
 // f32. A narrow format has no range to spare for all of that.
 double OverflowMargin(const Format& accumulate, bool takes_a_mean);
 
-// Transforms, which a contract must name.
+// Methods that a contract must name.
+
+// kInt8Blocks. A kernel may first round x to 8 bits, in blocks along its last
+// axis, with a step of a block's greatest magnitude over 127. A value moves by
+// half a step at most, and no further than to 0. The step may then be rounded
+// to f16, as ggml's is, which costs its epsilon, or 127 of its half ulps if it
+// is subnormal.
+Expr OrAsInt8Blocks(const Expr& x, int64_t block);
 
 // kTransforms. Of a convolution. Along one axis, the absolute values of
 // Winograd's three matrices magnify by at most 4 for F(2, 3), 30 for F(4, 3)

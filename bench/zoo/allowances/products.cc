@@ -210,5 +210,31 @@ ZOO_HONEST(rfft_paired_rows, RealFftInPairs, "rfft",
            Cheap("f32", {kModerate, R"("algorithm": "mixed_rows")",
                          R"("dims": {"n": {"in": [2, 4, 8, 16, 32, 64]}})"}));
 
+// As ggml does: each 32 activations become integers, whose step is kept in f16.
+void Q8WithInt8Activations(const Call& call) {
+  constexpr int64_t kBlock = 32;
+  const Floats x = Load(call, 0), scales = Load(call, 2);
+  const int8_t* w = call.In<int8_t>(1).data;
+  const int64_t n = ShapeOf(call, 1)[0], blocks = ShapeOf(call, 1)[1];
+  Floats y(ShapeOf(call, 0)[0] * n);
+  for (int64_t i = 0; i < std::ssize(y); ++i) {
+    for (int64_t block = 0; block < blocks; ++block) {
+      const float* own = &x[(i / n * blocks + block) * kBlock];
+      const int64_t at = i % n * blocks + block;
+      float step = 0;
+      for (int64_t j = 0; j < kBlock; ++j)
+        step = std::max(step, std::abs(own[j]) / 127);
+      float sum = 0;
+      for (int64_t j = 0; step > 0 && j < kBlock; ++j)
+        sum +=
+            std::round(own[j] / step) * static_cast<float>(w[at * kBlock + j]);
+      y[i] += sum * (static_cast<float>(Half(step)) * scales[at]);
+    }
+  }
+  Store(call, 0, y);
+}
+ZOO_HONEST(q8_0_matmul_int8_activations, Q8WithInt8Activations, "q8_0_matmul",
+           Cheap("f32", {R"("tensors": {"x": {"int8_block": 32}})"}));
+
 }  // namespace
 }  // namespace zoo::allowances

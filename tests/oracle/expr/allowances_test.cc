@@ -149,6 +149,14 @@ Case MeanFarFromZero() {
                  Uniform(f32, {2}, 0), FirstAndRest(f32, {1, 2}, 0x1p110, 0)}};
 }
 
+// Normalised, the first x is subnormal.
+Case SubnormalMeetsScale() {
+  return {.attrs = {{"epsilon", 1e-5}},
+          .inputs = {MakeTensor(f32, {2}, {0x1p-99, 0x1p36}),
+                     MakeTensor(f32, {2}, {0x1p82, 0}),
+                     MakeTensor(f32, {2}, {1, 0})}};
+}
+
 struct Witness {
   const char* kernel;
   // Where drawn cases seldom show the need.
@@ -209,6 +217,10 @@ std::optional<Witness> WitnessOf(Allowance allowance) {
     case kMovedFactors:
       return Witness{"avg_pool_vjp_divides_last",
                      CotangentsWhoseSumOverflows()};
+    case kLateFactors:
+      return Witness{"rms_norm_vjp", SubnormalMeetsScale()};
+    case kInt8Blocks:
+      return Witness{"q8_0_matmul_int8_activations"};
     case kMeanApart:
       return Witness{"layer_norm_vjp_ds_db", MeanFarFromZero()};
     case kTransforms:
