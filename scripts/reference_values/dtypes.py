@@ -59,12 +59,18 @@ FORMATS = {
     "bf16": FloatFormat(8, -126, float.fromhex("0x1.fep127")),
     "f8e4m3fn": FloatFormat(4, -6, 448.0, overflow=math.nan),
     "f8e5m2": FloatFormat(3, -14, 57344.0),
+    "f8e4m3fnuz": FloatFormat(4, -7, 240.0, overflow=math.nan),
+    "f8e5m2fnuz": FloatFormat(3, -15, 57344.0, overflow=math.nan),
+    "f8e8m0": FloatFormat(1, -127, 2.0**127, overflow=math.nan),
+    "f4e2m1": FloatFormat(2, 0, 6.0, overflow=6.0),
 }
 WIDE_FLOATS = ("f32", "f64")
 HALF_FLOATS = ("f16", "bf16")
 FLOATS = WIDE_FLOATS + HALF_FLOATS
 FP8 = ("f8e4m3fn", "f8e5m2")
 INTEGERS = ("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64")
+FNUZ = ("f8e4m3fnuz", "f8e5m2fnuz")
+NIBBLES = ("i4", "u4")
 PART_DTYPE = {"c64": "f32", "c128": "f64"}
 COMPLEX = tuple(PART_DTYPE)
 ALL = FLOATS + FP8 + INTEGERS + COMPLEX + ("bool",)
@@ -83,10 +89,27 @@ def limits(integer_dtype: str) -> tuple[int, int]:
 def round_to(dtype: str, value: Number) -> Number:
     if dtype == "bool":
         return bool(value != 0)
-    if dtype in INTEGERS:
+    if dtype in INTEGERS + NIBBLES:
         least, greatest = limits(dtype)
         return (int(value) - least) % (greatest - least + 1) + least
     if dtype in COMPLEX:
         part = FORMATS[PART_DTYPE[dtype]]
         return complex(part.round(value.real), part.round(value.imag))
-    return FORMATS[dtype].round(value)
+    nearest = FORMATS[dtype].round(value)
+    if nearest == 0 and dtype in FNUZ:
+        return 0.0
+    if nearest == 0 and dtype == "f8e8m0":
+        return FORMATS[dtype].least
+    return nearest
+
+
+def finite_range(dtype: str) -> tuple[Number, Number]:
+    if dtype in FORMATS:
+        return -FORMATS[dtype].largest, FORMATS[dtype].largest
+    return limits(dtype)
+
+
+def clamp(dtype: str, value: Number) -> Number:
+    """Saturates, and leaves the rounding to do. A NaN stays."""
+    least, greatest = finite_range(dtype)
+    return value if mp.isnan(value) else min(max(value, least), greatest)

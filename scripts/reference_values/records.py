@@ -10,7 +10,7 @@ import numpy as np
 from mpmath import mp
 from numpy.typing import NDArray
 
-from .dtypes import INTEGERS, Number, round_to
+from .dtypes import INTEGERS, NIBBLES, Number, round_to
 
 # Arrays hold Python objects, so NumPy indexes and broadcasts but never rounds.
 Array = NDArray[Any]
@@ -43,7 +43,7 @@ class Tensor:
 
     def exact(self) -> Array:
         """The values as numbers whose arithmetic is exact, or all but exact."""
-        if self.dtype in (*INTEGERS, "bool"):
+        if self.dtype in (*INTEGERS, *NIBBLES, "bool"):
             return self.values
         return map_elements(mp.mpmathify, self.values)
 
