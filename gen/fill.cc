@@ -194,7 +194,8 @@ class RealFill {
         return Signed((0.1 + Unit(tie)) * scale_, tie);
       }
       case FillKind::kNoiseOnOffset: {
-        const int depth = 2 + fill_.variant % (format_.precision - 1);
+        const int depth =
+            2 + fill_.variant % std::max(format_.precision - 1, 1);
         const double noise = (2 * Unit(hash) - 1) * PowerOfTwo(-depth);
         // With an exponent of 0 it is the noise that is about 1.
         const double size = fill_.exponent == 0 ? PowerOfTwo(depth) : scale_;

@@ -27,6 +27,15 @@ Overlay SparseZeros(Choices& choices, const Frame& frame) {
 Overlay Stretch(Choices& choices, const Frame& frame, const Recipe& recipe) {
   if (frame.shape.empty()) return {};
   const auto axis = std::ranges::max_element(frame.shape);
+  // As sampling from the likeliest few classes leaves a row of logits.
+  if (recipe.hints.masked_by_minus_infinity &&
+      recipe.domain.Contains(-kInfinity) && choices.Flag(0.6)) {
+    return {
+        .kind = choices.Flag(0.7) ? OverlayKind::kPrefix : OverlayKind::kSuffix,
+        .value = -kInfinity,
+        .axis = static_cast<int>(axis - frame.shape.begin()),
+        .length = *axis - 1 - choices.UpTo(*axis / 4)};
+  }
   const double value =
       std::ldexp(choices.Flag(0.5) ? 1.5 : -1.25, recipe.fill.exponent);
   return {

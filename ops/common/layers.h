@@ -114,6 +114,11 @@ Expr InFullPrecision(const Expr& y, const Expr& x);
 using Way = std::function<Expr(const Exprs&)>;
 Expr AnyOf(const Exprs& sources, const std::vector<Way>& ways);
 
+// For an op that has a formula for each sequence or expert: the most that are
+// drawn, and the elements that each counts as.
+inline constexpr int64_t kMostSegments = 2048;
+inline constexpr int64_t kCostOfSegment = 32;
+
 // x, cut along its first axis into pieces of these extents. Their gradients are
 // joined in n log n steps, where those of slices would take n^2.
 Exprs Pieces(const Expr& x, std::span<const int64_t> extents);

@@ -6,6 +6,7 @@
 #include "ops/core/dims.h"
 #include "ops/core/extension.h"
 #include "ops/core/parts.h"
+#include "ops/core/structured_inputs.h"
 
 namespace tc {
 namespace {
@@ -62,8 +63,7 @@ Frames DrawLeadingDims(Draft& draft, const std::vector<Dims>& inputs) {
     draft.form.shapes.emplace_back(lead + dims.count(), 1);
   }
   if (!DrawAttrs(draft)) return std::nullopt;
-  return DrawFrames(draft.choices, draft.op.shapes.signature(draft.form),
-                    draft.contract);
+  return DrawFramesWithRoom(draft, draft.op.shapes.signature(draft.form));
 }
 
 Op FromDims(const OpDefinition& definition) {

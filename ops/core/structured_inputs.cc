@@ -69,7 +69,39 @@ void AddPools(const OpDefinition& definition, const OpDefinition::Entry& entry,
     Fail(lengths.name, " must be Lengths of at most '", most, "'");
 }
 
+void RaiseLeast(Signature& signature, const Structure::Place& place,
+                int64_t least) {
+  Axes& axes = signature.inputs[place.input];
+  const int64_t index =
+      place.axis < 0 ? place.axis + std::ssize(axes) : place.axis;
+  if (index < 0 || index >= std::ssize(axes) || axes[index].dim == kUnitDim)
+    return;
+  Axis& axis = axes[index];
+  axis.least = std::max(axis.least, std::min(least, axis.most));
+}
+
 }  // namespace
+
+Frames DrawFramesWithRoom(Draft& draft, Signature signature) {
+  using enum Structure::Kind;
+  Choices& choices = draft.choices;
+  const std::vector<Structure>& structures = draft.op.values.structures;
+  if (structures.empty() || !choices.Flag(0.6))
+    return DrawFrames(choices, signature, draft.contract);
+  const int64_t count = 2 + choices.Weighted({30, 30, 20, 10, 10});
+  const int64_t each = int64_t{1} << choices.Weighted({20, 30, 30, 15, 5});
+  for (const Structure& structure : structures) {
+    RaiseLeast(signature, {structure.input, 0}, count);
+    // Pages are costly, and their slots make up for them.
+    const int64_t pages = std::min<int64_t>(each, 2);
+    RaiseLeast(signature, structure.into[0],
+               structure.kind == kOffsets ? count * each
+               : structure.kind == kLengths && structure.into.size() > 1 ? pages
+               : structure.kind == kPageTable ? count * pages
+                                              : 2 * each);
+  }
+  return DrawFrames(choices, signature, draft.contract);
+}
 
 void AddStructures(std::vector<Structure> structures, Op& op) {
   if (structures.empty()) return;

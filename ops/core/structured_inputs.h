@@ -11,6 +11,10 @@ namespace tc {
 // They are repaired before anything else that the op repairs.
 void AddStructures(std::vector<Structure> structures, Op& op);
 
+// DrawFrames, but mostly with room for the op's structures to show: chance
+// alone would seldom give several segments, each of several elements.
+Frames DrawFramesWithRoom(Draft& draft, Signature signature);
+
 // Throws if the definition has a mistake in them.
 std::vector<Structure> StructuresOf(const OpDefinition& definition);
 

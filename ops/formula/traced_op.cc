@@ -138,7 +138,7 @@ class TracedFunction {
         choices.scale()
             ? choices.scale()->proportions == Proportions::kOfExamples
             : choices.Flag(chance_of_examples_);
-    if (!as_examples) return DrawFrames(choices, signature_, draft.contract);
+    if (!as_examples) return DrawFramesWithRoom(draft, signature_);
     std::vector<Frame> frames;
     for (const Tensor& example : *examples_) {
       Frame frame = FrameOf(example.shape());

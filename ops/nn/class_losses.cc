@@ -4,6 +4,7 @@
 #include "ops/core/families.h"
 #include "ops/nn/losses.h"
 #include "oracle/grad/compounds.h"
+#include "tensor/elements.h"
 
 namespace tc {
 namespace {
@@ -78,7 +79,33 @@ Expr CrossEntropy(const Inputs& in, const Attrs& attrs) {
 
 constexpr Hints kOfLogits = {.safe_magnitude = 1e4,
                              .safe_specials = kMinusInfinity,
-                             .in_exponents = true};
+                             .masked_by_minus_infinity = true};
+
+bool RepairLabels(Case& c) {
+  const int64_t classes = c.inputs[0].shape()[1];
+  const int64_t ignored = c.attrs.Int("ignore_index");
+  Ints labels = IntegersOf(c.inputs[1]);
+  for (int64_t& label : labels) {
+    if (label == ignored || (label >= 0 && label < classes)) continue;
+    label = label % 5 == 0 ? ignored : std::abs(label % classes);
+  }
+  return Assign(c.inputs[1], labels);
+}
+
+// A masked label's loss is infinite, which says nothing of the rest of its row.
+void UnmaskLabels(Case& c, const std::vector<Domain>& domains) {
+  RepairLabels(c);
+  Tensor& logits = c.inputs[0];
+  const int64_t classes = logits.shape()[1];
+  for (int64_t row = 0; row < c.inputs[1].size(); ++row) {
+    const int64_t at =
+        row * classes +
+        std::clamp<int64_t>(static_cast<int64_t>(c.inputs[1][row]), 0,
+                            classes - 1);
+    if (logits[at] == -kInfinity)
+      WritePart(logits, at, domains[0].Conform(0.0));
+  }
+}
 
 Op CrossEntropyOp() {
   Op op = Loss(
@@ -93,16 +120,8 @@ Op CrossEntropyOp() {
       },
       kMinusInfinity);
   op.values.rule = "a label must be a class or ignore_index";
-  op.values.repair = [](Case& c) {
-    const int64_t classes = c.inputs[0].shape()[1];
-    const int64_t ignored = c.attrs.Int("ignore_index");
-    Ints labels = IntegersOf(c.inputs[1]);
-    for (int64_t& label : labels) {
-      if (label == ignored || (label >= 0 && label < classes)) continue;
-      label = label % 5 == 0 ? ignored : std::abs(label % classes);
-    }
-    return Assign(c.inputs[1], labels);
-  };
+  op.values.repair = RepairLabels;
+  op.values.steer = UnmaskLabels;
   return Within(Hinting(std::move(op), 0, kOfLogits), 1, [](const Form& form) {
     const int64_t ignored = form.attrs.Int("ignore_index");
     return Range(std::min<int64_t>(ignored, 0),

@@ -102,8 +102,8 @@ class Quantizer {
     const Expr most = Count(GreatestOf(to_));
     if (Is(to_, kFloat)) return Clamped(steps, -most, most);
     const Expr whole = Map(Fn::kRound, {steps});
-    return Either(Clamped(whole, -most, most),
-                  Clamped(whole, Count(static_cast<double>(Least(to_))), most));
+    return Either(Clamped(whole, Count(static_cast<double>(Least(to_))), most),
+                  Clamped(whole, -most, most));
   }
 
   Scaled ByGreatest() const {
@@ -138,11 +138,11 @@ class Quantizer {
                           : std::array{0, 0};
       if (given_ != nullptr && (*given_)[i] == std::ldexp(1.0, other))
         exponent = other;
-      // Libraries clamp these in different ways.
-      const int held =
-          std::clamp(exponent, kF32.min_exponent, -kF32.min_exponent);
-      WriteInteger(is_extreme, i, held != exponent);
-      WritePart(scales, i, PowerOfTwo(held));
+      // Libraries clamp a subnormal one in different ways.
+      WriteInteger(is_extreme, i, std::abs(exponent) > -kF32.min_exponent);
+      WritePart(scales, i,
+                PowerOfTwo(std::clamp(exponent, kF8e8m0.min_exponent,
+                                      kF8e8m0.max_exponent())));
     }
     const Expr judged = UnjudgedWhere(AsIfOf(Literal(std::move(scales)), x_),
                                       Literal(std::move(is_extreme)));

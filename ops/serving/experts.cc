@@ -7,9 +7,6 @@
 namespace tc {
 namespace {
 
-// Each expert has a formula of its own.
-constexpr int64_t kCostOfExpert = 1024;
-
 Expr GroupedProduct(const Inputs& in, const Attrs&) {
   const Exprs rows = Pieces(in[0], LengthsOfSegments(in[2], in[0].dim(0)));
   const Exprs matrices = Unstacked(in[1]);
@@ -31,8 +28,9 @@ Op GroupedMatmul() {
                   kFloat);
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     const Axes& x = signature.inputs[0];
-    const Axes& w = signature.inputs[1];
-    signature.work = {{x + Axes{w[2]}, 16}, {{w[0]}, 1, kCostOfExpert}};
+    Axes& w = signature.inputs[1];
+    w[0].most = kMostSegments;
+    signature.work = {{x + Axes{w[2]}, 16}, {{w[0]}, 1, kCostOfSegment}};
     signature.tiled = {x[0].dim, x[1].dim, w[2].dim};
   });
   return Probed(SummingAlong(std::move(op), 0, 1));
@@ -94,13 +92,14 @@ Op MoeLayer() {
   op.schema.refused = {f8e4m3fn, f8e5m2};  // Its steps are stored in its dtype.
   op = Refining(std::move(op), [](const Form&, Signature& signature) {
     static constexpr int64_t kCounts[] = {1, 2, 4, 6, 8};
-    const Axes& w_out = signature.inputs[2];
+    Axes& w_out = signature.inputs[2];
+    w_out[0].most = kMostSegments;
     Axes& chosen = signature.inputs[3];
     chosen[1].typical = kCounts;
     signature.work = {{chosen + Axes{w_out[1], w_out[2]}, 2},
                       {chosen + Axes{w_out[1]}, 1, 4},
                       {chosen + Axes{w_out[2]}, 1, 8},
-                      {{w_out[0]}, 1, 4 * kCostOfExpert}};
+                      {{w_out[0]}, 1, 4 * kCostOfSegment}};
   });
   op.values.hints = [](const Form& form, size_t input, const Format&) -> Hints {
     if (input == 3) return {.likely = {0, 1}, .safe_magnitude = 4};

@@ -32,8 +32,9 @@ struct Variant {
 
 Signature RaggedSignature(const Variant& variant, const Form& form) {
   static constexpr int64_t kPageSizes[] = {1, 16, 16, 16, 32, 64, 128, 256};
-  const Axis b = {0, "b", 1};
-  const Axis offsets = {.dim = 0, .name = "b", .least = 1, .extra = 1};
+  const Axis b = {0, "b", 1, kMostSegments};
+  const Axis offsets = {
+      .dim = 0, .name = "b", .least = 1, .most = kMostSegments, .extra = 1};
   const Axis h = {.dim = 1, .name = "h", .least = 1, .grouped = true};
   const Axis g = {.dim = kUnitDim, .name = "g", .least = 1, .grouped = true};
   const Axis d = {.dim = 2, .name = "d", .least = 1, .typical = kHeadSizes};
@@ -68,12 +69,11 @@ Signature RaggedSignature(const Variant& variant, const Form& form) {
   if (variant.has_sinks) signature.inputs.push_back({h});
   if (variant.has_lse) signature.outputs.push_back(queries + Axes{h});
   const Axes scores = queries + Axes{h} + keys;
-  // Each sequence has a formula of its own.
-  constexpr int64_t kCostOfSequence = 4096;
+
   signature.work = {{scores, 1, 4},
                     {scores + Axes{d}, 4},
                     {scores + Axes{e}, 4},
-                    {{b}, 1, kCostOfSequence}};
+                    {{b}, 1, kCostOfSegment}};
   return signature;
 }
 
@@ -83,8 +83,8 @@ Frames DrawRagged(const Variant& variant, Draft& draft) {
   draft.form.shapes = {
       Shape(variant.batch == Variant::Batch::kPaged ? 4 : 3, 1), {*groups, 1}};
   DrawAttrs(draft);
-  Frames frames = DrawFrames(
-      draft.choices, draft.op.shapes.signature(draft.form), draft.contract);
+  Frames frames =
+      DrawFramesWithRoom(draft, draft.op.shapes.signature(draft.form));
   if (!frames) return frames;
   // With more sequences than queries, most would be empty.
   const int64_t sequences = (*frames)[variant.query_offsets()].shape[0] - 1;
@@ -270,7 +270,7 @@ Schema RaggedSchema(const Variant& variant) {
   if (!variant.has_lse) return schema;
   schema.outputs.push_back({"lse", Role::kFrozen});
   schema.output_dtypes = [](const Form&, DType data) {
-    return std::vector{data, data == f64 ? f64 : f32};
+    return std::vector{data, f32};
   };
   return schema;
 }

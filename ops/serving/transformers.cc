@@ -49,7 +49,7 @@ Op RotaryAtPositionsOp() {
       "rotary_at_positions",
       {{"x", "t h 2*d+"},
        {"cos_sin", "p+ 2*d", Role::kFrozen},
-       {"positions", "t", Role::kIndices, "p"}},
+       {"positions", "t", Role::kIndices}},
       {{"y", "t h 2*d"}},
       {FlagAttr("interleaved"), OptIn(IntAttr("unrotated", {0}, 0, 1 << 16))},
       Single(RotaryAtPositions));
@@ -58,6 +58,8 @@ Op RotaryAtPositionsOp() {
         form.attrs.Int("unrotated");
     signature.work.clear();
   });
+  op = Within(std::move(op), 2,
+              [](const Form& form) { return Range(0, form.shapes[1][0] - 1); });
   return Layer(Hinting(std::move(op), 1, {.likely = kUnitRange}), kNans);
 }
 

@@ -85,7 +85,7 @@ class PromiseSearch {
 
   void TryUlps() {
     const Format* format = Info(*failure_.subject.outputs[0].dtype).format;
-    if (format == nullptr) return;
+    if (format == nullptr || format->precision < 3) return;
     // More would leave too few digits to be called a rounding error.
     const int64_t most = int64_t{1} << std::min(format->precision - 3, 16);
     const auto change = [&](int64_t i) {

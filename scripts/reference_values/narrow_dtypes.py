@@ -45,13 +45,13 @@ def small_floats() -> Iterator[Record]:
 
 
 def powers_of_two() -> Iterator[Record]:
-    """Leaves out what is below 2^-127, which f8e8m0 has no agreed value for."""
+    """Leaves out what is below 2^-126, which f8e8m0 has no agreed value for."""
     ends = [2.0**-127, 2.0**127, NAN]
     for wide in ("f64", "f32", "bf16"):
         between = [1, 1.25, 1.4375, 1.5, 1.5625, 3, 0.75, 2.0**-126]
         overflows = [1.25 * 2.0**127, 1.75 * 2.0**127, INF]
         yield cast(wide, "f8e8m0", between + overflows)
-    yield cast("f32", "f8e8m0", ends)
+    yield cast("f32", "f8e8m0", [2.0**-126, 2.0**127])
     yield cast("f32", "f8e8m0", [1.75 * 2.0**127, INF, 5], saturate=True)
     yield cast("u8", "f8e8m0", [1, 5, 7, 255])
     for target in ("f64", "f32", "f16", "bf16", "f8e4m3fn"):

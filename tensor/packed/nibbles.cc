@@ -19,9 +19,9 @@ Tensor PackNibbles(const Tensor& x) {
   const int64_t period = x.stored() % 2 == 0 ? x.stored() / 2 : x.stored();
   Tensor bytes(u8, PackedShape(x.shape()), std::max<int64_t>(period, 1));
   for (int64_t i = 0; i < bytes.stored(); ++i) {
-    WriteInteger(bytes, i,
-                 LoadAs<uint8_t>(x, 2 * i) | LoadAs<uint8_t>(x, 2 * i + 1)
-                                                 << 4);
+    WriteInteger(
+        bytes, i,
+        (LoadAs<uint8_t>(x, 2 * i) & 15) | LoadAs<uint8_t>(x, 2 * i + 1) << 4);
   }
   return bytes;
 }

@@ -34,7 +34,8 @@ TEST(CaseFiles, RandomBitsOfEveryDTypeReadBackExactly) {
   for (DType dtype : DTypesOf(kNumbers)) {
     Tensor tensor(dtype, {40, 25});
     for (size_t i = 0; i < tensor.byte_size(); ++i) {
-      tensor.data()[i] = static_cast<std::byte>(random.Next());
+      tensor.data()[i] =
+          static_cast<std::byte>(random.Next() & (IsPacked(dtype) ? 15 : 255));
     }
     // A file keeps a NaN's sign, but not its payload.
     for (int64_t i = 0; i < PartCount(tensor); ++i) {

@@ -261,7 +261,7 @@ TEST(Generators, ValuesObeyTheContract) {
 TEST(Generators, UniqueValuesAreFiniteAndAllDiffer) {
   // f8e4m3fn has 253 finite values, its zeros counting as one.
   for (DType dtype : DTypesOf(kNumbers)) {
-    const int64_t count = dtype == f8e5m2 ? 247 : 253;
+    const int64_t count = IsPacked(dtype) ? 15 : dtype == f8e5m2 ? 247 : 253;
     const Tensor tensor =
         Sample(1, 10, gen::UniqueValues, dtype, Shape{count}, Contract{});
     std::set<double> values;

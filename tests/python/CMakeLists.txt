@@ -6,7 +6,7 @@ function(add_pytest name file path)
 endfunction()
 
 set(package ${PROJECT_BINARY_DIR}/python)
-foreach(name bounds compare dynamo kernel numpy_tracing ops plugin programs verdicts)
+foreach(name bounds compare dtypes dynamo kernel numpy_tracing ops plugin programs serving structures verdicts)
   add_pytest(${name} ${name} ${package})
 endforeach()
 

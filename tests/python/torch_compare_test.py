@@ -30,6 +30,18 @@ def test_parameters_are_drawn():
     assert not compare(Fused(uses_bias=False), nn.LayerNorm(6), torch.randn(3, 6))
 
 
+def test_a_stray_tensor_does_not_hide_an_ignored_parameter():
+    def status(uses_bias, **options):
+        kernel = Fused(uses_bias)
+        kernel.register_buffer("scratch", torch.arange(3.0))
+        report = compare(kernel, nn.LayerNorm(6), torch.randn(3, 6), **options)
+        return report.kernels[0].status
+
+    assert status(uses_bias=True) == "passed"
+    assert status(uses_bias=False) == "inconclusive"
+    assert status(uses_bias=False, keep=["bias"]) == "passed"
+
+
 def test_a_kernel_cannot_do_without_a_parameter():
     bare = nn.LayerNorm(6, elementwise_affine=False)
     assert not compare(bare, nn.LayerNorm(6), torch.randn(3, 6))
@@ -56,6 +68,13 @@ class LazySilu(torch.autograd.Function):
 def test_a_wrong_backward_pass():
     report = compare(lambda x: LazySilu.apply(x), F.silu, torch.randn(7), grad=1)
     assert [kernel.status for kernel in report.kernels] == ["passed", "failed"]
+
+
+def test_a_gradient_that_cannot_be_checked_is_an_error():
+    with pytest.raises(tensorcheck.Error, match="backward pass is its own"):
+        compare(F.silu, lambda x: LazySilu.apply(x), torch.randn(7), grad=1)
+    with pytest.raises(tensorcheck.Error, match="no input has a gradient"):
+        compare(F.silu, F.silu, torch.randn(7), grad=1, keep=["input"])
 
 
 def test_detach_stops_a_gradient():

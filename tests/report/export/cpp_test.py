@@ -70,6 +70,23 @@ class CppTest(cases.ExportTest):
                 if dtype in cases.FLOATS:
                     self.assertRegex(output, r"y\[0, 0\] = .*, expected 0 \(1 ulp\)")
 
+    def test_narrow_dtypes_have_a_kernels_bytes(self):
+        rows = [
+            ("f4e2m1", [0.5, -6, 1, 3], "f152"),
+            ("i4", [-8, 7, -1, 0], "780f"),
+            ("f8e4m3fnuz", [-240, "nan", 1, 2**-10], "ff804001"),
+            ("f8e5m2fnuz", [57344, "nan", -1, 0], "7f80c000"),
+            ("f8e8m0", [2.0**-127, "nan", 1, 2.0**127], "00ff7ffe"),
+        ]
+        texts = []
+        for dtype, values, bits in rows:
+            x = {"dtype": dtype, "shape": [4], "values": values}
+            case = {"format": 1, "op": "cast", "attrs": {"to": "f32"}, "inputs": [x]}
+            kernel = f"Dump(x.data, 1, {len(bits) // 4}, 2, 1);"
+            texts.append(self.with_kernel(self.export(case), kernel))
+        for (_, _, bits), output in zip(rows, self.run_together(texts), strict=True):
+            self.assertIn(f"@ 0 {bits}\n", output)
+
     def test_hostile_program_runs_as_printed(self):
         self.assertEqual(
             self.run_program(self.export_hostile()).splitlines(),
