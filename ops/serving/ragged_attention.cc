@@ -74,6 +74,11 @@ Signature RaggedSignature(const Variant& variant, const Form& form) {
                     {scores + Axes{d}, 4},
                     {scores + Axes{e}, 4},
                     {{b}, 1, kCostOfSegment}};
+  // Sequences that share pages each read them, with few queries to share that.
+  if (variant.is_paged()) {
+    for (const Axis& size : {d, e})
+      signature.work.push_back({keys + Axes{b, g, size}, 1, 4});
+  }
   return signature;
 }
 
@@ -194,8 +199,7 @@ bool LeaveNoQueryBlind(const Variant& variant, Case& c) {
 
 ValueRules RaggedValues(const Variant& variant) {
   ValueRules values = {
-      .rule = "under `blind` of `never` each query must see a key",
-      .probed = true};
+      .rule = "under `blind` of `never` each query must see a key"};
   values.narrow = [variant](const Form&, size_t input, Domain& domain) {
     domain.KeepSpecials(variant.is_paged() && (input == 1 || input == 2)
                             ? unsigned{kAllSpecials}

@@ -195,13 +195,14 @@ class EditSearch {
   // if it is more than a few values that go wrong together need.
   void TryShorter(const Dim& dim) {
     if (dim.extent <= 4 || dim.is_groups || dim.occurrences.empty()) return;
-    for (const int64_t first : {0, 1}) {
-      if (!Passes(Shortened(space_, own_, dim, first, dim.extent - 1))) return;
+    for (const int64_t start : {0, 1}) {
+      if (!Passes(Shortened(space_, own_, dim, start, dim.extent - 1))) return;
     }
+    const Occurrence& first = dim.occurrences[0];
     // Axes may share a name, as spatial ones do.
-    const std::string text =
-        absl::StrCat("at ", NameOf(dim.occurrences[0]), " = ", dim.extent - 1,
-                     " but not ", dim.extent);
+    const std::string text = absl::StrCat(
+        "at ", NameOf(first), " = ", (dim.extent - 1) * first.outer,
+        " but not ", dim.extent * first.outer);
     if (std::ranges::count(found_, text) == 0) found_.push_back(text);
   }
 
