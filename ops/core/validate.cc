@@ -373,6 +373,8 @@ void CheckOutputDType(const Op& op, DType usual, DType dtype) {
       !op.values.narrow) {
     kinds |= op.schema.kinds & kFloat;
   }
+  // A user's formula may give indices without saying so.
+  if (op.is_users && Is(usual, kFloat)) kinds |= kIntegers;
   // An attribute has the last word on a dtype.
   const bool fixed = op.schema.named_dtype && op.primal == nullptr;
   if (fixed || !Is(dtype, kinds) || dtype == f8e8m0) {

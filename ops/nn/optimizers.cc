@@ -23,10 +23,12 @@ Exprs AdamW(const Inputs& in, const Attrs& attrs) {
   const Expr v = MovingAverage(in[3], Square(g), attrs.Real("beta2"));
   // A kernel may go on from the moments as it has stored them.
   const auto as_v = [&](const Expr& x) { return RoundedTo(x, in[3].dtype()); };
-  const Expr root = as_v(Map(Fn::kSqrt, {as_v(Positive(v))}));
-  const Expr divisor =
-      as_v(Sealed(as_v(root / Map(Fn::kSqrt, {correction("beta2")})) +
-                  attrs.Real("epsilon")));
+  const Expr stored = Kept(as_v(Positive(v)));
+  const Expr of_v = correction("beta2");
+  const Expr root =
+      Either(as_v(Map(Fn::kSqrt, {stored})) / Map(Fn::kSqrt, {of_v}),
+             Map(Fn::kSqrt, {as_v(stored / of_v)}));
+  const Expr divisor = as_v(Sealed(as_v(root) + attrs.Real("epsilon")));
   const Expr change =
       RoundedTo(m, in[2].dtype()) / divisor * rate / correction("beta1");
   const Expr decay = Constant(rate) * attrs.Real("weight_decay");

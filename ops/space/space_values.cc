@@ -123,6 +123,10 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     if (Is(form.dtypes[i], kComplex)) hints.safe_specials = 0;
     if (!Is(form.dtypes[i], kInexact) || !contract_.needless_overflow)
       hints.safe_magnitude = kInfinity;
+    // Past this, the step of its 8 bits may overflow f16.
+    if (LimitsOf(contract_, op_->schema.operand(i, c.inputs.size()).name)
+            .int8_block)
+      hints.safe_magnitude = std::min(hints.safe_magnitude, 64 * kF16.max);
   }
   std::optional<SharpValues> sharp;
   // Squares that fit may have a sum that does not.

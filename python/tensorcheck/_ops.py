@@ -99,7 +99,9 @@ class Op:
         taken = attributes_taken(self._reference, [*inherited, *self._attrs])
 
         def reference(inputs: list[Expr], attrs: dict[str, Any]) -> Sequence[Expr]:
-            result = self._reference(*inputs, **{name: attrs[name] for name in taken})
+            # What its model has gained since a release is not inherited.
+            given = {name: attrs[name] for name in taken if name in attrs}
+            result = self._reference(*inputs, **given)
             return result if isinstance(result, (tuple, list)) else [result]  # type: ignore[list-item]
 
         _engine.define(

@@ -115,3 +115,28 @@ def test_updates_domains_and_hard_points():
     assert check(add_root, kernel).passed
     assert not check(add_root, lambda total, p: None).passed
     assert not check(add_root, lambda total, p: kernel(total, p * (p != 0.3125))).passed
+
+
+def test_it_inherits_no_attribute_that_its_model_has_gained():
+    @tensorcheck.op(like="cross_entropy", attrs={"softcap": [30.0]})
+    def capped(logits, labels, *, softcap, **attrs):
+        assert sorted(attrs) == ["ignore_index", "reduction"]
+        return apply("cross_entropy", logits, labels, softcap=softcap, **attrs)
+
+    report = check(capped, lambda logits, labels, **attrs: logits[:, 0])
+    assert tensorcheck.load(report.findings[0].file).attrs["softcap"] == 30
+
+
+def test_a_contract_may_make_its_output_an_integer():
+    @tensorcheck.op(inputs={"logits": "t e+"}, outputs={"id": "t"})
+    def best(logits):
+        return apply("argmax", apply("softmax", logits, axis=1), axis=1)
+
+    def passes(pick):
+        tensors = {"out0": {"dtype": "i32"}}
+        kernel = tensorcheck.kernel(
+            best, dtypes=["f32"], values="ordinary", tensors=tensors
+        )
+        return kernel(lambda x: pick(x, axis=1).astype("i4"))(**QUICK).passed
+
+    assert passes(np.argmax) and not passes(np.argmin)
