@@ -27,15 +27,6 @@ Overlay SparseZeros(Choices& choices, const Frame& frame) {
 Overlay Stretch(Choices& choices, const Frame& frame, const Recipe& recipe) {
   if (frame.shape.empty()) return {};
   const auto axis = std::ranges::max_element(frame.shape);
-  // As sampling from the likeliest few classes leaves a row of logits.
-  if (recipe.hints.masked_by_minus_infinity &&
-      recipe.domain.Contains(-kInfinity) && choices.Flag(0.6)) {
-    return {
-        .kind = choices.Flag(0.7) ? OverlayKind::kPrefix : OverlayKind::kSuffix,
-        .value = -kInfinity,
-        .axis = static_cast<int>(axis - frame.shape.begin()),
-        .length = *axis - 1 - choices.UpTo(*axis / 4)};
-  }
   const double value =
       std::ldexp(choices.Flag(0.5) ? 1.5 : -1.25, recipe.fill.exponent);
   return {
@@ -43,6 +34,15 @@ Overlay Stretch(Choices& choices, const Frame& frame, const Recipe& recipe) {
       .value = recipe.fill_domain.Conform(value),
       .axis = static_cast<int>(axis - frame.shape.begin()),
       .length = *axis / 4 + choices.UpTo(*axis / 2)};
+}
+
+// Most of the longest axis, as top-k sampling or a long padding leaves it.
+Overlay LongMask(Choices& choices, const Frame& frame) {
+  const auto axis = std::ranges::max_element(frame.shape);
+  return {.kind = OverlayKind::kPrefix,
+          .value = -kInfinity,
+          .axis = static_cast<int>(axis - frame.shape.begin()),
+          .length = *axis - 1 - choices.UpTo(*axis / 4)};
 }
 
 Plant AtTheEnd(Choices& choices, const Frame& frame, Scalar value) {
@@ -89,6 +89,9 @@ Recipe WithLargeValues(Recipe recipe, Choices& choices, const Frame& frame,
   } else if (!is_float) {
     // An index must reach the last row.
     recipe.plants.push_back(AtTheEnd(choices, frame, domain.high()));
+  } else if (recipe.hints.masked_by_minus_infinity && !frame.shape.empty() &&
+             recipe.domain.Contains(-kInfinity) && choices.Flag(0.25)) {
+    recipe.overlay = LongMask(choices, frame);
   } else if (values == LargeValues::kSparse && stands_out &&
              domain.Contains(0)) {
     recipe.overlay = SparseZeros(choices, frame);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/interrupt.h"
+#include "ops/core/definition.h"
 #include "ops/formula/stored_ops.h"
 #include "ops/space/exhaustive.h"
 #include "run/results/conclusion.h"
@@ -349,8 +350,13 @@ std::vector<SavedCase> ReadCorpora(const Backend& backend,
   }
   return ReadSavedCases(paths, result.errors, [&](const SavedCase& saved) {
     if (IsInAnotherCorpus(saved, paths, backend)) return false;
-    if (!options.is_one_test) return true;
     const std::string& name = saved.file.content.op;
+    // It is a finding in another back end's own op.
+    if (saved.file.formula && saved.file.found &&
+        saved.file.found->backend != backend.name &&
+        !IsDefinedByUser(name.substr(0, name.find('.'))))
+      return false;
+    if (!options.is_one_test) return true;
     const Op* op = FindOp(name);
     if (op == nullptr && FoundIn(saved).empty()) {
       result.warnings.push_back(absl::StrCat(

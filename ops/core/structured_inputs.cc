@@ -80,6 +80,22 @@ void RaiseLeast(Signature& signature, const Structure::Place& place,
   axis.least = std::max(axis.least, std::min(least, axis.most));
 }
 
+// Kernels limit their sequences, and their indices and splits, at powers of
+// two.
+void RaiseOnePastALimit(Choices& choices, const Structure& structure,
+                        Signature& signature) {
+  const auto past = [&](int64_t least, int64_t most) {
+    return (int64_t{9} << (least + choices.UpTo(most - least))) / 8;
+  };
+  if (choices.Flag(0.3)) {
+    RaiseLeast(signature, {structure.input, 0}, past(7, 10));
+  } else {
+    // A second dim is a page's, of 16 slots or so.
+    RaiseLeast(signature, structure.into[0],
+               structure.into.size() > 1 ? past(8, 13) : past(12, 16));
+  }
+}
+
 }  // namespace
 
 Frames DrawFramesWithRoom(Draft& draft, Signature signature) {
@@ -88,6 +104,10 @@ Frames DrawFramesWithRoom(Draft& draft, Signature signature) {
   const std::vector<Structure>& structures = draft.op.values.structures;
   if (structures.empty() || !choices.Flag(0.6))
     return DrawFrames(choices, signature, draft.contract);
+  if (choices.scale() && choices.scale()->elements > 1 && choices.Flag(0.7)) {
+    RaiseOnePastALimit(choices, choices.OneOf(structures), signature);
+    return DrawFrames(choices, signature, draft.contract);
+  }
   const int64_t count = 2 + choices.Weighted({30, 30, 20, 10, 10});
   const int64_t each = int64_t{1} << choices.Weighted({20, 30, 30, 15, 5});
   for (const Structure& structure : structures) {

@@ -96,8 +96,16 @@ void CheckValues(const Op& op, const Form& form, const Case& c) {
          ++part) {
       const Scalar value = ReadScalar(input, part);
       if (!domain.Contains(value)) {
+        const bool is_outside = !Is(input.dtype(), kInexact) &&
+                                !domain.empty() &&
+                                (value < domain.low() || value > domain.high());
         Fail("it is not defined for ", ToText(value, input.dtype()), " in ",
-             name);
+             name,
+             is_outside
+                 ? absl::StrCat(", which must be from ",
+                                ToText(domain.low(), input.dtype()), " to ",
+                                ToText(domain.high(), input.dtype()))
+                 : "");
       }
     }
   }

@@ -123,10 +123,13 @@ Expr EachOf(const Expr& of_blocks, const Shape& shape) {
 // A kernel may take the zero points out of the sum, or scale them apart.
 Expr WithZeroPoints(const Expr& x, const Expr& w, const Expr& scales,
                     const Expr& zero_points) {
-  const Expr apart = Dots(x, RoundedTo(EachTimes(w, scales), x.dtype())) -
-                     Dots(x, EachOf(zero_points * scales, w.shape()));
-  return WithQuantizedWeights(
-      x, EachTimes(w - EachOf(zero_points, w.shape()), scales), apart);
+  const Expr steps = RoundedTo(EachTimes(w, scales), x.dtype());
+  const Expr offsets =
+      EachOf(RoundedTo(zero_points * scales, x.dtype()), w.shape());
+  const Expr weights =
+      Either(EachTimes(w - EachOf(zero_points, w.shape()), scales),
+             Sealed(steps - offsets));
+  return WithQuantizedWeights(x, weights, Dots(x, steps) - Dots(x, offsets));
 }
 
 Expr WithBiases(const Inputs& in, const Attrs&) {

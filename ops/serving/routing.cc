@@ -47,7 +47,8 @@ class Router {
         size_(experts_ / groups_),
         scores_(Kept(attrs.Text("scoring") == "softmax"
                          ? Softmax(in[0], {1})
-                         : Map(Fn::kSigmoid, {in[0]}))),
+                         : OrFromTheOtherGate(Map(Fn::kSigmoid, {in[0]}),
+                                              /*is_tanh=*/false))),
         biased_(Kept(Sealed(scores_ + in[1]))) {}
 
   Exprs Exact() const {

@@ -62,10 +62,19 @@ Exprs AttendToEach(const std::vector<Sequence>& sequences,
                    bool with_lse) {
   const int64_t h = sequences[0].q.dim(1), e = sequences[0].v.dim(2);
   // A sum, so that it may have either sign.
-  const Expr zero = Count(0) + Count(0);
+  Expr zero = Count(0) + Count(0);
+  // A kernel may scale a sink by log2(e).
+  if (sinks)
+    zero = UnjudgedWhere(
+        zero, Reshape(Map(Fn::kIsNan, {Map(Fn::kHeadroom, {*sinks, Count(2)})}),
+                      {h, 1}));
   const Expr of_nothing =
       sinks
-          ? Sealed(*sinks + Log(Bounded(Count(1), Count(4))))
+          ? Reshape(LogSumExp(Reshape(Map(Fn::kHeadroom,
+                                          {*sinks * Count(1), Count(2)}),
+                                      {h, 1}),
+                              {1}),
+                    {h})
           : Count(attrs.Text("blind") == "zeros_inf" ? kInfinity : -kInfinity);
   Exprs ys;
   Exprs log_sums;

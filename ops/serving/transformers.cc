@@ -56,6 +56,8 @@ Op RotaryAtPositionsOp() {
   op = Refining(std::move(op), [](const Form& form, Signature& signature) {
     signature.inputs[0][2].extra = signature.outputs[0][2].extra =
         form.attrs.Int("unrotated");
+    static constexpr int64_t kContexts[] = {4096, 32768, 131072};
+    signature.inputs[1][0].typical = kContexts;
     signature.work.clear();
   });
   op = Within(std::move(op), 2,

@@ -1,5 +1,9 @@
 """Ops that are defined in Python."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorcheck
@@ -140,3 +144,13 @@ def test_a_contract_may_make_its_output_an_integer():
         return kernel(lambda x: pick(x, axis=1).astype("i4"))(**QUICK).passed
 
     assert passes(np.argmax) and not passes(np.argmin)
+
+
+def test_its_findings_do_not_stop_another_back_end():
+    assert not check(glu, lambda a, b, gain: a)
+    Path("other.py").write_text(
+        "import tensorcheck\n"
+        "negative = tensorcheck.kernel('negative', dtypes=['f32'])(lambda x: -x)\n"
+    )
+    run = ["run", "--backend=other.py", "--cases=30", "--large-time=0"]
+    subprocess.run([sys.executable, "-m", "tensorcheck", *run], check=True)

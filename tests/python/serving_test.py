@@ -148,3 +148,15 @@ def test_an_input_may_be_destroyed_only_if_the_contract_says_so():
 
     assert not check("negative", negates_in_place)
     passes("negative", negates_in_place, tensors={"x": {"destroyed": True}})
+
+
+def test_weights_may_come_from_one_multiply_add():
+    def fused(x, w, scales, zero_points, *, group):
+        def each(of_groups):
+            return of_groups.astype("f").repeat(w.shape[1] // scales.shape[1], 1)
+
+        offsets = each((zero_points * scales.astype("f")).astype(x.dtype))
+        weights = (w.astype("f") * each(scales) - offsets).astype(x.dtype)
+        return (x.astype("f") @ weights.T.astype("f")).astype(x.dtype)
+
+    passes("int4_matmul", fused, ["f16", "bf16"])

@@ -54,6 +54,14 @@ def test_compare_draws_the_offsets_that_python_loops_over():
     assert shrunk(check(shapes=shapes, empty=True)) == [[1], [0, 0, 1]]
 
 
+@pytest.mark.parametrize("offsets", [[0, 5, 3, 7], [0, 3, 6], [1, 7], [0, 9]])
+def test_compare_refuses_an_example_that_breaks_its_structure(offsets):
+    shapes = {"x": "t", "offsets": Offsets("b+1", into="t")}
+    examples = np.ones(7, np.float32), np.array(offsets)
+    with pytest.raises(tensorcheck.Error, match="of offsets must .* from 0 to 7"):
+        tensorcheck.compare(segment_sums, segment_sums, *examples, shapes=shapes)
+
+
 def paged_sums(pool, table, lengths):
     rows = [pool[pages].reshape(-1)[:n].sum() for pages, n in zip(table, lengths)]
     return np.stack(rows)

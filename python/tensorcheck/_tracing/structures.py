@@ -37,10 +37,36 @@ class Placed:
     def description(self) -> dict[str, Any]:
         return {**vars(self), "kind": KINDS.index(self.kind)}
 
+    def extent(self, shapes: Sequence[Shape]) -> int:
+        return math.prod(shapes[i][axis] for i, axis in self.into)
+
+    def broken_rule(self, values: Any, shapes: Sequence[Shape]) -> str | None:
+        extent = self.extent(shapes)
+        most = extent if self.kind in (Offsets, Lengths) else extent - 1
+        if ((values < 0) | (values > most)).any():
+            return f"be from 0 to {most}"
+        if self.kind is Offsets:
+            rises = (
+                values.ndim == 1
+                and values.size > 1
+                and (values[1:] >= values[:-1]).all()
+            )
+            return (
+                None
+                if rises and (values[0], values[-1]) == (0, most)
+                else f"rise from 0 to {most}"
+            )
+        if self.kind not in (DistinctIndices, Experts):
+            return None
+        lines = np.sort(
+            np.atleast_1d(values) if self.kind is Experts else values.ravel()
+        )
+        return "differ" if (lines[..., 1:] == lines[..., :-1]).any() else None
+
     def simplest(self, shapes: Sequence[Shape]) -> Any:
         """Values to trace with, until some are drawn."""
         shape = shapes[self.input]
-        extent = math.prod(shapes[i][axis] for i, axis in self.into)
+        extent = self.extent(shapes)
         if self.kind is Offsets:
             return np.arange(shape[0]) * extent // max(shape[0] - 1, 1)
         if self.kind is Lengths:
@@ -92,4 +118,10 @@ def placed_among(
                 f"shapes: no input there has the dims {stated.into!r}, which {name} needs"
             )
         placed[i] = Placed(type(stated), i, [places[word] for word in words])
+    for i, one in placed.items():
+        x = examples.inputs[i]
+        if rule := one.broken_rule(
+            x.values, [other.shape for other in examples.inputs]
+        ):
+            raise Error(f"shapes: the values in the example of {x.name} must {rule}")
     return placed
