@@ -161,6 +161,7 @@ bool Domain::Contains(Scalar value) const {
 }
 
 bool Domain::ContainsAll(const Tensor& tensor) const {
+  if (format_ != nullptr && *this == Domain(tensor.dtype())) return true;
   for (int64_t i = 0, count = PartCount(tensor); i < count; ++i) {
     if (format_ != nullptr && ContainsFinite(ReadPart(tensor, i))) continue;
     if (!Contains(ReadScalar(tensor, i))) return false;

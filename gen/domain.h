@@ -64,6 +64,8 @@ class Domain {
   // simplest first, then the hard points, and last any that are not finite.
   std::vector<Scalar> EdgeValues(std::span<const double> hard_points) const;
 
+  bool operator==(const Domain&) const = default;
+
  private:
   bool ContainsFinite(double value) const;
   double ConformOutsider(double value) const;

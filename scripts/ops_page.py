@@ -12,7 +12,7 @@ from typing import Any
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/ops.md"
 MARK = "<!-- scripts/ops_page.py writes all that follows. -->\n"
-KINDS = {"bool": "b", "i32": "i", "f32": "f", "c64": "c"}
+KINDS = {"b": {"bool"}, "i": {"i32"}, "f": {"f32", "f8e4m3fn"}, "c": {"c64"}}
 HEADINGS = {
     "unary": "Functions of one input",
     "binary": "Functions of two or three inputs",
@@ -60,7 +60,7 @@ def row(op: dict[str, Any], has_gradient: bool) -> str:
         signature += f" gives `{', '.join(op['outputs'])}`"
     if op["dims"]:
         signature += f"; dims `{', '.join(op['dims'])}`"
-    letters = [letter for dtype, letter in KINDS.items() if dtype in op["dtypes"]]
+    letters = [letter for letter, dtypes in KINDS.items() if dtypes & set(op["dtypes"])]
     kinds = " ".join(letters + ["∇"] * has_gradient)
     aliases = " ".join(f"`{alias}`" for alias in op["aliases"])
     return f"| {signature} | {op['formula']} | {kinds} | {aliases} |\n"

@@ -36,6 +36,15 @@ struct SmallFloat {
   }
 
   static Bits Encode(double value) {
+    if (const double size = std::abs(value);
+        size >= kFormat.min_normal() && size <= kFormat.max) {
+      // The usual case, to nearest and even in integers.
+      const auto bits = std::bit_cast<uint64_t>(size);
+      const uint64_t nudge =
+          (uint64_t{1} << (kShift - 1)) - 1 + (bits >> kShift & 1);
+      return (bits + nudge - (uint64_t{kRebias} << 52)) >> kShift |
+             kSign * std::signbit(value);
+    }
     const double magnitude = std::abs(kFormat.Round(value));
     unsigned digits = kOverflow;
     if (magnitude <= kFormat.max) {

@@ -122,9 +122,13 @@ Op CrossEntropyOp() {
   op.values.rule = "a label must be a class or ignore_index";
   op.values.repair = RepairLabels;
   op.values.steer = UnmaskLabels;
-  op = Requiring(
-      std::move(op), "label_smoothing must be at most 1",
-      [](const Attrs& attrs) { return attrs.Real("label_smoothing") <= 1; });
+  op = Requiring(std::move(op), "label_smoothing must be at most 1",
+                 [](const Attrs& attrs) {
+                   // An op that is Like this one has only the attributes that
+                   // it names.
+                   return !attrs.contains("label_smoothing") ||
+                          attrs.Real("label_smoothing") <= 1;
+                 });
   return Within(Hinting(std::move(op), 0, kOfLogits), 1, [](const Form& form) {
     const int64_t ignored = form.attrs.Int("ignore_index");
     return Range(std::min<int64_t>(ignored, 0),

@@ -17,11 +17,15 @@ int64_t OffsetOfRow(const std::vector<ViewAxis>& view, int64_t row) {
   return view.size() > 1 ? offset + OffsetAt(view[0], row) : 0;
 }
 
+const ViewAxis& AxisOfRows(const std::vector<ViewAxis>& view) {
+  static const ViewAxis kOneRow = {1, 0};
+  return view.size() > 1 ? view[view.size() - 2] : kOneRow;
+}
+
 bool MapRange(const std::vector<ViewAxis>& view, int64_t begin, int64_t count,
               int64_t* sources) {
-  static const ViewAxis kOneRow = {1, 0};
   const ViewAxis& inner = view.back();
-  const ViewAxis& next = view.size() > 1 ? view[view.size() - 2] : kOneRow;
+  const ViewAxis& next = AxisOfRows(view);
   const int64_t width = inner.extent;
   const int64_t stride = inner.stride;
   const int64_t* offsets =
@@ -69,14 +73,23 @@ bool MapThroughView(const std::vector<ViewAxis>& view, const Indices& indices,
     return MapRange(view, indices.begin, indices.count, sources);
   const ViewAxis& inner = view.back();
   const int64_t width = inner.extent;
-  // Neighbours mostly share a row, which saves the divisions.
+  const ViewAxis& next = AxisOfRows(view);
+  // Neighbours mostly share a row or go down a column, which saves the
+  // divisions.
   int64_t row_start = -width;
   int64_t row_offset = 0;
+  int64_t line = next.extent;
   int64_t signs = 0;
   for (const int64_t index : std::span(indices.list, indices.count)) {
-    if (index < row_start || index >= row_start + width) {
+    const int64_t ahead = index - row_start;
+    if (ahead >= width && ahead < 2 * width && line + 1 < next.extent) {
+      row_start += width;
+      row_offset -= OffsetAt(next, line);
+      row_offset += OffsetAt(next, ++line);
+    } else if (ahead < 0 || ahead >= width) {
       row_start = index - index % width;
       row_offset = OffsetOfRow(view, index / width);
+      line = index / width % next.extent;
     }
     signs |= * sources++ = row_offset + OffsetAt(inner, index - row_start);
   }
