@@ -84,13 +84,13 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
   if (tensor.size() == 0 || tensor.repeats() || hints.near_one ||
       hints.stays_dense || !(is_mask || Is(tensor.dtype(), kInexact)))
     return false;
-  const Domain domain = Narrowed(whole, hints);
+  const bool is_surely_thin = std::ranges::count(surely_thin_, input) > 0;
+  const Domain domain = Narrowed(whole, hints, is_surely_thin);
   if (domain.empty()) return false;
   const auto axis = std::ranges::find(frame.dims, dim_);
   const int place = dim_ == kUnitDim || axis == frame.dims.end()
                         ? -1
                         : static_cast<int>(axis - frame.dims.begin());
-  const bool is_surely_thin = std::ranges::count(surely_thin_, input) > 0;
   if (cancels_ && Is(tensor.dtype(), kFloat)) {
     const bool has_signs =
         is_surely_thin && place >= 0 && frame.shape[place] > 1;
@@ -114,8 +114,12 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
     recipe.fill.edge = is_mask && domain.Contains(1);
     if (!domain.Contains(recipe.fill.edge)) return false;
   } else {
+    // A narrow format loses the share of a small term in a long mean.
+    const bool must_be_large =
+        !has_range_to_spare_ && is_surely_thin && hints.in_long_sums;
     recipe.fill = {.kind = FillKind::kUniform,
-                   .exponent = DrawExponent(domain, hints),
+                   .exponent = must_be_large ? ExponentNear(4, domain)
+                                             : DrawExponent(domain, hints),
                    .signs = random_.Chance(chance_of_positive_)
                                 ? Signs::kPositive
                                 : Signs::kMixed,
@@ -135,14 +139,16 @@ bool SharpValues::Fill(size_t input, const Domain& whole, const Hints& hints,
   return true;
 }
 
-Domain SharpValues::Narrowed(Domain domain, const Hints& hints) const {
+Domain SharpValues::Narrowed(Domain domain, const Hints& hints,
+                             bool is_thin) const {
   domain.KeepFinite();
   if (!Is(domain.dtype(), kInexact)) return domain;
-  // Scores must lie far apart for one key to outweigh the rest.
+  // Scores must lie far apart for one key to outweigh the rest. A few terms
+  // cannot overflow as a whole row can, and small ones would underflow.
   constexpr double kModest = 16;
   Domain safe = domain;
-  safe.CapMagnitude(
-      std::max(hints.safe_magnitude, has_range_to_spare_ ? kModest : 0));
+  safe.CapMagnitude(std::max(hints.safe_magnitude,
+                             has_range_to_spare_ || is_thin ? kModest : 0));
   safe.KeepRange(hints.likely.low, hints.likely.high);
   return safe.empty() ? domain : safe;
 }

@@ -23,7 +23,7 @@ class SharpValues {
  private:
   // Returns its extent.
   int64_t DrawDim(const std::vector<Hints>& hints);
-  Domain Narrowed(Domain domain, const Hints& hints) const;
+  Domain Narrowed(Domain domain, const Hints& hints, bool is_thin) const;
   int DrawExponent(const Domain& domain, const Hints& hints);
   Scalar DrawBackground(size_t input, const Domain& domain, const Hints& hints);
   void PlantCancelling(int axis, const Domain& domain, Tensor& tensor);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "oracle/bundle.h"
+#include "props/targets.h"
 #include "tensor/elements.h"
 
 namespace tc {
@@ -110,8 +111,9 @@ std::optional<std::vector<Tensor>> WrongOutputs(
   const Tensor& first = c.inputs[0];
   if (mutant == Mutant::kPassThrough && first.size() == 0) return std::nullopt;
   std::vector<Tensor> wrong = right;
-  for (Tensor& y : wrong) {
-    const double error = ScaleError(space.op(), y.dtype());
+  for (size_t i = 0; i < wrong.size(); ++i) {
+    Tensor& y = wrong[i];
+    const double error = ScaleError(space.op(), DTypeOfTarget(right, i));
     if (mutant == Mutant::kScaled) {
       y = Scaled(y, error);
     } else if (mutant == Mutant::kLastElementOff) {

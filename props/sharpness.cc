@@ -23,7 +23,7 @@ void Sharpness::Add(const Case& c, const std::vector<Tensor>& right,
     if (std::isinf(found[i].either_way())) continue;
     OutputRecord& record = records_[op.schema.output(i, c.inputs.size()).name];
     record.least.Add(found[i]);
-    const std::optional<double> target = TargetOf(op, right[i].dtype());
+    const std::optional<double> target = TargetOf(op, DTypeOfTarget(right, i));
     if (!target) continue;
     record.target = std::max(record.target, target);
     if (!record.caught_too_large && found[i].too_large <= *target)

@@ -15,6 +15,11 @@ int OrderOf(const Op& op) {
 
 }  // namespace
 
+DType DTypeOfTarget(const std::vector<Tensor>& outputs, size_t output) {
+  const DType own = outputs[output].dtype(), first = outputs[0].dtype();
+  return own == f32 && (first == f16 || first == bf16) ? first : own;
+}
+
 std::optional<double> TargetOf(const Op& op, DType output) {
   const bool is_gradient = OrderOf(op) > 0;
   if (output == f32) return is_gradient ? 1e-3 : 1e-4;

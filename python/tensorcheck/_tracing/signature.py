@@ -66,7 +66,7 @@ class TracedOp:
         self.tracer = Tracer(reference, examples, grad > 0, self.kept, placed)
         self.first = self.tracer.trace(self.tracer.form_of())
         uses = values.Uses(self.first)
-        self.rules = [
+        self.rules: list[dict[str, Any]] = [
             {
                 "role": "indices",
                 "structured": True,
