@@ -97,7 +97,7 @@ Expr Converted(const Inputs& in, const Attrs& attrs) {
   if (target == boolean) return Map(Fn::kNotEqual, {in[0], 0});
   const bool truncates =
       Is(FormOf(in, attrs).dtypes[0], kFloat) && Is(target, kIntegers);
-  const Expr y = Map(truncates ? Fn::kTrunc : Fn::kIdentity, in);
+  Expr y = Map(truncates ? Fn::kTrunc : Fn::kIdentity, in);
   if (!attrs.Flag("saturate")) return y;
   const Expr least = target == f8e8m0 ? Count(0) : Limit(target, -1);
   return Map(Fn::kMinimum, {Map(Fn::kMaximum, {y, least}), Limit(target, 1)});
