@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch._decomp import decomposition_table
+from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .._arguments import mapped
@@ -91,13 +92,8 @@ class Traced(torch.Tensor):  # type: ignore[misc]
 
 
 def _is_in_custom_function() -> bool:
-    frame: Any = sys._getframe()
-    while (
-        frame is not None
-        and frame.f_globals.get("__name__") != "torch.autograd.function"
-    ):
-        frame = frame.f_back
-    return frame is not None
+    """An autograd.Function turns forward mode off, which no_grad does not."""
+    return not forward_ad._is_fwd_grad_enabled()
 
 
 class Mode(TorchDispatchMode):  # type: ignore[misc]
@@ -173,7 +169,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
     def detached(self, y: Value) -> Value:
         if y.inputs and _is_in_custom_function():
             raise NotImplementedError(
-                "it is inside an autograd.Function, whose backward pass is its own"
+                "it is inside inference_mode, or an autograd.Function, whose backward pass is its own"
             )
         return (
             self.formula.step("detached", [y], y.dtype)
@@ -256,5 +252,6 @@ def tracing(
     def value_of(y: Any) -> Value | None:
         return mode.cell_of(y).read() if isinstance(y, torch.Tensor) else None
 
-    with torch.inference_mode(), torch.enable_grad():
+    forward_mode = forward_ad._set_fwd_grad_enabled
+    with torch.inference_mode(), torch.enable_grad(), forward_mode(True):
         yield [Traced.of(cell, device) for cell in cells], value_of, mode
