@@ -58,6 +58,24 @@ def test_a_small_error_on_long_rows_alone(check):
     check("softmax", make, dtypes=["f32"], max_elements=2**16, cases=60, **rows)
 
 
+def test_a_long_mean_that_is_kept_in_f16(check):
+    def make(faulty):
+        def kernel(x, **_):
+            return (x.mean(1, dtype=F32) * (1.25 if faulty else 1)).astype(x.dtype)
+
+        return kernel
+
+    check(
+        "mean",
+        make,
+        dtypes=["f16"],
+        accumulate="f16",
+        rank=(2, 2),
+        dims={"0": {"max": 2}, "1": {"in": [8192]}},
+        attrs={"axes": [[1]], "keepdims": [False]},
+    )
+
+
 @tensorcheck.op(inputs={"a": "m k", "b": "k n", "scale": "m k"}, outputs={"y": "m n"})
 def scaled_product(a, b, scale):
     return (a * scale) @ b
