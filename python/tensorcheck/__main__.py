@@ -7,11 +7,9 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import _engine
+from . import _backend_files, _engine
 from ._compare import command
-from ._ops import pack_ops, unpack_ops
-from ._shipping import import_file
-from ._worker import Job
+from ._ops import unpack_ops
 
 
 def _split(words: list[str]) -> tuple[list[str], str | None, list[str]]:
@@ -33,29 +31,6 @@ def _split(words: list[str]) -> tuple[list[str], str | None, list[str]]:
     return kept, backend, libraries
 
 
-def _read(backend: str | None, libraries: list[str]) -> tuple[list[Job], bytes]:
-    def globals_of(file: str) -> list[object]:
-        try:
-            return list(
-                vars(import_file(Path(file).stem, os.path.abspath(file))).values()
-            )
-        except Exception as error:  # noqa: BLE001
-            raise _engine.Error(f"{file}: {type(error).__name__}: {error}") from None
-
-    for file in libraries:
-        globals_of(file)
-    jobs: dict[str, Job] = {}
-    for value in globals_of(backend) if backend else ():
-        check = getattr(value, "__dict__", {}).get("_tensorcheck")
-        if check and check.parameters:
-            print(f"warning: only pytest can run {check.name}", file=sys.stderr)
-        elif check:
-            jobs |= {job.name: job for job in check.jobs((), {}, "")}
-    if backend and not jobs:
-        raise _engine.Error(f"{backend}: it has no @tensorcheck.kernel to run")
-    return list(jobs.values()), pack_ops()
-
-
 def main() -> int:
     if sys.argv[1:2] == ["compare"]:
         return command.main(sys.argv[2:])
@@ -73,7 +48,7 @@ def main() -> int:
     try:
         # Importing them may start a framework, and this process is to fork.
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            jobs, ops = pool.submit(_read, backend, libraries).result()
+            jobs, ops = pool.submit(_backend_files.read, backend, libraries).result()
         unpack_ops(ops)
         entries = [job.entry() for job in jobs]
     except (_engine.Error, RuntimeError) as error:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,10 +11,12 @@ from . import _contracts, _engine
 from ._cases import lines_to_paste
 from ._engine import Error
 from ._frameworks import check_name
-from ._ops import attributes_taken, pack_ops, parameters_of
-from ._report import Report, parse_report
+from ._ops import attributes_taken, is_own, pack_ops, parameters_of
+from ._report import Report, findings_to_paste, parse_report
 from ._server import Request, Settings, submit
-from ._shipping import PickledKernel, stop_if_loading
+from ._session import sessions
+from ._shipping import PickledKernel, calling_module, stop_if_loading
+from ._spellings import listed
 from ._worker import Job
 
 LIMITS = {
@@ -36,6 +37,9 @@ def check_settings(settings: Settings) -> None:
             isinstance(value, int) and least <= value <= most
         ):
             raise Error(f"{name} must be a whole number from {least} to {most}")
+    for name in ("timeout", "large_time", "shrink_time"):
+        if not isinstance(getattr(settings, name), (int, float, type(None))):
+            raise Error(f"{name} must be a number of seconds")
     if settings.timeout is not None and not settings.timeout > 0:
         raise Error("timeout must be more than 0")
     for name in ("large_time", "shrink_time"):
@@ -53,19 +57,13 @@ def neighbours_of(folder: Path | None, backend: str) -> list[str]:
     return [*_kernel_names, *({file.stem for file in files} - {backend})]
 
 
-class Check:
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        op: str,
-        contract: _contracts.Contract,
-        framework: str,
-        grad: int,
-        name: str | None,
-    ) -> None:
-        self.function, self.op, self.framework = function, op, framework
+class Origin:
+    """Where a kernel's function comes from, and its names."""
+
+    def __init__(self, function: Callable[..., Any], name: str | None) -> None:
         inner = function.func if isinstance(function, functools.partial) else function
         self.module = getattr(inner, "__module__", None) or "builtins"
+        self.caller = calling_module()
         self.callee = getattr(inner, "__qualname__", type(inner).__name__)
         file = getattr(sys.modules.get(self.module), "__file__", None)
         is_own_file = file and not file.endswith("__init__.py")
@@ -74,8 +72,36 @@ class Check:
         self.folder = Path(file).parent if file else None
         note_kernel(self.name)
 
-        kinds, listed = _engine.attributes(op), contract.get("attrs", {})
-        names = [name for name in kinds if kinds[name] != "opt-in" or name in listed]
+
+@dataclasses.dataclass(frozen=True)
+class Mistake:
+    """It takes the place of a Check whose decorator is wrong."""
+
+    origin: Origin
+    message: str
+    arguments: Mapping[str, Any]  # The decorator's.
+
+
+class Check:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        origin: Origin,
+        op: str,
+        keys: Mapping[str, Any],
+        framework: str,
+        grad: int,
+    ) -> None:
+        if not callable(function):
+            raise Error(f"the kernel must be a function, but is {function!r:.80}")
+        self.function, self.origin = function, origin
+        self.op, self.framework, self.grad = op, framework, grad
+        kinds = _engine.attributes(op)
+        contract = self.keys = _contracts.spelt_out(keys, is_own(op))
+        self.contracts = [_contracts.checked_json(op, contract)]
+
+        fixed = {key: listed(own) for key, own in contract.get("attrs", {}).items()}
+        names = [name for name in kinds if kinds[name] != "opt-in" or name in fixed]
         self.attrs = attributes_taken(function, names)
         # Those that the function must be given, other than by the case.
         self.parameters = [
@@ -89,13 +115,19 @@ class Check:
         self.parameters = [one for one in self.parameters if one.name != "out"]
 
         check_name(framework)
-        self.contracts = [_contracts.checked_json(op, contract)]
         _contracts.check_fits(contract, framework, self.takes_out, grad)
-        self._require_attributes([n for n in names if kinds[n] != "derived"], listed)
+        self._require_attributes([n for n in names if kinds[n] != "derived"], fixed)
         for order in range(grad):
             contract = _contracts.of_gradient(op + ".vjp" * order, contract)
             gradient = op + ".vjp" * (order + 1)
             self.contracts.append(_contracts.checked_json(gradient, contract))
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "Check":
+        """Returns the check with those keys in place of its contract's own."""
+        keys = {**self.keys, **keys}
+        return Check(
+            self.function, self.origin, self.op, keys, self.framework, self.grad
+        )
 
     def _require_attributes(
         self, names: Sequence[str], fixed: Mapping[str, Sequence[Any]]
@@ -112,7 +144,7 @@ class Check:
             missing.discard("padding")
         for name in (name for name in names if name in missing):
             raise Error(
-                f"{self.callee} does not take {name!r}, an attribute of {self.op}: "
+                f"{self.origin.callee} does not take {name!r}, an attribute of {self.op}: "
                 f"add that parameter, or give it one value, as attrs={{{name!r}: [...]}}"
             )
 
@@ -120,10 +152,10 @@ class Check:
         self, bound: Sequence[Any], given: Mapping[str, Any], label: str
     ) -> list[Job]:
         function = functools.partial(self.function, *bound, **given)
-        pickled = PickledKernel.of(function, self.module)
+        pickled = PickledKernel.of(function, self.origin.module, self.origin.caller)
         return [
             Job(
-                self.name + label + ".vjp" * order,
+                self.origin.name + label + ".vjp" * order,
                 self.op,
                 order,
                 contract,
@@ -147,27 +179,23 @@ class Check:
         check_settings(settings)
         jobs = self.jobs(bound, given, label)
         request = Request(
-            self.backend,
+            self.origin.backend,
             jobs,
             pack_ops([self.op]),
             settings,
             replay_command,
-            neighbours_of(self.folder, self.backend),
+            neighbours_of(self.origin.folder, self.origin.backend),
         )
-        root, text, has_errors = submit(request)
+        root, text, has_errors = submit(request, sessions[-1].progress)
         if has_errors:
             raise Error(text.strip())
         report = parse_report(root, text)
         keywords = [f"{name}={value!r}" for name, value in given.items()]
-        callee = self.callee.rpartition("<locals>.")[2]
+        callee = self.origin.callee.rpartition("<locals>.")[2]
         before = [f"{type(instance).__name__}()" for instance in bound]
         for job, kernel in zip(jobs, report.kernels):
-            for finding in kernel.findings:
-                # One call would not show a fault that needs earlier ones.
-                if finding.earlier_cases:
-                    continue
-                if finding.file and os.path.exists(finding.file):
-                    lines = lines_to_paste(job, finding.file, callee, before, keywords)
-                    text += f"\n# {job.own_op}, {finding.dtype}: to paste\n"
-                    text += "".join(f"{line}\n" for line in lines)
+            for finding, file in findings_to_paste(kernel):
+                lines = lines_to_paste(job, file, callee, before, keywords)
+                text += f"\n# {job.own_op}, {finding.dtype}: to paste\n"
+                text += "".join(f"{line}\n" for line in lines)
         return dataclasses.replace(report, text=f"{text}\nseed: {report.seed}")

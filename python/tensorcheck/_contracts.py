@@ -7,24 +7,63 @@ from typing import Any
 
 from . import _engine
 from ._engine import Error
+from ._spellings import catalogue_attrs, dtype_name, framework_of, listed, plain
 
 REAL_FLOATS = [name for name, _, is_real_float in _engine.dtypes() if is_real_float]
 OUTPUT_LAYOUTS = ("strided_output", "in_place")
 Contract = dict[str, Any]
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, range)):
-        return [_plain(item) for item in value]
+def _mapping(value: Any, where: str) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise Error(f"{where}: expected a dict, but got {value!r:.80}")
+    return dict(value)
+
+
+def spelt_out(keys: Mapping[str, Any], is_own_op: bool = False) -> Contract:
+    """Returns the keys that have a value, with the engine's names for dtypes."""
+    own = {key: value for key, value in keys.items() if value is not None}
+    if "dtypes" in own:
+        names = [dtype_name(one, "dtypes") for one in listed(own["dtypes"])]
+        is_set = isinstance(own["dtypes"], (set, frozenset))
+        own["dtypes"] = sorted(set(names)) if is_set else list(dict.fromkeys(names))
+    for key in own.keys() & {"accumulate", "multiply"}:
+        own[key] = dtype_name(own[key], key)
+    if "layouts" in own:
+        own["layouts"] = listed(plain(own["layouts"]))
+    if "attrs" in own and not is_own_op:
+        own["attrs"] = catalogue_attrs(_mapping(own["attrs"], "attrs"))
+    if "tensors" in own:
+        own["tensors"] = {
+            name: _mapping(limits, f"tensors: {name}")
+            for name, limits in _mapping(own["tensors"], "tensors").items()
+        }
+        for name, limits in own["tensors"].items():
+            if "dtype" in limits:
+                limits["dtype"] = dtype_name(limits["dtype"], f"tensors: {name}: dtype")
+    return dict(plain(own))
+
+
+def framework_for(dtypes: Any) -> str:
+    """Of a kernel that names none."""
+    owners = sorted(set(filter(None, map(framework_of, listed(dtypes)))))
+    if len(owners) > 1:
+        raise Error(f"dtypes: they are of {' and '.join(owners)}, so give `framework`")
+    return owners[0] if owners else "numpy"
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return value
 
 
 def as_json(contract: Contract) -> str:
-    return json.dumps(_plain(contract), default=str)
+    return json.dumps(_finite(contract), default=str)
 
 
 def checked_json(op: str, contract: Contract) -> str:

@@ -4,13 +4,11 @@ Drawn cases soon use up its recompilations, and a check would then pass on code
 that was never compiled.
 """
 
-import importlib.abc
-import importlib.machinery
 import sys
-from collections.abc import Sequence
 from types import FunctionType, ModuleType
 
 from ._engine import Error
+from ._import_hooks import when_imported
 
 CONFIG = "torch._dynamo.config"
 # A version of PyTorch has the old names, or both.
@@ -40,34 +38,17 @@ def _pin(config: ModuleType) -> None:
     object.__setattr__(config, "__class__", pinned)
 
 
-class _PinningLoader(importlib.machinery.SourceFileLoader):
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        _pin(module)
-
-
-class _ConfigFinder(importlib.abc.MetaPathFinder):
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        if name != CONFIG:
-            return None
-        spec = importlib.machinery.PathFinder.find_spec(name, path)
-        if spec and spec.origin:
-            spec.loader = _PinningLoader(name, spec.origin)
-        return spec
-
-
 def forbid_eager_fallback() -> None:
     """Imports nothing, since Dynamo takes seconds and few kernels need it."""
-    if CONFIG in sys.modules:
-        _pin(sys.modules[CONFIG])
-    else:
-        sys.meta_path.insert(0, _ConfigFinder())
+    when_imported(CONFIG, _pin)
 
 
 def is_compiled(value: object) -> bool:
-    """Such a function refers to Dynamo's state, so a copy may not compile."""
+    """Such a function or module refers to Dynamo's state, so a copy may not compile."""
+    module = getattr(sys.modules.get("torch.nn"), "Module", None)
+    if module is not None and issubclass(type(value), module):
+        own = vars(value)
+        return "dynamo_ctx" in own or own.get("_compiled_call_impl") is not None
     return (
         type(value) is FunctionType
         and hasattr(value, "_torchdynamo_orig_callable")

@@ -5,6 +5,7 @@ from typing import Any
 
 from . import _engine
 from ._engine import Error, Expr
+from ._spellings import dtype_name, listed, plain
 
 OPERATORS = {
     "pow": "pow",
@@ -27,7 +28,7 @@ COMPARISONS = {
 
 
 def _step(op: str, *inputs: Any, **attrs: Any) -> Expr:
-    return _engine.built_in(op, *inputs, **attrs)[0]
+    return _engine.built_in(op, *inputs, **plain(attrs))[0]
 
 
 def _operator(op: str, is_reflected: bool = False) -> Callable[..., Expr]:
@@ -38,13 +39,7 @@ def _reduction(op: str) -> Callable[..., Expr]:
     def reduce(
         x: Expr, axis: int | Sequence[int] | None = None, keepdims: bool = False
     ) -> Expr:
-        axes = (
-            range(len(x.shape))
-            if axis is None
-            else [axis]
-            if isinstance(axis, int)
-            else axis
-        )
+        axes = range(len(x.shape)) if axis is None else listed(plain(axis))
         return _step(op, x, axes=list(axes), keepdims=keepdims)
 
     return reduce
@@ -101,6 +96,7 @@ def _indexed(x: Expr, key: Any) -> Expr:
 
 
 def add_methods() -> None:
+    rounded_to = Expr.rounded_to
     methods: dict[str, Callable[..., Any]] = {
         **{
             f"__{name}__": _operator(op)
@@ -118,7 +114,8 @@ def add_methods() -> None:
         "__getitem__": _indexed,
         "either": _operator("either"),
         "detached": _operator("detached"),
-        "to": lambda x, dtype: _step("cast", x, to=dtype),
+        "to": lambda x, dtype: _step("cast", x, to=dtype_name(dtype, "to")),
+        "rounded_to": lambda x, dtype: rounded_to(x, dtype_name(dtype, "rounded_to")),
         "transpose": lambda x, *axes: _step("transpose", x, perm=axes),
         "take": lambda x, indices, axis: _step("take", x, indices, axis=axis),
         "take_along": lambda x, indices, axis: _step(

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _engine, _expressions
-from ._engine import Expr
+from ._engine import Error, Expr
+from ._mistakes import deferred
 from ._shipping import copy_without_import
+from ._spellings import DType, catalogue_attrs, dtype_name, listed, plain
 from ._structures import Structure
 
 Reference = Callable[..., Expr | Sequence[Expr]]
@@ -20,7 +22,7 @@ class Frozen:
     """An input that gets no gradient. It may have a dtype of its own."""
 
     dims: str
-    dtype: str = ""
+    dtype: DType = ""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Output:
     """An output with a dtype of its own."""
 
     dims: str
-    dtype: str
+    dtype: DType
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,13 @@ class Indices:
 
 def apply(op: str, /, *inputs: Expr | float, **attrs: Any) -> Expr:
     """Returns the first output of another op, as a step of yours."""
-    return _engine.apply(op, *inputs, **attrs)[0]
+    return apply_all(op, *inputs, **attrs)[0]
 
 
 def apply_all(op: str, /, *inputs: Expr | float, **attrs: Any) -> list[Expr]:
     """Returns all the outputs of another op."""
-    return _engine.apply(op, *inputs, **attrs)
+    own = plain(attrs) if is_own(op) else catalogue_attrs(attrs)
+    return _engine.apply(name_of(op), *inputs, **own)
 
 
 def where(condition: Expr, a: Expr | float, b: Expr | float) -> Expr:
@@ -75,7 +78,7 @@ def attributes_taken(function: Callable[..., Any], names: Sequence[str]) -> list
 def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
         return list(inspect.signature(function).parameters.values())
-    except ValueError:  # One that is written in C may have no signature.
+    except (TypeError, ValueError):  # One that is written in C may have no signature.
         return []
 
 
@@ -90,12 +93,13 @@ class Op:
     _ranges: dict[str, tuple[float, float]]
     _hard_points: dict[str, Sequence[float]]
     _reference: Reference
+    _mistake: str = ""  # If it could not be defined.
 
     def __call__(self, *inputs: Expr | float, **attrs: Any) -> Expr:
-        return apply(self.name, *inputs, **attrs)
+        return apply(name_of(self), *inputs, **attrs)
 
     def _register(self) -> None:
-        inherited = list(_engine.attributes(self._like)) if self._like else []
+        inherited = list(_engine.attributes(name_of(self._like))) if self._like else []
         taken = attributes_taken(self._reference, [*inherited, *self._attrs])
 
         def reference(inputs: list[Expr], attrs: dict[str, Any]) -> Sequence[Expr]:
@@ -115,11 +119,58 @@ class Op:
         )
         _defined.pop(self.name, None)
         _defined[self.name] = self
+        _mistaken.pop(self.name, None)
 
 
 _defined: dict[str, Op] = {}
+_mistaken: dict[str, Op] = {}
 
 
+def is_own(name: str) -> bool:
+    return name.partition(".")[0] in _defined
+
+
+def mistakes() -> list[str]:
+    """Returns what is wrong with each op that could not be defined."""
+    return [one._mistake for one in _mistaken.values()]
+
+
+def name_of(op: str | Op) -> str:
+    """Raises Error for an op that could not be defined."""
+    if not isinstance(op, (str, Op)):
+        raise Error(f"the op must be a name or a @tensorcheck.op, but is {op!r:.80}")
+    own = op if isinstance(op, Op) else _mistaken.get(op.partition(".")[0])
+    if own is not None and own._mistake:
+        raise Error(own._mistake)
+    return op.name if isinstance(op, Op) else op
+
+
+def _stand_in(reference: Reference, mistake: str, given: dict[str, Any]) -> Op:
+    name = str(given.get("name") or getattr(reference, "__name__", reference))
+    message = f"the op {name} is not defined: {mistake}"
+    if name in _defined:
+        # Kernels that are already declared keep the earlier op of that name.
+        _defined[name]._register()
+    _mistaken[name] = Op(name, "", [], {}, {}, {}, reference, message)
+    return _mistaken[name]
+
+
+def _operand(name: str, form: Any, role: str) -> tuple[str, str, str, str]:
+    """The role is that of a form which has only dims."""
+    if isinstance(form, str):
+        return name, role, form, ""
+    kinds = Output if role == "output" else Frozen | Mask | Indices | Structure
+    if not isinstance(form, kinds):
+        raise Error(f"{name}: expected its dims, such as 'm n', but got {form!r:.80}")
+    detail = (
+        dtype_name(form.dtype, name)
+        if isinstance(form, (Frozen, Output))
+        else getattr(form, "into", "")
+    )
+    return name, type(form).__name__.lower(), form.dims, detail
+
+
+@deferred(_stand_in)
 def op(
     *,
     inputs: Mapping[str, str | Frozen | Mask | Indices | Structure] | None = None,
@@ -128,39 +179,29 @@ def op(
     destroys: Sequence[str] = (),
     within: Mapping[str, tuple[float, float]] | None = None,
     hard_points: Mapping[str, Sequence[float]] | None = None,
-    attrs: Mapping[str, Sequence[Any]] | None = None,
+    attrs: Mapping[str, Any] | None = None,
     like: str = "",
     name: str | None = None,
 ) -> Callable[[Reference], Op]:
     """Defines an op by the dims of its tensors, and by the decorated formula."""
-    operands = []
-    for own, form in (inputs or {}).items():
-        if isinstance(form, str):
-            operands.append((own, "data", form, ""))
-        else:
-            role = type(form).__name__.lower()
-            operands.append(
-                (
-                    own,
-                    role,
-                    form.dims,
-                    getattr(form, "into", getattr(form, "dtype", "")),
-                )
-            )
-    for own, given in (outputs or {}).items():
-        output = Output(given, "") if isinstance(given, str) else given
-        operands.append((own, "output", output.dims, output.dtype))
-    operands += [(own, "updates", "", "") for own in updates]
-    operands += [(own, "destroys", "", "") for own in destroys]
+    for key, forms in (("inputs", inputs), ("outputs", outputs)):
+        if not isinstance(forms or {}, Mapping):
+            raise Error(f"{key}: expected a dict, such as {{'x': 'm n'}}")
+    operands = [
+        *(_operand(own, form, "data") for own, form in (inputs or {}).items()),
+        *(_operand(own, form, "output") for own, form in (outputs or {}).items()),
+        *((own, "updates", "", "") for own in listed(updates)),
+        *((own, "destroys", "", "") for own in listed(destroys)),
+    ]
 
     def define(reference: Reference) -> Op:
         own = Op(
             name or reference.__name__,
             like,
             operands,
-            {**(attrs or {})},
-            {**(within or {})},
-            {**(hard_points or {})},
+            {key: listed(values) for key, values in plain(attrs or {}).items()},
+            plain(within or {}),
+            plain(hard_points or {}),
             reference,
         )
         own._register()
@@ -172,9 +213,7 @@ def op(
 def pack_ops(needed: Sequence[str] | None = None) -> bytes:
     """Any of the user's ops may be a step of another, so it is all or none."""
     ops = list(_defined.values())
-    if needed is not None and all(
-        name.split(".")[0] not in _defined for name in needed
-    ):
+    if needed is not None and not any(map(is_own, needed)):
         ops = []
     return copy_without_import(ops, {one._reference.__module__ for one in ops})
 

@@ -1,19 +1,25 @@
 """The pytest plug-in. It uses only what pytest documents, from version 7.0 on."""
 
 import dataclasses
+import json
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pytest
 
-from ._check import Check
-from ._compare.api import usual_settings
+from . import _contracts
+from ._check import Check, Mistake
 from ._engine import Error, NoDevice
-from ._kernel import DEFAULT_CORPUS
+from ._kernel import CONTRACT_KEYS
+from ._ops import parameters_of
+from ._progress import beside_pytest
 from ._server import Settings
+from ._session import DEFAULT_CORPUS, Session, sessions
+from ._spellings import require_known
 
+WARNING = "tensorcheck warning"
 NUMBERS = {
     "seed": (int, "one seed gives one result (default: a new one)"),
     "cases": (int, "cases for each dtype (default: the test's own, or 1000)"),
@@ -43,6 +49,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="another corpus to replay, which is never written to",
     )
     add(
+        "--tensorcheck-contract",
+        metavar="JSON",
+        help="keys that replace those of each test's contract",
+    )
+    add(
         "--tensorcheck-keep-going",
         action="store_true",
         help="look for more faults in a kernel that has failed",
@@ -64,16 +75,77 @@ def _settings(config: pytest.Config, defaults: Settings) -> Settings:
     )
 
 
+def _contract_keys(text: str) -> dict[str, Any]:
+    try:
+        keys = json.loads(text)
+        if not isinstance(keys, dict):
+            raise Error('it must be a JSON object, such as {"empty": false}')
+        require_known("key", keys, CONTRACT_KEYS)
+        _contracts.spelt_out(keys)
+    except json.JSONDecodeError as error:
+        message = f"--tensorcheck-contract: it is not JSON: {error}"
+        raise pytest.UsageError(message) from None
+    except Error as error:
+        raise pytest.UsageError(f"--tensorcheck-contract: {error}") from None
+    return keys
+
+
 def pytest_configure(config: pytest.Config) -> None:
     settings = _settings(config, Settings(DEFAULT_CORPUS))
     # A test may change the current folder.
     also = list(map(os.path.abspath, settings.also_replay))
-    usual_settings.append(
+    text = config.getoption("tensorcheck_contract")
+    session = Session(
         dataclasses.replace(
             settings, corpus=os.path.abspath(settings.corpus), also_replay=also
-        )
+        ),
+        {} if text is None else _contract_keys(text),
+        "" if text is None else f"--tensorcheck-contract={shlex.quote(text)}",
+        beside_pytest(is_xdist_worker=hasattr(config, "workerinput")),
     )
-    config.add_cleanup(lambda: usual_settings.__delitem__(-1))
+    sessions.append(session)
+    config.add_cleanup(lambda: sessions.pop().progress.close())
+
+
+def _parametrized(node: Any, function: Callable[..., Any]) -> list[str]:
+    """Returns the function's parameters that a `parametrize` mark names."""
+    named: list[str] = []
+    for mark in node.iter_markers("parametrize"):
+        names = mark.args[0] if mark.args else mark.kwargs.get("argnames", ())
+        named += names.replace(",", " ").split() if isinstance(names, str) else names
+    return [one.name for one in parameters_of(function) if one.name in named]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> Iterator[None]:
+    """pytest would give up the whole file over a parameter that a test does not take."""
+    own = vars(metafunc.function) if hasattr(metafunc.function, "__dict__") else {}
+    names = (
+        _parametrized(metafunc.definition, own["function"])
+        if "_tensorcheck" in own
+        else []
+    )
+    lent = [name for name in names if name not in metafunc.fixturenames]
+    metafunc.fixturenames.extend(lent)
+    yield
+    for name in lent:
+        metafunc.fixturenames.remove(name)
+
+
+def _to_run(check: Check | Mistake, request: pytest.FixtureRequest) -> Check:
+    if isinstance(check, Mistake):
+        raise Error(check.message)
+    for name in _parametrized(request.node, check.function):
+        if name not in request.fixturenames:
+            raise Error(
+                f"pytest cannot pass {name!r}: put it after a `*`, with no default. "
+                "An attribute of the op gets its values from `attrs` instead"
+            )
+    keys = sessions[-1].contract_keys
+    try:
+        return check.with_keys(keys) if keys else check
+    except Error as error:
+        raise Error(f"with {sessions[-1].contract_flag}: {error}") from None
 
 
 def _replay_command(node: pytest.Function, settings: Settings) -> str:
@@ -95,7 +167,21 @@ def _replay_command(node: pytest.Function, settings: Settings) -> str:
     words += [f"--tensorcheck-also-replay={path(one)}" for one in settings.also_replay]
     if timeout := config.getoption("tensorcheck_timeout"):
         words.append(f"--tensorcheck-timeout={timeout}")
-    return shlex.join(words)
+    return f"{shlex.join(words)} {sessions[-1].contract_flag}".rstrip()
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    """A test that passed may have left a dtype out, and its output is not shown."""
+    skips = [
+        text
+        for report in terminalreporter.stats.get("passed", ())
+        for key, text in report.user_properties
+        if key == WARNING and ": skipped: " in text
+    ]
+    if skips:
+        terminalreporter.section("left out by tensorcheck")
+    for text in skips:
+        terminalreporter.line(text)
 
 
 @pytest.fixture
@@ -104,16 +190,19 @@ def _tensorcheck_runner(request: pytest.FixtureRequest) -> Callable[..., None]:
     label = node.name.removeprefix(node.originalname)
 
     def run(
-        check: Check, defaults: Settings, bound: Sequence[Any], given: dict[str, Any]
+        check: Check | Mistake,
+        defaults: Settings,
+        bound: Sequence[Any],
+        given: dict[str, Any],
     ) -> None:
         settings = _settings(config, defaults)
         command = _replay_command(node, settings)
         try:
-            report = check.run(settings, bound, given, label, command)
+            report = _to_run(check, request).run(settings, bound, given, label, command)
             if all(kernel.status == "skipped" for kernel in report.kernels):
                 pytest.skip(report.kernels[0].reason or "")
             node.user_properties += [
-                ("tensorcheck warning", f"{kernel.name}: {warning}")
+                (WARNING, f"{kernel.name}: {warning}")
                 for kernel in report.kernels
                 for warning in kernel.warnings
             ]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -23,6 +24,9 @@ class Finding:
     reason: str | None = None
     excused: int = 0
     beyond_mark: str | None = None
+    input_class: str | None = None  # The JSON's `class`.
+    # The place, among its kernel's findings, of the same fault in another dtype.
+    same_as: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +48,7 @@ class KernelReport:
     mended: list[str]
     warnings: list[str]
     reason: str | None = None
+    passes_under: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +75,18 @@ class Report:
         return self.text
 
 
+def findings_to_paste(kernel: KernelReport) -> list[tuple[Finding, str]]:
+    """Returns one finding of each fault that a single call shows, with its file."""
+    return [
+        (finding, finding.file)
+        for finding in kernel.findings
+        if finding.same_as is None
+        and not finding.earlier_cases
+        and finding.file
+        and os.path.exists(finding.file)
+    ]
+
+
 def _record(kind: type[Record], entry: dict[str, Any]) -> Record:
     names = {field.name for field in dataclasses.fields(kind)}
     return kind(**{key: value for key, value in entry.items() if key in names})
@@ -79,6 +96,9 @@ def parse_report(report: str, text: str) -> Report:
     root = json.loads(report)
     for entry in root["kernels"]:
         for key in ("findings", "known"):
-            entry[key] = [_record(Finding, finding) for finding in entry[key]]
+            entry[key] = [
+                _record(Finding, {**finding, "input_class": finding.get("class")})
+                for finding in entry[key]
+            ]
     kernels = [_record(KernelReport, entry) for entry in root["kernels"]]
     return Report(seed=root["seed"], kernels=kernels, text=text)

@@ -22,10 +22,12 @@ from typing import Any
 from . import _engine
 from ._frameworks import framework_named
 from ._ops import unpack_ops
+from ._progress import Progress
 from ._worker import Job
 
 # If the user has these, each worker would import them again, with the test's module.
 SLOW_IMPORTS = ("pytest", "torch._dynamo")
+MOST_ACTIVITY_CHARACTERS = 400
 START = (
     "import sys; sys.path[:] = sys.argv[3:]; "
     "from tensorcheck._server import serve; serve(int(sys.argv[1]), sys.argv[2])"
@@ -49,6 +51,13 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Activity:
+    """A line on what a check is doing. Any number may come before its answer."""
+
+    line: str
+
+
+@dataclass(frozen=True)
 class Request:
     backend: str
     jobs: list[Job]
@@ -61,21 +70,32 @@ class Request:
     def framework(self) -> str:
         return self.jobs[0].framework
 
-    def answer(self) -> tuple[str, str, bool]:
+    def answer(self, on_activity: Callable[[str], None]) -> tuple[str, str, bool]:
         """Returns the report as JSON and as text, and whether the check had errors."""
         unpack_ops(self.ops)
         entries = [job.entry() for job in self.jobs]
         return _engine.run(
-            self.backend, entries, self.settings, self.replay_command, self.neighbours
+            self.backend,
+            entries,
+            self.settings,
+            self.replay_command,
+            self.neighbours,
+            on_activity,
         )
 
 
-def _answer(request: Any, folder: str, path: list[str], argv: list[str]) -> object:
+def _answer(
+    connection: Connection, request: Any, folder: str, path: list[str], argv: list[str]
+) -> object:
+    def on_activity(line: str) -> None:
+        # Forks call this too. A short message is one write, so theirs do not mix.
+        connection.send(Activity(line[-MOST_ACTIVITY_CHARACTERS:]))
+
     try:
         os.chdir(folder)
         sys.path[:], sys.argv[:] = path, argv
         importlib.invalidate_caches()
-        return request.answer()
+        return request.answer(on_activity)
     except _engine.Error as error:
         return error
 
@@ -97,7 +117,7 @@ def serve(descriptor: int, modules: str) -> None:
         ended, alive = os.pipe()
         if os.fork() == 0:
             try:
-                connection.send(_answer(*arguments))
+                connection.send(_answer(connection, *arguments))
             except BaseException as error:  # noqa: BLE001
                 connection.send(_engine.Error(f"the check failed: {error!r}"))
             os._exit(0)
@@ -172,21 +192,31 @@ def start(framework: str) -> None:
         _server_for(framework)
 
 
-def submit(request: Any, meanwhile: Callable[[Connection], None] | None = None) -> Any:
-    """Returns request.answer(), which a new child of the server calls."""
+def submit(
+    request: Any,
+    progress: Progress,
+    meanwhile: Callable[[Connection], None] | None = None,
+) -> Any:
+    """Returns request.answer(on_activity), which a new child of the server calls."""
     framework = request.framework
     with _lock:
         connection = _server_for(framework).connection
         try:
             connection.send((request, os.getcwd(), _path(), sys.argv))
-            if meanwhile is not None:
-                meanwhile(connection)
-            answer = connection.recv()
+            while True:
+                if meanwhile is not None:
+                    meanwhile(connection)
+                answer = connection.recv()
+                if not isinstance(answer, Activity):
+                    break
+                progress.show(answer.line)
         except BaseException as error:
             _servers.pop(framework).stop()
             if isinstance(error, (EOFError, OSError)):
                 raise _engine.Error("the process that ran the check died") from error
             raise
+        finally:
+            progress.clear()
     if isinstance(answer, _engine.Error):
         raise answer
     return answer

@@ -20,6 +20,7 @@ from typing import Any
 
 import cloudpickle
 
+from . import _scripts
 from ._dynamo import is_compiled
 from ._engine import Error
 
@@ -35,9 +36,20 @@ def stop_if_loading() -> None:
     """Ends an import at a module's own first check, which would recur."""
     if _loading:
         raise _ReachedACheck
+    _scripts.note_check()
 
 
-def import_file(name: str, file: str) -> types.ModuleType:
+def calling_module() -> str:
+    """Returns the name of the nearest module on the stack that is not ours."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+        "tensorcheck."
+    ):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__", "builtins"))
+
+
+def import_file(name: str, file: str, as_main: bool = False) -> types.ModuleType:
     global _loading
     _loading = True
     try:
@@ -45,10 +57,14 @@ def import_file(name: str, file: str) -> types.ModuleType:
         with contextlib.suppress(ImportError, ValueError):
             importlib.import_module(name.rpartition(".")[0])
         if name not in sys.modules:
-            spec = importlib.util.spec_from_file_location(name, file)
+            spec = importlib.util.spec_from_file_location(
+                "__main__" if as_main else name, file
+            )
             if spec is None or spec.loader is None:
                 raise Error(f"{file} is not a Python module")
             sys.modules[name] = importlib.util.module_from_spec(spec)
+            if as_main:
+                sys.modules["__main__"] = sys.modules[name]
             with contextlib.suppress(_ReachedACheck):
                 spec.loader.exec_module(sys.modules[name])
         return sys.modules[name]
@@ -67,7 +83,12 @@ def _can_copy(value: object) -> bool:
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     """Refers by name to those of a module's globals that are better made anew."""
 
-    def __init__(self, stream: io.BytesIO, home: types.ModuleType | None) -> None:
+    def __init__(
+        self,
+        stream: io.BytesIO,
+        home: types.ModuleType | None,
+        is_last_try: bool = False,
+    ) -> None:
         super().__init__(stream)
         has_file = getattr(home, "__file__", None) is not None
         own = vars(home) if has_file else {}
@@ -76,10 +97,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             # Our decorator has taken the name of the function below it.
             if type(value) is types.FunctionType and hasattr(value, "_tensorcheck"):
                 function = vars(value)["function"]
-                if is_compiled(function):
+                if is_compiled(function) or (is_last_try and not _can_copy(function)):
                     self.names.setdefault(id(function), f"{name}.function")
         # A script would repeat its work, so it is run again only if it must be.
         self.is_script = own.get("__name__") == "__main__"
+        self.is_last_try = is_last_try
+        self.named: dict[str, object] = {}
 
     def reducer_override(self, value: object) -> Any:
         # cloudpickle drops the file's name, which tracebacks and Triton need.
@@ -95,7 +118,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         ):
             return importlib.import_module, (value.__name__,)
         reduced = super().reducer_override(value)
-        if reduced is not NotImplemented and is_compiled(value):
+        is_by_name = reduced is NotImplemented and isinstance(value, types.FunctionType)
+        if is_compiled(value) and not is_by_name:
             raise pickle.PicklingError("a compiled function cannot be copied")
         return reduced
 
@@ -103,11 +127,18 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         name = self.names.get(id(value))
         if name is None or isinstance(value, types.ModuleType):
             return None
-        if is_compiled(value) or (callable(value) and not self.is_script):
-            return name
-        if isinstance(value, (types.FunctionType, type)) or _can_copy(value):
+        if not self._is_made_anew(value):
             return None
+        self.named[name] = value
         return name
+
+    def _is_made_anew(self, value: object) -> bool:
+        if is_compiled(value) or (callable(value) and not self.is_script):
+            return True
+        # One that only refers to such globals can still be copied.
+        if isinstance(value, (types.FunctionType, type)) and not self.is_last_try:
+            return False
+        return not _can_copy(value)
 
 
 @dataclass(frozen=True)
@@ -115,30 +146,48 @@ class PickledKernel:
     module: str
     file: str | None
     contents: bytes
+    as_main: bool  # Whether a script must be run with its `__main__` block.
 
     @staticmethod
-    def of(value: object, module: str) -> "PickledKernel":
-        home = sys.modules.get(module)
-        stream = io.BytesIO()
-        try:
-            _Packer(stream, home).dump(value)
-        except Exception as error:
-            raise Error(
-                f"the kernel cannot be sent to a worker: {error}. Make what it uses "
-                "a global of its module, or create that in the kernel"
-            ) from error
-        return PickledKernel(module, getattr(home, "__file__", None), stream.getvalue())
+    def of(value: object, module: str, caller: str) -> "PickledKernel":
+        """What cannot be copied may be a global of either module, or of the script."""
+        errors = []
+        for name in dict.fromkeys([module, caller, "__main__"]):
+            home = sys.modules.get(name)
+            for is_last_try in (False, True):
+                stream = io.BytesIO()
+                packer = _Packer(stream, home, is_last_try)
+                try:
+                    packer.dump(value)
+                except Exception as error:  # noqa: BLE001
+                    errors.append(error)
+                    continue
+                file = getattr(home, "__file__", None)
+                as_main = packer.is_script and _scripts.needs_main(packer.named)
+                return PickledKernel(name, file, stream.getvalue(), as_main)
+        raise Error(
+            f"the kernel cannot be sent to a worker: {errors[0]}. Make what it uses "
+            "a global of a module or a script that is in a file, or create that in "
+            "the kernel"
+        ) from errors[0]
 
     def open(self) -> Any:
         name = SCRIPT_NAME if self.module == "__main__" else self.module
-        file = self.file or ""
+        file, as_main = self.file or "", self.as_main
         # For what its import sets up, too.
         if file and name != SCRIPT_NAME:
             import_file(name, file)
 
         class Unpacker(pickle.Unpickler):
             def persistent_load(self, global_name: str) -> Any:
-                return operator.attrgetter(global_name)(import_file(name, file))
+                home = import_file(name, file, as_main)
+                try:
+                    return operator.attrgetter(global_name)(home)
+                except AttributeError:
+                    raise Error(
+                        f"{global_name} cannot be copied, and {file} does not make it "
+                        "before its first check. Make it earlier, or in the kernel"
+                    ) from None
 
         return Unpacker(io.BytesIO(self.contents)).load()
 

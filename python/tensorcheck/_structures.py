@@ -57,12 +57,10 @@ class PageTable:
     lengths: str
     pools: Sequence[str]
 
-    def __post_init__(self) -> None:
-        if isinstance(self.pools, str):
-            raise Error("pools must be a list of names")
-
     @property
     def into(self) -> str:
+        if isinstance(self.pools, str):
+            raise Error("pools must be a list of names")
         return " ".join([self.lengths, *self.pools])
 
 

@@ -2,6 +2,7 @@
 
 import faulthandler
 import functools
+import math
 import os
 import sys
 import traceback
@@ -20,11 +21,14 @@ from ._frameworks import (
     framework_named,
 )
 from ._shipping import PickledKernel
+from ._triton import Watch
 
 # The values of tc_status.
 OK, UNSUPPORTED, INVALID_ARGUMENT, UNAVAILABLE = 0, 1, 2, 4
 MOST_FRAMES = 4
 MOST_CHARACTERS = 2000
+
+Outcome = int | tuple[int, str] | str
 
 operands = functools.cache(_engine.operands)
 
@@ -143,15 +147,17 @@ class Job:
 
     def entry(self) -> "_engine._Entry":
         framework_named(self.framework)
-        return self.name, self.own_op, self.contract, lambda: Caller(self).call
+        watch = Watch()
+        return self.name, self.own_op, self.contract, lambda: Caller(self, watch).call
 
 
 class Caller:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, watch: Watch) -> None:
         faulthandler.enable()
         # For any framework, and before the user's module can compile anything.
         forbid_eager_fallback()
-        self.job = job
+        watch.start()
+        self.job, self.watch = job, watch
         self.framework = framework_named(job.framework)
         self.function = gradient_of(
             job.function.open()
@@ -164,12 +170,20 @@ class Caller:
 
     def call(
         self, inputs: list[Buffer], outputs: list[Buffer], attrs: dict[str, Any]
-    ) -> int | tuple[int, str] | str:
+    ) -> Outcome:
         """Returns a status, perhaps with its reason, or else how it failed.
 
         An invalid case has no outputs. What this raises is our own trouble,
         and so no finding.
         """
+        outcome = self._call(inputs, outputs, attrs) if self.watch.begin() else OK
+        has_result = outcome == OK and any(math.prod(y.shape) for y in outputs)
+        refusal = self.watch.end(inputs, has_result)
+        return (UNAVAILABLE, refusal) if refusal else outcome
+
+    def _call(
+        self, inputs: list[Buffer], outputs: list[Buffer], attrs: dict[str, Any]
+    ) -> Outcome:
         framework = self.framework
         with framework.scope(inputs + outputs):
             arrays = list(map(framework.wrap, inputs))

@@ -6,7 +6,8 @@ function(add_pytest name file path)
 endfunction()
 
 set(package ${PROJECT_BINARY_DIR}/python)
-foreach(name bounds compare dtypes dynamo kernel numpy_tracing ops plugin programs serving structures verdicts)
+foreach(name bounds compare contract_option dtypes dynamo kernel mistakes numpy_tracing ops plugin programs
+    progress scripts serving spellings structures verdicts xdist)
   add_pytest(${name} ${name} ${package})
 endforeach()
 
@@ -17,4 +18,5 @@ if(EXISTS ${oldest})
     set(some -k "fixtures or keeps_what")
   endif()
   add_pytest(oldest_pytest plugin ${oldest}:${package} ${some})
+  add_pytest(oldest_pytest_mistakes mistakes ${oldest}:${package} -k own_test)
 endif()

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 import tensorcheck
+from tensorcheck._spellings import dtype_name
 
 QUICK = {"seed": 1, "cases": 30, "max_elements": 64}
 DTYPES = "bool i8 i16 i32 i64 u8 u16 u32 u64 f8e4m3fn f8e5m2 f16 bf16 f32 f64 c64 c128"
@@ -204,3 +205,59 @@ def test_a_worker_that_compiles_nothing_has_no_dynamo():
         return -x
 
     assert check("torch", "negative", negate)
+
+
+@pytest.mark.parametrize(
+    ("module", "framework"),
+    [
+        ("torch", "torch"),
+        ("triton.language", "torch"),
+        ("jax.numpy", "jax"),
+        ("tensorflow", "tensorflow"),
+    ],
+)
+def test_a_frameworks_dtype_names_the_framework(module, framework):
+    own = pytest.importorskip(module)
+    names = {"bfloat16": "bf16", "float16": "f16", "int64": "i64", "uint8": "u8"}
+    assert {name: dtype_name(getattr(own, name), "") for name in names} == names
+
+    def copy(x):
+        assert type(x).__module__.startswith(framework)
+        return x
+
+    assert tensorcheck.kernel("copy", dtypes=own.bfloat16)(copy)(**QUICK)
+
+
+def test_the_framework_may_be_another_but_not_two():
+    torch, jnp = pytest.importorskip("torch"), pytest.importorskip("jax.numpy")
+    dtypes = [torch.float8_e4m3fn, jnp.float32]
+    assert check("numpy", "copy", lambda x: x.copy(), dtypes=dtypes)
+    with pytest.raises(tensorcheck.Error, match="of jax and torch, so give `frame"):
+        tensorcheck.kernel("copy", dtypes=dtypes)(lambda x: x)()
+
+
+MAIN = 'if __name__ == "__main__":'
+COMPILED_GLOBALS = {
+    "function": f"run = jit(negate)\n{MAIN} check(lambda x: run(x))",
+    "in_main": f"{MAIN} run = jit(negate); check(lambda x: run(x))",
+    "module": f"run = jit(Negate())\n{MAIN} check(run)",
+    "in_place": f"run = Negate()\n{MAIN} run.compile(backend='eager'); check(run)",
+    "method": f"class Op: run = staticmethod(jit(negate))\n{MAIN} check(lambda x: Op.run(x))",
+    "in_a_dict": f"runs = {{0: jit(negate)}}\n{MAIN} check(lambda x: runs[0](x))",
+    "of_a_library": f"import library\nrun = jit(library.negate)\n{MAIN} check(run)",
+}
+CHECK = """
+import tensorcheck
+
+def check(kernel):
+    options = {"seed": 1, "cases": 3, "vary": False, "timeout": 120}
+    print(tensorcheck.compare(kernel, lambda x: -x, torch.ones(2), **options).passed)
+"""
+
+
+@pytest.mark.parametrize("way", COMPILED_GLOBALS)
+def test_a_script_may_have_a_compiled_global(tmp_path, way):
+    pytest.importorskip("torch")
+    (tmp_path / "library.py").write_text(COMPILED)
+    (tmp_path / "script.py").write_text(COMPILED + CHECK + COMPILED_GLOBALS[way])
+    assert subprocess.check_output([sys.executable, "script.py"], text=True) == "True\n"

@@ -170,7 +170,7 @@ def test_the_lines_to_paste_repeat_the_call(layouts):
     [
         ("sofmax", {}, "softmax"),
         ("softmax", {}, "does not take 'axis'"),
-        ("exp", {"dtypes": ["float32"]}, "float32"),
+        ("exp", {"dtypes": ["float33"]}, "float33"),
         ("exp", {"framework": "keras"}, "unknown framework"),
         ("exp", {"grad": 1}, "needs torch or jax"),
         ("exp", {"framework": "torch", "layouts": ["reversed"]}, "negative strides"),

@@ -79,3 +79,12 @@ def test_bad_input_is_no_verdict():
     Path("empty.py").touch()
     assert main(["empty.py", "empty.py", "--json=v.json"]) == 2
     assert "it has no Model" in json.loads(Path("v.json").read_text())["reason"]
+
+
+def test_a_fault_at_the_edges_has_its_class_and_still_fails():
+    body = "return torch.where(x > 0, x, 0) * self.scale"
+    status, found = verdict(body, "--dtype=float32", '--contract={"values": "any"}')
+    assert (status, found["status"], found["class"]) == (1, "failed", "non_finite")
+    assert found["passes_under"] == {"values": "finite"}
+    _, found = verdict("return x * self.scale")
+    assert (found["class"], found.get("passes_under")) == ("ordinary", None)

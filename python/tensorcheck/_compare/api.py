@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import inspect
 import json
 import os
 import sys
@@ -13,14 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import _contracts, _kernel
+from .. import _contracts
 from .._arguments import mapped, results_in
 from .._cases import lines_for_inputs
 from .._check import check_settings, neighbours_of, note_kernel
 from .._engine import Error
-from .._report import Report, parse_report
+from .._kernel import CONTRACT_KEYS
+from .._report import Report, findings_to_paste, parse_report
 from .._server import Request, Settings, start, submit
-from .._shipping import PickledKernel, stop_if_loading
+from .._session import sessions
+from .._shipping import PickledKernel, calling_module, stop_if_loading
+from .._spellings import plain, require_known
 from .._tracing.examples import Call, Examples, Slot, is_module
 from .._tracing.signature import Statements, TracedOp
 from .._worker import Job
@@ -34,15 +36,11 @@ SHRINK_TIME = 10.0
 # Where even the least case is large, there are fewer of them.
 MOST_WORK = 4e6
 LEAST_CASES = 12
-CONTRACT_KEYS = list(inspect.signature(_kernel.kernel).parameters)
-CONTRACT_KEYS = ["dtypes", *CONTRACT_KEYS[CONTRACT_KEYS.index("tensors") :]]
+REPLAY = "check it again, with this corpus"
 SETTINGS = [
     field.name for field in dataclasses.fields(Settings) if field.name != "max_elements"
 ]
 STATEMENTS = ("vary", "shapes", "keep", "destroys")
-
-# pytest's options, while it runs.
-usual_settings: list[Settings] = [Settings(_kernel.DEFAULT_CORPUS)]
 
 
 @dataclass(frozen=True)
@@ -76,13 +74,9 @@ def _subject_of(kernel: Any, name: str | None) -> Subject:
     inner = kernel.func if isinstance(kernel, functools.partial) else kernel
     module = getattr(inner, "__module__", None) or "builtins"
     # A library's function is packed as part of the file that asks for the check.
-    caller = sys._getframe()
-    while caller.f_back and caller.f_globals.get("__name__", "").startswith(
-        "tensorcheck."
-    ):
-        caller = caller.f_back
+    caller = calling_module()
     if module.partition(".")[0] in ("torch", "numpy", "builtins"):
-        module = caller.f_globals.get("__name__", module)
+        module = caller
     file = getattr(sys.modules.get(module), "__file__", None)
     backend = Path(file).stem if file and not file.endswith("__init__.py") else module
     callee = getattr(inner, "__qualname__", type(inner).__name__).replace(
@@ -94,13 +88,15 @@ def _subject_of(kernel: Any, name: str | None) -> Subject:
         Path(file).parent if file else None,
         is_module(kernel),
         state.entries_of(kernel),
-        lambda call: PickledKernel.of(Adapted(kernel, call), module),
+        lambda call: PickledKernel.of(Adapted(kernel, call), module, caller),
     )
 
 
 def _settings(options: Mapping[str, Any], least_work: float) -> Settings:
-    usual = usual_settings[-1]
-    given = {key: options[key] for key in SETTINGS if options.get(key) is not None}
+    usual = sessions[-1].settings
+    given = {
+        key: plain(options[key]) for key in SETTINGS if options.get(key) is not None
+    }
     if isinstance(given.get("also_replay"), (str, os.PathLike)):
         raise Error("also_replay must be a list of paths")
     defaults = {
@@ -122,8 +118,7 @@ def _settings(options: Mapping[str, Any], least_work: float) -> Settings:
 
 def _check_options(options: Mapping[str, Any]) -> None:
     known = [*CONTRACT_KEYS, *SETTINGS, *STATEMENTS, "grad", "name", "kwargs"]
-    for key in options.keys() - known:
-        raise Error(f"unknown option {key!r}; there are {', '.join(sorted(known))}")
+    require_known("option", options, known)
     for key in ("keep", "destroys"):
         if isinstance(options.get(key), str):
             raise Error(f"{key} must be a list of names")
@@ -156,10 +151,13 @@ def _check_once(
     ties: Any,
     matching: state.Matching,
 ) -> tuple[Report, str]:
-    grad = options.get("grad", 0)
-    contract = {
-        key: options[key] for key in CONTRACT_KEYS if options.get(key) is not None
-    }
+    session = sessions[-1]
+    grad = plain(options.get("grad", 0))
+    contract = _contracts.spelt_out(
+        {**{key: options.get(key) for key in CONTRACT_KEYS}, **session.contract_keys}
+    )
+    if not isinstance(contract.get("max_elements", 0), int):
+        raise Error("max_elements must be a whole number")
     _contracts.check_fits(contract, examples.framework, False, grad)
     theirs = examples.call.state
     call = dataclasses.replace(
@@ -199,22 +197,17 @@ def _check_once(
             jobs,
             [definition],
             settings,
-            "check it again, with this corpus",
+            " and ".join(filter(None, [REPLAY, session.contract_flag])),
             neighbours_of(subject.folder, subject.backend),
         )
-        root, text, has_errors = submit(request, service.serve_until)
+        root, text, has_errors = submit(request, session.progress, service.serve_until)
     if has_errors:
         raise Error(text.strip())
     report = parse_report(root, text)
     for job, kernel in zip(jobs, report.kernels):
-        for finding in kernel.findings:
-            if (
-                finding.file
-                and os.path.exists(finding.file)
-                and not finding.earlier_cases
-            ):
-                with contextlib.suppress(Error):
-                    text += _to_paste(job, finding.file, call)
+        for _, file in findings_to_paste(kernel):
+            with contextlib.suppress(Error):
+                text += _to_paste(job, file, call)
     return dataclasses.replace(
         report, text=f"{text}\n{op.summary()}\nseed: {report.seed}"
     ), root

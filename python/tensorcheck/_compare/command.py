@@ -8,7 +8,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,12 @@ from typing import Any
 from .._arguments import leaves
 from .._engine import Error
 from .._frameworks import DTYPE_NAMES
+from .._kernel import CONTRACT_KEYS
+from .._progress import Progress
+from .._report import Report
 from .._server import start, submit
 from .._shipping import import_file
+from .._spellings import dtype_name
 from .._tracing.examples import Call, Examples
 from . import api, state
 
@@ -55,7 +59,7 @@ class Candidate:
         assert self.call is not None
         return api.Adapted(self._model(), self.call)
 
-    def answer(self) -> list[state.Entry] | Error:
+    def answer(self, on_activity: Callable[[str], None]) -> list[state.Entry] | Error:
         """The server's child calls this, to learn its parameters."""
         signal.alarm(SECONDS_TO_LOAD)
         try:
@@ -66,6 +70,20 @@ class Candidate:
 
 def _shapes(instance: Any) -> list[list[int]]:
     return [list(x.shape) for x in leaves(instance.inputs, sys.modules["torch"].Tensor)]
+
+
+def _failure(report: Report) -> dict[str, Any]:
+    """Returns the verdict's keys that say how bad it is. They never change its status."""
+    ordinary = [one for one in report.findings if one.input_class == "ordinary"]
+    worst = [*ordinary, *report.findings][0]
+    first, *others = (one.passes_under for one in report.kernels if one.findings)
+    # No run has shown that keys for the function and keys for a gradient go together.
+    is_confirmed = all(one == first for one in others)
+    return {
+        "reason": worst.message,
+        "class": worst.input_class,
+        **({"passes_under": first} if first and is_confirmed else {}),
+    }
 
 
 def verdict_on(
@@ -100,7 +118,7 @@ def verdict_on(
         dtype,
     )
     try:
-        entries = submit(candidate)
+        entries = submit(candidate, Progress())
     except Error as error:
         reason = (
             str(error)
@@ -130,13 +148,11 @@ def verdict_on(
         (one for one in ("failed", "inconclusive", "skipped") if one in statuses),
         "passed",
     )
-    reasons = [
-        *(finding.message for finding in report.findings),
-        *(kernel.reason for kernel in report.kernels),
-    ]
+    reasons = [kernel.reason for kernel in report.kernels]
     verdict: dict[str, Any] = {
         "status": status,
         "reason": next(filter(None, reasons), None),
+        **(_failure(report) if report.findings else {}),
         "reduced": bool(sizes),
     }
     verdict |= {
@@ -160,11 +176,18 @@ def verdict_on(
 
 def _contract(text: str) -> dict[str, Any]:
     keys = json.loads(text)
-    if not isinstance(keys, dict) or not keys.keys() <= set(api.CONTRACT_KEYS):
+    if not isinstance(keys, dict) or not keys.keys() <= set(CONTRACT_KEYS):
         raise argparse.ArgumentTypeError(
-            f"it must be a JSON object, with keys among {', '.join(api.CONTRACT_KEYS)}"
+            f"it must be a JSON object, with keys among {', '.join(CONTRACT_KEYS)}"
         )
     return keys
+
+
+def _dtype(text: str) -> str:
+    try:
+        return dtype_name(text, "the dtype")
+    except Error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -187,6 +210,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add(
         "--dtype",
+        type=_dtype,
         choices=["f32", "f16", "bf16", "f64"],
         help="of the floats (default: the problem's own)",
     )
