@@ -11,12 +11,13 @@ import faulthandler
 import importlib
 import inspect
 import json
+import math
 import mmap
 import multiprocessing
 import re
 import signal
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -151,6 +152,23 @@ def evaluate(
     return [np.asarray(one) for one in (y if isinstance(y, tuple) else [y])]
 
 
+def never_rounds(case: tensorcheck.Case, real: Any) -> bool:
+    """Whether the op adds up products that `real` holds, however they are grouped."""
+    if case.op not in references.SUMS_OF_PRODUCTS or any(
+        x.dtype.kind == "c" or not np.isfinite(x).all() for x in case.inputs
+    ):
+        return False
+    sizes = [abs(x.astype(np.float64)) for x in case.inputs]
+    # Times this power of two, every term is a whole number.
+    scale = math.prod(
+        max((value.as_integer_ratio()[1] for value in np.unique(x)), default=1)
+        for x in sizes
+    )
+    totals = evaluate(replace(case, inputs=sizes), np.longdouble)[0]
+    most = 2 ** (np.finfo(real).nmant + 1)
+    return scale <= most and bool(totals.max(initial=0) * scale <= most)
+
+
 def tolerance(entry: Entry, case: tensorcheck.Case, exact: Array, output: int) -> Array:
     """How far off a plain kernel may be, before it rounds to the output's dtype."""
     if case.op in references.EXACT:
@@ -162,6 +180,8 @@ def tolerance(entry: Entry, case: tensorcheck.Case, exact: Array, output: int) -
         return np.asarray(
             entry.contract["max_error"]["ulps"] * ulp.astype(np.longdouble)
         )
+    if never_rounds(case, real):
+        return np.zeros(exact.shape)
     allowed = np.asarray(LEAST_ULPS * ulp, np.longdouble)
     if case.op not in references.ONE_STEP:
         noise = np.random.default_rng(0)

@@ -338,3 +338,11 @@ SEVERAL_STEPS: dict[str, Reference] = {
     ]
 }
 REFERENCES = EXACT | ONE_STEP | BY_NORM | SEVERAL_STEPS
+SUMS_OF_PRODUCTS = {
+    "conv",
+    "conv_transpose",
+    "depthwise_conv",
+    "linear",
+    "matmul",
+    "sum",
+}

@@ -71,6 +71,13 @@ def raises(x, *, out):
     raise ValueError
 
 
+def save(values, folder):
+    x = {"dtype": "f32", "shape": [len(values)], "values": values}
+    case = {"format": 1, "op": "sum", "attrs": {"axes": [0]}, "inputs": [x]}
+    (folder / "case.json").write_text(json.dumps(case))
+    return str(folder / "case.json")
+
+
 def expects(value):
     return f"y = 0, but the exact result is {value} (allowed: +/- 1 ulp)"
 
@@ -78,10 +85,10 @@ def expects(value):
 @pytest.mark.parametrize(
     ("function", "kind", "message", "is_confirmed"),
     [
-        (too_large, "accuracy", expects(3), True),
+        (too_large, "accuracy", expects(3.1), True),
         (too_large, "accuracy", expects(4), False),
-        (right, "accuracy", expects(3), False),
-        (one_ulp_off, "accuracy", expects(3), False),
+        (right, "accuracy", expects(3.1), False),
+        (one_ulp_off, "accuracy", expects(3.1), False),
         (unwritten, "memory", "", True),
         (stray, "memory", "", True),
         (overwrites, "memory", "", True),
@@ -96,15 +103,20 @@ def expects(value):
 def test_only_a_true_finding_is_confirmed(
     function, kind, message, is_confirmed, tmp_path
 ):
-    x = {"dtype": "f32", "shape": [2], "values": [1, 2]}
-    file = tmp_path / "case.json"
-    file.write_text(
-        json.dumps({"format": 1, "op": "sum", "attrs": {"axes": [0]}, "inputs": [x]})
-    )
-    finding = {"file": str(file), "property": kind, "message": message}
+    finding = {"file": save([1.1, 2], tmp_path), "property": kind, "message": message}
     verdict, seen = confirm(Entry(function, "numpy", {}), finding)
     assert verdict == is_confirmed, seen
     assert "itself failed" not in seen
+
+
+def test_an_exact_sum_may_not_be_an_ulp_off(tmp_path):
+    finding = {
+        "file": save([1, 2], tmp_path),
+        "property": "accuracy",
+        "message": expects(3),
+    }
+    assert confirm(Entry(one_ulp_off, "numpy", {}), finding)[0]
+    assert not confirm(Entry(right, "numpy", {}), finding)[0]
 
 
 def failed(kind, confirmed=True, **keys):
