@@ -56,7 +56,9 @@ def _refusing(method: Callable[..., Any], name: str) -> Callable[..., Any]:
     @functools.wraps(method)
     def checked(self: Any, *args: Any, **kwargs: Any) -> Any:
         if _is_watching and any(map(_is_bf16, args)):
-            own = getattr(args[-1], "__name__", name)  # binary_op gets a ufunc last.
+            own = next(
+                (one.__name__ for one in args if isinstance(one, np.ufunc)), name
+            )
             step = STEPS.get(own, own.removeprefix("create_"))
             _refused.append(
                 "Triton's interpreter has no bf16 arithmetic, "

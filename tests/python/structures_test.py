@@ -120,8 +120,8 @@ def test_indices_differ(kind):
     ],
 )
 def test_a_mistake_is_named(inputs, message):
-    bad = tensorcheck.op(inputs={"x": "p s", **inputs}, outputs={"y": "p s"})(
-        lambda x, *_: x
-    )
+    bad = tensorcheck.op(
+        inputs={"x": "p s", **inputs}, outputs={"y": "p s"}, name="bad"
+    )(lambda x, *_: x)
     with pytest.raises(tensorcheck.Error, match=message):
         tensorcheck.kernel(bad, dtypes=["f32"])(lambda x, *_: x)()
