@@ -1,5 +1,5 @@
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-add_custom_command(OUTPUT examples.cc plugin.cc DEPENDS blocks.py ${pages}
+add_custom_command(OUTPUT examples.cc plugin.cc DEPENDS blocks.py walkthroughs.py ${pages}
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/blocks.py examples.cc plugin.cc)
 # Or the two targets that need these files could both write them at once.
 add_custom_target(docs_blocks DEPENDS examples.cc plugin.cc)
@@ -23,6 +23,12 @@ add_test(NAME docs.plugin COMMAND tensorcheck_cli run --backend $<TARGET_FILE:do
 set_tests_properties(docs.plugin PROPERTIES LABELS examples)
 
 add_python_test(docs.commands examples TEST_PLUGIN=$<TARGET_FILE:relu_plugin>)
+if(TARGET tensorcheck_eigen)
+  add_python_test(scripts.check_eigen eigen)
+  if(TENSORCHECK_INSTALL)
+    add_python_test(docs.walkthroughs install BUILD=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER})
+  endif()
+endif()
 if(TARGET tensorcheck_python)
   add_test(NAME docs.python COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q
     -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python_test.py)

@@ -9,7 +9,8 @@ import re
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from walkthroughs import ROOT, wrong_kernels
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PLUGIN = "TENSORCHECK_PLUGIN"
 
@@ -19,10 +20,15 @@ def blocks(language, pages=PAGES):
     return [code for page in pages for code in pattern.findall(page.read_text("utf-8"))]
 
 
+def right_blocks(language, pages=PAGES):
+    wrong = wrong_kernels(language)
+    return [code for code in blocks(language, pages) if code not in wrong]
+
+
 def program():
     # examples/softmax_cuda_test.cu stands for the one that needs nvcc.
     on_host = [
-        code for code in blocks("cpp") if "<<<" not in code and PLUGIN not in code
+        code for code in right_blocks("cpp") if "<<<" not in code and PLUGIN not in code
     ]
     include = re.compile(r"^#include .*\n", re.MULTILINE)
     text = "".join(include.findall("".join(on_host))) + '#include "readers_kernels.h"\n'

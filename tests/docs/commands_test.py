@@ -7,7 +7,7 @@ import shutil
 import unittest
 
 from blocks import PAGES, ROOT, blocks
-from harness import PLUGIN, CommandTest
+from harness import PLUGIN, CommandTest, negative
 
 # These need what only another test builds, or take minutes.
 ELSEWHERE = re.compile(r"kernel_(tests|fuzzer)|incident|\.py|eigen|onednn|audit$|zoo")
@@ -26,6 +26,8 @@ class DocsTest(CommandTest):
     def test_commands_run(self):
         shutil.copy(PLUGIN, self.directory / "libmine.so")
         (self.directory / "FILE").write_text(self.case_files()[0])
+        found = {"kernel": "gone", "property": "accuracy"}
+        self.write("tensorcheck-corpus/gone/a.json", negative(1, found=found))
         commands = re.findall(
             r"^(?:\S*build/)?tensorcheck (.*?)(?: +[#>].*)?$",
             "".join(blocks("sh")),
@@ -34,9 +36,13 @@ class DocsTest(CommandTest):
         commands = [line for line in commands if not ELSEWHERE.search(line)]
         self.assertGreater(len(commands), 8)
         for line in commands:
-            words = shlex.split(re.sub(r"--(time|jobs) \d+", r"--\1 1", line))
+            words = shlex.split(
+                re.sub(r"--(time|large-time|jobs) \d+", r"--\1 1", line)
+            )
             if words[0] == "run":
-                words += ["--seed=1", "--max-elements=4096"]
+                words.append("--max-elements=4096")
+            if words[0] == "run" and "--seed" not in words:
+                words.append("--seed=1")
             if "--exhaustive" in words:
                 words.append("--shard=1/4000")
             with self.subTest(line):
