@@ -120,11 +120,13 @@ TestOutcome Check(const Kernel& kernel, const std::string& program) {
   const RunResult run = Run(
       {std::filesystem::path(program).filename(), {kernel}, is_test}, options);
   // The test replays its saved cases before it draws any.
-  const ConsoleStyle style = {[&](const std::string& test, const std::string&) {
+  const auto replay = [&](const std::string& test, const std::string&) {
     return absl::StrCat("TENSORCHECK_CORPUS=",
                         ShellWord(std::filesystem::absolute(options.corpus)),
                         " ", ShellWord(program), " --gtest_filter=", test);
-  }};
+  };
+  const ConsoleStyle style = {.replay_command = replay,
+                              .language = ContractLanguage::kCpp};
   const std::string report = KernelReport(run.kernels[0], style) +
                              KernelProblems(run.kernels[0]) + RunProblems(run);
   if (run.ExitStatus() != 0) return {report, ""};

@@ -7,6 +7,7 @@
 #include <cassert>
 #include <cstddef>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +43,14 @@ class Wire {
   void Pass(std::vector<T>& items) {
     items.resize(Passed(items.size()));
     for (T& item : items) Pass(item);
+  }
+
+  template <typename T>
+  void Pass(std::map<std::string, T>& entries) {
+    const size_t count = Passed(entries.size());
+    auto next = entries.begin();
+    for (size_t i = 0; i < count; ++i)
+      Pass(entries[Passed(reading_ ? std::string() : (next++)->first)]);
   }
 
   template <typename T, size_t kSize>

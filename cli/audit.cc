@@ -8,6 +8,7 @@
 #include "report/console.h"
 #include "report/json.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 
 namespace tc {
 

@@ -12,6 +12,9 @@
 #include "fuzz/crash_files.h"
 #include "fuzz/search/libfuzzer.h"
 #include "report/console.h"
+#include "report/summary.h"
+#include "tensor/contract.h"
+#include "tensor/json.h"
 
 namespace tc {
 namespace {
@@ -25,6 +28,8 @@ auto ReplayCommandOf(const Flags& flags, bool names_kernels) {
     absl::StrAppend(&start, " --device ", flags.run.device.number);
   if (flags.run.timeout_seconds != RunOptions().timeout_seconds)
     absl::StrAppend(&start, " --timeout ", flags.run.timeout_seconds);
+  if (!flags.run.contract_keys.empty())
+    absl::StrAppend(&start, " --contract ", ShellWord(flags.run.contract_keys));
   for (const std::string& library : flags.libraries)
     absl::StrAppend(&start, " --define=", ShellWord(library));
   return [=](const std::string& kernel, const std::string& file) {
@@ -34,6 +39,24 @@ auto ReplayCommandOf(const Flags& flags, bool names_kernels) {
   };
 }
 
+Backend UnderGivenKeys(Backend backend, const std::string& keys) {
+  if (keys.empty()) return backend;
+  WithContext("--contract", [&] { WithKeys({}, keys); });
+  for (Kernel& kernel : backend.kernels) {
+    kernel.contract = [own = std::move(kernel.contract), keys] {
+      const Contract contract = own();
+      return WithContext("--contract",
+                         [&] { return WithKeys(contract, keys); });
+    };
+  }
+  return backend;
+}
+
+ContractLanguage LanguageOf(const Flags& flags) {
+  if (flags.backend.ends_with(".py")) return ContractLanguage::kPython;
+  return flags.own_backend ? ContractLanguage::kCpp : ContractLanguage::kJson;
+}
+
 // What the commands here have in common: a back end, and reports of its
 // kernels.
 class Checking {
@@ -41,8 +64,10 @@ class Checking {
   // A file that was replayed need not say which kernel it is for.
   Checking(Flags& flags, bool names_kernels)
       : flags_(flags),
-        backend_(OpenBackend(flags)),
-        style_{ReplayCommandOf(flags, names_kernels)} {
+        backend_(UnderGivenKeys(OpenBackend(flags), flags.run.contract_keys)),
+        style_{.replay_command = ReplayCommandOf(flags, names_kernels),
+               .language = LanguageOf(flags),
+               .contract_flag = "--contract"} {
     // Ctrl-C ends `tee` too, and that must not cost the reports.
     std::signal(SIGPIPE, SIG_IGN);
     CatchInterrupts();
@@ -78,7 +103,9 @@ class Checking {
          WriteReports(flags_, result, backend_.name, took.count(), style_)) {
       result.errors.push_back(std::move(error));
     }
-    std::cout << "\n" << Summary(result, took.count()) << std::flush;
+    std::cout << "\n"
+              << FailuresByClass(result) << Summary(result, took.count())
+              << std::flush;
     std::cerr << RunProblems(result);
     return result.ExitStatus();
   }

@@ -86,6 +86,10 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
       ->required();
   AddRepeated(command, "--kernel", flags.run.filters.kernels, "GLOB",
               "Only kernels of these names");
+  command
+      .add_option("--contract", flags.run.contract_keys,
+                  "Replace these keys in each kernel's contract")
+      ->type_name("JSON");
   AddRunningFlags(command, flags);
   AddNumber(command, "--device", flags.run.device.number, 0, 1023,
             "The GPU for kernels that need one (default: 0)");

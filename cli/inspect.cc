@@ -11,6 +11,7 @@
 #include "ops/formula/stored_ops.h"
 #include "report/json.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 
 namespace tc {
 

@@ -52,6 +52,8 @@ struct Found {
   std::string message = {};
   std::optional<Baseline> baseline = {};
   bool intermittent = false;  // No sequence of calls showed it every time.
+  // So a contract of ordinary values leaves it out.
+  bool needs_extreme_values = false;
 
   bool operator==(const Found&) const = default;
 };
@@ -59,6 +61,7 @@ struct Found {
 // Users keep notes of their own in `found`, so these have our name in them.
 inline constexpr char kBaselineKey[] = "tensorcheck_baseline";
 inline constexpr char kIntermittentKey[] = "tensorcheck_intermittent";
+inline constexpr char kExtremeValuesKey[] = "tensorcheck_extreme_values";
 
 struct CaseFile {
   Case content = {};

@@ -284,6 +284,7 @@ Found AsFound(const Json& json) {
   ReadKeyInto(found.message, json, "message", AsText);
   ReadKeyInto(found.baseline, json, kBaselineKey, AsBaseline);
   ReadKeyInto(found.intermittent, json, kIntermittentKey, AsBool);
+  ReadKeyInto(found.needs_extreme_values, json, kExtremeValuesKey, AsBool);
   return found;
 }
 

@@ -165,6 +165,7 @@ Json FoundJson(const Found& found) {
         {"gross", baseline->gross}};
   }
   if (found.intermittent) json[kIntermittentKey] = true;
+  if (found.needs_extreme_values) json[kExtremeValuesKey] = true;
   return json;
 }
 

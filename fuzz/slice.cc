@@ -8,10 +8,10 @@
 #include "fuzz/notes.h"
 #include "fuzz/search/input.h"
 #include "ops/space/invalid_draws.h"
-#include "run/climb.h"
+#include "run/check/check_task.h"
+#include "run/check/climb.h"
 #include "run/findings/investigator.h"
 #include "run/results/conclusion.h"
-#include "run/run_task.h"
 
 namespace tc {
 namespace {

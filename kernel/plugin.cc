@@ -12,6 +12,7 @@
 #include "kernel/kernel.h"
 #include "ops/core/definition.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 #include "tensor/wire.h"
 
 namespace tc {

@@ -38,6 +38,8 @@ enum class MemoryFault : uint8_t {
   kStrayAccess,  // Only a trap does.
 };
 
+enum class ResultRange : uint8_t { kWithin, kNearOverflow, kNearUnderflow };
+
 // Of one check, in seconds.
 struct CheckTimes {
   auto fields() { return std::tie(call, calls, setting_up, waiting); }
@@ -77,7 +79,8 @@ struct Verdict {
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    gross, message, elements, unjudged, signal, closest, wrong,
+                    relative_error, error_beside_output, result_range, gross,
+                    message, elements, unjudged, signal, closest, wrong,
                     sensitivity, least_errors, times);
   }
 
@@ -88,6 +91,10 @@ struct Verdict {
   Symptom symptom = Symptom::kWrongValue;
   double ulps = 0;
   double excess = 0;
+  double relative_error = 0;
+  // As a share of the output's large elements, which cancelling leaves small.
+  double error_beside_output = 0;
+  ResultRange result_range = ResultRange::kWithin;
   bool gross = false;
   std::string message = {};
   int64_t elements = 0;  // Of the outputs, or of the sample that was judged.

@@ -104,6 +104,29 @@ Verdict Stale(std::string message) {
                           MemoryFault::kStaleOutput);
 }
 
+// Of its first finite elements. It is never 0.
+double GreatestMagnitude(const Tensor& y) {
+  constexpr int64_t kMostRead = 1 << 16;
+  double most = std::numeric_limits<double>::min();
+  for (int64_t i = 0; i < std::min(PartCount(y), kMostRead); ++i) {
+    if (const double value = ReadPart(y, i); std::isfinite(value))
+      most = std::max(most, std::abs(value));
+  }
+  return most;
+}
+
+ResultRange RangeOf(double magnitude, DType dtype) {
+  const Format* format = Info(dtype).format;
+  // A model's results do reach the ends of narrower ranges.
+  if (format == nullptr || format->max_exponent() < kF32.max_exponent())
+    return ResultRange::kWithin;
+  if (magnitude > format->max / 2 && magnitude < kInfinity)
+    return ResultRange::kNearOverflow;
+  return magnitude > 0 && magnitude < 256 * format->min_normal()
+             ? ResultRange::kNearUnderflow
+             : ResultRange::kWithin;
+}
+
 // As C++, NumPy, PyTorch, JAX and CUDA word it.
 bool SaysOutOfMemory(const Verdict& verdict) {
   const std::string text = absl::AsciiStrToLower(verdict.message);
@@ -328,6 +351,13 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
   verdict.symptom = mismatch.symptom;
   verdict.ulps = mismatch.ulps;
   verdict.excess = mismatch.excess;
+  if (mismatch.error > 0) {
+    verdict.relative_error = mismatch.error / mismatch.magnitude;
+    verdict.error_beside_output =
+        mismatch.error /
+        std::max(mismatch.magnitude, GreatestMagnitude(output));
+  }
+  verdict.result_range = RangeOf(mismatch.magnitude, output.dtype());
   verdict.gross = mismatch.gross;
   verdict.wrong = std::max<int64_t>(wrong_count, 1);
   verdict.index_of_worst = mismatch.index;

@@ -10,15 +10,12 @@
 
 #include "base/utf8.h"
 #include "kernel/caller.h"
+#include "report/passes_under.h"
 #include "tensor/contract.h"
 #include "tensor/text.h"
 
 namespace tc {
 namespace {
-
-std::string Counted(int64_t count, const char* noun) {
-  return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
-}
 
 std::string Indented(const std::string& text) {
   std::string lines;
@@ -87,6 +84,54 @@ std::string Lookalikes(const Finding& finding) {
   if (finding.recurrences == 0) return "";
   return absl::StrCat(" (", Counted(finding.recurrences, "more failure"),
                       " shrank to its like)");
+}
+
+std::string FirstLine(const std::string& text) {
+  return text.substr(0, text.find('\n'));
+}
+
+std::string HowFarOff(const Verdict& verdict) {
+  const double error = verdict.relative_error;
+  if (!(error >= 1e-3 && error < kInfinity)) return "";
+  if (error < 0.1) return absl::StrFormat("%.2g%% off", 100 * error);
+  return error < 10 ? absl::StrFormat("%.0f%% off", 100 * error)
+                    : "over 1000% off";
+}
+
+// Shrinking stops just past the bound, which can make a fault look slight.
+std::string WorstLines(const Finding& finding) {
+  if (const std::optional<GrossForm>& gross = finding.gross_form) {
+    const std::string off = HowFarOff(gross->verdict);
+    return Indented(absl::StrCat(
+        "at its worst it is ", off.empty() ? "further off" : off, ", with ",
+        gross->extents, ":\n  ", FirstLine(gross->verdict.message)));
+  }
+  if (finding.verdict.property != Property::kAccuracy ||
+      !(finding.worst.excess > 2 * finding.verdict.excess))
+    return "";
+  const std::string off = HowFarOff(finding.worst);
+  return absl::StrFormat(
+      "  worst error seen: %.3g ulp, which is %s%.3g times its bound\n",
+      finding.worst.ulps, off.empty() ? "" : off + ", and ",
+      finding.worst.excess);
+}
+
+std::string ClassLine(const Finding& finding) {
+  if (finding.invalid) return "";
+  return absl::StrCat("  it fails ", finding.needs_its_class ? "only " : "",
+                      "on ", InputsText(finding.input_class), "\n");
+}
+
+// The other dtypes that show the fault of that finding.
+std::string RepeatLines(const KernelResult& kernel, size_t first) {
+  std::string text;
+  for (const Finding& other : kernel.findings) {
+    if (other.same_as != first) continue;
+    text += Indented(absl::StrCat("also in ", Name(other.dtype), ": ",
+                                  FirstLine(other.verdict.message)));
+    if (!other.file.empty()) text += Indented("  saved as " + other.file);
+  }
+  return text;
 }
 
 std::string WorstOfAllDTypes(const KernelResult& kernel) {
@@ -188,13 +233,7 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
   if (finding.invalid && finding.verdict.property == Property::kCrash) {
     text += "  note that an invalid case comes with no outputs\n";
   }
-  // Shrinking stops just past the bound, which can make a fault look slight.
-  if (finding.verdict.property == Property::kAccuracy &&
-      finding.worst.excess > 2 * finding.verdict.excess) {
-    absl::StrAppendFormat(
-        &text, "  worst error seen: %.3g ulp, which is %.3g times its bound\n",
-        finding.worst.ulps, finding.worst.excess);
-  }
+  text += WorstLines(finding) + ClassLine(finding);
   for (const std::string& change : finding.passes)
     text += Indented("passes " + change);
   if (finding.cut_short)
@@ -229,14 +268,17 @@ std::string KernelReport(const KernelResult& kernel,
                                Printable(finding.file), "); ", Excused(finding),
                                "\n");
   }
-  for (const Finding& finding : kernel.findings) {
-    text +=
-        style.lists_findings
-            ? absl::StrCat(Heading("FAILED", kernel, finding),
-                           finding.file.empty() ? "" : ": ",
-                           Printable(finding.file), Lookalikes(finding), "\n")
-            : FindingReport(kernel, finding, style);
+  for (size_t i = 0; i < kernel.findings.size(); ++i) {
+    const Finding& finding = kernel.findings[i];
+    if (style.lists_findings) {
+      absl::StrAppend(&text, Heading("FAILED", kernel, finding),
+                      finding.file.empty() ? "" : ": ", Printable(finding.file),
+                      Lookalikes(finding), "\n");
+    } else if (!finding.same_as) {
+      text += FindingReport(kernel, finding, style) + RepeatLines(kernel, i);
+    }
   }
+  text += PassesUnderReport(kernel, style);
   if (kernel.status() != Status::kFailed) {
     absl::StrAppend(&text, Name(kernel.status()), " ", name, " (",
                     Printable(kernel.op), "): ", TallyText(kernel.counts),
@@ -250,6 +292,10 @@ std::string KernelReport(const KernelResult& kernel,
   text += ExhaustiveLines(kernel);
   return kernel.exploration ? text + ExplorationLines(*kernel.exploration)
                             : text;
+}
+
+std::string Counted(int64_t count, const char* noun) {
+  return absl::StrCat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
 }
 
 std::string TallyText(const Counts& counts) {
@@ -352,29 +398,12 @@ std::string RunProblems(const RunResult& run) {
   return Problems("", run.warnings, run.errors);
 }
 
-std::string Summary(const RunResult& run, double seconds) {
-  Counts counts;
-  size_t known = 0;
-  size_t fixed = 0;
-  for (const KernelResult& kernel : run.kernels) {
-    counts.Add(kernel.counts);
-    known += kernel.known.size();
-    fixed += kernel.fixed.size();
-  }
-  const auto count = [&](Status status) {
-    return std::ranges::count(run.kernels, status, &KernelResult::status);
-  };
-  std::string text =
-      absl::StrCat(Counted(std::ssize(run.kernels), "kernel"), ": ",
-                   count(Status::kPassed), " passed, ", count(Status::kFailed),
-                   " failed, ", count(Status::kSkipped), " skipped");
-  if (const auto doubtful = count(Status::kInconclusive); doubtful > 0)
-    absl::StrAppend(&text, ", ", doubtful, " inconclusive");
-  if (known > 0) absl::StrAppend(&text, "; ", Counted(known, "known fault"));
-  if (fixed > 0) absl::StrAppend(&text, "; ", fixed, " mended");
-  absl::StrAppendFormat(&text, "\n%s, in %.1f s", TallyText(counts), seconds);
-  if (run.seed) absl::StrAppend(&text, ", with seed ", *run.seed);
-  return text + "\n";
+const char* InputsText(InputClass input_class) {
+  constexpr const char* kTexts[] = {"ordinary inputs", "huge values",
+                                    "tiny values",     "NaN and infinities",
+                                    "empty tensors",   "tensors of low rank",
+                                    "invalid inputs"};
+  return kTexts[static_cast<int>(input_class)];
 }
 
 std::string Printable(const std::string& text) {

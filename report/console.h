@@ -9,6 +9,8 @@
 
 namespace tc {
 
+enum class ContractLanguage : uint8_t { kJson, kCpp, kPython };
+
 struct ConsoleStyle {
   // The command that runs a saved case on a kernel again.
   std::function<std::string(const std::string& kernel, const std::string& file)>
@@ -19,6 +21,8 @@ struct ConsoleStyle {
   bool lists_findings = false;
   // What to do when shrinking has run out of time.
   std::string shrinking_advice = "`tensorcheck shrink` goes on from this file";
+  ContractLanguage language = ContractLanguage::kJson;
+  std::string contract_flag = {};  // That replaces keys, if there is one.
 };
 
 std::string FindingReport(const KernelResult& kernel, const Finding& finding,
@@ -28,8 +32,12 @@ std::string KernelReport(const KernelResult& kernel, const ConsoleStyle& style);
 // Its warnings and errors, a line each.
 std::string KernelProblems(const KernelResult& kernel);
 std::string RunProblems(const RunResult& run);
-std::string Summary(const RunResult& run, double seconds);
 
+// "ordinary inputs", "NaN and infinities"
+const char* InputsText(InputClass input_class);
+
+// "1 case", "1,000 cases"
+std::string Counted(int64_t count, const char* noun);
 // "1,000 cases, 5,000 elements"
 std::string TallyText(const Counts& counts);
 

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "report/figures.h"
+#include "report/passes_under.h"
+#include "report/summary.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -163,6 +165,9 @@ std::string FindingArticles(const RunResult& run, const ConsoleStyle& style) {
             kernel, finding, StrCat("finding-", k, "-", number++), style);
       }
     }
+    if (kernel.passes_under)
+      StrAppend(&fresh, "<pre>", Escaped(PassesUnderReport(kernel, style)),
+                "</pre>\n");
   }
   return StrCat(fresh.empty() ? "" : "<h2>Findings</h2>\n", fresh,
                 known.empty() ? "" : "<h2>Known faults</h2>\n", known);

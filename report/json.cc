@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "ops/core/op.h"
+#include "tensor/json.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -15,6 +16,7 @@ Json FindingsJson(const std::vector<Finding>& findings) {
     Json& entry =
         list.emplace_back(Json{{"property", Name(finding.verdict.property)},
                                {"dtype", Name(finding.dtype)},
+                               {"class", Name(finding.input_class)},
                                {"message", finding.verdict.message},
                                {"elements", finding.subject.InputElements()},
                                {"shrink_calls", finding.shrink_calls}});
@@ -29,6 +31,13 @@ Json FindingsJson(const std::vector<Finding>& findings) {
     if (finding.intermittent) entry["intermittent"] = true;
     if (!finding.beyond_mark.empty())
       entry["beyond_mark"] = finding.beyond_mark;
+    if (finding.same_as) entry["same_as"] = *finding.same_as;
+    if (const std::optional<GrossForm>& gross = finding.gross_form) {
+      entry["at_worst"] = {{"extents", gross->extents},
+                           {"message", gross->verdict.message}};
+      if (std::isfinite(gross->verdict.relative_error))
+        entry["at_worst"]["relative_error"] = gross->verdict.relative_error;
+    }
     entry["recurrences"] = finding.recurrences;
     entry["passes"] = finding.passes;
   }
@@ -77,10 +86,13 @@ Json ErrorsJson(const std::vector<DTypeResult>& dtypes) {
   return json;
 }
 
-Json SensitivityJson(const std::vector<DTypeResult>& dtypes) {
+Json SensitivityJson(const std::vector<DTypeResult>& dtypes, bool is_amended) {
   Json list = Json::array();
   for (const DTypeResult& one : dtypes) {
-    const SensitivityBySize& sensitivity = one.counts.largest.sensitivity;
+    if (is_amended && !one.amended_pass) continue;
+    const SensitivityBySize& sensitivity =
+        (is_amended ? one.amended_pass->counts : one.counts)
+            .largest.sensitivity;
     if (const std::optional<double> overall = sensitivity.overall()) {
       list.push_back(
           {{"dtype", Name(one.dtype)},
@@ -162,7 +174,12 @@ std::string JsonReport(const RunResult& run) {
     }
     entry.update(kernel.exploration ? ExplorationJson(*kernel.exploration)
                                     : ErrorsJson(kernel.dtypes));
-    entry["sensitivity"] = SensitivityJson(kernel.dtypes);
+    entry["sensitivity"] = SensitivityJson(kernel.dtypes, /*is_amended=*/false);
+    if (kernel.passes_under) {
+      entry["passes_under"] = ParseJson(kernel.passes_under->keys);
+      entry["sensitivity_under"] =
+          SensitivityJson(kernel.dtypes, /*is_amended=*/true);
+    }
     for (const std::string& error : kernel.errors)
       errors.push_back(kernel.name + ": " + error);
   }
@@ -195,7 +212,11 @@ std::string JsonCatalogue() {
   for (const Op* op : Catalogue()) {
     std::vector<std::string> attrs;
     attrs.reserve(op->schema.attrs.size());
-    for (const AttrSpec& spec : op->schema.attrs) attrs.push_back(spec.name);
+    Attrs defaults;
+    for (const AttrSpec& spec : op->schema.attrs) {
+      attrs.push_back(spec.name);
+      if (spec.fallback) defaults[spec.name] = *spec.fallback;
+    }
     ops.push_back(
         {{"name", op->name},
          {"aliases", op->listing.aliases},
@@ -203,6 +224,7 @@ std::string JsonCatalogue() {
          {"inputs", NamesOf(op->schema.operands)},
          {"outputs", NamesOf(op->schema.outputs)},
          {"attrs", attrs},
+         {"defaults", AttrsJson(defaults)},
          {"dims",
           std::set(op->schema.dim_names.begin(), op->schema.dim_names.end())},
          {"family", op->listing.family},

@@ -14,7 +14,10 @@
 #include "ops/core/definition.h"
 #include "ops/formula/stored_ops.h"
 #include "ops/space/exhaustive.h"
+#include "run/amend/passes_under.h"
+#include "run/merge_tasks.h"
 #include "run/results/conclusion.h"
+#include "run/results/ranking.h"
 #include "run/select.h"
 #include "tensor/text.h"
 
@@ -22,49 +25,6 @@ namespace tc {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <typename T>
-void Append(std::vector<T>& to, std::vector<T>& from) {
-  std::ranges::move(from, std::back_inserter(to));
-}
-
-// Tasks that share a dtype each tell of the same files.
-template <typename T, typename Key>
-void AppendNew(std::vector<T>& to, std::vector<T>& from, Key key) {
-  const size_t before = to.size();
-  for (T& item : from) {
-    const std::string& own = std::invoke(key, item);
-    if (own.empty() ||
-        std::ranges::count(std::span(to).first(before), own, key) == 0)
-      to.push_back(std::move(item));
-  }
-}
-
-void AddTo(Exploration& part, std::optional<Exploration>& whole) {
-  if (!whole) whole.emplace();
-  whole->features += part.features;
-  whole->inputs += part.inputs;
-  whole->instrumented |= part.instrumented;
-  Append(whole->worst, part.worst);
-}
-
-void Merge(KernelResult part, const Task& task, KernelResult& whole) {
-  const DType dtype = task.stream.dtype;
-  whole.counts.Add(part.counts);
-  whole.seconds += part.seconds;
-  AppendNew(whole.findings, part.findings, &Finding::file);
-  AppendNew(whole.known, part.known, &Finding::file);
-  AppendNew(whole.fixed, part.fixed, std::identity());
-  AppendNew(whole.warnings, part.warnings, std::identity());
-  AppendNew(whole.doubts, part.doubts, std::identity());
-  Append(whole.errors, part.errors);
-  if (part.exploration) AddTo(*part.exploration, whole.exploration);
-  if (whole.dtypes.empty() || whole.dtypes.back().dtype != dtype)
-    whole.dtypes.push_back(
-        {.dtype = dtype, .plot_data = std::move(part.plot_data)});
-  whole.dtypes.back().counts.Add(part.counts);
-  whole.dtypes.back().was_to_draw |= task.cases > 0;
-}
 
 bool IsOfOp(const Kernel& kernel, const SavedCase& saved) {
   const Op* op = FindOp(kernel.op);
@@ -133,7 +93,10 @@ class Plan {
     const auto finish_before = [&](size_t task) {
       const size_t end =
           task < owners_.size() ? owners_[task] : result_.kernels.size();
-      for (; finished < end; ++finished) Finish(result_.kernels[finished]);
+      for (; finished < end; ++finished) {
+        Conclude(result_.kernels[finished], is_exhaustive_shard());
+        FinishOrAmend(finished);
+      }
     };
     finish_before(0);
     const auto merge = [&](size_t task, KernelResult part) {
@@ -144,6 +107,7 @@ class Plan {
                          ? std::min(options_.jobs, options_.most_device_jobs)
                          : options_.jobs;
     options_.run_tasks(tasks_, jobs, merge, options_.on_progress);
+    RunAmended(jobs);
     const auto checked = [](const KernelResult& kernel) {
       return kernel.status() != Status::kSkipped;
     };
@@ -253,23 +217,26 @@ class Plan {
       drawing = nullptr;
     }
     for (DType dtype : dtypes) {
-      Task task = {.kernel = &kernel,
-                   .backend = &backend_,
-                   .space = &space,
-                   .drawing_space = drawing ? drawing : &space,
-                   .stream = StreamFor(
-                       options_.seed, op, dtype,
-                       std::min(options_.max_elements, contract.max_elements)),
-                   .cases = drawing ? options_.cases : 0,
-                   .large_seconds = large_seconds_,
-                   .corpus = options_.corpus,
-                   .keeps_going = options_.keeps_going,
-                   .shrinks_saved = options_.shrinks_saved,
-                   .is_exhaustive = drawing && options_.exhaustive,
-                   .wants_plots = options_.wants_plots,
-                   .shrink_seconds = options_.shrink_seconds,
-                   .worker = {.timeout_seconds = options_.timeout_seconds,
-                              .device = options_.device}};
+      Task task = {
+          .kernel = &kernel,
+          .backend = &backend_,
+          .space = &space,
+          .drawing_space = drawing ? drawing : &space,
+          .stream =
+              StreamFor(options_.seed, op, dtype,
+                        std::min(options_.max_elements, contract.max_elements)),
+          .cases = drawing ? options_.cases : 0,
+          .large_seconds = large_seconds_,
+          .corpus = options_.corpus,
+          .keeps_going = options_.keeps_going,
+          .shrinks_saved = options_.shrinks_saved,
+          .is_exhaustive = drawing && options_.exhaustive,
+          .wants_plots = options_.wants_plots,
+          .shrink_seconds = options_.shrink_seconds,
+          .worker = {.timeout_seconds = options_.timeout_seconds,
+                     .device = options_.device},
+          .on_activity = options_.on_activity,
+          .follows_up = drawing && options_.cases > 0 && !options_.exhaustive};
       if (large_seconds_ > 0)
         task.worker.seconds_per_case *= *large_seconds_ / kDefaultLargeSeconds;
       for (const SavedCase* one : saved) {
@@ -319,9 +286,55 @@ class Plan {
     if (!dtypes.empty()) entry.reason_to_skip.clear();
   }
 
-  void Finish(KernelResult& kernel) const {
-    Conclude(kernel, is_exhaustive_shard());
+  // One contract must serve all its dtypes, so those that have not passed under
+  // it wait to be run again.
+  void FinishOrAmend(size_t k, bool may_wait = true) {
+    KernelResult& kernel = result_.kernels[k];
+    const auto [first, end] = std::ranges::equal_range(owners_, k);
+    const auto tasks =
+        std::span(tasks_).subspan(first - owners_.begin(), end - first);
+    const std::optional<Ints> amendment =
+        tasks.empty() || options_.shard.count > 1
+            ? std::nullopt
+            : JoinedAmendment(*tasks[0].space, kernel);
+    bool is_settled = amendment.has_value();
+    for (size_t i = 0; amendment && i < tasks.size(); ++i) {
+      if (IsSettled(kernel.dtypes[i], *amendment)) continue;
+      is_settled = false;
+      if (!may_wait) break;
+      Task& again = amended_.emplace_back(k, tasks[i]).second;
+      again.least_amendment = *amendment;
+      std::ranges::copy_if(
+          kernel.findings, std::back_inserter(again.earlier_findings),
+          [&](const Finding& one) { return one.dtype == again.stream.dtype; });
+    }
+    if (amendment && !is_settled && may_wait) return;
+    if (is_settled)
+      kernel.passes_under =
+          PassesUnderOf(*tasks[0].space, *amendment, options_.contract_keys);
+    Rank(kernel.findings);
     if (options_.on_kernel) options_.on_kernel(kernel);
+  }
+
+  void RunAmended(int jobs) {
+    // A dtype may turn out to need more, which the others must then pass under.
+    constexpr int kMostRounds = 3;
+    for (int round = 1; !amended_.empty(); ++round) {
+      const auto waiting = std::exchange(amended_, {});
+      std::vector<Task> tasks;
+      tasks.reserve(waiting.size());
+      for (const auto& [k, task] : waiting) tasks.push_back(task);
+      bool all_passed = true;
+      const auto merge = [&](size_t i, KernelResult part) {
+        const auto& [k, task] = waiting[i];
+        all_passed &= part.amended_pass.has_value();
+        MergeAmended(std::move(part), task, result_.kernels[k]);
+        if (i + 1 == waiting.size() || waiting[i + 1].first != k)
+          FinishOrAmend(k,
+                        std::exchange(all_passed, true) && round < kMostRounds);
+      };
+      RunTasks(std::move(tasks), jobs, merge, options_.on_progress);
+    }
   }
 
   const Backend& backend_;
@@ -336,6 +349,7 @@ class Plan {
   std::vector<size_t> owners_;  // Each task's kernel in the result.
   Ints places_;                 // Each task's turn among shards.
   int64_t places_given_ = 0;
+  std::vector<std::pair<size_t, Task>> amended_;  // Each with its kernel.
 };
 
 std::vector<SavedCase> ReadCorpora(const Backend& backend,
@@ -407,7 +421,7 @@ RunResult Replay(const Backend& backend, const std::vector<fs::path>& paths,
         if (!options.shrinks_saved) DefineByFormulas(one.file);
         return true;
       });
-  Append(saved, more);
+  std::ranges::move(more, std::back_inserter(saved));
   std::vector<std::vector<const SavedCase*>> cases(kernels.size());
   for (const SavedCase& one : saved) {
     Ints takers = Iota(std::ssize(kernels));

@@ -62,9 +62,16 @@ struct RunOptions {
   // A campaign has another way to work through the tasks.
   std::function<decltype(RunTasks)> run_tasks = RunTasks;
 
-  // Called in the kernels' order, as each is finished.
+  // As JSON, the keys of each contract that the user has replaced, if any.
+  std::string contract_keys = {};
+
+  // Called in the kernels' order, as each is finished. One that is run again
+  // under an amended contract in all its dtypes comes after the rest.
   std::function<void(const KernelResult&)> on_kernel = {};
   std::function<void(const Progress&)> on_progress = {};
+  // Gets a line now and then while a failure is looked into. With several jobs
+  // it is called in a child process.
+  std::function<void(const std::string&)> on_activity = {};
 };
 
 // Thrown where every kernel of a run needs a device, and there is none.

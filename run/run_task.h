@@ -1,18 +1,12 @@
-// Checking one kernel in one dtype: replay, then draw, shrink and save.
+// One task from start to end: its check, and what follows a failure.
 #ifndef RUN_RUN_TASK_H_
 #define RUN_RUN_TASK_H_
 
-#include "run/findings/investigator.h"
+#include "run/findings/task.h"
 
 namespace tc {
 
-// Checks the task's drawn cases from next up to end, or to its first finding.
-// Returns the end of those that it ran.
-int64_t RunDrawnCases(const Task& task, int64_t next, int64_t end,
-                      Worker& worker, Investigator& investigator,
-                      KernelResult& result);
-
-KernelResult RunTask(const Task& task);
+KernelResult RunTask(Task task);
 
 }  // namespace tc
 

@@ -32,6 +32,8 @@ FLOORS = (
     "worker shrink",
     "run/results",
     "run/findings",
+    "run/check",
+    "run/amend",
     "run",
     "run/corpus",
     "fuzz/search report/export",

@@ -53,8 +53,16 @@ HEADINGS = {
 }
 
 
+def with_default(name: str, defaults: dict[str, Any]) -> str:
+    if name not in defaults:
+        return name
+    value = defaults[name]
+    return f"{name}={value if isinstance(value, str) else json.dumps(value)}"
+
+
 def row(op: dict[str, Any], has_gradient: bool) -> str:
-    arguments = "; ".join(", ".join(op[key]) for key in ("inputs", "attrs") if op[key])
+    attrs = [with_default(name, op["defaults"]) for name in op["attrs"]]
+    arguments = "; ".join(", ".join(part) for part in (op["inputs"], attrs) if part)
     signature = f"`{op['name']}({arguments})`"
     if op["outputs"] != ["y"]:
         signature += f" gives `{', '.join(op['outputs'])}`"

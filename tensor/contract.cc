@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/json.h"
+#include "base/errors.h"
 #include "tensor/dtype.h"
-#include "tensor/json.h"
 #include "tensor/text.h"
 
 namespace tc {
@@ -17,72 +16,6 @@ const std::vector<std::string>& LayoutNames() {
       "strided",   "expanded", "reversed", "strided_output",
       "unaligned", "in_place", "padded",   "padded_output"};
   return names;
-}
-
-template <typename Read>
-auto MapOf(Read read) {
-  return [read](const Json& json) {
-    std::map<std::string, decltype(read(json))> entries;
-    for (const auto& item : AsObject(json).items()) {
-      entries[item.key()] = ReadKey(json, item.key().c_str(), read);
-    }
-    return entries;
-  };
-}
-
-template <typename Read>
-auto ListOf(Read read) {
-  return [read](const Json& json) { return AsList(json, read); };
-}
-
-const Json& AsPair(const Json& json) {
-  if (AsArray(json).size() != 2) Fail("expected [least, most]");
-  return json;  // NOLINT(bugprone-return-const-ref-*): it only checks.
-}
-
-Range AsRange(const Json& json) {
-  return {AsNumber(AsPair(json)[0]), AsNumber(json[1])};
-}
-
-std::array<int, 2> AsRank(const Json& json) {
-  // Clamped only so far that CheckContract still sees what is wrong.
-  const auto rank = [](const Json& end) {
-    return static_cast<int>(std::clamp<int64_t>(AsInt(end), -1, 1000));
-  };
-  return {rank(AsPair(json)[0]), rank(json[1])};
-}
-
-TensorLimits AsTensorLimits(const Json& json) {
-  RequireKeys(json, {"dtype", "order", "range", "destroyed", "int8_block"});
-  TensorLimits limits;
-  ReadKeyInto(limits.dtype, json, "dtype", AsDType);
-  ReadKeyInto(limits.order, json, "order", AsInts);
-  ReadKeyInto(limits.range, json, "range", AsRange);
-  ReadKeyInto(limits.destroyed, json, "destroyed", AsBool);
-  ReadKeyInto(limits.int8_block, json, "int8_block", AsInt);
-  return limits;
-}
-
-DimLimits AsDimLimits(const Json& json) {
-  RequireKeys(json, {"min", "max", "multiple", "in", "equals"});
-  DimLimits limits;
-  ReadKeyInto(limits.min, json, "min", AsInt);
-  ReadKeyInto(limits.max, json, "max", AsInt);
-  ReadKeyInto(limits.multiple, json, "multiple", AsInt);
-  ReadKeyInto(limits.in, json, "in", AsInts);
-  ReadKeyInto(limits.equals, json, "equals", AsText);
-  if (json.contains("in") && limits.in.empty()) Fail("'in' lists no extent");
-  return limits;
-}
-
-MaxError AsMaxError(const Json& json) {
-  RequireKeys(json, {"ulps", "absolute", "relative"});
-  if (json.empty()) Fail("it gives none of ulps, absolute and relative");
-  MaxError error;
-  ReadKeyInto(error.ulps, json, "ulps", AsNumber);
-  ReadKeyInto(error.absolute, json, "absolute", AsNumber);
-  ReadKeyInto(error.relative, json, "relative", AsNumber);
-  return error;
 }
 
 void CheckAmount(const char* key, double amount) {
@@ -108,44 +41,6 @@ void CheckDimLimits(const DimLimits& limits) {
 }
 
 }  // namespace
-
-Contract ParseContract(const std::string& json) {
-  const Json root = ParseJson(json);
-  RequireKeys(root,
-              {"dtypes",        "tensors",   "device",           "rank",
-               "attrs",         "dims",      "broadcast",        "empty",
-               "max_elements",  "layouts",   "values",           "ulps",
-               "accumulate",    "multiply",  "subnormals",       "signed_zeros",
-               "deterministic", "validates", "algorithm",        "overread",
-               "offset_bits",   "max_error", "needless_overflow"});
-  Contract contract;
-  contract.dtypes = ReadKey(root, "dtypes", ListOf(AsDType));
-  ReadKeyInto(contract.tensors, root, "tensors", MapOf(AsTensorLimits));
-  ReadKeyInto(contract.device, root, "device", AsText);
-  ReadKeyInto(contract.rank, root, "rank", AsRank);
-  ReadKeyInto(contract.attrs, root, "attrs", MapOf(ListOf(AsAttr)));
-  ReadKeyInto(contract.dims, root, "dims", MapOf(AsDimLimits));
-  ReadKeyInto(contract.broadcast, root, "broadcast", AsBool);
-  ReadKeyInto(contract.empty, root, "empty", AsBool);
-  ReadKeyInto(contract.max_elements, root, "max_elements", AsInt);
-  ReadKeyInto(contract.layouts, root, "layouts", ListOf(AsText));
-  ReadKeyInto(contract.values, root, "values", AsText);
-  ReadKeyInto(contract.ulps, root, "ulps", AsNumber);
-  ReadKeyInto(contract.accumulate, root, "accumulate", AsText);
-  ReadKeyInto(contract.multiply, root, "multiply", AsText);
-  ReadKeyInto(contract.subnormals, root, "subnormals", AsText);
-  ReadKeyInto(contract.signed_zeros, root, "signed_zeros", AsBool);
-  ReadKeyInto(contract.deterministic, root, "deterministic", AsBool);
-  ReadKeyInto(contract.validates, root, "validates", AsBool);
-  ReadKeyInto(contract.algorithm, root, "algorithm", AsText);
-  ReadKeyInto(contract.overread, root, "overread", AsInt);
-  ReadKeyInto(contract.offset_bits, root, "offset_bits", AsInt);
-  ReadKeyInto(contract.max_error, root, "max_error", AsMaxError);
-  ReadKeyInto(contract.needless_overflow, root, "needless_overflow", AsBool);
-  if (contract.dtypes.empty()) Fail("dtypes: it lists no dtype");
-  CheckContract(contract);
-  return contract;
-}
 
 void CheckContract(const Contract& contract) {
   for (const auto& entry : contract.tensors) {
@@ -179,7 +74,7 @@ void CheckContract(const Contract& contract) {
     CheckAmount("max_error: absolute", error->absolute);
     CheckAmount("max_error: relative", error->relative);
   }
-  if (!contract.accumulate.empty()) {
+  if (!contract.accumulate.empty() && contract.accumulate != kOwnDType) {
     WithContext("accumulate", [&] { ParseFormat(contract.accumulate); });
   }
   if (!contract.multiply.empty()) {
@@ -216,7 +111,19 @@ unsigned AllowedLayouts(const Contract& contract) {
 
 const Format& AccumulateFormat(const Contract& contract,
                                const std::vector<DType>& inputs) {
-  if (!contract.accumulate.empty()) return ParseFormat(contract.accumulate);
+  if (contract.accumulate == kOwnDType) {
+    const Format* narrowest = nullptr;
+    for (const DType dtype : inputs) {
+      // Nothing computes in 8 bits.
+      const DTypeInfo& info = Info(PartType(dtype));
+      if (info.format == nullptr || info.bytes < 2) continue;
+      if (!narrowest || info.format->precision < narrowest->precision)
+        narrowest = info.format;
+    }
+    if (narrowest != nullptr) return *narrowest;
+  } else if (!contract.accumulate.empty()) {
+    return ParseFormat(contract.accumulate);
+  }
   return std::ranges::count(inputs, f64, PartType) > 0 ? kF64 : kF32;
 }
 

@@ -1,4 +1,4 @@
-// Reading and checking a contract, as far as that needs no op.
+// Checking a contract, as far as that needs no op.
 #ifndef TENSOR_CONTRACT_H_
 #define TENSOR_CONTRACT_H_
 
@@ -10,9 +10,6 @@
 #include "tensor/format.h"
 
 namespace tc {
-
-// Parses and checks the JSON form.
-Contract ParseContract(const std::string& json);
 
 // Throws if a key holds a value that it cannot have.
 void CheckContract(const Contract& contract);
@@ -33,6 +30,9 @@ int64_t MostSpan(const Contract& contract);
 
 // The union of the LayoutKinds that it names.
 unsigned AllowedLayouts(const Contract& contract);
+
+// As `accumulate`, it means the dtype of the data in hand.
+inline constexpr char kOwnDType[] = "dtype";
 
 // Its `accumulate`, or the default for inputs of these dtypes.
 const Format& AccumulateFormat(const Contract& contract,

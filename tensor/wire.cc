@@ -37,4 +37,32 @@ void PassOver(Wire& wire, Case& c) {
   wire.PassAll(c.op, c.inputs, c.outputs, c.in_place);
 }
 
+void PassOver(Wire& wire, Range& range) { wire.PassAll(range.low, range.high); }
+
+void PassOver(Wire& wire, TensorLimits& limits) {
+  auto& [dtype, order, range, destroyed, int8_block] = limits;
+  wire.PassAll(dtype, order, range, destroyed, int8_block);
+}
+
+void PassOver(Wire& wire, DimLimits& limits) {
+  auto& [min, max, multiple, in, equals] = limits;
+  wire.PassAll(min, max, multiple, in, equals);
+}
+
+void PassOver(Wire& wire, MaxError& error) {
+  wire.PassAll(error.ulps, error.absolute, error.relative);
+}
+
+// The bindings make a key that is left out here a compile error.
+void PassOver(Wire& wire, Contract& contract) {
+  auto& [dtypes, tensors, device, rank, attrs, dims, broadcast, empty,
+         max_elements, layouts, values, ulps, accumulate, multiply, subnormals,
+         signed_zeros, deterministic, validates, algorithm, overread,
+         offset_bits, max_error, needless_overflow] = contract;
+  wire.PassAll(dtypes, tensors, device, rank, attrs, dims, broadcast, empty,
+               max_elements, layouts, values, ulps, accumulate, multiply,
+               subnormals, signed_zeros, deterministic, validates, algorithm,
+               overread, offset_bits, max_error, needless_overflow);
+}
+
 }  // namespace tc

@@ -1,6 +1,8 @@
-// Lets tensors and cases pass between processes.
+// Lets tensors, cases and contracts pass between processes.
 #ifndef TENSOR_WIRE_H_
 #define TENSOR_WIRE_H_
+
+#include <tensorcheck/contract.h>
 
 #include "base/wire.h"
 #include "tensor/case.h"
@@ -12,6 +14,11 @@ void PassOver(Wire& wire, Tensor& tensor);
 void PassOver(Wire& wire, Attr& attr);
 void PassOver(Wire& wire, Output& output);
 void PassOver(Wire& wire, Case& c);
+void PassOver(Wire& wire, Range& range);
+void PassOver(Wire& wire, TensorLimits& limits);
+void PassOver(Wire& wire, DimLimits& limits);
+void PassOver(Wire& wire, MaxError& error);
+void PassOver(Wire& wire, Contract& contract);
 
 }  // namespace tc
 

@@ -6,7 +6,7 @@ set(depth TENSORCHECK_FULL_TESTS=$<BOOL:${TENSORCHECK_FULL_TESTS}>)
 # Each folder that mirrors one of the engine's has its unit tests as *_test.cc.
 add_executable(unit_tests)
 _tensorcheck_add_folders(unit_tests PATTERN *_test.cc
-  FOLDERS corpus fuzz gen ops oracle props run tensor)
+  FOLDERS corpus fuzz gen ops oracle props report run tensor)
 _tensorcheck_add_folders(unit_tests FOLDERS support)
 # The time goes on compiling these, and on running the engine.
 target_compile_options(unit_tests PRIVATE -O0)
@@ -68,6 +68,9 @@ foreach(name run.corpus_commands report.junit scripts.slurm)
     VALIDATING_PLUGIN=$<TARGET_FILE:test_validating_plugin>
     NAMED_PLUGIN=$<TARGET_FILE:test_named_kernel>)
 endforeach()
+add_library(amend_plugin MODULE run/amend_plugin.cc)
+target_link_libraries(amend_plugin PRIVATE tensorcheck::plugin)
+add_python_test(run.amend cli TEST_PLUGIN=$<TARGET_FILE:amend_plugin>)
 add_python_test(run.sizes cli
   TEST_PLUGIN=$<TARGET_FILE:test_one_kernel> LARGE_ZOO=$<TARGET_FILE:tensorcheck_large_zoo>)
 add_python_test(scripts.floors cli)

@@ -10,7 +10,6 @@
 #include "ops/space/ladder.h"
 #include "worker/driver.h"
 #include "worker/pace.h"
-#include "worker/promises.h"
 #include "worker/worker.h"
 
 namespace tc {
@@ -57,7 +56,7 @@ struct Request {
 
   auto fields() {
     return std::tie(kind, stream, first, end, first_stop, before, subject,
-                    promises, certainty, device, timeout_seconds,
+                    instead, certainty, device, timeout_seconds,
                     seconds_per_case, large);
   }
 
@@ -68,7 +67,7 @@ struct Request {
   int64_t first_stop = 0;
   EarlierCases before = {};
   Case subject = {};
-  std::optional<Promises> promises = {};
+  std::optional<Contract> instead = {};  // To judge by.
   Certainty certainty = Certainty::kFastTier;
   DeviceOptions device = {};
   double timeout_seconds = 0;
@@ -84,8 +83,8 @@ struct Reply {
   std::vector<std::vector<ElementGrade>> grades = {};
 };
 
-// Holds the descriptors of the channel, the WorkerStatus and the real stdout,
-// and then the most elements that the supervisor draws.
+// Holds the descriptors of the channel, the WorkerStatus and the real stdout.
+// The first message on that channel is the contract to draw by.
 inline constexpr char kWorkerVariable[] = "TENSORCHECK_WORKER";
 
 // Has malloc keep large blocks for the next case, instead of faulting new pages

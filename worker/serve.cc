@@ -83,10 +83,8 @@ class Server {
       grades_ = checker.GradeElements(subject);
       return {};
     }
-    if (request.promises) {
-      const Contract other = request.promises->Within(space_.contract());
-      return checker.Check(subject, {request.certainty, &other});
-    }
+    if (request.instead)
+      return checker.Check(subject, {request.certainty, &*request.instead});
     if (request.kind == Request::Kind::kTry) {
       for (const EarlierCase& one : request.before) {
         for (int64_t i = 0; i < one.times; ++i, ++status_.case_index)
@@ -292,16 +290,17 @@ void ServeIfWorker(const Kernel& kernel, const Driver* driver) {
   for (const auto number : absl::StrSplit(variable, ',')) {
     if (!absl::SimpleAtoi(number, &numbers.emplace_back())) return;
   }
-  if (numbers.size() != 4) return;
+  if (numbers.size() != 3) return;
   std::fflush(stdout);
   const auto descriptor = [&](size_t i) {
     return static_cast<int>(numbers[i]);
   };
   dup2(descriptor(2), STDOUT_FILENO);
-  Contract contract = kernel.contract();
-  contract.max_elements = numbers[3];
-  Serve(kernel, CaseSpace(RequireOp(kernel.op), contract),
-        Channel(descriptor(0)),
+  const Channel channel(descriptor(0));
+  const std::optional<std::string> contract = channel.Receive();
+  if (!contract) _exit(0);
+  Serve(kernel, CaseSpace(RequireOp(kernel.op), Decode<Contract>(*contract)),
+        channel,
         *static_cast<WorkerStatus*>(
             MapShared(descriptor(1), sizeof(WorkerStatus))),
         driver);

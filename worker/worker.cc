@@ -24,12 +24,10 @@ constexpr double kTickSeconds = 0.025;
 constexpr double kMostSecondsToStart = 600;
 
 // Starts this program anew. What it prints before it serves is dropped.
-void Execute(const Restart& restart, int channel, int status,
-             int64_t max_elements) {
+void Execute(const Restart& restart, int channel, int status) {
   // A duplicate stays open across exec.
   const std::string descriptors =
-      absl::StrCat(dup(channel), ",", dup(status), ",", dup(STDOUT_FILENO), ",",
-                   max_elements);
+      absl::StrCat(dup(channel), ",", dup(status), ",", dup(STDOUT_FILENO));
   setenv(kWorkerVariable, descriptors.c_str(), 1);
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
   std::vector<char*> arguments;
@@ -65,13 +63,13 @@ void Worker::Start() {
     StopCatchingInterrupts();
     if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
     if (kernel_.restart) {
-      Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor(),
-              space_.contract().max_elements);
+      Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor());
     } else {
       Serve(kernel_, space_, channel, status(), options_.driver);
     }
   };
   child_.emplace(serve, Child::Group::kOwn);
+  if (kernel_.restart) child_->channel().Send(Encode(space_.contract()));
 }
 
 Verdict Worker::AskAndCount(Request request, std::optional<double> seconds,
@@ -142,9 +140,7 @@ Verdict Worker::Try(const Case& c, Certainty certainty,
 }
 
 Verdict Worker::TryUnder(const Contract& contract, const Case& c) {
-  return Ask({.kind = Request::Kind::kTry,
-              .subject = c,
-              .promises = Promises{contract}},
+  return Ask({.kind = Request::Kind::kTry, .subject = c, .instead = contract},
              {});
 }
 
@@ -195,6 +191,7 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
 
 Reply Worker::Exchange(Request request, std::optional<double> seconds) {
   if (IsInterrupted()) throw Interrupted();
+  if (options_.activity != nullptr) options_.activity->Tick();
   request.device = options_.device;
   request.timeout_seconds = options_.timeout_seconds;
   request.seconds_per_case = options_.seconds_per_case;
@@ -216,6 +213,7 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
     }
     if (child_->HasEnded()) return {Crash()};
     if (options_.on_progress) options_.on_progress(status().case_index);
+    if (options_.activity != nullptr) options_.activity->Tick();
     const int64_t crossings = status().crossings;
     waited = crossings == watched ? waited + kTickSeconds : 0;
     watched = crossings;

@@ -17,6 +17,7 @@
 #include "ops/space/space.h"
 #include "props/counts.h"
 #include "props/history.h"
+#include "worker/activity.h"
 
 namespace tc {
 
@@ -34,6 +35,7 @@ struct WorkerOptions {
   DeviceOptions device = {};
   // Called now and then with the number of the case in hand.
   std::function<void(int64_t)> on_progress = {};
+  Activity* activity = nullptr;  // It is ticked while the worker is at work.
   // For Drive. A worker that is not a fork gets it through ServeIfWorker.
   const Driver* driver = nullptr;
 };
@@ -88,7 +90,7 @@ class Worker {
   Stop TryAfter(const EarlierCases& before, const Case& c,
                 std::optional<double> seconds = {});
 
-  // By the fast tier, as if the kernel had that contract's Promises.
+  // By the fast tier, as if the kernel had that contract's promises.
   Verdict TryUnder(const Contract& contract, const Case& c);
 
   ElementGrades GradeElements(const Case& c);

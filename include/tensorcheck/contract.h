@@ -5,6 +5,7 @@
 
 #include <tensorcheck/tensor.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -68,6 +69,16 @@ struct Contract {
   std::optional<MaxError> max_error = {};
   bool needless_overflow = true;
 };
+
+// The preset "model", for a kernel that is meant only for a model's ordinary
+// inputs. Its values are ordinary unless the contract already limits them.
+inline Contract ForModelInputs(Contract contract) {
+  contract.empty = false;
+  contract.rank[0] = std::max(contract.rank[0], 1);
+  if (contract.values == "any") contract.values = "ordinary";
+  contract.subnormals = "flush";
+  return contract;
+}
 
 }  // namespace tc
 

@@ -32,6 +32,8 @@ struct Mismatch {
   double ulps = 0;
   double excess = 0;
   double allowed_ulps = 0;
+  double magnitude = 0;  // Of the exact result.
+  double error = 0;      // Only of a wrong value.
   // Far more than any rounding could explain.
   bool gross = true;
   // "the exact result is 1 (allowed: +/- 6 ulp)"

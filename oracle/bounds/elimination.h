@@ -28,10 +28,7 @@ class Elimination {
     }
     const Real norm = Length(given_, 0, 1, n * n);
     const Real growth = Eliminate();
-    // The 3n roundings of half an ulp in Higham, Accuracy and Stability of
-    // Numerical Algorithms, 9.4, and a few for dividing through a reciprocal.
-    const auto steps = static_cast<double>(2 * n + 6);
-    nearby_ = steps * (epsilon_ * growth * norm + n * model.BlockLoss()) +
+    nearby_ = Steps() * (epsilon_ * growth * norm + n * model.BlockLoss()) +
               Library(Fn::kSqrt, carried);
     judged_ &= growth * norm * n <= model.largest_sum;
     inverse_norm_ = Length(inverse_, 0, 1, n * n);
@@ -46,11 +43,16 @@ class Elimination {
     for (int64_t j = 0; j < n_; ++j)
       columns.push_back(Length(inverse_, j, n_, n_));
     const Real lost = (1 + inverse_norm_) * n_ * n_ * model_.BlockLoss();
+    // LAPACK's sytri inverts a symmetric matrix as L^-T D^-1 L^-1. Any entry is
+    // then a sum of terms as large as the inverse, which may cancel.
+    const Real least =
+        IsSymmetric() ? Real(Steps() * epsilon_ * inverse_norm_) : Real(0);
     for (int64_t i = 0; i < n_; ++i) {
       const Real row = Length(inverse_, i * n_, 1, n_) * nearby_ / (1 - doubt);
       for (int64_t j = 0; j < n_; ++j) {
         const Real& x = inverse_[i * n_ + j];
-        *out++ = judged ? Value::Around(x, row * columns[j] + lost)
+        *out++ = judged ? Value::Around(
+                              x, std::max<Real>(row * columns[j], least) + lost)
                         : Value::Unjudged(x);
       }
     }
@@ -86,6 +88,19 @@ class Elimination {
     for (int64_t i = 0; i < count; ++i)
       squares += x[first + i * stride] * x[first + i * stride];
     return Library(Fn::kSqrt, squares);
+  }
+
+  // The 3n roundings of half an ulp in Higham, Accuracy and Stability of
+  // Numerical Algorithms, 9.4, and a few for dividing through a reciprocal.
+  double Steps() const { return static_cast<double>(2 * n_ + 6); }
+
+  bool IsSymmetric() const {
+    for (int64_t i = 0; i < n_; ++i) {
+      for (int64_t j = 0; j < i; ++j) {
+        if (given_[i * n_ + j] != given_[j * n_ + i]) return false;
+      }
+    }
+    return true;
   }
 
   bool InverseFits() const {

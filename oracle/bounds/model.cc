@@ -126,7 +126,9 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
   needs_long_double = Info(PartType(output)).bytes == 8 && Is(output, kInexact);
   const Format* narrowest = nullptr;
   const Format* widest = nullptr;
+  std::vector<DType> named;  // Only "dtype" needs them all.
   root->input_dtypes.ForEach([&](DType dtype) {
+    if (contract.accumulate == kOwnDType) named.push_back(dtype);
     const DTypeInfo& info = Info(PartType(dtype));
     needs_long_double |= info.bytes == 8;
     const Format* format = info.format;
@@ -137,10 +139,12 @@ Model::Model(const Expr& expr, DType output_dtype, const Contract& contract)
     if (!widest || format->precision > widest->precision) widest = format;
   });
   numbers = kinds & kComplex ? kComplex : kinds & kFloat ? kFloat : kSigned;
-  accumulate = AccumulateFormat(contract, {widest == &kF64 ? f64 : f32});
+  if (named.empty()) named.push_back(widest == &kF64 ? f64 : f32);
+  accumulate = AccumulateFormat(contract, named);
   needs_long_double |= accumulate.precision > kF32.precision;
   one_step = IsOneStep(*root);
   SetRange(contract, *this);
+  if (flush) exp_flush_loss = 1.25 * accumulate.min_normal();
   if (contract.accumulate.empty()) fp8_sums = FormatOfFp8Sums(contract.device);
   narrowest_input = narrowest != nullptr ? *narrowest : accumulate;
   multiply_narrows_inputs = !contract.multiply.empty();

@@ -43,6 +43,12 @@ struct Model {
     double of_accumulate;
   };
   LastUlps UlpsOfLastStep(Fn fn) const;
+  // A function ends by adding a small correction, as a Newton step does, and
+  // that may be flushed though the result is not.
+  double FlushedCorrection(Fn fn) const {
+    if (fn == Fn::kExp || fn == Fn::kSigmoid) return exp_flush_loss;
+    return flush && Info(fn).ulps > 0.5 ? accumulate.min_normal() : 0;
+  }
 
   // A term that is this small is not counted among those of a sum.
   Vanishing VanishingIn(Reduction sum) const;
@@ -100,6 +106,10 @@ struct Model {
   std::optional<double> ulps;
   std::optional<MaxError> max_error;
   bool flush;
+  // What flushing can cost an exponential that is itself normal. XNNPACK's is
+  // s + (s * t) * p, for a power of two s and a p of up to 1.2, and s * t may
+  // be subnormal.
+  double exp_flush_loss = 0;
   bool signed_zeros;
   // The first is the inputs as they are.
   std::vector<Reading> readings;

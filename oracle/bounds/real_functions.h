@@ -179,7 +179,10 @@ Real InnerError(const Model& model, Fn fn, const Real& a, const Real& b,
     case kSilu:
       if (a == 0) return 0;
       return epsilon * abs(value) * sigmoid_ulps(value / a) +
-             GatingError(model, a, value);
+             GatingError(model, a, value) +
+             (value / a >= model.accumulate.min_normal()
+                  ? Real(abs(a) * model.exp_flush_loss)
+                  : Real(0));
     case kGelu:
       // 1 + erf cancels, so erf's error is relative to x / 2.
       return epsilon * abs(a) / 2 * (model.Ulps(kErf) + 2) +

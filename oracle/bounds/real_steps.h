@@ -371,6 +371,11 @@ class Steps {
     if (!isfinite(y.high)) return Value::Unjudged(y.value);
     // This tier may have lost it, but it is not 0.
     y.high = std::max<Real>(y.high, tiny_ / 2);
+    if (const double loss = model_->exp_flush_loss;
+        loss > 0 && y.high >= tiny_) {
+      y.low = std::max<Real>(y.low - loss, 0);
+      y.high += loss;
+    }
     return Rounded(y, InnerExpUlps(*model_, t.magnitude()));
   }
 

@@ -33,6 +33,7 @@ class FourSteps {
   TC_SIMD explicit FourSteps(const Model& model)
       : epsilon_(model.accumulate.epsilon()),
         tiny_(model.tiny),
+        exp_flush_loss_(model.exp_flush_loss),
         max_(std::min(model.largest_step, kF64.max)),
         unit_(Digits(model.multiply).unit()),
         least_normal_(model.tiny == 0 ? 0 : model.multiply.min_normal()),
@@ -103,6 +104,11 @@ class FourSteps {
       y.high = narrow ? y.high : Exp(t.high);
     }
     y.high = Max(y.high, All(tiny_ / 2));
+    if (exp_flush_loss_ > 0) {
+      const Reals loss = Where(y.high >= tiny_, All(exp_flush_loss_));
+      y.low = Max(y.low - loss, All(0));
+      y.high += loss;
+    }
     return Rounded(
         y, exp_ulps_ + 2 * Min(t.magnitude(), All(kFarthestExponent)), done);
   }
@@ -125,6 +131,7 @@ class FourSteps {
 
   double epsilon_;
   double tiny_;
+  double exp_flush_loss_;
   double max_;
   uint64_t unit_;
   double least_normal_;
@@ -209,7 +216,7 @@ void EachOnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
   const Grid last(model.last_step);
   const Grid before(model.accumulate);
   const double tiny = model.accumulate.min_normal();
-  const double flushed = model.flush && Info(fn).ulps > 0.5 ? tiny : 0;
+  const double flushed = model.FlushedCorrection(fn);
   std::array<double, kBlock> values;
   const bool in_simd = fn == Fn::kExp || IsAddition(fn) ||
                        fn == Fn::kMultiply || fn == Fn::kSquare ||

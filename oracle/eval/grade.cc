@@ -48,9 +48,11 @@ Mismatch Measure(DType dtype, Scalar exact, Scalar radius, Scalar got,
     mismatch.ulps = static_cast<double>(error / ulp);
     mismatch.excess = static_cast<double>(error / std::max(radius, ulp / 2));
     mismatch.allowed_ulps = std::max(static_cast<double>(radius / ulp), 0.5);
+    mismatch.error = static_cast<double>(error);
     mismatch.gross =
         mismatch.excess > 1000 || (mismatch.excess > 8 && error > size / 8);
   }
+  mismatch.magnitude = static_cast<double>(std::abs(scale));
   return mismatch;
 }
 

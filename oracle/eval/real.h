@@ -393,11 +393,8 @@ class RealArithmetic {
   Value WithLastUlps(Fn fn, const Value& y) const {
     if (!isfinite(y.value) || y.unjudged()) return y;
     Real error = LastError(fn, y.value);
-    // A function ends by adding a small correction, as a Newton step does, and
-    // that may be flushed though the result is not.
-    const double tiny = model_.accumulate.min_normal();
-    if (model_.flush && Info(fn).ulps > 0.5 && abs(y.value) >= tiny)
-      error += tiny;
+    if (abs(y.value) >= model_.accumulate.min_normal())
+      error += model_.FlushedCorrection(fn);
     return {y.value, y.low - error, y.high + error};
   }
 

@@ -11,6 +11,7 @@
 #include "ops/space/space.h"
 #include "python/engine/bindings.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 
 namespace tc::python {
 namespace {

@@ -13,6 +13,7 @@
 #include "report/console.h"
 #include "report/json.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 
 namespace tc::python {
 namespace {
@@ -42,6 +43,13 @@ Attrs AttrsOf(const Op& op, const tc_call& call) {
   return attrs;
 }
 
+// One of our own errors says all that there is to say.
+std::string TextOf(const nb::python_error& error, const char* context) {
+  const bool is_ours =
+      error.matches(nb::module_::import_("tensorcheck._engine").attr("Error"));
+  return absl::StrCat(is_ours ? "" : context, nb::str(error.value()).c_str());
+}
+
 // The function gives a status, the message of a failure, or a status with its
 // reason.
 KernelFunction Open(const Op& op, const nb::object& open) {
@@ -49,7 +57,7 @@ KernelFunction Open(const Op& op, const nb::object& open) {
   try {
     function = open();
   } catch (const nb::python_error& error) {
-    Fail("a worker cannot load it: ", nb::str(error.value()).c_str());
+    Fail(TextOf(error, "a worker cannot load it: "));
   }
   return [&op, function](const tc_call& call) {
     nb::object outcome;
@@ -58,8 +66,7 @@ KernelFunction Open(const Op& op, const nb::object& open) {
                          BuffersOf(call.outputs, call.output_count),
                          ToDict(AttrsOf(op, call)));
     } catch (const nb::python_error& error) {
-      throw AdapterFailure{absl::StrCat("cannot give it its arguments: ",
-                                        nb::str(error.value()).c_str())};
+      throw AdapterFailure{TextOf(error, "cannot give it its arguments: ")};
     }
     if (nb::isinstance<nb::int_>(outcome))
       return static_cast<tc_status>(nb::cast<int>(outcome));
@@ -96,7 +103,8 @@ nb::tuple RunKernels(const std::string& backend,
                      const std::vector<KernelEntry>& entries,
                      const nb::object& settings,
                      const std::string& replay_command,
-                     const std::vector<std::string>& neighbours) {
+                     const std::vector<std::string>& neighbours,
+                     const nb::callable& on_activity) {
   RunOptions options = {.is_one_test = true};
   const auto read = [&]<typename Value>(const char* name, Value& field) {
     if (const nb::object value = settings.attr(name); !value.is_none())
@@ -118,6 +126,9 @@ nb::tuple RunKernels(const std::string& backend,
   options.corpus = nb::cast<std::string>(settings.attr("corpus"));
   for (const nb::handle path : settings.attr("also_replay"))
     options.also_replay.emplace_back(nb::cast<std::string>(path));
+  options.on_activity = [&](const std::string& line) {
+    on_activity(ToText(Printable(line)));
+  };
   Backend own = BackendOf(backend, entries);
   // A neighbour is a test, whose gradients are named after it, or a whole file.
   own.has_other = [&](const std::string& name) {
@@ -129,7 +140,8 @@ nb::tuple RunKernels(const std::string& backend,
   const ConsoleStyle style = {
       .replay_command = [&](const std::string&,
                             const std::string&) { return replay_command; },
-      .shrinking_advice = "raise shrink_time"};
+      .shrinking_advice = "raise shrink_time",
+      .language = ContractLanguage::kPython};
   std::string text;
   for (const KernelResult& kernel : run.kernels)
     text += KernelReport(kernel, style) + KernelProblems(kernel);

@@ -129,7 +129,12 @@ bool Investigator::Investigate(const SeenFailure& failure) {
   if (task_.shrink_seconds)
     deadline_ = std::chrono::steady_clock::now() +
                 std::chrono::duration<double>(*task_.shrink_seconds);
-  const auto lift = absl::MakeCleanup([&] { deadline_.reset(); });
+  Activity* activity = task_.worker.activity;
+  std::string before = activity ? activity->Set("shrinking a failure") : "";
+  const auto lift = absl::MakeCleanup([&] {
+    deadline_.reset();
+    if (activity != nullptr) activity->Set(std::move(before));
+  });
   bool is_settled = InvestigateOne(failure);
   // Each may lead to another, and that must end.
   constexpr int kMostWaiting = 32;

@@ -48,6 +48,9 @@ class Investigator {
   void Replay(const std::vector<const SavedCase*>& saved);
   // Takes a finding as seen, with no need to run it.
   void Remember(Finding finding);
+  // Saves what a trial found in that completed case, if it is a new fault under
+  // this contract too. Returns whether it is.
+  bool Adopt(Finding finding, const Case& c);
   // Returns false if it was stopped before it could tell whether this is new.
   bool Investigate(const SeenFailure& failure);
   // Whether a call that was given up on was only slow. seconds is its time
@@ -89,6 +92,7 @@ class Investigator {
 
   // In saving.cc.
   Sampler SamplerFor(Property property);
+  InputClass Classify(const Finding& finding, const Case& c);
   void Explain(Finding& finding, const Case& c, const Case* drawn);
   void Save(Finding finding, const Case& c, const Reproduced& failure,
             const Case* drawn = nullptr, const Baseline* plan = nullptr);

@@ -38,6 +38,10 @@ std::optional<std::string> Investigator::Complete(CaseFile& file) const {
   const auto complete = [&](Case& c, bool is_invalid) {
     return is_invalid ? task_.space->Excludes(c) : task_.space->Complete(c);
   };
+  // Other values than those that are drawn are fine in a case of the user's.
+  if (file.found && file.found->needs_extreme_values &&
+      task_.space->contract().values == "ordinary")
+    return "it needs values that are not ordinary";
   for (EarlierCase& one : file.before) {
     if (const auto reason = complete(one.content, one.is_invalid))
       return "in a case before it, " + *reason;
@@ -195,6 +199,7 @@ std::optional<SeenFailure> Investigator::ReplayOne(const SavedCase& saved) {
         });
     return failure;
   }
+  finding.input_class = Classify(finding, c);
   Explain(finding, c, nullptr);
   Record(std::move(finding), c);
   return std::nullopt;
@@ -226,6 +231,7 @@ void Investigator::Replay(const std::vector<const SavedCase*>& saved) {
     } else {
       finding.beyond_mark = failure.beyond_mark;
     }
+    finding.input_class = Classify(finding, c);
     Explain(finding, c, nullptr);
     Record(std::move(finding), c);
   }

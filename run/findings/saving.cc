@@ -9,11 +9,22 @@
 #include "corpus/store.h"
 #include "ops/formula/stored_ops.h"
 #include "run/findings/explain.h"
+#include "run/findings/input_class.h"
 #include "run/findings/investigator.h"
 #include "run/findings/plotting.h"
 #include "shrink/passes.h"
 
 namespace tc {
+namespace {
+
+constexpr double kMostWorkToExplain = 1 << 26;
+
+// One who replays a crash wants to see it once.
+bool IsLoud(const Task& task, Property property) {
+  return task.worker.shows_stderr && property >= Property::kCrash;
+}
+
+}  // namespace
 
 Sampler Investigator::SamplerFor(Property property) {
   const TryCase quickly =
@@ -48,12 +59,34 @@ void Investigator::CheckHowOftenItFails() {
        failure.value_or(Reproduced{verdict, false}), &c, &worsening->plan);
 }
 
+InputClass Investigator::Classify(const Finding& finding, const Case& c) {
+  if (finding.invalid) return InputClass::kInvalid;
+  // Its own case says little of a fault that needs earlier calls or luck.
+  if (!finding.is_steady()) return InputClass::kOrdinary;
+  const Property property = finding.verdict.property;
+  const bool may_try =
+      !finding.known && !IsInterrupted() && !IsLoud(task_, property) &&
+      (task_.cases > 0 || SizeOf(space_.op(), c).work <= kMostWorkToExplain);
+  return InputClassOf(*task_.space, c, finding.verdict,
+                      may_try ? tries_.Quickly(property) : TryCase());
+}
+
+bool Investigator::Adopt(Finding finding, const Case& c) {
+  const size_t before = result_.findings.size();
+  const auto failure = tries_.Reproduce(c, finding.verdict, finding.before);
+  // A trial that draws other values may be the first to meet a rare failure.
+  if (!failure && !finding.intermittent) return false;
+  const Reproduced seen = failure.value_or(Reproduced{finding.verdict, false});
+  finding.passes.clear();
+  Save(std::move(finding), c, seen, &c);
+  return result_.findings.size() > before;
+}
+
 void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   const Property property = finding.verdict.property;
-  // One who replays a crash wants to see it once.
-  const bool is_loud =
-      task_.worker.shows_stderr && property >= Property::kCrash;
-  if (finding.invalid || !finding.before.empty() || is_loud) return;
+  if (finding.invalid || !finding.before.empty() || IsLoud(task_, property) ||
+      task_.is_trial)
+    return;
   if (task_.wants_plots && property <= Property::kMemory) {
     finding.map = MapWrongElements(space_.op(), drawn ? *drawn : c, worker_);
     // The picture of a large case has only some of its elements.
@@ -62,12 +95,11 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
       if (finding.map) finding.map->is_of_shrunk_case = true;
     }
   }
-  constexpr double kMostWork = 1 << 26;
-  if (SizeOf(space_.op(), c).work > kMostWork) return;
+  if (SizeOf(space_.op(), c).work > kMostWorkToExplain) return;
   const auto start = std::chrono::steady_clock::now();
   // If the case passes as it is, any change would seem to explain it.
-  if (finding.known ||
-      (finding.intermittent && property != Property::kDeterminism) ||
+  if (finding.known || finding.intermittent ||
+      property == Property::kDeterminism ||
       (property < Property::kCrash && !tries_.RecursHere(c, finding.verdict))) {
     return;
   }
@@ -76,14 +108,7 @@ void Investigator::Explain(Finding& finding, const Case& c, const Case* drawn) {
   if ((drawn == nullptr || IsLarge(space_.op(), c)) &&
       std::chrono::steady_clock::now() - start > kMostTimeOfOneTry)
     return;
-  const Failure failure = {*task_.space, c, finding.verdict, drawn};
-  finding.passes = PromisesThatPass(
-      failure, [&](const Contract& contract, const Case& subject) {
-        return worker_.TryUnder(contract, subject);
-      });
-  if (property == Property::kDeterminism) return;
-  for (std::string& edit : EditsThatPass(failure, tries_.Quickly(property)))
-    finding.passes.push_back(std::move(edit));
+  finding.passes = EditsThatPass(*task_.space, c, tries_.Quickly(property));
 }
 
 void Investigator::Save(Finding finding, const Case& c,
@@ -98,11 +123,23 @@ void Investigator::Save(Finding finding, const Case& c,
       CountAs(seen_.MatchUnsteady(c, verdict))) {
     return;
   }
+  finding.verdict = verdict;
+  try {
+    finding.input_class = Classify(finding, c);
+  } catch (const Interrupted&) {
+    finding.input_class = InputClassOf(*task_.space, c, verdict, {});
+  }
+  if (task_.is_trial) {
+    finding.subject = c;
+    return Record(std::move(finding), c);
+  }
   CaseFile file = {
       space_.StandingAlone(c),
       Found{task_.backend->name, task_.kernel->name, Name(verdict.property),
             verdict.message.substr(0, verdict.message.find('\n')), std::nullopt,
-            finding.intermittent},
+            finding.intermittent,
+            IsLeftOutByOrdinaryValues(*task_.space, c, verdict,
+                                      finding.input_class)},
       finding.known, finding.invalid, finding.before};
   for (EarlierCase& one : file.before) {
     file.keeps_nan_bits |= WithPlainNans(one.content) != one.content;
@@ -130,7 +167,6 @@ void Investigator::Save(Finding finding, const Case& c,
     finding.cut_short = true;  // What is known of it is still saved.
   }
   finding.subject = file.content;
-  finding.verdict = verdict;
   if (finding.mark) finding.mark = MarkOf(space_.op(), file, c, verdict);
   try {
     finding.file =

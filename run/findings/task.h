@@ -40,6 +40,15 @@ struct Task {
   std::function<bool()> stopped = {};
   std::optional<double> shrink_seconds = {};  // The same, for each finding.
   WorkerOptions worker = {};
+  std::function<void(const std::string&)> on_activity = {};
+
+  // Whether a failure is followed by checks under amended contracts.
+  bool follows_up = false;
+  bool is_trial = false;  // It is such a check, so its findings are not saved.
+  // If there is one, the task has been run, with those findings. It is now to
+  // be run under what another dtype needs.
+  Ints least_amendment = {};
+  std::vector<Finding> earlier_findings = {};
 };
 
 }  // namespace tc

@@ -15,6 +15,36 @@
 
 namespace tc {
 
+// What an input must have for a fault to show. The worst comes first.
+enum class InputClass : uint8_t {
+  kOrdinary,
+  kHuge,
+  kTiny,
+  kNonFinite,
+  kEmpty,
+  kLowRank,
+  kInvalid,
+};
+
+constexpr const char* Name(InputClass input_class) {
+  constexpr const char* kNames[] = {
+      "ordinary", "huge", "tiny", "non_finite", "empty", "low_rank", "invalid"};
+  return kNames[static_cast<int>(input_class)];
+}
+
+constexpr bool IsOfExtremeValues(InputClass input_class) {
+  return input_class >= InputClass::kHuge &&
+         input_class <= InputClass::kNonFinite;
+}
+
+// The worst that a fault was seen to do on ordinary inputs.
+struct GrossForm {
+  auto fields() { return std::tie(extents, verdict); }
+
+  std::string extents = {};
+  Verdict verdict = {};
+};
+
 struct Finding {
   // Whether its case fails every time, by itself.
   bool is_steady() const { return before.empty() && !intermittent; }
@@ -23,7 +53,8 @@ struct Finding {
     return std::tie(dtype, subject, invalid, verdict, worst, file, case_index,
                     shrunk_from, is_sampled, drawn_elements, shrink_calls,
                     before, intermittent, known, mark, beyond_mark, recurrences,
-                    cut_short, passes, map);
+                    cut_short, passes, map, input_class, gross_form,
+                    needs_its_class);
   }
 
   DType dtype = f32;
@@ -48,9 +79,33 @@ struct Finding {
   // How many more drawn cases were taken for this fault.
   int64_t recurrences = 0;
   bool cut_short = false;  // Shrinking ran out of time.
-  // Single changes under which it passes, such as "with 7 ulps".
+  // Single changes under which it passes, such as "with a dense input".
   std::vector<std::string> passes = {};
   std::optional<WrongMap> map = {};
+  InputClass input_class = InputClass::kOrdinary;
+  std::optional<GrossForm> gross_form = {};
+  // A whole run on inputs outside its class has passed.
+  bool needs_its_class = false;
+  // The index of an earlier finding that shows this fault in another dtype.
+  std::optional<size_t> same_as = {};
+};
+
+// A whole run of one dtype that passed under a changed contract.
+struct AmendedPass {
+  auto fields() { return std::tie(concessions, counts, own_sensitivity); }
+
+  Ints concessions = {};  // Places among the kernel's Concessions.
+  Counts counts = {};
+  // What its own contract's bounds would catch, if the changes loosen them.
+  std::optional<double> own_sensitivity = {};
+};
+
+// The changes under which a kernel that failed has passed in every dtype.
+struct PassesUnder {
+  // JSON objects. The first also has the keys that the user replaced already.
+  std::string keys = {};
+  std::string new_keys = {};
+  std::vector<std::string> gives_up = {};
 };
 
 // The error that came nearest to its bound without passing it.
@@ -84,6 +139,7 @@ struct DTypeResult {
   Status status = Status::kPassed;
   Counts counts = {};
   PlotData plot_data = {};
+  std::optional<AmendedPass> amended_pass = {};
 };
 
 // Of one kernel, or of one of its dtypes.
@@ -99,7 +155,7 @@ struct KernelResult {
 
   auto fields() {
     return std::tie(name, op, counts, seconds, findings, known, fixed, warnings,
-                    doubts, errors, plot_data);
+                    doubts, errors, plot_data, amended_pass);
   }
 
   std::string name = {};
@@ -116,7 +172,10 @@ struct KernelResult {
   std::vector<std::string> errors = {};
   std::string reason_to_skip = {};
   std::optional<Exploration> exploration = {};
-  PlotData plot_data = {};               // Of a task.
+  // These two are of a task.
+  PlotData plot_data = {};
+  std::optional<AmendedPass> amended_pass = {};
+  std::optional<PassesUnder> passes_under = {};
   std::vector<DTypeResult> dtypes = {};  // Of a whole kernel.
 };
 

@@ -35,6 +35,12 @@ class AdapterTest(unittest.TestCase):
         self.assertIn("x = f32[5] [0, 0, 0, 0, 1]", text)
         self.assertIn("y[4] = 0, but the exact result is -1", text)
 
+    def test_the_contract_that_it_meets_is_given_in_cpp(self):
+        self.assertIn("\n  .empty = false\n", self.output(1, "*.NeedsAnElement"))
+
+    def test_the_preset_leaves_out_the_edges(self):
+        self.assertIn("passed Negate.", self.output(0, "*.RightForModels"))
+
     def test_saved_case_is_replayed_first(self):
         self.output(1, "*.StopsEarly")
         (saved,) = self.corpus.rglob("*.json")

@@ -1,4 +1,4 @@
-// Tests for gtest_test.py to run. All but Right, Rightly and Elsewhere fail.
+// Tests for gtest_test.py to run. All but Right* and Elsewhere fail.
 #include <tensorcheck/gtest.h>
 #include <tensorcheck/op.h>
 
@@ -24,6 +24,18 @@ TENSORCHECK_TEST(Negate, StopsEarly, "negative", {.dtypes = {tc::f32}}) {
 
 TENSORCHECK_TEST(Negate, Aborts, "negative", {.dtypes = {tc::f32}}) {
   std::abort();
+}
+
+TENSORCHECK_TEST(Negate, NeedsAnElement, "negative", {.dtypes = {tc::f32}}) {
+  if (call.Input<float>(0).size() == 0) std::abort();
+  Negate(call, INT64_MAX);
+}
+
+TENSORCHECK_TEST(Negate, RightForModels, "negative",
+                 tc::ForModelInputs({.dtypes = {tc::f32}})) {
+  if (call.Input<float>(0).size() == 0 || call.Input<float>(0).rank() == 0)
+    std::abort();
+  Negate(call, INT64_MAX);
 }
 
 TENSORCHECK_OP(negated_double)

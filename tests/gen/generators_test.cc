@@ -7,6 +7,7 @@
 
 #include "tensor/contract.h"
 #include "tensor/elements.h"
+#include "tensor/json.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 #include "tests/support/support.h"

@@ -294,5 +294,21 @@ TEST(ComplexPowers, OfZeroAreZero) {
   EXPECT_EQ(power.Grade({kNan, kNan}), "wrong");
 }
 
+// These are XNNPACK's results, which it computes with subnormals flushed.
+TEST(Judge, AnExponentialMayLoseAFlushedCorrection) {
+  const Contract flush = {.subnormals = "flush"};
+  const Examiner sigmoid("sigmoid", {One(-85.71875)}, flush);
+  EXPECT_EQ(sigmoid.Grade({0x1p-124}), "right");
+  EXPECT_EQ(sigmoid.Grade({0x1.cp-125}), "wrong");
+  const std::vector logits = {MakeTensor(f32, {2}, {88, 1})};
+  const Attrs axis = {{"axis", 0}};
+  EXPECT_EQ(Examiner("softmax", logits, flush, axis).Grade({1, 0x1p-126}),
+            "right");
+  EXPECT_EQ(Examiner("softmax", logits, flush, axis).Grade({1, 0x1p-124}),
+            "wrong");
+  EXPECT_EQ(Examiner("softmax", logits, {}, axis).Grade({1, 0x1p-126}),
+            "wrong");
+}
+
 }  // namespace
 }  // namespace tc

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tensor/contract.h"
+#include "tensor/json.h"
 #include "tests/oracle/examiner.h"
 
 namespace tc {

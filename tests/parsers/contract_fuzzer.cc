@@ -7,6 +7,7 @@
 #include "ops/core/parts.h"
 #include "ops/space/space.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 #include "tensor/layout.h"
 #include "tests/parsers/mutate.h"
 #include "tests/parsers/require.h"

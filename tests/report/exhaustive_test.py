@@ -42,7 +42,7 @@ class ExhaustiveTest(CommandTest):
                         "values": 65536,
                         "wrong": 2,
                         "ulps": 9,
-                        "input": 1000.5,
+                        "input": 200.5,
                     }
                 ],
             )

@@ -15,7 +15,7 @@ class ExplainTest(CommandTest):
         for name, cause in [
             ("tf32", "if `multiply` is tf32"),
             ("bf16", "if it accumulates in bf16"),
-            ("loose", "with 7 ulps"),
+            ("loose", "with 8 ulps"),
         ]:
             with self.subTest(name):
                 self.assertIn(cause, self.finding(name)["passes"])
@@ -29,9 +29,11 @@ class ExplainTest(CommandTest):
             with self.subTest(name):
                 self.assertEqual(self.finding(name)["passes"], [cause])
 
-    def test_a_replay_says_why_too(self):
+    def test_a_replay_says_only_what_it_has_confirmed(self):
+        text = self.call(1, *REPLAY, self.finding("tail")["file"]).stdout
+        self.assertIn("\n  passes at n = 1024 but not 1025\n", text)
         text = self.call(1, *REPLAY, self.finding("flushes")["file"]).stdout
-        self.assertIn("\n  passes if subnormals are flushed\n", text)
+        self.assertNotIn("passes", text)
 
     def test_a_kernel_that_passes_gives_its_worst_error(self):
         run = (*RUN, "--kernel", "root", "--cases", "100")

@@ -65,7 +65,7 @@ void NegatesHalves(const tc::Call& call) {
 // Off by 3 ulps at 1.0205, and by 9 at 1000.5.
 void MissesTwoHalves(const tc::Call& call) {
   Each<uint16_t>(call, [](uint16_t x) {
-    return (x ^ 0x8000) + (x == 0x3c15 ? 3 : 0) + (x == 0x63d1 ? 9 : 0);
+    return (x ^ 0x8000) + (x == 0x3c15 ? 3 : 0) + (x == 0x5a44 ? 9 : 0);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "tensor/contract.h"
+#include "tensor/json.h"
 
 #include <gtest/gtest.h>
 
@@ -60,6 +61,40 @@ TEST(Contracts, AccumulateInF32UnlessAnInputIsWider) {
   EXPECT_STREQ(AccumulateFormat({}, {f16, c64}).name, "f32");
   EXPECT_STREQ(AccumulateFormat({}, {f32, f64}).name, "f64");
   EXPECT_STREQ(AccumulateFormat({}, {c128}).name, "f64");
+}
+
+TEST(Contracts, AccumulateInTheirDTypeIfThatIsNamed) {
+  const Contract contract = {.accumulate = "dtype"};
+  EXPECT_STREQ(AccumulateFormat(contract, {f32, bf16, i64}).name, "bf16");
+  EXPECT_STREQ(AccumulateFormat(contract, {c128}).name, "f64");
+  EXPECT_STREQ(AccumulateFormat(contract, {f8e4m3fn}).name, "f32");
+}
+
+TEST(Contracts, TakeOneValueForAList) {
+  const Contract contract = ParseContract(R"({"dtypes": "f16", "rank": 2,
+    "attrs": {"axis": -1}, "dims": {"n": 4096, "d": [64, 128]}})");
+  EXPECT_EQ(contract.dtypes, std::vector{f16});
+  EXPECT_EQ(contract.rank, (std::array{2, 2}));
+  EXPECT_EQ(contract.attrs.at("axis"), std::vector{Attr(-1)});
+  EXPECT_EQ(contract.dims.at("n").in, Ints{4096});
+  EXPECT_EQ(contract.dims.at("d").in, (Ints{64, 128}));
+}
+
+TEST(Contracts, GivenKeysWinOverThePreset) {
+  const Contract contract =
+      ParseContract(R"({"dtypes": "f16", "empty": true, "preset": "model"})");
+  EXPECT_TRUE(contract.empty);
+  EXPECT_EQ(contract.rank, (std::array{1, 8}));
+  EXPECT_EQ(contract.values, "ordinary");
+  EXPECT_EQ(contract.subnormals, "flush");
+}
+
+TEST(Contracts, KeepTheKeysThatAreNotReplaced) {
+  const Contract contract = WithKeys(
+      {.dtypes = {f16}, .ulps = 2, .signed_zeros = true}, R"({"ulps": 5})");
+  EXPECT_EQ(contract.dtypes, std::vector{f16});
+  EXPECT_EQ(contract.ulps, 5);
+  EXPECT_TRUE(contract.signed_zeros);
 }
 
 testing::AssertionResult RefusesKey(const std::string& key,

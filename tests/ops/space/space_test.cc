@@ -14,6 +14,7 @@
 #include "props/mutants.h"
 #include "shrink/passes.h"
 #include "tensor/contract.h"
+#include "tensor/json.h"
 #include "tensor/layout.h"
 #include "tensor/text.h"
 #include "tests/support/support.h"

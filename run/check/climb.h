@@ -1,6 +1,6 @@
 // Large cases, from the least to the largest, for as long as there is time.
-#ifndef RUN_CLIMB_H_
-#define RUN_CLIMB_H_
+#ifndef RUN_CHECK_CLIMB_H_
+#define RUN_CHECK_CLIMB_H_
 
 #include <optional>
 #include <string>
@@ -67,4 +67,4 @@ class Climb {
 
 }  // namespace tc
 
-#endif  // RUN_CLIMB_H_
+#endif  // RUN_CHECK_CLIMB_H_

@@ -1,7 +1,7 @@
 // The cases that have the shapes of an op's examples, at which a kernel will
 // run.
-#ifndef RUN_EXAMPLES_H_
-#define RUN_EXAMPLES_H_
+#ifndef RUN_CHECK_EXAMPLES_H_
+#define RUN_CHECK_EXAMPLES_H_
 
 #include <optional>
 #include <vector>
@@ -46,4 +46,4 @@ void DoubtLostBounds(const Task& task, KernelResult& result);
 
 }  // namespace tc
 
-#endif  // RUN_EXAMPLES_H_
+#endif  // RUN_CHECK_EXAMPLES_H_

@@ -1,11 +1,11 @@
-#include "run/examples.h"
+#include "run/check/examples.h"
 
 #include <chrono>
 
 #include "base/work_meter.h"
 #include "ops/core/validate.h"
 #include "props/lost_bounds.h"
-#include "run/climb.h"
+#include "run/check/climb.h"
 
 namespace tc {
 

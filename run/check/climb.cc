@@ -1,4 +1,4 @@
-#include "run/climb.h"
+#include "run/check/climb.h"
 
 #include <absl/strings/str_cat.h>
 
