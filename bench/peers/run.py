@@ -15,6 +15,7 @@ import argparse
 import fnmatch
 import json
 import math
+import resource
 import time
 import traceback
 import warnings
@@ -43,6 +44,12 @@ HANG_SECONDS = 10.0
 ATTEMPTS_PER_CASE = 1000
 
 
+def processor_seconds() -> float:
+    """Of this process, and of its workers that have ended."""
+    workers = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + workers.ru_utime + workers.ru_stime
+
+
 @dataclass
 class Failure:
     property: str
@@ -64,7 +71,7 @@ class Tester:
     def __init__(self, kernel: plugin.Kernel, args: argparse.Namespace) -> None:
         self.kernel, self.args = kernel, args
         self.worker = plugin.Worker(kernel, OUTPUT_FILL[args.peer])
-        self.start = time.monotonic()
+        self.start = processor_seconds()
         self.end = self.deadline = self.start + args.time
         self.failure: Failure | None = None
         self.found_after = 0.0
@@ -93,7 +100,7 @@ class Tester:
             else self.search_at_random
         )
         for i, dtype in enumerate(dtypes):
-            now = time.monotonic()
+            now = processor_seconds()
             self.deadline = now + (self.end - now) / (len(dtypes) - i)
             try:
                 search(
@@ -150,7 +157,7 @@ class Tester:
 
     def attempt(self, draw: Draw, dtype: str) -> bool:
         """Draws and checks a case, and says whether the kernel failed it."""
-        if time.monotonic() >= self.deadline:
+        if processor_seconds() >= self.deadline:
             raise OutOfTime
         try:
             failure = self.check(make_case(draw, self.kernel.op, self.contract, dtype))
@@ -160,7 +167,7 @@ class Tester:
             self.harness_error()
             raise Rejected from None
         if failure and not self.failure:
-            self.found_after, self.deadline = time.monotonic() - self.start, self.end
+            self.found_after, self.deadline = processor_seconds() - self.start, self.end
         if failure and (
             not self.failure or failure.case.elements <= self.failure.case.elements
         ):
@@ -172,7 +179,7 @@ class Tester:
         self.shrink_calls += bool(self.failure)
         # --time cuts a call short only while shrinking, so a hang is always seen once.
         timeout = (
-            min(HANG_SECONDS, self.end - time.monotonic())
+            min(HANG_SECONDS, self.end - processor_seconds())
             if self.failure
             else HANG_SECONDS
         )
@@ -184,6 +191,7 @@ class Tester:
         except TimeoutError:
             if timeout < HANG_SECONDS:
                 raise OutOfTime from None
+            self.end -= timeout  # A kernel may hang without using the processor.
             failure = Failure("hang", f"no answer in {HANG_SECONDS} s", case)
         else:
             if reply.status == plugin.UNSUPPORTED:
@@ -237,7 +245,7 @@ class Tester:
             "cases": self.cases,
             "elements": self.elements,
             "unjudged": self.unjudged,
-            "seconds": round(time.monotonic() - self.start, 4),
+            "seconds": round(processor_seconds() - self.start, 4),
             "harness_errors": self.harness_errors,
             "findings": findings,
         }
@@ -251,7 +259,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cases", type=int, help="for each kernel and dtype")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
-        "--time", type=float, default=math.inf, help="most seconds for each kernel"
+        "--time", type=float, default=math.inf, help="processor seconds for each kernel"
     )
     parser.add_argument(
         "--tolerance", choices=["default", "loose"], help="loose: atol=rtol=1e-2"

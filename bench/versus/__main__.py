@@ -13,6 +13,7 @@ PARTS = {
     part.__name__: part
     for part in (
         tables.verdicts,
+        tables.zoo,
         tables.speed,
         tables.floor,
         tables.jobs,

@@ -1,11 +1,17 @@
-"""Runs tensorcheck and its peers on the zoo, each process on a core of its own."""
+"""Runs tensorcheck and its peers on the zoo, each process on a core of its own.
+
+Times are processor times unless they say otherwise, so that other work on the
+machine changes them little.
+"""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,19 +24,43 @@ PEERS = ("hypothesis", "randn", "uniform")
 # The most that a peer gets for one kernel. Hypothesis would take over half an
 # hour for all of its 1000 cases.
 SECONDS_FOR_A_BUG = 15
-SECONDS_FOR_A_RIGHT_KERNEL = 3
+SECONDS_FOR_A_RIGHT_KERNEL = 2
 
 
-def execute(command: list[str]) -> None:
-    """Status 1 means findings, which is what a zoo is for."""
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
-        said = (done.stderr or done.stdout)[-2000:]
-        sys.exit(f"{' '.join(command[:8])} ... ended with {done.returncode}:\n{said}")
+def execute(command: list[str]) -> float:
+    """Returns the processor seconds of the command and of its workers."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = code = os.waitstatus_to_exitcode(status)
+        log.seek(0)
+        said = log.read()
+    # Status 1 means findings, which is what a zoo is for. A run of one kernel
+    # has status 2 if that kernel is skipped.
+    is_skipped = code == 2 and "1 kernel: 0 passed, 0 failed, 1 skipped" in said
+    if not (code in (0, 1) or is_skipped) or "Traceback" in said:
+        sys.exit(f"{' '.join(command[:8])} ... ended with {code}:\n{said[-2000:]}")
+    return usage.ru_utime + usage.ru_stime
 
 
 def read_kernels(report: Path) -> Kernels:
     return {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
+
+
+def run_together(command: list[str], names: list[str], report: Path) -> Kernels:
+    report.unlink(missing_ok=True)
+    execute([*command, *(f"--kernel={name}" for name in names), f"--json={report}"])
+    return read_kernels(report)
+
+
+def run_apart(command: list[str], names: list[str], report: Path) -> Kernels:
+    """Each kernel's seconds become those of a whole process, from start to exit."""
+    kernels = {}
+    for name in names:
+        report.unlink(missing_ok=True)
+        seconds = execute([*command, f"--kernel={name}", f"--json={report}"])
+        kernels[name] = read_kernels(report)[name] | {"seconds": seconds}
+    return kernels
 
 
 @dataclass
@@ -79,14 +109,13 @@ class Runs:
         return time.monotonic() - start
 
     def sweep(self, plugin: str) -> tuple[Kernels, float]:
-        """Gives a plug-in every input, on every core. The time is by the clock."""
+        """Gives a plug-in every input, on every core. The time is that of them all."""
         report = self.folder / f"{plugin}.json"
         command = [str(self.build / "tensorcheck"), "run", "--exhaustive"]
         command += ["--backend", str(self.build / f"bench/{plugin}.so")]
         command += ["--corpus", str(self.folder / "corpus" / plugin)]
-        start = time.monotonic()
-        execute([*command, "--json", str(report)])
-        return read_kernels(report), time.monotonic() - start
+        seconds = execute([*command, "--json", str(report)])
+        return read_kernels(report), seconds
 
     def _zoo(self) -> list[str]:
         return ["--backend", str(self.build / "bench/zoo.so"), "--seed", str(self.seed)]
@@ -104,7 +133,7 @@ class Runs:
 
     def _ours(self, title: str, names: list[str], *flags: str) -> Kernels:
         command = [*self._tensorcheck(title), "--jobs", "1", *flags]
-        return self._spread(f"tensorcheck-{title}", command, names)
+        return self._spread(f"tensorcheck-{title}", run_apart, command, names)
 
     @cached_property
     def _made(self) -> set[Path]:
@@ -115,23 +144,27 @@ class Runs:
         if saved not in self._made:
             command = [sys.executable, str(BENCH / "peers/run.py"), "--peer", peer]
             command += [*self._zoo(), "--time", str(seconds)]
-            saved.write_text(json.dumps(self._spread(saved.stem, command, names)))
+            results = self._spread(saved.stem, run_together, command, names)
+            saved.write_text(json.dumps(results))
             self._made.add(saved)
         kernels: Kernels = json.loads(saved.read_text())
         return kernels
 
-    def _spread(self, title: str, command: list[str], names: list[str]) -> Kernels:
+    def _spread(
+        self,
+        title: str,
+        run: Callable[[list[str], list[str], Path], Kernels],
+        command: list[str],
+        names: list[str],
+    ) -> Kernels:
         """Deals the kernels out to the cores, and joins the reports."""
         print(f"Running {title}", file=sys.stderr, flush=True)
         cores = sorted(os.sched_getaffinity(0))[: len(names) // 8]
 
         def run_share(share: int) -> Kernels:
             report = self.folder / f"{title}-{share}.json"
-            report.unlink(missing_ok=True)
             pinned = ["taskset", "--cpu-list", str(cores[share]), *command]
-            own = [f"--kernel={name}" for name in names[share :: len(cores)]]
-            execute([*pinned, *own, "--json", str(report)])
-            return read_kernels(report)
+            return run(pinned, names[share :: len(cores)], report)
 
         with ThreadPoolExecutor(len(cores)) as pool:
             shares = list(pool.map(run_share, range(len(cores))))

@@ -61,13 +61,12 @@ def sizes(runs: Runs) -> Rows:
     attention, _ = cost_of_run(runs, f"--backend={BENCH / 'peers/torch_attention.py'}")
     call = seconds_of_one_call(runs)
     os.sched_setaffinity(0, cores)
-    tensors = 3 * 4 * SIDE**2
-    yield ["f32, on one core", "measured", "target"]
-    yield ["one OpenBLAS call at 4096^3, s", figure(call), ""]
-    for title, value, target in (
-        ("a whole check of that, in calls", check / call, 4),
-        ("its peak memory, MB", peak / 1e6, 3 * tensors / 1e6 + 200),
-        ("a default run of OpenBLAS's `sgemm`, s", sgemm, 20),
-        ("a default run of PyTorch's attention, s", attention, 60),
+    yield ["f32, on one core", "measured"]
+    yield ["one OpenBLAS call at 4096^3, s", figure(call)]
+    for title, value in (
+        ("a whole check of that, in calls", check / call),
+        ("its peak memory, MB", peak / 1e6),
+        ("a default run of OpenBLAS's `sgemm`, s", sgemm),
+        ("a default run of PyTorch's attention, s", attention),
     ):
-        yield [title, figure(value), figure(target)]
+        yield [title, figure(value)]

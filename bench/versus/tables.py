@@ -9,6 +9,12 @@ from bench.versus.runs import PEERS, Runs
 from bench.zoo.score import Kernels
 
 Rows = Iterator[list[str]]
+SCORES = [
+    "bugs caught",
+    "right kernels accused",
+    "shrunk to within twice the least known case",
+    "median elements reported",
+]
 FLOOR_OPS = {"exp": 1000, "sum": 1000, "softmax": 1000, "matmul": 200, "conv": 200}
 DEFAULT_MAX_ELEMENTS = 1 << 20
 
@@ -22,44 +28,42 @@ def with_status(kernels: Kernels, *statuses: str) -> list[str]:
     return [name for name, kernel in kernels.items() if kernel["status"] in statuses]
 
 
-def verdicts(runs: Runs) -> Rows:
-    yield [
-        "",
-        "bugs caught",
-        "right kernels accused",
-        "shrunk to within twice the least known case",
-        "median elements reported",
-    ]
-    checkers = {"tensorcheck": (runs.our_bugs, runs.our_right)}
-    checkers |= {
-        peer: (runs.peers_bugs(peer), runs.peers_right(peer)) for peer in PEERS
+def judged_by_all(results: list[Kernels]) -> list[Kernels]:
+    """The results, without the kernels that any of them skipped."""
+    skipped = {name for one in results for name in with_status(one, "skipped")}
+    return [{name: one[name] for name in one.keys() - skipped} for one in results]
+
+
+def score(runs: Runs, bugs: Kernels, right: Kernels) -> list[str]:
+    sizes = {
+        name: min(finding["elements"] for finding in bugs[name]["findings"])
+        for name in with_status(bugs, "failed")
     }
-    for checker, (bugs, right) in checkers.items():
-        sizes = {
-            name: min(finding["elements"] for finding in bugs[name]["findings"])
-            for name in with_status(bugs, "failed")
-        }
-        least = runs.labels.witness_sizes
-        small = sum(size <= max(2 * least[name], 4) for name, size in sizes.items())
-        accused = with_status(right, "failed")
-        yield [
-            checker,
-            f"{len(sizes)} of {len(with_status(bugs, 'failed', 'passed'))}",
-            f"{len(accused)} of {len(with_status(right, 'failed', 'passed'))}",
-            f"{small} of {len(sizes)}",
-            figure(statistics.median(sizes.values())) if sizes else "-",
-        ]
+    least = runs.labels.witness_sizes
+    small = sum(size <= max(2 * least[name], 4) for name, size in sizes.items())
+    return [
+        f"{len(sizes)} of {len(bugs)}",
+        f"{len(with_status(right, 'failed'))} of {len(right)}",
+        f"{small} of {len(sizes)}",
+        figure(statistics.median(sizes.values())) if sizes else "-",
+    ]
+
+
+def verdicts(runs: Runs) -> Rows:
+    yield ["on the same kernels", *SCORES]
+    bugs = judged_by_all([runs.our_bugs, *map(runs.peers_bugs, PEERS)])
+    right = judged_by_all([runs.our_right, *map(runs.peers_right, PEERS)])
+    for checker, *results in zip(("tensorcheck", *PEERS), bugs, right, strict=True):
+        yield [checker, *score(runs, *results)]
+
+
+def zoo(runs: Runs) -> Rows:
+    yield ["on the whole zoo", *SCORES]
+    yield ["tensorcheck", *score(runs, runs.our_bugs, runs.our_right)]
 
 
 def speed(runs: Runs) -> Rows:
-    yield [
-        "on one core",
-        "tensorcheck",
-        "Hypothesis",
-        "ratio",
-        "median ratio",
-        "target",
-    ]
+    yield ["on one core", "tensorcheck", "Hypothesis", "ratio", "median ratio"]
 
     def row(title: str, ours: float, theirs: float, *rest: float) -> list[str]:
         return [title, *map(figure, (ours, theirs, *rest))]
@@ -69,14 +73,9 @@ def speed(runs: Runs) -> Rows:
         return float(sum(kernels[name][key] for name in names) / seconds)
 
     peers = runs.peers_right("hypothesis")
-    for title, kernels, key, target in (
-        (
-            "cases a second, ours with `--max-elements 256`",
-            runs.our_small,
-            "cases",
-            300,
-        ),
-        ("output elements a second, by default", runs.our_right, "elements", 100),
+    for title, kernels, key in (
+        ("cases a second, ours with `--max-elements 256`", runs.our_small, "cases"),
+        ("output elements a second, by default", runs.our_right, "elements"),
     ):
         both = sorted(
             {*with_status(kernels, "passed")} & {*with_status(peers, "passed")}
@@ -84,15 +83,15 @@ def speed(runs: Runs) -> Rows:
         ours, theirs = rate(kernels, key, both), rate(peers, key, both)
         each = [rate(kernels, key, [name]) / rate(peers, key, [name]) for name in both]
         title += f" ({len(both)} kernels)"
-        yield row(title, ours, theirs, ours / theirs, statistics.median(each), target)
+        yield row(title, ours, theirs, ours / theirs, statistics.median(each))
 
     kernels, peers = runs.our_bugs, runs.peers_bugs("hypothesis")
     both = sorted({*with_status(kernels, "failed")} & {*with_status(peers, "failed")})
     ours = statistics.median(kernels[name]["seconds"] for name in both)
     theirs = statistics.median(peers[name]["seconds"] for name in both)
     each = [peers[name]["seconds"] / kernels[name]["seconds"] for name in both]
-    title = f"median seconds to a shrunk case ({len(both)} bugs)"
-    yield row(title, ours, theirs, theirs / ours, statistics.median(each), 30)
+    title = f"median seconds to report a shrunk case ({len(both)} bugs)"
+    yield row(title, ours, theirs, theirs / ours, statistics.median(each))
 
 
 def check_cost(runs: Runs, *arguments: object) -> dict[str, float]:
@@ -102,17 +101,17 @@ def check_cost(runs: Runs, *arguments: object) -> dict[str, float]:
 
 
 def floor(runs: Runs) -> Rows:
-    yield ["f32, 65,536 elements", "whole check, ms", "floor, ms", "ratio", "target"]
+    yield ["f32, 65,536 elements", "whole check, ms", "floor, ms", "ratio"]
     for op, cases in FLOOR_OPS.items():
         cost = check_cost(runs, op, 65536, 256, cases)
         check, least = 1000 * cost["check"], 1000 * cost["floor"]
-        yield [f"`{op}`", *map(figure, (check, least, check / least, 3))]
+        yield [f"`{op}`", *map(figure, (check, least, check / least))]
 
 
 def jobs(runs: Runs) -> Rows:
-    yield ["", "one job, s", "two jobs, s", "ratio", "target"]
+    yield ["", "one job, s", "two jobs, s", "ratio"]
     one, two = (runs.wall_seconds("--kernel=honest.*", f"--jobs={n}") for n in (1, 2))
-    yield ["`honest.*`", *map(figure, (one, two, one / two, 1.8))]
+    yield ["`honest.*`", *map(figure, (one, two, one / two))]
 
 
 def growth(runs: Runs) -> Rows:
@@ -138,8 +137,8 @@ def growth(runs: Runs) -> Rows:
 
 
 def exhaustive(runs: Runs) -> Rows:
-    yield ["`--exhaustive`", "values", "verdict", "seconds", "target"]
+    yield ["`--exhaustive`", "values", "verdict", "processor seconds"]
     kernels, seconds = runs.sweep("libm_exp")
     [kernel] = kernels.values()
     values = f"{kernel['elements']:,}"
-    yield ["the C library's `expf`", values, kernel["status"], figure(seconds), "120"]
+    yield ["the C library's `expf`", values, kernel["status"], figure(seconds)]
