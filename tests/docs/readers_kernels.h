@@ -20,11 +20,6 @@ inline void SoftmaxOfLine(const float* x, float* y, int64_t n, int64_t stride) {
     y[i * stride] = static_cast<float>(std::exp(x[i * stride] - most) / sum);
 }
 
-inline void my_softmax(const float* x, float* y, int64_t rows, int64_t n) {
-  for (int64_t row = 0; row < rows; ++row)
-    SoftmaxOfLine(x + row * n, y + row * n, n, 1);
-}
-
 struct Status {
   bool ok() const { return text.empty(); }
   const std::string& message() const { return text; }

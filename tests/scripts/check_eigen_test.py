@@ -41,12 +41,12 @@ class CheckEigenTest(unittest.TestCase):
         return result.stdout
 
     def test_prints_one_finding_and_the_summary(self):
-        names = ("abs", "log", "ndtri", "argmax")
+        names = ("abs", "log", "polygamma", "argmax")
         text = self.check(0, *(f"--kernel=eigen.{name}" for name in names))
         self.assertLess(text.count("\n"), 25)
         self.assertNotIn("noise", text)
         self.assertEqual(text.count("FAILED"), 1)
-        self.assertIn("FAILED eigen.ndtri (ndtri, f32)", text)
+        self.assertIn("FAILED eigen.polygamma (polygamma, f32)", text)
         self.assertIn("failed on ordinary inputs:", text)
         self.assertIn("4 kernels: 1 passed, 3 failed", text)
         self.assertIn("build/first-findings.txt", text)
