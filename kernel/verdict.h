@@ -79,8 +79,8 @@ struct Verdict {
 
   auto fields() {
     return std::tie(outcome, property, memory_fault, symptom, ulps, excess,
-                    relative_error, error_beside_output, result_range, gross,
-                    message, elements, unjudged, signal, closest, wrong,
+                    relative_error, error_beside_output, ratio, result_range,
+                    gross, message, elements, unjudged, signal, closest, wrong,
                     sensitivity, least_errors, times);
   }
 
@@ -94,6 +94,7 @@ struct Verdict {
   double relative_error = 0;
   // As a share of the output's large elements, which cancelling leaves small.
   double error_beside_output = 0;
+  double ratio = 0;  // Of its magnitude to the exact result's.
   ResultRange result_range = ResultRange::kWithin;
   bool gross = false;
   std::string message = {};

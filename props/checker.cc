@@ -353,6 +353,9 @@ Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
   verdict.excess = mismatch.excess;
   if (mismatch.error > 0) {
     verdict.relative_error = mismatch.error / mismatch.magnitude;
+    verdict.ratio =
+        std::abs(ReadPart(output, mismatch.index * PartCount(output.dtype()))) /
+        mismatch.magnitude;
     verdict.error_beside_output =
         mismatch.error /
         std::max(mismatch.magnitude, GreatestMagnitude(output));

@@ -92,7 +92,7 @@ std::string FirstLine(const std::string& text) {
 
 std::string HowFarOff(const Verdict& verdict) {
   const double error = verdict.relative_error;
-  if (!(error >= 1e-3 && error < kInfinity)) return "";
+  if (!(error >= 1e-4 && error < kInfinity)) return "";
   if (error < 0.1) return absl::StrFormat("%.2g%% off", 100 * error);
   return error < 10 ? absl::StrFormat("%.0f%% off", 100 * error)
                     : "over 1000% off";
@@ -101,9 +101,8 @@ std::string HowFarOff(const Verdict& verdict) {
 // Shrinking stops just past the bound, which can make a fault look slight.
 std::string WorstLines(const Finding& finding) {
   if (const std::optional<GrossForm>& gross = finding.gross_form) {
-    const std::string off = HowFarOff(gross->verdict);
     return Indented(absl::StrCat(
-        "at its worst it is ", off.empty() ? "further off" : off, ", with ",
+        "at its worst it is ", HowFarOff(gross->verdict), ", with ",
         gross->extents, ":\n  ", FirstLine(gross->verdict.message)));
   }
   if (finding.verdict.property != Property::kAccuracy ||

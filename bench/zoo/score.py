@@ -3,8 +3,9 @@
 
 Exits 0 if, in every report, each bug was caught and shrunk to within twice its
 witness (or to 4 elements), every right kernel passed with at most a tenth of
-its elements unjudged, and each fault was found under its own property. Give
-each run an empty corpus.
+its elements unjudged, and each fault was found under its own property. No bug
+may have a `passes_under` unless it is listed as excusable. Give each run an
+empty corpus.
 """
 
 import argparse
@@ -31,6 +32,7 @@ class Labels:
     bug_properties: dict[str, str]  # For those that are not just a wrong result.
     right: list[str]
     fault_properties: dict[str, str]
+    excusable: set[str]  # Bugs that are right on ordinary inputs, but for rounding.
 
 
 @dataclass
@@ -45,7 +47,7 @@ def read_table(path: Path) -> list[dict[str, str]]:
 
 
 def read_labels(zoo: Path) -> Labels:
-    labels = Labels({}, {}, [], {})
+    labels = Labels({}, {}, [], {}, set())
     for row in read_table(zoo / "bugs.tsv"):
         labels.witness_sizes["bug." + row["name"]] = int(row["witness_elements"])
         if row.get("property", "-") != "-":
@@ -56,6 +58,9 @@ def read_labels(zoo: Path) -> Labels:
     if (zoo / "faults.tsv").exists():
         for row in read_table(zoo / "faults.tsv"):
             labels.fault_properties["fault." + row["name"]] = row["property"]
+    if (zoo / "excusable.tsv").exists():
+        rows = read_table(zoo / "excusable.tsv")
+        labels.excusable = {"bug." + row["name"] for row in rows}
     return labels
 
 
@@ -100,6 +105,22 @@ def score_bugs(kernels: Kernels, labels: Labels) -> Score:
     )
 
 
+def score_contracts(kernels: Kernels, labels: Labels) -> Score:
+    named = {
+        name: keys
+        for name in labels.witness_sizes
+        if (keys := kernels.get(name, {}).get("passes_under"))
+    }
+    complaints = [
+        f"excused      {name}: {json.dumps(keys)}"
+        for name, keys in named.items()
+        if name not in labels.excusable
+    ]
+    return Score(
+        f"given a contract {len(named)} ({len(complaints)} wrongly)", complaints
+    )
+
+
 def score_right_kernels(kernels: Kernels, names: list[str]) -> Score:
     complaints: list[str] = []
     alarms = 0
@@ -135,6 +156,7 @@ def print_score(report: Path, labels: Labels) -> bool:
     kernels = {k["name"]: k for k in json.loads(report.read_text())["kernels"]}
     scores = [
         score_bugs(kernels, labels),
+        score_contracts(kernels, labels),
         score_right_kernels(kernels, labels.right),
     ]
     if labels.fault_properties:

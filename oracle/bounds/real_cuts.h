@@ -55,9 +55,13 @@ class Cuts {
       : digits_(format),
         epsilon_(format.epsilon()),
         least_normal_(model.tiny == 0 ? 0 : format.min_normal()),
+        // In f16 the weights of a long mean are subnormal, so a kernel could
+        // return zeros. It may flush them only if its contract names the
+        // format.
         lost_(model.tiny == 0 ? 0
-              : model.flush   ? format.min_normal()
-                              : format.min_subnormal()) {}
+              : model.flush && model.multiply_narrows_inputs
+                  ? format.min_normal()
+                  : format.min_subnormal()) {}
 
   // Of x itself.
   Value Ends(const Value& x) const {

@@ -32,11 +32,20 @@ const Format* FormatOfData(const Case& c) {
   return &AccumulateFormat(own_dtype, FormOf(c).dtypes);
 }
 
-bool HasFewElements(const CaseSpace& space, DType dtype, const Case& c) {
-  constexpr int64_t kFew = 256;
+int64_t LongestAxis(const Case& c) {
+  int64_t longest = 0;
+  for (const Tensor& x : c.inputs) {
+    for (const int64_t extent : x.shape()) longest = std::max(longest, extent);
+  }
+  return longest;
+}
+
+// Whether a shrunk case is larger than rounding alone would leave it.
+bool NeedsItsSize(const CaseSpace& space, DType dtype, const Case& c) {
+  constexpr int64_t kShortAxis = 32;
+  if (LongestAxis(c) <= kShortAxis) return false;
   const auto least = space.OutlineOf({0, Scale{.elements = 1}}, dtype);
-  return SizeOf(space.op(), c).elements <=
-         std::max(kFew, least ? 4 * least->size.elements : 0);
+  return !least || SizeOf(space.op(), c).elements > 2 * least->size.elements;
 }
 
 }  // namespace
@@ -98,8 +107,13 @@ bool Amender::Admits(const Ints& amendment, const Witness& witness) {
          (verdict.unjudged <= failure.unjudged + spare || overflows);
 }
 
-void Amender::NoteError(const Verdict& verdict) {
-  greatest_error_ = std::max(greatest_error_, verdict.error_beside_output);
+void Amender::Note(const Survey& survey) {
+  is_sometimes_sharp_ |= survey.is_sometimes_sharp;
+  greatest_error_ = std::max(greatest_error_, survey.greatest_error);
+  error_on_noise_ = std::max(error_on_noise_, survey.error_on_noise);
+  if (survey.grossest)
+    gross_error_ =
+        std::max(gross_error_, survey.grossest->verdict.error_beside_output);
 }
 
 // Enough ulps would cover for a formula that cancels, which is a fault.
@@ -115,8 +129,13 @@ bool Amender::HasFittingUlps(const Contract& contract) const {
   // little more than it is itself.
   if (contract.values == "ordinary" && own.values != "ordinary") return false;
   const Format* data = Info(dtype).format;
-  return greatest_error_ <= 8 * *contract.ulps * steps.epsilon() +
-                                2 * (data ? data->epsilon() : 0);
+  double error = greatest_error_;
+  for (const Witness& witness : witnesses_) {
+    if (witness.input_class == InputClass::kOrdinary)
+      error = std::max(error, witness.verdict.error_beside_output);
+  }
+  return error <= 8 * *contract.ulps * steps.epsilon() +
+                      2 * (data ? data->epsilon() : 0);
 }
 
 bool Amender::AdmitsAll(const Ints& amendment) {
@@ -131,8 +150,6 @@ bool Amender::AdmitsAll(const Ints& amendment) {
 bool Amender::MayExplain(const Concession& concession,
                          const Witness& witness) const {
   const Verdict& verdict = witness.verdict;
-  const Case& c = witness.subject;
-  const bool is_ordinary = witness.input_class == InputClass::kOrdinary;
   const bool is_inexact = verdict.property == Property::kAccuracy;
   switch (concession.kind) {
     case kInputs:
@@ -143,6 +160,8 @@ bool Amender::MayExplain(const Concession& concession,
       return concession.key == "values"
                  ? IsOfExtremeValues(witness.input_class)
                  : witness.input_class == InputClass::kInvalid;
+    case kTameValues:
+      return IsOfExtremeValues(witness.input_class);
     case kRange:
       return is_inexact;
     case kRepetition:
@@ -150,23 +169,45 @@ bool Amender::MayExplain(const Concession& concession,
     case kDestruction:
       return verdict.memory_fault == MemoryFault::kChangedInput;
     case kUlps:
-      return is_inexact && is_ordinary &&
-             concession.value <=
-                 MostUlps(task_.space->op(), task_.space->contract(), c);
     case kArithmetic:
       break;
   }
-  if (!is_inexact || !is_ordinary) return false;
-  if (concession.key == "algorithm" || concession.value == "e8m13" ||
-      concession.value == "tf32")
-    return true;  // A library may take to these only from some size on.
-  // A narrow format shows on a few elements. A fault that needs many is
-  // another, which that format's bounds could hide, unless it is as slight as a
-  // partial sum that is rounded to the dtype.
+  return is_inexact && witness.input_class == InputClass::kOrdinary &&
+         IsLikeRounding(concession, witness);
+}
+
+// The bounds of a narrow format are loose enough to hide other faults, so there
+// must be more reason to blame it than that the witness would pass.
+bool Amender::IsLikeRounding(const Concession& concession,
+                             const Witness& witness) const {
+  const Case& c = witness.subject;
+  const CaseSpace& space = *task_.space;
   const Format& data = *FormatOfData(c);
-  return HasFewElements(*task_.space, task_.stream.dtype, c) ||
-         ((concession.value == kOwnDType || concession.value == data.name) &&
-          verdict.error_beside_output <= 4 * data.epsilon());
+  const Format* format = &data;
+  double slight = 4 * data.epsilon();
+  if (concession.kind == kUlps) {
+    if (concession.value > MostUlps(space.op(), space.contract(), c))
+      return false;
+    slight += 8 * AsNumber(concession.value) * kF32.epsilon();
+  } else if (!is_sometimes_sharp_) {
+    return false;  // Its error may be a uniform one.
+  } else if (concession.key == "algorithm") {
+    return true;  // A library may take to it only from some size on.
+  } else if (concession.value != kOwnDType) {
+    format = &ParseFormat(concession.value);
+    // A library may turn to tensor cores only from some size on.
+    if (concession.value == "tf32" || concession.value == "e8m13")
+      slight = std::max(slight, 4 * format->epsilon());
+  }
+  // A format with fewer digits than the data leaves its mark on any values.
+  if (format->precision < data.precision &&
+      error_on_noise_ < format->epsilon() / 8)
+    return false;
+  // Rounding shows on short axes. What needs a long one is another fault,
+  // unless it stays as slight as partial sums that are rounded.
+  return std::max(witness.verdict.error_beside_output, gross_error_) <=
+             slight ||
+         !NeedsItsSize(space, task_.stream.dtype, c);
 }
 
 // The cheapest first: each change alone, and each beside another kind.
@@ -201,28 +242,25 @@ std::vector<Ints> Amender::CandidatesFor(const Witness& witness) const {
   return candidates;
 }
 
-bool Amender::Add(Witness witness, bool is_sometimes_sharp) {
-  if (witness.input_class == InputClass::kOrdinary) NoteError(witness.verdict);
-  const CaseSpace* space = SpaceOf(amendment_);
-  const bool is_new =
-      !Admits(amendment_, witness) || !HasFittingUlps(space->contract());
+bool Amender::Add(Witness witness) {
   witnesses_.push_back(std::move(witness));
-  if (!is_new) return true;
-  const auto has_arithmetic = [&](const Ints& amendment) {
-    return std::ranges::any_of(amendment, [&](int64_t i) {
-      return concessions_[i].kind == kArithmetic;
-    });
-  };
+  if (Admits(amendment_, witnesses_.back()) &&
+      HasFittingUlps(SpaceOf(amendment_)->contract()))
+    return true;
   for (Ints& candidate : CandidatesFor(witnesses_.back())) {
-    if ((is_sometimes_sharp || has_arithmetic(amendment_) ||
-         !has_arithmetic(candidate)) &&
-        AdmitsAll(candidate)) {
-      amendment_ = std::move(candidate);
-      return true;
-    }
+    if (!AdmitsAll(candidate)) continue;
+    amendment_ = std::move(candidate);
+    return true;
   }
   witnesses_.pop_back();
   return false;
+}
+
+bool Amender::CouldAdd(const Witness& witness) const {
+  Amender hopeful = *this;
+  hopeful.is_sometimes_sharp_ = true;
+  hopeful.error_on_noise_ = kInfinity;
+  return hopeful.Add(witness);
 }
 
 void Amender::Prune() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "run/amend/concessions.h"
+#include "run/amend/survey.h"
 #include "run/findings/task.h"
 
 namespace tc {
@@ -31,13 +32,15 @@ class Amender {
 
   const Ints& amendment() const { return amendment_; }
 
-  // Whether it could be accounted for, and now is. A narrow format is blamed
-  // only if the kernel is sometimes sharp, since a uniform error could hide
-  // behind one.
-  bool Add(Witness witness, bool is_sometimes_sharp);
+  // Whether it could be accounted for, and now is.
+  bool Add(Witness witness);
+  // Whether it might be, were the kernel's errors those of a narrow format.
+  bool CouldAdd(const Witness& witness) const;
 
-  // Of a failure on ordinary inputs, whether or not it is a witness.
-  void NoteError(const Verdict& verdict);
+  // Only this can show that a narrow format is to blame.
+  void Note(const Survey& survey);
+  // Beside the output, on values near 1, where nothing has cancelled.
+  double gross_error() const { return gross_error_; }
 
   // Drops or lessens what the later concessions have made needless.
   void Prune();
@@ -51,6 +54,8 @@ class Amender {
   bool HasFittingUlps(const Contract& contract) const;
   bool AdmitsAll(const Ints& amendment);
   bool MayExplain(const Concession& concession, const Witness& witness) const;
+  bool IsLikeRounding(const Concession& concession,
+                      const Witness& witness) const;
   std::vector<Ints> CandidatesFor(const Witness& witness) const;
 
   const Task& task_;
@@ -58,7 +63,11 @@ class Amender {
   Worker& worker_;
   Ints amendment_;
   std::vector<Witness> witnesses_;
-  double greatest_error_ = 0;  // Beside its output.
+  // These are as in Survey.
+  bool is_sometimes_sharp_ = false;
+  double gross_error_ = 0;
+  double greatest_error_ = 0;
+  double error_on_noise_ = 0;
   std::map<Ints, std::optional<CaseSpace>> spaces_;
 };
 

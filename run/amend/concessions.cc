@@ -16,6 +16,8 @@ using enum Concession::Kind;
 
 // More would leave f32 under half its digits, which is no approximation.
 constexpr int kMostUlpsExponent = 13;
+// Its exponential is far from the ends of f32.
+constexpr double kTameReach = 32;
 
 std::vector<DType> DTypesIn(const Contract& contract) {
   std::vector<DType> dtypes = contract.dtypes;
@@ -61,8 +63,11 @@ void Concessions::AddInputs(const CaseSpace& space) {
         "NaN, infinities, and values past 1,024 or below 2^-14");
   if (own_.validates)
     list_.push_back(
-        {kInputs, "validates", false, 1, "", "", /*retracts=*/true});
+        {kInputs, "validates", false, 1, "", "", /*hides_a_fault=*/true});
+  list_.push_back(
+      {kTameValues, "range", {}, 20, "", "", /*hides_a_fault=*/true});
   for (const Operand& input : space.op().schema.operands) {
+    if (input.is_data()) data_inputs_.push_back(input.name);
     if (LimitsOf(own_, input.name).destroyed) continue;
     list_.push_back({kDestruction, input.name, true, 2,
                      absl::StrCat("if it may overwrite ", input.name),
@@ -76,10 +81,10 @@ void Concessions::AddPromises(const Op& op) {
                      "if subnormals are flushed", "subnormal numbers"});
   if (own_.signed_zeros)
     list_.push_back({kRange, "signed_zeros", false, 1, "without `signed_zeros`",
-                     "", /*retracts=*/true});
+                     "", /*hides_a_fault=*/true});
   if (!own_.needless_overflow)
     list_.push_back({kRange, "needless_overflow", true, 2,
-                     "with `needless_overflow`", "", /*retracts=*/true});
+                     "with `needless_overflow`", "", /*hides_a_fault=*/true});
   if (own_.deterministic)
     list_.push_back({kRepetition, "deterministic", false, 2,
                      "if it is not `deterministic`", "that two calls agree"});
@@ -128,6 +133,10 @@ void Concessions::AddFormats() {
   const auto fp8 = std::ranges::find_if(dtypes, [](DType dtype) {
     return Info(dtype).format != nullptr && IsFp8(*Info(dtype).format);
   });
+  // A kernel most likely computes in the format of its own data.
+  const auto cost_of = [&](DType dtype, double usual) {
+    return has(dtype) ? 3.5 : usual;
+  };
   if (has(f64)) add("multiply", own_.multiply, "f32", 3.9);
   add("multiply", own_.multiply, "tf32", 4);
   add("multiply", own_.multiply, "f16", 5);
@@ -135,14 +144,14 @@ void Concessions::AddFormats() {
   if (fp8 != dtypes.end()) add("multiply", own_.multiply, Name(*fp8), 5.8);
 
   if (has(f64)) add("accumulate", own_.accumulate, "f32", 6.2);
-  if (fp8 != dtypes.end()) add("accumulate", own_.accumulate, "e8m13", 6.3);
+  if (fp8 != dtypes.end()) add("accumulate", own_.accumulate, "e8m13", 3.3);
   // It spares the wide dtypes what only the narrow ones need.
   if (own_.dtypes.size() > 1 && (has(f16) || has(bf16)))
-    add("accumulate", own_.accumulate, kOwnDType, 6.4);
-  // A kernel most likely computes in the format of its own data.
-  const bool is_of_bf16 = has(bf16) && !has(f16);
-  add("accumulate", own_.accumulate, is_of_bf16 ? "bf16" : "f16", 6.5);
-  add("accumulate", own_.accumulate, is_of_bf16 ? "f16" : "bf16", 7);
+    add("accumulate", own_.accumulate, kOwnDType, 3.4);
+  for (const DType dtype :
+       has(bf16) && !has(f16) ? std::array{bf16, f16} : std::array{f16, bf16})
+    add("accumulate", own_.accumulate, Name(dtype),
+        cost_of(dtype, dtype == f16 ? 6.5 : 7));
 }
 
 Ints Concessions::Joined(const Ints& a, const Ints& b) const {
@@ -168,15 +177,22 @@ double Concessions::CostOf(const Ints& amendment) const {
 
 Json Concessions::KeysOf(const Ints& amendment) const {
   Json keys = Json::object();
-  Contract destroying = own_;
+  Contract limited = own_;
   for (const int64_t place : amendment) {
     const Concession& one = list_[place];
     if (one.kind == kDestruction) {
-      destroying.tensors[one.key].destroyed = true;
-      keys["tensors"] = ParseJson(TensorsJson(destroying));
+      limited.tensors[one.key].destroyed = true;
+    } else if (one.kind == kTameValues) {
+      for (const std::string& name : data_inputs_) {
+        std::optional<Range>& range = limited.tensors[name].range;
+        range = {std::max(range ? range->low : -kInfinity, -kTameReach),
+                 std::min(range ? range->high : kInfinity, kTameReach)};
+      }
     } else {
       keys[one.key] = one.value;
+      continue;
     }
+    keys["tensors"] = ParseJson(TensorsJson(limited));
   }
   return keys;
 }

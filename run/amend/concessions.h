@@ -12,8 +12,9 @@ namespace tc {
 
 struct Concession {
   enum class Kind : uint8_t {
-    kInputs,  // Some inputs are no longer drawn.
-    kRange,   // What happens at the ends of a format's range.
+    kInputs,      // Some inputs are no longer drawn.
+    kTameValues,  // Where no `values` leaves a failure out, ranges may.
+    kRange,       // What happens at the ends of a format's range.
     kUlps,
     kArithmetic,   // A narrower format, or another algorithm.
     kRepetition,   // Two calls may differ.
@@ -28,9 +29,9 @@ struct Concession {
   double cost;
   std::string condition;  // It goes on from "passes", unless it is kInputs.
   std::string gives_up;
-  // The author chose to promise this, so it is a fault to break it. A run goes
-  // on without the promise, but does not suggest that.
-  bool retracts = false;
+  // It takes back what the author chose to promise, or leaves out ordinary
+  // values. A run goes on under it, but does not suggest it.
+  bool hides_a_fault = false;
 };
 
 // An amendment is a list of places among these, in order, with no key twice.
@@ -54,6 +55,7 @@ class Concessions {
   void AddFormats();
 
   Contract own_;
+  std::vector<std::string> data_inputs_;
   std::vector<Concession> list_;
 };
 

@@ -89,8 +89,11 @@ class Follower {
       Announce("checking it under " + ToText(concessions_.KeysOf(amendment)));
       Trial trial(task_, concessions_.ContractOf(amendment));
       KernelResult outcome = trial.Run();
-      if (outcome.status() == Status::kPassed)
-        return NotePass(trial.drawing_space(), outcome.counts);
+      if (outcome.status() == Status::kPassed) {
+        if (!IsBlindWhereItWasWrong(outcome.counts))
+          NotePass(trial.drawing_space(), outcome.counts);
+        return;
+      }
       is_explained = !outcome.findings.empty();
       for (Finding& finding : outcome.findings)
         is_explained &= TakeOver(std::move(finding), trial.worker());
@@ -130,36 +133,41 @@ class Follower {
 
   // Returns whether the amendment now accounts for a failure that judging saw.
   // It is one of the fault of that finding, if there is one.
-  bool Explain(const Witness& witness, std::optional<size_t> finding,
+  bool Explain(const Witness& witness, std::optional<size_t> number,
                Worker& judging) {
+    Finding unsaved;
+    Finding& finding = number ? result_.findings[*number] : unsaved;
     if (!IsOrdinaryInexact(witness))
-      return amender_.Add(witness, /*is_sometimes_sharp=*/false);
+      return finding.is_accounted_for = amender_.Add(witness);
     // The survey is spared where the fault is plain and beyond any amendment.
     if (witness.verdict.error_beside_output > kPlainError &&
-        !Amender(amender_).Add(witness, /*is_sometimes_sharp=*/true))
-      return false;
+        !amender_.CouldAdd(witness)) {
+      NoteGrossForm({witness.subject, witness.verdict}, finding);
+      return finding.is_accounted_for = false;
+    }
     const Survey survey = Surveyed(judging);
-    if (survey.grossest) amender_.NoteError(survey.grossest->verdict);
+    amender_.Note(survey);
     Announce("looking for a contract that it meets");
-    const bool is_sharp = survey.is_sometimes_sharp;
-    const bool is_explained = amender_.Add(witness, is_sharp);
+    const bool is_explained = amender_.Add(witness);
     // One that is not accounted for may be of another fault, which the next
     // trial finds and shrinks.
     if (const auto& worst = survey.furthest_past_bound; worst && is_explained)
-      amender_.Add({worst->subject, worst->verdict}, is_sharp);
+      amender_.Add({worst->subject, worst->verdict});
     const std::optional<FailingCase>& gross = survey.grossest;
-    if (finding && gross &&
+    if (gross &&
         (!is_explained || amender_.Admits(amender_.amendment(),
-                                          {gross->subject, gross->verdict}))) {
-      NoteGrossForm(*gross, result_.findings[*finding]);
-    }
-    return is_explained;
+                                          {gross->subject, gross->verdict})))
+      NoteGrossForm(*gross, finding);
+    return finding.is_accounted_for = is_explained;
   }
 
   void NoteGrossForm(const FailingCase& gross, Finding& finding) const {
     const Verdict& shown =
         finding.gross_form ? finding.gross_form->verdict : finding.verdict;
-    if (gross.verdict.error_beside_output > 2 * shown.error_beside_output) {
+    constexpr double kLeastShown = 1e-4;
+    if (gross.verdict.error_beside_output >
+            std::max(2 * shown.error_beside_output, kLeastShown) &&
+        std::isfinite(gross.verdict.relative_error)) {
       finding.gross_form = {
           ExtentsText(task_.space->op(), FormOf(gross.subject)), gross.verdict};
     }
@@ -193,12 +201,23 @@ class Follower {
     // More rounding than was allowed for is no second fault.
     const auto rounding = std::ranges::find_if(result_.findings, is_inexact);
     if (!earlier && IsOrdinaryInexact(witness) &&
-        rounding != result_.findings.end() &&
-        amender_.Add(witness, /*is_sometimes_sharp=*/false))
+        rounding != result_.findings.end() && amender_.Add(witness))
       earlier = rounding - result_.findings.begin();
     if (!earlier && investigator_.Adopt(std::move(finding), witness.subject))
       earlier = result_.findings.size() - 1;
-    return Explain(witness, earlier, judging);
+    if (Explain(witness, earlier, judging)) return true;
+    // What looked like the worst of some rounding may well have been this.
+    for (Finding& other : result_.findings) {
+      if (other.is_accounted_for && IsOrdinaryInexact(witness))
+        other.gross_form.reset();
+    }
+    return false;
+  }
+
+  // Such a pass says nothing of a kernel that has been seen to be far off.
+  bool IsBlindWhereItWasWrong(const Counts& counts) const {
+    return amender_.gross_error() > kPlainError &&
+           counts.largest.sensitivity.at_largest().value_or(0) > kPlainError;
   }
 
   void NotePass(const CaseSpace& space, const Counts& counts) {
@@ -218,16 +237,19 @@ class Follower {
   // Gives a finding the conditions that it cannot pass without.
   void NoteNeeds(const Ints& amendment, Finding& finding) {
     const Witness witness = WitnessOf(finding);
+    // Those of an earlier amendment go.
+    for (int64_t i = 0; i < concessions_.size(); ++i)
+      std::erase(finding.passes, concessions_[i].condition);
     std::vector<std::string> conditions;
     for (const int64_t place : amendment) {
       const Concession& concession = concessions_[place];
       Ints rest = amendment;
       std::erase(rest, place);
-      if (amender_.Admits(rest, witness)) continue;
+      if (concession.kind == kTameValues || amender_.Admits(rest, witness))
+        continue;
       finding.needs_its_class |= finding.input_class != InputClass::kOrdinary &&
                                  concession.kind <= kRange;
-      if (concession.kind != kInputs &&
-          std::ranges::count(finding.passes, concession.condition) == 0)
+      if (concession.kind != kInputs)
         conditions.push_back(concession.condition);
     }
     finding.passes.insert(finding.passes.begin(), conditions.begin(),

@@ -19,8 +19,10 @@ std::optional<Ints> JoinedAmendment(const CaseSpace& space,
       return std::nullopt;
     }
   }
-  const auto retracts = [&](int64_t i) { return concessions[i].retracts; };
-  if (std::ranges::any_of(joined, retracts)) return std::nullopt;
+  const auto hides_a_fault = [&](int64_t i) {
+    return concessions[i].hides_a_fault;
+  };
+  if (std::ranges::any_of(joined, hides_a_fault)) return std::nullopt;
   return joined;
 }
 

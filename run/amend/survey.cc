@@ -9,6 +9,7 @@
 #include "ops/space/ladder.h"
 #include "oracle/bundle.h"
 #include "props/checker.h"
+#include "tensor/layout.h"
 
 namespace tc {
 namespace {
@@ -46,6 +47,36 @@ std::optional<Case> Drawn(const CaseSpace& space, Choices choices,
   }
 }
 
+enum class Values : uint8_t { kAsDrawn, kScaled, kScaledAndPositive, kNoise };
+
+// Makes each input's greatest value about 2 to 4, as a model's are. Returns
+// false, and changes nothing, if the case would then be invalid.
+bool Tame(const CaseSpace& space, Values values, Random& random, Case& c) {
+  Case tame = c;
+  for (size_t input = 0; input < c.inputs.size(); ++input) {
+    Tensor& x = tame.inputs[input];
+    if (!Is(x.dtype(), kInexact) ||
+        !space.op().schema.operand(input, c.inputs.size()).is_data())
+      continue;
+    double most = 0;
+    for (int64_t i = 0; i < PartCount(x); ++i)
+      most = std::max(most, std::abs(ReadPart(x, i)));
+    if (most == 0 || !std::isfinite(most)) most = 1;
+    const Domain domain = space.DomainOf(FormOf(c), input);
+    for (int64_t i = 0; i < PartCount(x); ++i) {
+      double value = values == Values::kNoise
+                         ? 4 * random.Real() - 2
+                         : std::scalbn(ReadPart(x, i), 1 - std::ilogb(most));
+      if (values == Values::kScaledAndPositive) value = std::abs(value);
+      WritePart(x, i, domain.Conform(value));
+    }
+    RepeatAlongExpandedAxes(x);
+  }
+  if (!space.Repair(tame) || space.Complete(tame)) return false;
+  c = std::move(tame);
+  return true;
+}
+
 bool IsSharp(const Case& c, const Verdict& verdict) {
   // Well below the error of the narrow formats, unless the output is in one.
   double most = 0x1p-13;
@@ -68,10 +99,15 @@ Survey SurveyOf(const Task& task, const CaseSpace& space, Worker& worker) {
   };
   // The first call may have to start the worker.
   std::optional<std::chrono::steady_clock::time_point> deadline;
+  int64_t number = 0;
+  Random random(task.stream.seed);
   for (const Choices& choices : ChoicesToSurvey(task, space)) {
     if (deadline && std::chrono::steady_clock::now() > *deadline) break;
-    const std::optional<Case> c = Drawn(space, choices, task.stream.dtype);
+    std::optional<Case> c = Drawn(space, choices, task.stream.dtype);
     if (!c) continue;
+    const auto values = static_cast<Values>(++number % 4);
+    const bool is_tame =
+        values != Values::kAsDrawn && Tame(space, values, random, *c);
     const Verdict verdict =
         worker.Try(*c, Certainty::kConfirmed, worker.AmpleSeconds(2));
     if (!deadline)
@@ -82,8 +118,18 @@ Survey SurveyOf(const Task& task, const CaseSpace& space, Worker& worker) {
     if (verdict.property != Property::kAccuracy ||
         verdict.result_range != ResultRange::kWithin)
       continue;
-    keep(survey.grossest, *c, verdict, &Verdict::error_beside_output);
     keep(survey.furthest_past_bound, *c, verdict, &Verdict::excess);
+    if (!is_tame) continue;
+    survey.greatest_error =
+        std::max(survey.greatest_error, verdict.error_beside_output);
+    if (values == Values::kNoise)
+      survey.error_on_noise =
+          std::max(survey.error_on_noise, verdict.error_beside_output);
+    constexpr int64_t kManyResults = 16;
+    if ((values == Values::kScaledAndPositive ||
+         verdict.elements >= kManyResults) &&
+        std::isfinite(verdict.relative_error))
+      keep(survey.grossest, *c, verdict, &Verdict::error_beside_output);
   }
   return survey;
 }

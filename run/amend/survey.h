@@ -11,8 +11,11 @@ namespace tc {
 
 struct Survey {
   // Shrinking stops just past the bound, which makes any fault look slight.
+  // This is of values near 1, and not of a lone result that may have cancelled.
   std::optional<FailingCase> grossest;
+  double greatest_error = 0;  // On values near 1, beside the output.
   std::optional<FailingCase> furthest_past_bound;
+  double error_on_noise = 0;  // The same, on independent random values alone.
   // It was right on a case that had no room for more than a last rounding.
   bool is_sometimes_sharp = false;
 };

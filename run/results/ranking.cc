@@ -1,6 +1,7 @@
 #include "run/results/ranking.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "ops/space/invalid_cases.h"
@@ -13,8 +14,21 @@ int SlightnessOf(const Finding& finding) {
   const Verdict& verdict = finding.verdict;
   const bool is_of_values = verdict.property == Property::kAccuracy ||
                             verdict.property == Property::kDeterminism;
-  if (!is_of_values || verdict.gross) return 0;
-  return finding.gross_form && finding.gross_form->verdict.gross ? 1 : 2;
+  if (finding.is_accounted_for) return 2;
+  return !is_of_values || verdict.gross ? 0 : 1;
+}
+
+// Rounding differs from one dtype to another, but a fault of logic does not.
+bool AreOffAlike(const Verdict& a, const Verdict& b) {
+  const auto is_plain = [](const Verdict& verdict) {
+    return verdict.relative_error > 0.1;
+  };
+  const auto are_near = [](double x, double y) {
+    return x == y || std::abs(x - y) <= 0.05;
+  };
+  return (!is_plain(a) && !is_plain(b)) ||
+         (are_near(a.relative_error, b.relative_error) &&
+          are_near(a.ratio, b.ratio));
 }
 
 // Shrunk cases have only what their faults need, so these are taken for one.
@@ -31,7 +45,8 @@ bool ShowOneFault(const Finding& a, const Finding& b) {
                       finding.beyond_mark.empty(),
                       std::string(RuleIn(finding.invalid.value_or(""))));
   };
-  return a.verdict.FailsLike(b.verdict) && traits(a) == traits(b);
+  return a.verdict.FailsLike(b.verdict) && traits(a) == traits(b) &&
+         AreOffAlike(a.verdict, b.verdict);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ struct Finding {
                     shrunk_from, is_sampled, drawn_elements, shrink_calls,
                     before, intermittent, known, mark, beyond_mark, recurrences,
                     cut_short, passes, map, input_class, gross_form,
-                    needs_its_class);
+                    is_accounted_for, needs_its_class);
   }
 
   DType dtype = f32;
@@ -84,6 +84,7 @@ struct Finding {
   std::optional<WrongMap> map = {};
   InputClass input_class = InputClass::kOrdinary;
   std::optional<GrossForm> gross_form = {};
+  bool is_accounted_for = false;  // By some change of contract.
   // A whole run on inputs outside its class has passed.
   bool needs_its_class = false;
   // The index of an earlier finding that shows this fault in another dtype.

@@ -294,6 +294,16 @@ TEST(ComplexPowers, OfZeroAreZero) {
   EXPECT_EQ(power.Grade({kNan, kNan}), "wrong");
 }
 
+TEST(Judge, FlushingDoesNotExcuseALongMeanOfZero) {
+  constexpr int64_t kCount = 20000;
+  const std::vector ones = {
+      MakeTensor(f16, {kCount}, std::vector<double>(kCount, 1))};
+  const Examiner mean("mean", ones, {.subnormals = "flush"},
+                      {{"axes", Ints{0}}});
+  EXPECT_EQ(mean.Grade({1}), "right");
+  EXPECT_EQ(mean.Grade({0}), "wrong");
+}
+
 // These are XNNPACK's results, which it computes with subnormals flushed.
 TEST(Judge, AnExponentialMayLoseAFlushedCorrection) {
   const Contract flush = {.subnormals = "flush"};

@@ -130,6 +130,25 @@ void AddSums(tc::KernelList& kernels) {
               Each([](double x, size_t) {
                 return 1.01 * x / 2 * std::erfc(-x / std::sqrt(2.0));
               }));
+  kernels.Add(
+      "counts_padding", "mean", With(line, R"("bf16")"),
+      Reduce([](const Row& x, bool) {
+        const size_t count = x.size();
+        return Sum(x, false) /
+               static_cast<double>(count > 64 ? (count + 7) / 8 * 8 : count);
+      }));
+  kernels.Add("cuts_the_tail", "silu", With(R"("preset": "model")"),
+              Each([](double x, size_t) {
+                return x < -17 ? 0 : x / (1 + std::exp(-x));
+              }));
+  kernels.Add("differs_by_dtype", "sum", With(line, R"(["f32", "bf16"])"),
+              Reduce([](const Row& x, bool is_bf16) {
+                return Sum(x, false) + (is_bf16 ? x[0] : -x[0]);
+              }));
+  kernels.Add("clamps_and_is_short", "exp", With(R"("preset": "model")"),
+              Each([](double x, size_t i) {
+                return i < 700 ? std::exp(std::min(x, 88.0)) : 1;
+              }));
   kernels.Add("cancels", "expm1", With(""), Each([](double x, size_t) {
                 return std::exp(static_cast<float>(x)) - 1;
               }));

@@ -45,6 +45,9 @@ class AmendTest(CommandTest):
             "miscounts_long_rows",
             "one_percent_high",
             "cancels",
+            "counts_padding",
+            "cuts_the_tail",
+            "clamps_and_is_short",
         ):
             with self.subTest(name):
                 kernel = self.failed(name)
@@ -83,6 +86,9 @@ class AmendTest(CommandTest):
         text = self.text("drops_nan")
         self.assertEqual(text.count("FAILED"), 1)
         self.assertIn("also in bf16: y = 0, but the exact result is nan", text)
+
+    def test_faults_that_differ_by_dtype_are_each_printed(self):
+        self.assertEqual(self.text("differs_by_dtype").count("FAILED"), 2)
 
     def test_a_wide_dtype_keeps_its_sensitivity(self):
         kernel = self.failed("sum_in_own_dtype", "--jobs", "2")
