@@ -189,6 +189,11 @@ def tolerance(entry: Entry, case: tensorcheck.Case, exact: Array, output: int) -
             error = abs(evaluate(case, real, noise if trial else None)[output] - exact)
             # A plain computation that gives NaN excuses any result.
             allowed = np.maximum(allowed, MARGIN * np.nan_to_num(error, nan=np.inf))
+    if case.op == "inv":
+        # A stable method may lose n times the condition number, though LU seldom does.
+        a_norm, y_norm = (abs(x).sum(-1).max(-1) for x in (case.inputs[0], exact))
+        loss = exact.shape[-1] * a_norm * y_norm * np.finfo(real).eps
+        allowed = np.maximum(allowed, np.max(loss * abs(exact).max((-2, -1))))
     if case.op in references.BY_NORM:
         return np.full(exact.shape, allowed.max())
     return np.asarray(allowed)
