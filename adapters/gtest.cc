@@ -11,6 +11,7 @@
 
 #include "report/console.h"
 #include "run/run.h"
+#include "tensor/json.h"
 #include "worker/driver.h"
 
 // Its address is null in a program that links no campaigns.
@@ -89,7 +90,7 @@ std::set<std::string>& TestNames() {
   return names;
 }
 
-TestOutcome Check(const Kernel& kernel, const std::string& program) {
+TestOutcome Check(Kernel kernel, const std::string& program) {
   RunOptions options = {.seed = FreshSeed(), .is_one_test = true};
   ReadRapidCheckParams(options);
   if (const std::string corpus = Variable("TENSORCHECK_CORPUS");
@@ -111,6 +112,14 @@ TestOutcome Check(const Kernel& kernel, const std::string& program) {
       Fail("TENSORCHECK_DEVICE cannot be '", device, "'");
     }
   }
+  options.contract_keys = Variable("TENSORCHECK_CONTRACT");
+  std::string setting;
+  if (const std::string& keys = options.contract_keys; !keys.empty()) {
+    kernel.contract = [contract = WithContext("TENSORCHECK_CONTRACT", [&] {
+                         return WithKeys(kernel.contract(), keys);
+                       })] { return contract; };
+    setting = absl::StrCat("TENSORCHECK_CONTRACT=", ShellWord(keys), " ");
+  }
   options.device.unguarded = Variable("TENSORCHECK_UNGUARDED") == "1";
   std::cout << "tensorcheck: RC_PARAMS=\"seed=" << options.seed
             << " max_success=" << options.cases << "\"\n";
@@ -121,7 +130,7 @@ TestOutcome Check(const Kernel& kernel, const std::string& program) {
       {std::filesystem::path(program).filename(), {kernel}, is_test}, options);
   // The test replays its saved cases before it draws any.
   const auto replay = [&](const std::string& test, const std::string&) {
-    return absl::StrCat("TENSORCHECK_CORPUS=",
+    return absl::StrCat(setting, "TENSORCHECK_CORPUS=",
                         ShellWord(std::filesystem::absolute(options.corpus)),
                         " ", ShellWord(program), " --gtest_filter=", test);
   };

@@ -117,6 +117,10 @@ std::string WorstLines(const Finding& finding) {
 
 std::string ClassLine(const Finding& finding) {
   if (finding.invalid) return "";
+  // It has shrunk to an empty case, but does not need one.
+  if (finding.input_class == InputClass::kOrdinary &&
+      std::ranges::count(finding.subject.inputs, 0, &Tensor::size) > 0)
+    return "  it fails on ordinary inputs too, and not only on empty ones\n";
   return absl::StrCat("  it fails ", finding.needs_its_class ? "only " : "",
                       "on ", InputsText(finding.input_class), "\n");
 }

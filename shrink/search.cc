@@ -39,6 +39,16 @@ bool HasEmptyInput(const Case& c) {
   return std::ranges::count(c.inputs, 0, &Tensor::size) > 0;
 }
 
+bool HasOnlyOrdinaryValues(const CaseSpace& space, const Case& c) {
+  const Form form = FormOf(c);
+  for (size_t i = 0; i < c.inputs.size(); ++i) {
+    Domain ordinary = space.DomainOf(form, i);
+    ordinary.KeepOrdinary();
+    if (!ordinary.ContainsAll(c.inputs[i])) return false;
+  }
+  return true;
+}
+
 // What is left of a permutation, say, is made one again.
 bool Restore(const Op& op, Case& c) {
   const Op* root = &RootOf(op);
@@ -133,6 +143,12 @@ bool Search::Fails(Case& candidate, const Complexity& complexity) {
                     (HasEmptyInput(candidate) && !HasEmptyInput(best_)))) {
     return false;
   }
+  // Such a contract takes other values too, but a fault there is not its
+  // concern.
+  if (space_.contract().values == "ordinary" &&
+      !HasOnlyOrdinaryValues(space_, candidate) &&
+      HasOnlyOrdinaryValues(space_, best_))
+    return false;
   // -1 is among the simplest values, and may have a fault of its own.
   if (cautious_ && IsBeyondRounding(best_, verdict_) &&
       HasNegativeData(op(), candidate) && !HasNegativeData(op(), best_)) {

@@ -123,7 +123,8 @@ class Follower {
     Contract ordinary = task_.drawing_space->contract();
     ordinary.values = "ordinary";
     ordinary.empty = false;
-    ordinary.rank = concessions_.ContractOf(amender_.amendment()).rank;
+    auto [least, most] = concessions_.ContractOf(amender_.amendment()).rank;
+    ordinary.rank = {std::clamp(1, least, most), most};
     try {
       return SurveyOf(task_, CaseSpace(task_.space->op(), ordinary), judging);
     } catch (const Error&) {

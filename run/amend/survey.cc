@@ -100,6 +100,7 @@ Survey SurveyOf(const Task& task, const CaseSpace& space, Worker& worker) {
   // The first call may have to start the worker.
   std::optional<std::chrono::steady_clock::time_point> deadline;
   int64_t number = 0;
+  int lost = 0;
   Random random(task.stream.seed);
   for (const Choices& choices : ChoicesToSurvey(task, space)) {
     if (deadline && std::chrono::steady_clock::now() > *deadline) break;
@@ -107,14 +108,18 @@ Survey SurveyOf(const Task& task, const CaseSpace& space, Worker& worker) {
     if (!c) continue;
     const auto values = static_cast<Values>(++number % 4);
     const bool is_tame =
-        values != Values::kAsDrawn && Tame(space, values, random, *c);
+        values != Values::kAsDrawn && Tame(*task.space, values, random, *c);
+    // In f16, "moderate" holds fewer values than "ordinary" does.
+    if (task.space->Complete(*c)) continue;
     const Verdict verdict =
         worker.Try(*c, Certainty::kConfirmed, worker.AmpleSeconds(2));
     if (!deadline)
       deadline = std::chrono::steady_clock::now() + kMostSurveyTime;
     if (verdict.passed()) survey.is_sometimes_sharp |= IsSharp(*c, verdict);
     if (!verdict.failed()) continue;
-    if (verdict.property >= Property::kCrash) break;
+    // Each of these costs a new worker.
+    constexpr int kMostLost = 3;
+    if (verdict.property >= Property::kCrash && ++lost == kMostLost) break;
     if (verdict.property != Property::kAccuracy ||
         verdict.result_range != ResultRange::kWithin)
       continue;

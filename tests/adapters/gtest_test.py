@@ -13,13 +13,14 @@ class AdapterTest(unittest.TestCase):
         self.addCleanup(directory.cleanup)
         self.corpus = Path(directory.name)
 
-    def output(self, status, tests, params="seed=1 max_success=100"):
+    def output(self, status, tests, params="seed=1 max_success=100", **variables):
         result = subprocess.run(
             [os.environ["WRONG_KERNELS"], f"--gtest_filter={tests}"],
             env={
                 **os.environ,
                 "RC_PARAMS": params,
                 "TENSORCHECK_CORPUS": str(self.corpus),
+                **variables,
             },
             capture_output=True,
             text=True,
@@ -37,6 +38,11 @@ class AdapterTest(unittest.TestCase):
 
     def test_the_contract_that_it_meets_is_given_in_cpp(self):
         self.assertIn("\n  .empty = false\n", self.output(1, "*.NeedsAnElement"))
+
+    def test_keys_can_be_tried_with_no_rebuild(self):
+        self.output(0, "*.NeedsAnElement", TENSORCHECK_CONTRACT='{"empty": false}')
+        text = self.output(1, "*.Right", TENSORCHECK_CONTRACT='{"emtpy": false}')
+        self.assertIn("TENSORCHECK_CONTRACT: unknown key 'emtpy'", text)
 
     def test_the_preset_leaves_out_the_edges(self):
         self.assertIn("passed Negate.", self.output(0, "*.RightForModels"))

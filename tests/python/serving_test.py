@@ -45,7 +45,10 @@ def test_a_blind_query_has_its_result_unless_there_is_none():
         y, lse = right.varlen(*inputs, scale=scale, causal=causal)
         return np.where(np.isinf(lse)[..., None], np.nan, y).astype(y.dtype)
 
-    assert fault("varlen_attention", gives_nan).inputs[1].size == 0
+    # A causal mask can blind a query, and so can having no keys.
+    masked, keyless = check("varlen_attention", gives_nan, ["f32"]).findings
+    assert (masked.input_class, keyless.input_class) == ("ordinary", "empty")
+    assert tensorcheck.load(keyless.file).inputs[1].size == 0
     passes("varlen_attention", gives_nan, attrs={"blind": ["never"]})
 
 

@@ -116,6 +116,17 @@ void AddSums(tc::KernelList& kernels) {
   kernels.Add("sum_in_bf16", "sum", With(line, R"("bf16")"), Reduce(Sum));
   kernels.Add("sum_in_own_dtype", "sum", With(line, R"(["f32", "bf16"])"),
               Reduce(Sum));
+  kernels.Add(
+      "guards_its_values", "sum",
+      With(
+          R"("rank": 1, "attrs": {"axes": [[0]]}, "values": "moderate", "empty": false, "tensors": {"x": {"range": [-3, 3]}})",
+          R"("bf16")"),
+      Reduce([](const Row& x, bool) {
+        if (std::ranges::any_of(x,
+                                [](double term) { return std::abs(term) > 3; }))
+          std::abort();
+        return Sum(x, true);
+      }));
   kernels.Add("rounds_and_drops", "sum", With(line, R"("bf16")"),
               Reduce([](Row x, bool) {
                 x.resize(std::min<size_t>(x.size(), 600));

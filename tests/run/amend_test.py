@@ -28,6 +28,7 @@ class AmendTest(CommandTest):
             ("drops_nan", {"values": "finite"}),
             ("scratch", {"tensors": scratch}),
             ("sum_in_bf16", {"accumulate": "bf16"}),
+            ("guards_its_values", {"accumulate": "bf16"}),
             ("sum_in_own_dtype", {"accumulate": "dtype"}),
         ]:
             with self.subTest(name):
@@ -74,6 +75,9 @@ class AmendTest(CommandTest):
 
     def test_a_fault_that_shrinks_to_an_edge_is_not_blamed_on_it(self):
         self.assertEqual(self.classes(self.failed("never_works")), ["ordinary"])
+        self.assertIn(
+            "ordinary inputs too, and not only on empty", self.text("never_works")
+        )
 
     def test_the_gross_form_stands_beside_the_shrunk_one(self):
         [finding] = self.failed("sum_in_bf16")["findings"]

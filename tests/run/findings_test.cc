@@ -33,7 +33,8 @@ TEST_F(Findings, AreSavedWithWhereTheyWereFound) {
   ASSERT_TRUE(file.found && file.found->baseline);
   EXPECT_TRUE(file.found ==
               Found({"test", "my_negative", "accuracy", finding.verdict.message,
-                     file.found->baseline}));
+                     file.found->baseline, /*intermittent=*/false,
+                     /*needs_extreme_values=*/true}));
 }
 
 TEST_F(Findings, AreReplayedBeforeAnyCaseIsDrawn) {

@@ -104,10 +104,13 @@ class Algorithms : public KernelTest {
     const KernelResult right = Check(Conv(correlate, algorithm));
     EXPECT_EQ(right.status(), Status::kPassed);
     EXPECT_EQ(right.counts.unjudged, 0);
-    EXPECT_EQ(OnlyFinding(Conv(correlate, "direct")).verdict.property,
-              Property::kAccuracy);
-    EXPECT_EQ(OnlyFinding(Conv(correlate, algorithm, 1.0001F)).verdict.property,
-              Property::kAccuracy);
+    const KernelResult undeclared = Check(Conv(correlate, "direct"));
+    ASSERT_EQ(undeclared.status(), Status::kFailed);
+    EXPECT_EQ(undeclared.findings[0].verdict.property, Property::kAccuracy);
+    const KernelResult wrong = Check(Conv(correlate, algorithm, 1.0001F));
+    ASSERT_EQ(wrong.status(), Status::kFailed);
+    EXPECT_EQ(wrong.findings[0].verdict.property, Property::kAccuracy);
+    EXPECT_FALSE(wrong.passes_under);
   }
 };
 
