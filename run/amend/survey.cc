@@ -21,6 +21,7 @@ constexpr std::chrono::seconds kMostSurveyTime(3);
 // Small ones first, and then a stride through all the sizes of a run.
 std::vector<Choices> ChoicesToSurvey(const Task& task, const CaseSpace& space) {
   std::vector<Choices> all;
+  all.reserve(kSurveyedCases);
   for (int64_t i = 0; i < kSurveyedCases; ++i) {
     all.push_back(
         task.stream.ChoicesOf(i < kSurveyedCases / 2 ? i : 13 * (i - 44)));
