@@ -2,6 +2,7 @@
 #ifndef ORACLE_BOUNDS_ELIMINATION_H_
 #define ORACLE_BOUNDS_ELIMINATION_H_
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,7 @@ class Elimination {
 
   // (A + E)^-1 - X is -X E X, over 1 - |X| |E| at most.
   void WriteInverse(Value* out) const {
+    if (n_ == 0) return;
     const Real doubt = inverse_norm_ * nearby_;
     const bool judged = judged_ && doubt < 0.5 && InverseFits();
     std::vector<Real> columns;
@@ -43,10 +45,13 @@ class Elimination {
     for (int64_t j = 0; j < n_; ++j)
       columns.push_back(Length(inverse_, j, n_, n_));
     const Real lost = (1 + inverse_norm_) * n_ * n_ * model_.BlockLoss();
-    // LAPACK's sytri inverts a symmetric matrix as L^-T D^-1 L^-1. Any entry is
-    // then a sum of terms as large as the inverse, which may cancel.
-    const Real least =
-        IsSymmetric() ? Real(Steps() * epsilon_ * inverse_norm_) : Real(0);
+    // LAPACK's sytri inverts a symmetric matrix as L^-T D^-1 L^-1, where L is
+    // unbounded. It is stable only in norm, so any entry may be as far off as
+    // the worst can.
+    const Real longest = *std::max_element(columns.begin(), columns.end());
+    const Real least = IsSymmetric()
+                           ? Real(longest * longest * nearby_ / (1 - doubt))
+                           : Real(0);
     for (int64_t i = 0; i < n_; ++i) {
       const Real row = Length(inverse_, i * n_, 1, n_) * nearby_ / (1 - doubt);
       for (int64_t j = 0; j < n_; ++j) {

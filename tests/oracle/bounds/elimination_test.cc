@@ -21,7 +21,7 @@ TEST(Inverses, OfASymmetricMatrixMayComeFromItsInvertedFactors) {
       0.11852940869175654, -0.11853691815940692, -0.9999927044325931,
       1.0000002143756694};
   EXPECT_EQ(examiner.Grade(inverse), "right");
-  inverse.back() *= 1 + 1e-9;
+  inverse.back() *= 1 + 1e-4;
   EXPECT_EQ(examiner.Grade(inverse), "wrong");
 }
 
