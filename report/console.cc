@@ -224,7 +224,8 @@ std::string FindingReport(const KernelResult& kernel, const Finding& finding,
   } else if (!finding.file.empty()) {
     text += ", in a saved case";
   }
-  if (finding.case_index || !finding.shrunk_from.empty()) {
+  if ((finding.case_index || !finding.shrunk_from.empty()) &&
+      finding.drawn_elements > 0) {
     absl::StrAppend(&text, "; shrunk from ",
                     Counted(finding.drawn_elements, "element"), " to ",
                     WithCommas(finding.subject.InputElements()), " in ",
@@ -259,10 +260,6 @@ std::string KernelReport(const KernelResult& kernel,
                          const ConsoleStyle& style) {
   std::string text;
   const std::string name = Printable(kernel.name);
-  for (const std::string& file : kernel.fixed) {
-    absl::StrAppend(&text, "MENDED ", name, ": ", Printable(file),
-                    " now passes\n");
-  }
   for (const Finding& finding : kernel.known) {
     text += style.shows_known_in_full
                 ? FindingReport(kernel, finding, style)
@@ -282,6 +279,11 @@ std::string KernelReport(const KernelResult& kernel,
     }
   }
   text += PassesUnderReport(kernel, style);
+  // After the findings, since a test runner shows the first line as the cause.
+  for (const std::string& file : kernel.fixed) {
+    absl::StrAppend(&text, "MENDED ", name, ": ", Printable(file),
+                    " now passes\n");
+  }
   if (kernel.status() != Status::kFailed) {
     absl::StrAppend(&text, Name(kernel.status()), " ", name, " (",
                     Printable(kernel.op), "): ", TallyText(kernel.counts),

@@ -250,6 +250,11 @@ class Follower {
         continue;
       finding.needs_its_class |= finding.input_class != InputClass::kOrdinary &&
                                  concession.kind <= kRange;
+      // Rounding first shows at some size, which is then no tile's edge.
+      if (concession.kind == kArithmetic)
+        std::erase_if(finding.passes, [](const std::string& edit) {
+          return edit.starts_with("at ");
+        });
       if (concession.kind != kInputs)
         conditions.push_back(concession.condition);
     }
