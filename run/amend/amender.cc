@@ -188,7 +188,10 @@ bool Amender::IsLikeRounding(const Concession& concession,
   if (concession.kind == kUlps) {
     if (concession.value > MostUlps(space.op(), space.contract(), c))
       return false;
-    slight += 8 * AsNumber(concession.value) * kF32.epsilon();
+    // An approximation may need a whole vector, but no more.
+    constexpr int64_t kLongestVector = 256;
+    if (LongestAxis(c) <= kLongestVector)
+      slight += 8 * AsNumber(concession.value) * kF32.epsilon();
   } else if (!is_sometimes_sharp_) {
     return false;  // Its error may be a uniform one.
   } else if (concession.key == "algorithm") {

@@ -92,6 +92,7 @@ class Follower {
       if (outcome.status() == Status::kPassed) {
         if (!IsBlindWhereItWasWrong(outcome.counts))
           NotePass(trial.drawing_space(), outcome.counts);
+        for (Finding& finding : result_.findings) NoteNeeds(amendment, finding);
         return;
       }
       is_explained = !outcome.findings.empty();
@@ -232,7 +233,6 @@ class Follower {
             SensitivityUnder(task_.space->contract(), space, task_.stream);
       }
     }
-    for (Finding& finding : result_.findings) NoteNeeds(amendment, finding);
   }
 
   // Gives a finding the conditions that it cannot pass without.

@@ -135,7 +135,7 @@ void AddSums(tc::KernelList& kernels) {
   kernels.Add("miscounts_long_rows", "mean", With(line),
               Reduce([](const Row& x, bool) {
                 const auto count = static_cast<double>(x.size());
-                return Sum(x, false) / (count > 1000 ? count + 1 : count);
+                return Sum(x, false) / (count > 3000 ? count + 1 : count);
               }));
   kernels.Add("one_percent_high", "gelu", With(R"("preset": "model")"),
               Each([](double x, size_t) {
