@@ -62,7 +62,8 @@ class Arguments {
             message_.data(),
             message_.size() - 1,
             workspace,
-            host};
+            host,
+            nullptr};
   }
 
  private:

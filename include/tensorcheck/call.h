@@ -43,6 +43,8 @@ class View {
 
   // Points at element (0, ..., 0).
   T* data() const { return static_cast<T*>(tensor_->data); }
+  // The same place on a device that has handles, and no addresses.
+  tc_buffer buffer() const { return {tensor_->data, tensor_->byte_offset}; }
   int rank() const { return tensor_->ndim; }
   int64_t dim(int axis) const { return tensor_->shape[Resolve(axis)]; }
   int64_t stride(int axis) const { return tensor_->strides[Resolve(axis)]; }
@@ -112,6 +114,17 @@ class Call {
       throw std::length_error("there is no workspace for " +
                               std::to_string(count) + " elements");
     return static_cast<T*>(memory);
+  }
+
+  // The same on a device that has handles, and no addresses.
+  tc_buffer WorkspaceBuffer(size_t bytes) const {
+    tc_buffer buffer = {};
+    if (call_->struct_size <= offsetof(tc_call, workspace_buffer) ||
+        call_->workspace_buffer(call_, bytes, &buffer) == 0) {
+      throw std::length_error("there is no workspace of " +
+                              std::to_string(bytes) + " bytes");
+    }
+    return buffer;
   }
 
   // Booleans are read with Int.
