@@ -7,6 +7,7 @@
 #include "cli/handover.h"
 #include "fuzz/search/libfuzzer.h"
 #include "fuzz/standalone.h"
+#include "kernel/device.h"
 #include "report/console.h"
 
 #pragma weak tensorcheck_kernel_v1
@@ -55,5 +56,10 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  return tc::RunTarget(data, size);
+  try {
+    return tc::RunTarget(data, size);
+  } catch (const tc::DeviceTrouble& trouble) {
+    std::cerr << "error: " << tc::Printable(trouble.what()) << "\n";
+    std::_Exit(2);  // libFuzzer would save the input at an exit.
+  }
 }

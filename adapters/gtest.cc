@@ -104,14 +104,6 @@ TestOutcome Check(Kernel kernel, const std::string& program) {
       Fail("TENSORCHECK_TIMEOUT cannot be '", seconds, "'");
     }
   }
-  if (const std::string device = Variable("TENSORCHECK_DEVICE");
-      !device.empty()) {
-    options.requires_device = true;
-    if (!absl::SimpleAtoi(device, &options.device.number) ||
-        options.device.number < 0) {
-      Fail("TENSORCHECK_DEVICE cannot be '", device, "'");
-    }
-  }
   options.contract_keys = Variable("TENSORCHECK_CONTRACT");
   std::string setting;
   if (const std::string& keys = options.contract_keys; !keys.empty()) {
@@ -120,7 +112,10 @@ TestOutcome Check(Kernel kernel, const std::string& program) {
                        })] { return contract; };
     setting = absl::StrCat("TENSORCHECK_CONTRACT=", ShellWord(keys), " ");
   }
-  options.device.unguarded = Variable("TENSORCHECK_UNGUARDED") == "1";
+  const DeviceOptions device = WithVariables({});
+  if (device.number)
+    absl::StrAppend(&setting, "TENSORCHECK_DEVICE=", *device.number, " ");
+  if (device.unguarded) setting += "TENSORCHECK_UNGUARDED=1 ";
   std::cout << "tensorcheck: RC_PARAMS=\"seed=" << options.seed
             << " max_success=" << options.cases << "\"\n";
   const auto is_test = [](const std::string& name) {

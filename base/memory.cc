@@ -66,14 +66,17 @@ double AvailableMemory() {
   return std::max(std::min(1024 * of_machine, RoomInControlGroups()), 0.0);
 }
 
-MemoryClaim::MemoryClaim(double bytes) {
+MemoryClaim::MemoryClaim(double bytes, Turn turn) {
   // The rest is for the kernel's own needs.
   constexpr double kUsableShare = 0.8;
   double available = AvailableMemory();
-  if (2 * bytes * std::thread::hardware_concurrency() > available) {
+  const bool is_alone =
+      turn == Turn::kAlone ||
+      2 * bytes * std::thread::hardware_concurrency() > available;
+  if (is_alone || turn == Turn::kAmongOthers) {
     // Every process can open this file, and none has to make it.
     lock_ = open(kMachinesMemory, O_RDONLY | O_CLOEXEC);
-    flock(lock_, LOCK_EX);
+    flock(lock_, is_alone ? LOCK_EX : LOCK_SH);
     available = AvailableMemory();
   }
   if (bytes <= kUsableShare * available) return;

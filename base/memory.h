@@ -14,7 +14,13 @@ double AvailableMemory();
 // not there. Processes that each need much of the memory take turns.
 class MemoryClaim {
  public:
-  explicit MemoryClaim(double bytes);
+  enum class Turn : uint8_t {
+    kIfNeeded,
+    kAmongOthers,  // The same, but a turn of another waits for this claim.
+    kAlone,
+  };
+
+  explicit MemoryClaim(double bytes, Turn turn = Turn::kIfNeeded);
   MemoryClaim(const MemoryClaim&) = delete;
   ~MemoryClaim();
 

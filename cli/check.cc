@@ -24,8 +24,9 @@ namespace fs = std::filesystem;
 auto ReplayCommandOf(const Flags& flags, bool names_kernels) {
   std::string start = absl::StrCat(
       ShellWord(flags.program), " replay --backend ", ShellWord(flags.backend));
-  if (flags.run.requires_device)
-    absl::StrAppend(&start, " --device ", flags.run.device.number);
+  const DeviceOptions device = WithVariables(flags.run.device);
+  if (device.number) absl::StrAppend(&start, " --device ", *device.number);
+  if (device.unguarded) start += " --unguarded";
   if (flags.run.timeout_seconds != RunOptions().timeout_seconds)
     absl::StrAppend(&start, " --timeout ", flags.run.timeout_seconds);
   if (!flags.run.contract_keys.empty())

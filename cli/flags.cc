@@ -92,7 +92,7 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
       ->type_name("JSON");
   AddRunningFlags(command, flags);
   AddNumber(command, "--device", flags.run.device.number, 0, 1023,
-            "The GPU for kernels that need one (default: 0)");
+            "The GPU or other device, which must then be there (default: 0)");
   command
       .add_option(
           "--timeout", flags.run.timeout_seconds,
@@ -425,8 +425,9 @@ int ParseAndRun(const std::vector<std::string>& words,
   flags.program = words[0];
   flags.own_backend = own_backend;
   for (const std::string& library : flags.libraries) LoadOps(library);
-  if (IsGiven(*parser, "--device")) flags.run.requires_device = true;
-  if (IsGiven(*parser, "--jobs")) flags.run.most_device_jobs = flags.run.jobs;
+  if (IsGiven(*parser, "--jobs"))
+    flags.run.most_device_workers =
+        std::max(flags.run.jobs, kMostDeviceWorkers);
   return run(flags);
 }
 

@@ -7,10 +7,11 @@
 #include "cli/commands.h"
 
 // ASan would hold on to 256 MB of freed memory in each process, and forking
-// that is slow.
+// that is slow. It would also reserve the addresses that CUDA's driver wants.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" const char* __asan_default_options() {
-  return "quarantine_size_mb=8:thread_local_quarantine_size_kb=256";
+  return "quarantine_size_mb=8:thread_local_quarantine_size_kb=256:protect_"
+         "shadow_gap=0";
 }
 
 int main(int argc, char** argv) {

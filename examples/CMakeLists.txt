@@ -2,9 +2,6 @@ add_executable(softmax_test softmax_test.cc)
 target_link_libraries(softmax_test PRIVATE
   tensorcheck::gtest tensorcheck::rapidcheck rapidcheck_gtest GTest::gtest_main)
 
-add_library(relu_plugin MODULE relu_plugin.c)
-target_link_libraries(relu_plugin PRIVATE tensorcheck::plugin)
-
 # Definitions register themselves, so each program gets the object file itself.
 add_library(fused_ops OBJECT fused_ops.cc)
 set_target_properties(fused_ops PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -22,9 +19,13 @@ add_test(NAME examples.fused_ops COMMAND fused_ops_test)
 set_tests_properties(examples.softmax examples.fused_ops PROPERTIES
   LABELS examples
   ENVIRONMENT "RC_PARAMS=seed=1 max_success=200;TENSORCHECK_CORPUS=${corpus}")
-add_test(NAME examples.relu COMMAND tensorcheck_cli run
-  --backend $<TARGET_FILE:relu_plugin> --seed 1 --cases 200 --corpus ${corpus})
-set_tests_properties(examples.relu PROPERTIES LABELS examples)
+foreach(name relu simulator)
+  add_library(${name}_plugin MODULE ${name}_plugin.c)
+  target_link_libraries(${name}_plugin PRIVATE tensorcheck::plugin)
+  add_test(NAME examples.${name} COMMAND tensorcheck_cli run
+    --backend $<TARGET_FILE:${name}_plugin> --seed 1 --cases 200 --corpus ${corpus})
+  set_tests_properties(examples.${name} PROPERTIES LABELS examples)
+endforeach()
 
 if(has_cuda)
   add_executable(softmax_cuda_test softmax_cuda_test.cu)

@@ -151,7 +151,9 @@ class Campaign {
     if (!ended && !(kill_time_ && Now() > *kill_time_)) return false;
     target.Count(slice.counts);
     schedule_.Finish(slice.turn, Now() - slice.started, slice.new_features);
-    if (!target.sum().result.errors.empty()) schedule_.Retire(slice.turn.task);
+    const SharedDevice* device = target.task().worker.shared_device;
+    if (!target.sum().result.errors.empty() || (device && device->trouble()))
+      schedule_.Retire(slice.turn.task);
     return true;
   }
 

@@ -65,7 +65,12 @@ class SliceRun {
     ClimbOn();
   }
 
+  void Doubt(const char* reason) { result_.doubts.emplace_back(reason); }
+
   void Finish(std::optional<std::string> error) {
+    // The next slice may need their place on a device.
+    fuzzing_.Retire();
+    trying_.Retire();
     if (error) result_.errors.push_back(*std::move(error));
     SliceReport report = Progress();
     result_.counts = report.result.counts;
@@ -275,6 +280,8 @@ void RunSlice(const SliceOrder& slice,
     run.Run();
   } catch (const Interrupted&) {
     return run.Finish(std::nullopt);  // Time ran out in the middle of a sample.
+  } catch (const DeviceTrouble&) {
+    run.Doubt(kDeviceFailed);  // The run tells of it, once.
   } catch (const std::exception& error) {
     return run.Finish(error.what());
   }

@@ -77,7 +77,7 @@ class StandaloneTarget : public FuzzTarget {
   struct Opened {
     explicit Opened(const Kernel& kernel)
         : space(RequireOp(kernel.op), kernel.contract()),
-          opened(kernel, space, {.on_crossing = TraceCrossing}) {}
+          opened(kernel, space, {WithVariables({}), TraceCrossing}) {}
 
     CaseSpace space;
     OpenKernel opened;

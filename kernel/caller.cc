@@ -35,20 +35,19 @@ class Arguments {
   }
 
   void AddTensor(DType dtype, const Shape& shape, const GuardedBuffer& buffer) {
-    tensors_.push_back(
-        {.data = buffer.data(),
-         .device = device_ ? DLDevice{kDLCUDA, device_->options().number}
-                           : DLDevice{kDLCPU, 0},
-         .ndim = static_cast<int>(shape.size()),
-         .dtype = {Info(dtype).dlpack_code, static_cast<uint8_t>(Width(dtype)),
-                   1},
-         .shape = Copy(shape),
-         .strides =
-             Copy(IsPacked(dtype) ? DenseStrides(shape) : buffer.strides()),
-         .byte_offset = 0});
+    tensors_.push_back({.data = buffer.place().handle,
+                        .device = device_ ? device_->id() : DLDevice{kDLCPU, 0},
+                        .ndim = static_cast<int>(shape.size()),
+                        .dtype = {Info(dtype).dlpack_code,
+                                  static_cast<uint8_t>(Width(dtype)), 1},
+                        .shape = Copy(shape),
+                        .strides = Copy(IsPacked(dtype) ? DenseStrides(shape)
+                                                        : buffer.strides()),
+                        .byte_offset = buffer.place().offset});
   }
 
   tc_call Call(size_t inputs, decltype(tc_call::workspace) workspace,
+               decltype(tc_call::workspace_buffer) workspace_buffer,
                void* host) {
     // The last byte stays 0, whatever the kernel writes.
     return {sizeof(tc_call),
@@ -63,7 +62,7 @@ class Arguments {
             message_.size() - 1,
             workspace,
             host,
-            nullptr};
+            workspace_buffer};
   }
 
  private:
@@ -179,10 +178,14 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
     arguments.AddTensor(*y.dtype, y.shape,
                         buffers_[BufferOfOutput(space_.op(), c, i)]);
   }
-  // The copies are on the default stream, which the kernel's does not wait for.
-  if (device_ != nullptr) device_->Wait();
-  CallResult result = {Invoke(arguments.Call(inputs, GiveWorkspace, this))};
+  // The kernel's stream need not wait for the copies.
+  if (device_ != nullptr) device_->WaitForCopies();
+  workspace_trouble_ = nullptr;
+  CallResult result = {Invoke(
+      arguments.Call(inputs, GiveWorkspaceAddress, GiveWorkspace, this))};
   NoteStrayAccess(c);
+  if (result.verdict) RequireWorkingDevice(*result.verdict);
+
   if (std::exchange(lacked_workspace_, false) && is_large_ && result.verdict)
     throw LacksMemory(
         "there is not the memory for the workspace that it asks for");
@@ -190,14 +193,34 @@ CallResult Caller::Call(const Case& c, Poison poison, Placement placement) {
   return result;
 }
 
-void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
+void Caller::RequireWorkingDevice(const Verdict& verdict) const {
+  // A kernel that says it is unavailable has its own reasons.
+  if (device_ == nullptr || verdict.outcome == Verdict::Outcome::kUnavailable)
+    return;
+  if (workspace_trouble_) std::rethrow_exception(workspace_trouble_);
+  if (device_->facts().IsMachinesFault(verdict.message))
+    throw DeviceTrouble(verdict.message);
+  if (SaysOutOfMemory(verdict.message))
+    throw LacksMemory(verdict.message.substr(0, verdict.message.find('\n')));
+}
+
+void* Caller::GiveWorkspaceAddress(const tc_call* call, size_t bytes) noexcept {
+  const Device* device = static_cast<Caller*>(call->host)->device_;
+  tc_buffer place = {};
+  if (device == nullptr || device->has_addresses())
+    GiveWorkspace(call, bytes, &place);
+  return place.handle;
+}
+
+int Caller::GiveWorkspace(const tc_call* call, size_t bytes,
+                          tc_buffer* place) noexcept {
   constexpr size_t kMostBytes = size_t{1} << 30;
   Caller& caller = *static_cast<Caller*>(call->host);
   if (bytes > kMostBytes &&
       !(caller.is_large_ &&
         2 * static_cast<double>(bytes) < AvailableMemory())) {
     caller.lacked_workspace_ = true;
-    return nullptr;
+    return 0;
   }
   try {
     if (caller.workspaces_.size() == caller.workspaces_given_)
@@ -206,15 +229,18 @@ void* Caller::GiveWorkspace(const tc_call* call, size_t bytes) noexcept {
     buffer.Prepare(u8, {static_cast<int64_t>(bytes)}, {1}, 0,
                    caller.poison_.inputs, caller.placement_);
     buffer.SendPoison();
-    if (caller.device_ != nullptr) caller.device_->Wait();
+    if (caller.device_ != nullptr) caller.device_->WaitForCopies();
     ++caller.workspaces_given_;
-    return buffer.data();
+    *place = buffer.place();
+    return 1;
   } catch (const LacksMemory&) {
     caller.lacked_workspace_ = true;
-    return nullptr;
+    caller.workspace_trouble_ = std::current_exception();
   } catch (...) {
-    return nullptr;  // A fault of the device shows again after the call.
+    // If the kernel's own work has failed, that shows again after the call.
+    caller.workspace_trouble_ = std::current_exception();
   }
+  return 0;
 }
 
 std::optional<Verdict> Caller::Invoke(const tc_call& call) {
@@ -238,6 +264,9 @@ std::optional<Verdict> Caller::Invoke(const tc_call& call) {
   } catch (const DeviceFault&) {
     std::fesetenv(&own_modes_);
     throw;
+  } catch (const DeviceFull& full) {
+    std::fesetenv(&own_modes_);
+    throw LacksMemory(full.message);
   } catch (const AdapterFailure& failure) {
     Fail(failure.message);
   } catch (const CallFailure& failure) {

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <cstddef>
 #include <deque>
+#include <exception>
 #include <optional>
 #include <string>
 #include <utility>
@@ -69,9 +70,13 @@ class Caller {
   }
 
  private:
-  static void* GiveWorkspace(const tc_call* call, size_t bytes) noexcept;
+  static int GiveWorkspace(const tc_call* call, size_t bytes,
+                           tc_buffer* place) noexcept;
+  static void* GiveWorkspaceAddress(const tc_call* call, size_t bytes) noexcept;
 
   std::optional<Verdict> Invoke(const tc_call& call);
+  // Throws if the verdict of a call is the machine's doing.
+  void RequireWorkingDevice(const Verdict& verdict) const;
   std::optional<Verdict> CheckMemory(const Case& c,
                                      std::vector<Tensor>& outputs);
   void NoteStrayAccess(const Case& c);
@@ -87,6 +92,7 @@ class Caller {
   // Of the call in hand.
   size_t workspaces_given_ = 0;
   bool lacked_workspace_ = false;
+  std::exception_ptr workspace_trouble_;  // Of the device.
   bool is_large_ = false;
   Poison poison_ = {};
   Placement placement_ = Placement::kBetweenBands;

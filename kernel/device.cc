@@ -1,124 +1,163 @@
 #include "kernel/device.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
-#include <dlfcn.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <limits>
 
 #include "base/errors.h"
+#include "tensor/layout.h"
 
 namespace tc {
+namespace {
 
-// The driver's C ABI is stable. Each function returns a CUresult, and a
-// CUdeviceptr is passed as a pointer is.
-struct Device::Driver {
-  static void* Load() {
-    void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) Fail("there is no CUDA driver: ", dlerror());
-    return library;
-  }
+bool HoldsAny(std::string_view message, const auto& phrases) {
+  const std::string text = absl::AsciiStrToLower(std::string(message));
+  return std::ranges::any_of(phrases, [&](const auto& phrase) {
+    return absl::StrContains(text, absl::AsciiStrToLower(phrase));
+  });
+}
 
-  template <typename... Arguments>
-  struct Function {
-    Function(void* library, const char* name)
-        : call(reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name))) {
-      if (call == nullptr) Fail("the CUDA driver lacks ", name);
-    }
-    int operator()(Arguments... arguments) const { return call(arguments...); }
+}  // namespace
 
-    int (*call)(Arguments...);
+DeviceOptions WithVariables(DeviceOptions options) {
+  const auto variable = [](const char* name) {
+    const char* text = std::getenv(name);
+    return std::string(absl::StripAsciiWhitespace(text ? text : ""));
   };
-
-  void* library = Load();
-  Function<unsigned> init{library, "cuInit"};
-  Function<int, const char**> error_name{library, "cuGetErrorName"};
-  Function<int, const char**> error_text{library, "cuGetErrorString"};
-  Function<int*> device_count{library, "cuDeviceGetCount"};
-  Function<int*, int> get_device{library, "cuDeviceGet"};
-  Function<void**, int> retain_context{library, "cuDevicePrimaryCtxRetain"};
-  Function<void*> set_context{library, "cuCtxSetCurrent"};
-  Function<> synchronize{library, "cuCtxSynchronize"};
-  Function<void**, unsigned> create_stream{library, "cuStreamCreate"};
-  Function<std::byte**, size_t> allocate{library, "cuMemAlloc_v2"};
-  Function<std::byte*> free{library, "cuMemFree_v2"};
-  Function<std::byte*, unsigned char, size_t> fill{library, "cuMemsetD8_v2"};
-  Function<std::byte*, const std::byte*, size_t> upload{library,
-                                                        "cuMemcpyHtoD_v2"};
-  Function<std::byte*, const std::byte*, size_t> download{library,
-                                                          "cuMemcpyDtoH_v2"};
-};
-
-Device::Device(const DeviceOptions& options)
-    : options_(options), driver_(std::make_unique<const Driver>()) {
-  Check(driver_->init(0), "start the CUDA driver");
-  int count = 0;
-  Check(driver_->device_count(&count), "count the CUDA devices");
-  if (options.number >= count) {
-    Fail("there is no CUDA device ", options.number, "; the driver shows ",
-         count);
+  if (const std::string text = variable("TENSORCHECK_DEVICE");
+      !text.empty() && !options.number) {
+    if (!absl::SimpleAtoi(text, &options.number.emplace()) ||
+        options.number < 0) {
+      Fail("TENSORCHECK_DEVICE cannot be '", text,
+           "': it is a device's number, from 0");
+    }
   }
-  int device = 0;
-  Check(driver_->get_device(&device, options.number), "open the CUDA device");
-  Check(driver_->retain_context(&context_, device), "make a CUDA context");
-  Check(driver_->set_context(context_), "enter the CUDA context");
-  constexpr unsigned kNonBlocking = 1;
-  Check(driver_->create_stream(&stream_, kNonBlocking), "make a CUDA stream");
-}
-
-// The context goes with the process.
-Device::~Device() = default;
-
-std::byte* Device::Allocate(size_t bytes) {
-  // A kernel may ask for a workspace from a thread of its own.
-  Check(driver_->set_context(context_), "enter the CUDA context");
-  std::byte* memory = nullptr;
-  constexpr int kOutOfMemory = 2;
-  const int status = driver_->allocate(&memory, bytes);
-  if (status == kOutOfMemory) {
-    throw LacksMemory(absl::StrFormat(
-        "cannot allocate device memory, %.1f GB for one tensor: %s",
-        static_cast<double>(bytes) / 1e9, Describe(status)));
+  if (const std::string text = variable("TENSORCHECK_UNGUARDED");
+      !text.empty() && !options.unguarded &&
+      !absl::SimpleAtob(text, &options.unguarded)) {
+    Fail("TENSORCHECK_UNGUARDED cannot be '", text, "': it is 0 or 1");
   }
-  Check(status, "allocate device memory");
-  return memory;
+  return options;
 }
 
-void Device::Free(std::byte* memory) noexcept {
-  if (memory != nullptr) driver_->free(memory);
+bool DeviceFacts::IsMachinesFault(std::string_view message) const {
+  return HoldsAny(message, machine_errors);
 }
 
-void Device::Fill(std::byte* memory, std::byte value, size_t bytes) {
-  Check(driver_->set_context(context_), "enter the CUDA context");
-  Check(driver_->fill(memory, static_cast<unsigned char>(value), bytes),
-        "fill device memory");
-}
-
-void Device::Upload(std::byte* to, const std::byte* from, size_t bytes) {
-  if (bytes > 0) Check(driver_->upload(to, from, bytes), "copy to the device");
-}
-
-void Device::Download(std::byte* to, const std::byte* from, size_t bytes) {
-  if (bytes > 0)
-    Check(driver_->download(to, from, bytes), "copy from the device");
-}
-
-void Device::Wait() {
-  // A kernel may have made another context current.
-  int status = driver_->set_context(context_);
-  if (status == 0) status = driver_->synchronize();
-  if (status != 0) throw DeviceFault{Describe(status)};
-}
-
-void Device::Check(int status, const char* doing) const {
-  if (status != 0) Fail("cannot ", doing, ": ", Describe(status));
-}
-
-std::string Device::Describe(int status) const {
-  const char* name = nullptr;
-  const char* text = nullptr;
-  if (driver_->error_name(status, &name) != 0 ||
-      driver_->error_text(status, &text) != 0) {
-    return absl::StrCat("CUDA error ", status);
+std::vector<std::string> MachineErrorsOf(const tc_device& table) {
+  std::vector<std::string> phrases;
+  for (auto* phrase = table.machine_errors; phrase && *phrase; ++phrase) {
+    if (**phrase != '\0') phrases.emplace_back(*phrase);
   }
-  return absl::StrCat(text, " (", name, ")");
+  return phrases;
+}
+
+bool SaysOutOfMemory(std::string_view message) {
+  return HoldsAny(
+      message,
+      std::array{"bad_alloc", "MemoryError", "out of memory", "OUT_OF_MEMORY",
+                 "allocate memory", "RESOURCE_EXHAUSTED", "ResourceExhausted",
+                 "cudaErrorMemoryAllocation", "_ALLOC_FAILED",
+                 "_ALLOCATION_FAILURE"});
+}
+
+Device::Device(const tc_device& table, const DeviceOptions& options)
+    : table_(table),
+      options_(options),
+      // The last byte of the message stays 0, whatever the table writes.
+      context_{sizeof(tc_device_context),
+               options.number.value_or(0),
+               nullptr,
+               nullptr,
+               message_.data(),
+               message_.size() - 1,
+               kAlignment,
+               0} {
+  const tc_device_status status = table.open(&context_);
+  if (status != TC_DEVICE_OK) {
+    std::string reason = TakeMessage();
+    if (!absl::StrContains(absl::AsciiStrToLower(reason),
+                           absl::AsciiStrToLower(table.name)))
+      reason =
+          absl::StrCat("cannot open the device '", table.name, "': ", reason);
+    if (status == TC_DEVICE_ABSENT) throw NoDevice(reason);
+    throw DeviceTrouble(reason);
+  }
+  constexpr size_t kMostAlignment = size_t{1} << 21;
+  if (!std::has_single_bit(alignment()) || alignment() > kMostAlignment) {
+    throw DeviceTrouble(absl::StrCat(
+        "the device '", table.name, "' has the alignment ", alignment(),
+        ", which must be a power of 2, up to ", kMostAlignment));
+  }
+  context_.alignment = std::max<size_t>(alignment(), kAlignment);
+  facts_ = {FreeBytes(), MachineErrorsOf(table)};
+}
+
+double Device::FreeBytes() {
+  const size_t bytes =
+      table_.free_bytes != nullptr ? table_.free_bytes(&context_) : SIZE_MAX;
+  return bytes == SIZE_MAX ? std::numeric_limits<double>::infinity()
+                           : static_cast<double>(bytes);
+}
+
+void* Device::Allocate(size_t bytes) {
+  void* handle = nullptr;
+  Check(table_.allocate(&context_, bytes, &handle),
+        absl::StrFormat("allocate %.3g MB on the device",
+                        static_cast<double>(bytes) / 1e6));
+  return handle;
+}
+
+void Device::Release(void* handle) noexcept {
+  table_.release(&context_, handle);
+}
+
+void Device::Fill(tc_buffer to, std::byte value, size_t bytes) {
+  if (bytes == 0) return;
+  Check(table_.fill(&context_, to, static_cast<uint8_t>(value), bytes),
+        "fill the device's memory");
+}
+
+void Device::Upload(tc_buffer to, const std::byte* from, size_t bytes) {
+  if (bytes == 0) return;
+  Check(table_.upload(&context_, to, from, bytes), "copy to the device");
+}
+
+void Device::Download(std::byte* to, tc_buffer from, size_t bytes) {
+  if (bytes == 0) return;
+  Check(table_.download(&context_, to, from, bytes), "copy from the device");
+}
+
+void Device::WaitForCopies() {
+  Check(table_.wait(&context_), "wait for copies to the device");
+}
+
+void Device::WaitForKernel() {
+  const tc_device_status status = table_.wait(&context_);
+  if (status == TC_DEVICE_FULL)
+    throw DeviceFull{"the device has not the memory to run it: " +
+                     TakeMessage()};
+  if (status != TC_DEVICE_OK) throw DeviceFault{TakeMessage()};
+}
+
+void Device::Check(tc_device_status status, std::string_view doing) {
+  if (status == TC_DEVICE_OK) return;
+  const std::string message =
+      absl::StrCat("cannot ", std::string(doing), ": ", TakeMessage());
+  if (status == TC_DEVICE_FULL) throw LacksMemory(message);
+  throw DeviceTrouble(message);
+}
+
+std::string Device::TakeMessage() {
+  const std::string message = message_.data();
+  message_[0] = '\0';
+  return message.empty() ? "it gave no reason" : message;
 }
 
 }  // namespace tc

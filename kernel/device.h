@@ -1,58 +1,108 @@
-// A GPU's memory, through the CUDA driver. The driver is loaded as this is
-// made, so the engine needs no toolkit, and only a worker ever starts CUDA.
+// A device's memory, through the table that describes the device. Only a worker
+// opens one, since no driver survives a fork.
 #ifndef KERNEL_DEVICE_H_
 #define KERNEL_DEVICE_H_
 
+#include <tensorcheck/device.h>
+#include <tensorcheck/tensor.h>
+
+#include <array>
 #include <cstddef>
-#include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
+#include <vector>
 
 namespace tc {
+
+// Unless the user asks for more. Each takes hundreds of megabytes of a GPU.
+inline constexpr int kMostDeviceWorkers = 8;
 
 struct DeviceOptions {
   auto fields() { return std::tie(number, unguarded); }
 
-  int number = 0;
+  // If the user names one, it must be there.
+  std::optional<int> number = {};
   // Each tensor is an allocation of just its size, which a sanitizer watches.
   bool unguarded = false;
 };
 
-// An error in work that a kernel launched. It poisons the context for good.
+// Adds what TENSORCHECK_DEVICE and TENSORCHECK_UNGUARDED say.
+DeviceOptions WithVariables(DeviceOptions options);
+
+// The machine has no driver for a device, or no such device.
+struct NoDevice : Error {
+  using Error::Error;
+};
+
+// The device or its driver cannot do its part. That says nothing of a kernel.
+struct DeviceTrouble : Error {
+  using Error::Error;
+};
+
+// An error in work that a kernel launched. It ruins the device for this
+// process.
 struct DeviceFault {
   std::string message;
 };
 
-// Its addresses mean nothing on the host. All but Wait throw Error on failure.
+// A driver that allocates lazily had no memory for that work.
+struct DeviceFull {
+  std::string message;
+};
+
+struct DeviceFacts {
+  auto fields() { return std::tie(free_bytes, machine_errors); }
+
+  bool IsMachinesFault(std::string_view message) const;
+
+  double free_bytes = 0;  // As it was opened. It is infinite if unknown.
+  std::vector<std::string> machine_errors = {};
+};
+
+std::vector<std::string> MachineErrorsOf(const tc_device& table);
+
+// As C++, NumPy, PyTorch, JAX, CUDA and OpenCL word it.
+bool SaysOutOfMemory(std::string_view message);
+
+// Its functions throw LacksMemory if it is full, and else DeviceTrouble.
 class Device {
  public:
-  // Makes the device's primary context current, which the CUDA runtime adopts.
-  explicit Device(const DeviceOptions& options);
-  ~Device();
+  // It may throw NoDevice too.
+  Device(const tc_device& table, const DeviceOptions& options);
+  Device(const Device&) = delete;
 
   const DeviceOptions& options() const { return options_; }
-  // It is not the default stream, and does not wait for that.
-  void* stream() const { return stream_; }
+  const DeviceFacts& facts() const { return facts_; }
+  DLDevice id() const {
+    return {static_cast<DLDeviceType>(table_.type), context_.number};
+  }
+  bool has_addresses() const { return table_.handles_are_addresses != 0; }
+  size_t alignment() const { return context_.alignment; }
+  bool uses_host_memory() const { return context_.uses_host_memory != 0; }
+  void* stream() const { return context_.stream; }
 
-  std::byte* Allocate(size_t bytes);
-  void Free(std::byte* memory) noexcept;
-  void Fill(std::byte* memory, std::byte value, size_t bytes);
-  void Upload(std::byte* to, const std::byte* from, size_t bytes);
-  void Download(std::byte* to, const std::byte* from, size_t bytes);
+  double FreeBytes();
+  void* Allocate(size_t bytes);
+  void Release(void* handle) noexcept;
+  void Fill(tc_buffer to, std::byte value, size_t bytes);
+  void Upload(tc_buffer to, const std::byte* from, size_t bytes);
+  void Download(std::byte* to, tc_buffer from, size_t bytes);
 
-  // Until all streams are idle. Throws DeviceFault.
-  void Wait();
+  void WaitForCopies();
+  // Throws DeviceFault or DeviceFull instead.
+  void WaitForKernel();
 
  private:
-  struct Driver;
+  void Check(tc_device_status status, std::string_view doing);
+  std::string TakeMessage();
 
-  void Check(int status, const char* doing) const;
-  std::string Describe(int status) const;
-
+  const tc_device& table_;
   DeviceOptions options_;
-  std::unique_ptr<const Driver> driver_;
-  void* context_ = nullptr;
-  void* stream_ = nullptr;
+  std::array<char, 513> message_ = {};
+  tc_device_context context_;
+  DeviceFacts facts_;
 };
 
 }  // namespace tc

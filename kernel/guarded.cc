@@ -50,8 +50,17 @@ FarAxes FarAxesOf(DType dtype, const Shape& shape, const Ints& strides) {
 
 }  // namespace
 
-GuardedBuffer::~GuardedBuffer() {
-  if (device_ != nullptr) device_->Free(on_device_);
+GuardedBuffer::~GuardedBuffer() { ReleaseOnDevice(); }
+
+tc_buffer GuardedBuffer::place() const {
+  if (device_ == nullptr) return {data_, 0};
+  const tc_buffer place = OnDevice(data_);
+  if (!device_->has_addresses()) return place;
+  return {static_cast<std::byte*>(place.handle) + place.offset, 0};
+}
+
+tc_buffer GuardedBuffer::OnDevice(const std::byte* byte) const {
+  return {handle_, sent_offset_ + (byte - sent_begin_)};
 }
 
 double GuardedBuffer::BytesFor(DType dtype, const Shape& shape,
@@ -69,9 +78,7 @@ double GuardedBuffer::BytesFor(DType dtype, const Shape& shape,
 void GuardedBuffer::Trim() {
   constexpr size_t kMostKept = size_t{1} << 26;
   if (mapping_.capacity() > kMostKept) mapping_.Release();
-  if (device_capacity_ <= kMostKept) return;
-  device_->Free(std::exchange(on_device_, nullptr));
-  device_capacity_ = 0;
+  if (device_capacity_ > kMostKept) ReleaseOnDevice();
 }
 
 void GuardedBuffer::Prepare(DType dtype, const Shape& shape, Ints strides,
@@ -172,14 +179,26 @@ void GuardedBuffer::Lay(DType dtype, const Shape& shape, Ints strides,
 }
 
 void GuardedBuffer::ReserveOnDevice() {
+  const size_t alignment = device_->alignment();
+  // The host's copy has only the least alignment.
+  const size_t to_aligned = (data_ - sent_begin_) / kAlignment * kAlignment;
+  sent_offset_ = -to_aligned % alignment;
+  const size_t bytes =
+      sent_offset_ + std::max<size_t>(sent_end_ - sent_begin_, 1);
   const bool exact = device_->options().unguarded;
-  const size_t bytes = std::max<size_t>(sent_end_ - sent_begin_, 1);
-  if (!exact && bytes <= device_capacity_) return;
-  device_->Free(std::exchange(on_device_, nullptr));
-  device_capacity_ = 0;
-  // The driver aligns it to 256 bytes, as the host's copy is.
-  on_device_ = device_->Allocate(exact ? bytes : mapping_.capacity());
-  device_capacity_ = mapping_.capacity();
+  if (exact || bytes > device_capacity_) {
+    ReleaseOnDevice();
+    const size_t capacity =
+        exact ? bytes : std::max(bytes, mapping_.capacity());
+    handle_ = device_->Allocate(capacity);
+    device_capacity_ = capacity;
+  }
+  // It ends with its allocation, past which a device may trap.
+  sent_offset_ += (device_capacity_ - bytes) / alignment * alignment;
+}
+
+void GuardedBuffer::ReleaseOnDevice() {
+  if (std::exchange(device_capacity_, 0) > 0) device_->Release(handle_);
 }
 
 template <typename Copy>
@@ -188,24 +207,24 @@ void GuardedBuffer::ForEachSent(Copy copy) {
   for (const std::span<std::byte> island : islands_) {
     std::byte* begin = std::max(island.data(), sent_begin_);
     const std::byte* end = std::min(island.data() + island.size(), sent_end_);
-    copy(begin, on_device_ + (begin - sent_begin_), end - begin);
+    copy(begin, OnDevice(begin), end - begin);
   }
 }
 
 void GuardedBuffer::Send() {
-  ForEachSent([&](std::byte* here, std::byte* there, size_t bytes) {
+  ForEachSent([&](std::byte* here, tc_buffer there, size_t bytes) {
     device_->Upload(there, here, bytes);
   });
 }
 
 void GuardedBuffer::Fetch() {
-  ForEachSent([&](std::byte* here, std::byte* there, size_t bytes) {
+  ForEachSent([&](std::byte* here, tc_buffer there, size_t bytes) {
     device_->Download(here, there, bytes);
   });
 }
 
 void GuardedBuffer::SendPoison() {
-  ForEachSent([&](std::byte*, std::byte* there, size_t bytes) {
+  ForEachSent([&](std::byte*, tc_buffer there, size_t bytes) {
     device_->Fill(there, poison_, bytes);
   });
 }
@@ -213,8 +232,9 @@ void GuardedBuffer::SendPoison() {
 void GuardedBuffer::FetchBands() {
   if (device_ == nullptr) return;
   const int64_t bytes = ElementCount(shape_) * Info(dtype_).bytes;
-  device_->Download(sent_begin_, on_device_, data_ - sent_begin_);
-  device_->Download(data_ + bytes, data() + bytes, sent_end_ - data_ - bytes);
+  device_->Download(sent_begin_, OnDevice(sent_begin_), data_ - sent_begin_);
+  device_->Download(data_ + bytes, OnDevice(data_ + bytes),
+                    sent_end_ - data_ - bytes);
 }
 
 void GuardedBuffer::Write(const Tensor& values) {

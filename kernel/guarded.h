@@ -50,10 +50,9 @@ class GuardedBuffer {
   // Gives back memory that only a large case needs.
   void Trim();
 
-  // As the kernel is to have it, once it is sent.
-  std::byte* data() const {
-    return device_ ? on_device_ + (data_ - sent_begin_) : data_;
-  }
+  // Element (0, ..., 0) as the kernel is to have it, once it is sent. Where
+  // there are addresses, the offset is 0.
+  tc_buffer place() const;
   const Shape& shape() const { return shape_; }
   const Ints& strides() const { return strides_; }
 
@@ -89,15 +88,19 @@ class GuardedBuffer {
   template <typename Copy>
   void ForEachSent(Copy copy);
   void ReserveOnDevice();
+  void ReleaseOnDevice();
+  // Of a byte of the host's copy.
+  tc_buffer OnDevice(const std::byte* byte) const;
   // The first page of the trap before the tensor, or after it, that may open.
   std::byte* NearTrap(bool after) const;
 
   Device* device_;
-  std::byte* on_device_ = nullptr;
-  size_t device_capacity_ = 0;
+  void* handle_ = nullptr;
+  size_t device_capacity_ = 0;  // It is 0 while there is no handle.
   // The part of the host's copy that the device has.
   std::byte* sent_begin_ = nullptr;
   std::byte* sent_end_ = nullptr;
+  size_t sent_offset_ = 0;  // Where that lies in the allocation.
 
   Mapping mapping_;
 

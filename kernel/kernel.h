@@ -3,6 +3,7 @@
 #define KERNEL_KERNEL_H_
 
 #include <tensorcheck/contract.h>
+#include <tensorcheck/device.h>
 #include <tensorcheck/plugin.h>
 
 #include <functional>
@@ -13,6 +14,7 @@
 namespace tc {
 
 using KernelFunction = std::function<tc_status(const tc_call&)>;
+using DeviceLister = decltype(&tensorcheck_device_v1);
 
 // How to start this program anew so that it calls ServeIfWorker.
 struct Restart {
@@ -29,6 +31,8 @@ struct Kernel {
   std::function<KernelFunction()> open;
   // If set, a worker is not a fork.
   std::optional<Restart> restart = {};
+  // Those of its plug-in, or null. It too is called only in a worker.
+  std::function<DeviceLister()> devices = {};
 };
 
 struct Backend {

@@ -178,7 +178,14 @@ Backend LoadPlugin(const std::string& path) {
     if (modes != ModesOfLoaded().end()) std::fesetenv(&modes->second);
     return OpenLibrary(absolute);
   };
-  return {std::filesystem::path(path).stem().string(), Listed(listing, load)};
+  std::vector<Kernel> kernels = Listed(listing, load);
+  for (Kernel& kernel : kernels) {
+    kernel.devices = [absolute] {
+      return reinterpret_cast<DeviceLister>(
+          dlsym(Load(absolute), "tensorcheck_device_v1"));
+    };
+  }
+  return {std::filesystem::path(path).stem().string(), std::move(kernels)};
 }
 
 }  // namespace tc

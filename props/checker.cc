@@ -1,14 +1,11 @@
 #include "props/checker.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 
-#include "base/memory.h"
 #include "ops/judging/judging.h"
 #include "tensor/text.h"
 
@@ -127,22 +124,7 @@ ResultRange RangeOf(double magnitude, DType dtype) {
              : ResultRange::kWithin;
 }
 
-// As C++, NumPy, PyTorch, JAX and CUDA word it.
-bool SaysOutOfMemory(const Verdict& verdict) {
-  const std::string text = absl::AsciiStrToLower(verdict.message);
-  return verdict.failed() && verdict.property == Property::kError &&
-         std::ranges::any_of(
-             std::array{"bad_alloc", "memoryerror", "out of memory",
-                        "allocate memory", "resource_exhausted"},
-             [&](const char* words) { return absl::StrContains(text, words); });
-}
-
 }  // namespace
-
-double BytesToCheck(const CallMemory& memory) {
-  constexpr double kOfOracle = 2e8;
-  return memory.buffers + 2 * memory.outputs + kOfOracle;
-}
 
 CallResult Checker::Call(const Case& c, Poison poison) {
   return caller_.Call(c, poison,
@@ -154,26 +136,55 @@ CallResult Checker::Call(const Case& c, Poison poison) {
 Verdict Checker::Check(const Case& c, const CheckOptions& options) {
   contract_ = options.instead != nullptr ? options.instead : &space_.contract();
   sampling_ = options.sampling;
-  return sampling_ == Sampling::kIfCheaper || IsLarge(space_.op(), c)
-             ? CheckLarge(c, options)
-             : CheckWithTraps(c, options.certainty);
+  if (sampling_ == Sampling::kIfCheaper || IsLarge(space_.op(), c))
+    return CheckLarge(c, options);
+  try {
+    return AloneIfNeeded(c, options,
+                         [&] { return CheckWithTraps(c, options.certainty); });
+  } catch (const LacksMemory& error) {
+    if (!is_on_device_) throw;
+    throw DeviceTrouble(absl::StrCat(
+        "it has too little memory left for an ordinary case: ", error.what()));
+  }
+}
+
+// Another worker's large case may have the device's memory for now.
+template <typename Attempt>
+Verdict Checker::AloneIfNeeded(const Case& c, const CheckOptions& options,
+                               Attempt attempt) {
+  try {
+    return attempt();
+  } catch (const LacksMemory&) {
+    if (!is_on_device_) throw;
+  }
+  return CheckInMemory(c, options, /*needs_turn=*/true);
+}
+
+Verdict Checker::CheckInMemory(const Case& c, const CheckOptions& options,
+                               bool needs_turn) {
+  const auto start = std::chrono::steady_clock::now();
+  memory_.Claim(MemoryToCall(space_, c), options.kernels_bytes, needs_turn);
+  const std::chrono::duration<double> waited =
+      std::chrono::steady_clock::now() - start;
+  caller_.ExpectLargeCase(true);
+  const auto give_back = absl::MakeCleanup([&] {
+    caller_.ExpectLargeCase(false);
+    memory_.Release();
+  });
+  Verdict verdict = CheckWithTraps(c, options.certainty);
+  verdict.times.waiting = waited.count();
+  return verdict;
 }
 
 Verdict Checker::CheckLarge(const Case& c, const CheckOptions& options) {
   using enum Verdict::Outcome;
   try {
-    const auto start = std::chrono::steady_clock::now();
-    const MemoryClaim claim(BytesToCheck(MemoryToCall(space_, c)) +
-                            options.kernels_bytes);
-    const std::chrono::duration<double> waited =
-        std::chrono::steady_clock::now() - start;
-    caller_.ExpectLargeCase(true);
-    const auto give_back =
-        absl::MakeCleanup([&] { caller_.ExpectLargeCase(false); });
-    Verdict verdict = CheckWithTraps(c, options.certainty);
-    if (SaysOutOfMemory(verdict) && IsLarge(space_.op(), c))
+    Verdict verdict = AloneIfNeeded(c, options, [&] {
+      return CheckInMemory(c, options, /*needs_turn=*/false);
+    });
+    if (verdict.failed() && verdict.property == Property::kError &&
+        SaysOutOfMemory(verdict.message) && IsLarge(space_.op(), c))
       throw LacksMemory(verdict.message.substr(0, verdict.message.find('\n')));
-    verdict.times.waiting = waited.count();
     return verdict;
   } catch (const LacksMemory& error) {
     return {.outcome = kLacksMemory, .message = error.what()};

@@ -7,6 +7,7 @@
 
 #include "kernel/caller.h"
 #include "ops/judging/judging.h"
+#include "props/case_memory.h"
 
 namespace tc {
 
@@ -21,7 +22,10 @@ class Checker {
  public:
   Checker(const CaseSpace& space, const std::function<KernelFunction()>& open,
           Device* device)
-      : space_(space), caller_(space, open, device) {}
+      : space_(space),
+        caller_(space, open, device),
+        memory_(device),
+        is_on_device_(device != nullptr) {}
 
   // Calls the kernel twice, with different poison and against either trap, and
   // more if those differ or it is on a device. A case with no outputs is an
@@ -38,9 +42,17 @@ class Checker {
   // op has many right answers.
   std::vector<std::vector<ElementGrade>> GradeElements(const Case& c);
 
+  // Whether its process should end, for other workers to have the device.
+  bool holds_device_memory() const { return memory_.is_overheld(); }
+
  private:
   CallResult Call(const Case& c, Poison poison);
   Verdict CheckLarge(const Case& c, const CheckOptions& options);
+  template <typename Attempt>
+  Verdict AloneIfNeeded(const Case& c, const CheckOptions& options,
+                        Attempt attempt);
+  Verdict CheckInMemory(const Case& c, const CheckOptions& options,
+                        bool needs_turn);
   Verdict CheckWithTraps(const Case& c, Certainty certainty);
   Verdict CheckCalls(const Case& c, Certainty certainty);
   Verdict WithErrorOf(const Case& c, const CallResult& result,
@@ -58,14 +70,12 @@ class Checker {
 
   const CaseSpace& space_;
   Caller caller_;
+  CaseMemory memory_;
+  bool is_on_device_;
   const Contract* contract_ = nullptr;  // Of the check in hand.
   Sampling sampling_ = Sampling::kIfLarge;
   bool uses_traps_ = true;
 };
-
-// The memory that a check takes, but for the case itself and what the kernel
-// allocates.
-double BytesToCheck(const CallMemory& memory);
 
 Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,

@@ -1,13 +1,13 @@
 #include "props/open_kernel.h"
 
+#include "kernel/device_lookup.h"
+
 namespace tc {
 
 OpenKernel::OpenKernel(const Kernel& kernel, const CaseSpace& space,
                        OpeningOptions options)
     : options_(std::move(options)),
-      device_(space.contract().device == "cpu"
-                  ? nullptr
-                  : std::make_unique<Device>(options_.device)),
+      device_(OpenDevice(kernel, space.contract().device, options_.device)),
       checker_(space, [&] { return Watched(kernel.open()); }, device_.get()) {}
 
 KernelFunction OpenKernel::Watched(KernelFunction run) {
@@ -19,7 +19,7 @@ KernelFunction OpenKernel::Watched(KernelFunction run) {
     const std::unique_ptr<OpenKernel, decltype(leave)> at_exit(this);
     // Work on the device is part of the call, however the call ends.
     const auto wait = [this] {
-      if (device_) device_->Wait();
+      if (device_) device_->WaitForKernel();
     };
     tc_status status = TC_OK;
     try {

@@ -47,10 +47,7 @@ struct RunOptions {
   bool exhaustive = false;   // Every value, in place of drawn cases.
   bool wants_plots = false;  // Whether to gather what pictures need.
   DeviceOptions device = {};
-  // Otherwise, with no device, the kernels that need one are skipped.
-  bool requires_device = false;
-  // Each worker's context takes hundreds of megabytes of a GPU.
-  int most_device_jobs = 8;
+  int most_device_workers = kMostDeviceWorkers;
   std::filesystem::path corpus = kDefaultCorpus;
   // Corpora that are replayed too, and never written to.
   std::vector<std::filesystem::path> also_replay = {};
@@ -74,13 +71,9 @@ struct RunOptions {
   std::function<void(const std::string&)> on_activity = {};
 };
 
-// Thrown where every kernel of a run needs a device, and there is none.
-struct NoDevice : Error {
-  using Error::Error;
-};
-
 // Both throw if nothing could be started, as for a bad contract or a filter
-// that matches nothing. Later trouble is among the result's errors.
+// that matches nothing, and NoDevice if every kernel needs a device that is not
+// there. Later trouble is among the result's errors.
 RunResult Run(const Backend& backend, const RunOptions& options);
 // Uses the options' kernel filter, jobs, time limit and callbacks. `more` are
 // replayed after the files.

@@ -20,6 +20,8 @@ void CheckAndFollowUp(const Task& task, KernelResult& result) {
                          task.earlier_findings.end());
   try {
     FollowUp(task, worker, investigator, result);
+  } catch (const DeviceTrouble&) {
+    throw;
   } catch (const Error& error) {
     // The findings stand, whatever became of this.
     result.warnings.push_back(absl::StrCat(
@@ -41,6 +43,8 @@ KernelResult RunTask(Task task) {
   } catch (const Interrupted&) {
     result.doubts.emplace_back(
         "the run was interrupted before it was checked in full");
+  } catch (const DeviceTrouble&) {
+    result.doubts.emplace_back(kDeviceFailed);  // The run tells of it, once.
   } catch (const std::exception& error) {
     result.errors.emplace_back(error.what());
   }

@@ -47,7 +47,6 @@ void CheckContract(const Contract& contract) {
     WithContext("tensors: " + entry.first,
                 [&] { CheckTensorLimits(entry.second); });
   }
-  RequireKnown("device", contract.device, {"cpu", "cuda"});
   const auto [least, most] = contract.rank;
   if (least < 0 || least > most || least > kMaxRank) {
     Fail("rank: [", least, ", ", most, "] holds no rank from 0 to ", kMaxRank);

@@ -82,10 +82,16 @@ set_tests_properties(docs.ops PROPERTIES LABELS cli)
 add_python_test(adapters.gtest examples
   WRONG_KERNELS=$<TARGET_FILE:wrong_kernels>
   ADAPTER_KERNELS=$<TARGET_FILE:adapter_kernels>)
-add_python_test(kernel.device cli
-  DEVICE_KERNELS=$<TARGET_FILE:device_kernels>
-  MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
-  LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
+foreach(name device device_trouble own_device)
+  add_python_test(kernel.${name} cli
+    DEVICE_KERNELS=$<TARGET_FILE:device_kernels>
+    MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
+    TROUBLED_KERNELS=$<TARGET_FILE:troubled_kernels>
+    OWN_DEVICE_KERNELS=$<TARGET_FILE:own_device>
+    HAS_LIBFUZZER=$<BOOL:${has_libfuzzer}>
+    HAS_CUDA=$<TARGET_EXISTS:tensorcheck_cuda>
+    LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
+endforeach()
 
 foreach(folder algebra docs fuzz kernel/device kernel/kernel_list parsers report cuda_vendor)
   add_subdirectory(${folder})

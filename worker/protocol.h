@@ -76,11 +76,19 @@ struct Request {
 };
 
 struct Reply {
-  auto fields() { return std::tie(verdict, error, grades); }
+  enum class Cause : uint8_t { kOwn, kNoDevice, kDeviceTrouble };
+
+  auto fields() {
+    return std::tie(verdict, error, cause, grades, device, should_retire);
+  }
 
   Verdict verdict = {};
-  std::string error = {};  // Of the checker's own.
+  std::string error = {};  // Not the kernel's fault.
+  Cause cause = Cause::kOwn;
   std::vector<std::vector<ElementGrade>> grades = {};
+  DeviceFacts device = {};
+  // The worker holds memory that only its end gives back.
+  bool should_retire = false;
 };
 
 // Holds the descriptors of the channel, the WorkerStatus and the real stdout.

@@ -15,6 +15,7 @@
 
 #include "base/memory.h"
 #include "base/work_meter.h"
+#include "kernel/device_lookup.h"
 #include "ops/core/validate.h"
 #include "ops/space/exhaustive.h"
 #include "ops/space/invalid_draws.h"
@@ -44,9 +45,16 @@ class Server {
       if (!verdict) return false;
       reply.verdict = *std::move(verdict);
       reply.grades = std::exchange(grades_, {});
+      if (tried_device_) reply.device = tried_device_->facts();
+      reply.should_retire = opened_ && opened_->checker().holds_device_memory();
+
     } catch (const DeviceFault& fault) {
       reply.verdict = Verdict::Failure(
           Property::kCrash, "the device stopped it: " + fault.message);
+    } catch (const NoDevice& reason) {
+      reply = {.error = reason.what(), .cause = Reply::Cause::kNoDevice};
+    } catch (const DeviceTrouble& trouble) {
+      reply = {.error = trouble.what(), .cause = Reply::Cause::kDeviceTrouble};
     } catch (const std::exception& error) {
       reply.error = error.what();
     }
@@ -67,7 +75,9 @@ class Server {
       return {};
     }
     if (request.kind == Request::Kind::kOpenDevice) {
-      const Device device(request.device);
+      tried_device_ =
+          OpenDevice(kernel_, space_.contract().device, request.device);
+      CheckCopies(*tried_device_, space_.contract().device);
       return {};
     }
     if (request.kind == Request::Kind::kDrive) Drive(request.device);
@@ -254,6 +264,7 @@ class Server {
   WorkerStatus& status_;
   const Driver* driver_;
   std::optional<OpenKernel> opened_;
+  std::unique_ptr<Device> tried_device_;
   std::optional<ExhaustiveCases> exhaustive_;
   std::vector<std::vector<ElementGrade>> grades_;  // For the next reply.
   std::chrono::steady_clock::time_point crossed_;

@@ -14,6 +14,7 @@
 #include <new>
 
 #include "base/interrupt.h"
+#include "ops/core/case_size.h"
 #include "tensor/wire.h"
 #include "worker/protocol.h"
 
@@ -41,6 +42,14 @@ void Execute(const Restart& restart, int channel, int status) {
   std::perror(arguments[0]);
 }
 
+// ASan would reserve the addresses that CUDA's driver wants. It reads this only
+// as a program starts.
+void LeaveAddressesToDrivers() {
+  const char* own = std::getenv("ASAN_OPTIONS");
+  setenv("ASAN_OPTIONS",
+         absl::StrCat("protect_shadow_gap=0:", own ? own : "").c_str(), 1);
+}
+
 }  // namespace
 
 Worker::Worker(const Kernel& kernel, const CaseSpace& space,
@@ -54,7 +63,12 @@ Worker::Worker(const Kernel& kernel, const CaseSpace& space,
   fcntl(stderr_.descriptor(), F_SETFL, O_APPEND);
 }
 
+Worker::~Worker() {
+  if (options_.shared_device != nullptr) options_.shared_device->Forget(*this);
+}
+
 void Worker::Start() {
+  if (options_.shared_device != nullptr) options_.shared_device->Admit(*this);
   status().crossings = 0;
   status().lost_channel = false;
   history_ = {};
@@ -63,6 +77,7 @@ void Worker::Start() {
     StopCatchingInterrupts();
     if (!options_.shows_stderr) dup2(stderr_.descriptor(), STDERR_FILENO);
     if (kernel_.restart) {
+      if (space_.contract().device != "cpu") LeaveAddressesToDrivers();
       Execute(*kernel_.restart, channel.descriptor(), shared_.descriptor());
     } else {
       Serve(kernel_, space_, channel, status(), options_.driver);
@@ -163,7 +178,12 @@ void Worker::JudgeWithoutKernel(const Case& c) {
   }
 }
 
-void Worker::RequireDevice() { Ask({.kind = Request::Kind::kOpenDevice}, {}); }
+DeviceFacts Worker::OpenDevice() {
+  Reply reply = Exchange({.kind = Request::Kind::kOpenDevice}, {});
+  if (reply.verdict.failed())
+    Fail("while opening its device, ", reply.verdict.message);
+  return std::move(reply.device);
+}
 
 // A call that is past the time limit may only be compiling, or tuning itself.
 double Worker::MostSeconds() const {
@@ -192,6 +212,9 @@ Verdict Worker::Ask(Request request, std::optional<double> seconds) {
 Reply Worker::Exchange(Request request, std::optional<double> seconds) {
   if (IsInterrupted()) throw Interrupted();
   if (options_.activity != nullptr) options_.activity->Tick();
+  if (const SharedDevice* device = options_.shared_device) {
+    if (const auto trouble = device->trouble()) throw DeviceTrouble(*trouble);
+  }
   request.device = options_.device;
   request.timeout_seconds = options_.timeout_seconds;
   request.seconds_per_case = options_.seconds_per_case;
@@ -211,7 +234,7 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
       Retire();
       throw Interrupted();
     }
-    if (child_->HasEnded()) return {Crash()};
+    if (child_->HasEnded()) return {CrashUnlessMachinesFault(request)};
     if (options_.on_progress) options_.on_progress(status().case_index);
     if (options_.activity != nullptr) options_.activity->Tick();
     const int64_t crossings = status().crossings;
@@ -230,15 +253,55 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
     }
   }
   const std::optional<std::string> message = channel.Receive();
-  if (!message) return {Crash()};
+  if (!message) return {CrashUnlessMachinesFault(request)};
   auto reply = Decode<Reply>(*message);
-  if (!reply.error.empty()) Fail(reply.error);
+  if (!reply.error.empty()) Raise(reply);
+  if (reply.should_retire) Retire();
   if (reply.verdict.failed() && reply.verdict.property == Property::kCrash) {
+    if (IsMachinesFault(reply.verdict.message))
+      RaiseDeviceTrouble(reply.verdict.message);
+
     // It outlived a fault of the device, but its context did not.
     Retire();
     reply.verdict.message += Said();
   }
   return reply;
+}
+
+void Worker::Raise(const Reply& reply) {
+  if (options_.shared_device == nullptr &&
+      reply.cause == Reply::Cause::kNoDevice)
+    throw NoDevice(reply.error);
+  if (options_.shared_device != nullptr &&
+      (reply.cause != Reply::Cause::kOwn || IsMachinesFault(reply.error)))
+    RaiseDeviceTrouble(reply.error);
+  Fail(reply.error);
+}
+
+void Worker::RaiseDeviceTrouble(const std::string& message) {
+  Retire();
+  options_.shared_device->RaiseTrouble(
+      absl::StrCat("with ", kernel_.name, ", ", message));
+}
+
+bool Worker::IsMachinesFault(const std::string& message) const {
+  return options_.shared_device != nullptr &&
+         options_.shared_device->facts().IsMachinesFault(message);
+}
+
+// Much code for a GPU prints the driver's error, and aborts.
+Verdict Worker::CrashUnlessMachinesFault(const Request& request) {
+  const std::string said = Said();
+  if (IsMachinesFault(said))
+    RaiseDeviceTrouble("the worker ended, saying:" + said);
+  if (options_.shared_device == nullptr || !SaysOutOfMemory(said))
+    return Crash();
+  const bool is_large = request.kind == Request::Kind::kRunLargeCase ||
+                        (last_tried_ && IsLarge(space_.op(), *last_tried_));
+  if (!is_large) RaiseDeviceTrouble("the worker ended, saying:" + said);
+  Retire();
+  return {.outcome = Verdict::Outcome::kLacksMemory,
+          .message = "the device has not the memory for it"};
 }
 
 // The start of its standard error, on lines of its own. Of a sanitizer's report

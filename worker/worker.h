@@ -18,6 +18,7 @@
 #include "props/counts.h"
 #include "props/history.h"
 #include "worker/activity.h"
+#include "worker/shared_device.h"
 
 namespace tc {
 
@@ -33,6 +34,7 @@ struct WorkerOptions {
   // Otherwise it is kept back, and shown only with a crash.
   bool shows_stderr = false;
   DeviceOptions device = {};
+  SharedDevice* shared_device = nullptr;  // Once the kernel's has been tried.
   // Called now and then with the number of the case in hand.
   std::function<void(int64_t)> on_progress = {};
   Activity* activity = nullptr;  // It is ticked while the worker is at work.
@@ -55,6 +57,8 @@ struct Request;
 class Worker {
  public:
   Worker(const Kernel& kernel, const CaseSpace& space, WorkerOptions options);
+  Worker(const Worker&) = delete;
+  ~Worker();
 
   struct Stop {
     int64_t index;
@@ -104,8 +108,8 @@ class Worker {
   // Throws if a worker dies of judging the case even with no kernel in it.
   void JudgeWithoutKernel(const Case& c);
 
-  // Throws if a worker cannot open the kernel's device.
-  void RequireDevice();
+  // Has the worker open the kernel's device, and keep it open.
+  DeviceFacts OpenDevice();
 
   // The next case gets a new process.
   void Retire() { child_.reset(); }
@@ -130,6 +134,10 @@ class Worker {
   Reply Exchange(Request request, std::optional<double> seconds);
   double CallLimit(std::optional<double> seconds) const;
   Verdict Crash();
+  [[noreturn]] void Raise(const Reply& reply);
+  [[noreturn]] void RaiseDeviceTrouble(const std::string& message);
+  bool IsMachinesFault(const std::string& message) const;
+  Verdict CrashUnlessMachinesFault(const Request& request);
   std::string Said() const;
 
   const Kernel& kernel_;

@@ -29,6 +29,13 @@ typedef struct tc_device_context {
   void* stream;   /* What open puts here, kernels get as tc_call.stream. */
   char* message;  /* Room for a NUL-terminated reason beside a status. */
   size_t message_size;
+  /* In bytes, what a tensor's offset is a multiple of, unless its contract
+   * allows "unaligned". It starts as 256, and open may set a higher power of 2.
+   */
+  size_t alignment;
+  /* open sets this if allocations take the host's memory, as a simulator's do.
+   */
+  int32_t uses_host_memory;
 } tc_device_context;
 
 typedef struct tc_device {
@@ -41,7 +48,7 @@ typedef struct tc_device {
   int32_t handles_are_addresses;
 
   tc_device_status (*open)(tc_device_context* context);
-  /* bytes is never 0. The memory is taken to be aligned to 256 bytes. */
+  /* bytes is never 0. The memory is taken to have the context's alignment. */
   tc_device_status (*allocate)(tc_device_context* context, size_t bytes,
                                void** handle);
   void (*release)(tc_device_context* context, void* handle);
@@ -57,7 +64,8 @@ typedef struct tc_device {
    * a kernel. After one, TC_DEVICE_ERROR is a crash of that kernel. */
   tc_device_status (*wait)(tc_device_context* context);
 
-  /* Optional. The bytes that can be allocated now. Workers share them out. */
+  /* Optional. The bytes that can be allocated now, which workers share out, or
+   * SIZE_MAX if that is not known. */
   size_t (*free_bytes)(tc_device_context* context);
   /* Optional, and ended by NULL. A kernel's failure whose message holds one of
    * these is the machine's fault, so it ends the run and is not a finding. */

@@ -14,6 +14,7 @@
 #include <gtest/gtest.h>
 #include <tensorcheck/call.h>
 #include <tensorcheck/contract.h>
+#include <tensorcheck/internal/launches.h>
 #include <tensorcheck/internal/tests.h>
 
 #include <string>
@@ -33,17 +34,10 @@ inline void CheckInTest(const TestedKernel& kernel) {
   }
 }
 
-// Only the runtime that made a launch knows that it failed, and that is the
-// caller's. So in a .cu file this asks it.
 template <void (*kBody)(const Call&)>
 void RunBody(const Call& call) {
   kBody(call);
-#ifdef __CUDACC__
-  const cudaError_t error = call.stream() ? cudaGetLastError() : cudaSuccess;
-  if (error != cudaSuccess) {
-    throw Error(std::string("a launch failed: ") + cudaGetErrorString(error));
-  }
-#endif
+  CheckLaunches(call);
 }
 
 }  // namespace tc::internal

@@ -9,6 +9,7 @@
 #define TENSORCHECK_KERNEL_LIST_H_
 
 #include <tensorcheck/call.h>
+#include <tensorcheck/internal/launches.h>
 #include <tensorcheck/plugin.h>
 
 #include <cstddef>
@@ -27,7 +28,12 @@ class KernelList {
   using Body = std::function<void(const Call&)>;
 
   KernelList() = default;
-  explicit KernelList(void (*add_all)(KernelList&)) { add_all(*this); }
+  // after_call may throw, as a kernel may.
+  explicit KernelList(void (*add_all)(KernelList&),
+                      void (*after_call)(const Call&) = nullptr)
+      : after_call_(after_call) {
+    add_all(*this);
+  }
   KernelList(const KernelList&) = delete;
   KernelList& operator=(const KernelList&) = delete;
 
@@ -39,12 +45,13 @@ class KernelList {
     entry.op = std::move(op);
     entry.contract = std::move(contract);
     entry.body = std::move(body);
+    entry.after_call = after_call_;
     entry.kernel = {.struct_size = sizeof(tc_kernel),
                     .name = entry.name.c_str(),
                     .op = entry.op.c_str(),
                     .contract = entry.contract.c_str(),
                     .run = Run,
-                    .user = &entry.body};
+                    .user = &entry};
   }
 
   // What tensorcheck_kernel_v1 returns: null past the last kernel.
@@ -58,16 +65,19 @@ class KernelList {
     std::string op;
     std::string contract;
     Body body;
+    void (*after_call)(const Call&);
     tc_kernel kernel;
   };
 
-  static tc_status Run(const tc_call* call, void* body) {
+  static tc_status Run(const tc_call* call, void* user) {
+    const Entry& entry = *static_cast<const Entry*>(user);
     const auto fail = [call](tc_status status, const char* reason) {
       std::snprintf(call->message, call->message_size, "%s", reason);
       return status;
     };
     try {
-      (*static_cast<const Body*>(body))(Call(*call));
+      entry.body(Call(*call));
+      if (entry.after_call != nullptr) entry.after_call(Call(*call));
       return TC_OK;
     } catch (const Unsupported& reason) {
       return fail(TC_UNSUPPORTED, reason.what());
@@ -82,6 +92,7 @@ class KernelList {
     }
   }
 
+  void (*after_call_)(const Call&) = nullptr;
   std::deque<Entry> entries_;  // Each kernel points into its entry.
 };
 
@@ -91,13 +102,14 @@ class KernelList {
 // tc::KernelList by this name, and runs once, when kernels are first listed.
 // The list is local to that function, so no other plug-in can share it.
 // NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none.
-#define TENSORCHECK_PLUGIN(kernels)                                  \
-  static void TensorcheckAddKernels(::tc::KernelList& kernels);      \
-  extern "C" __attribute__((visibility("default"))) const tc_kernel* \
-  tensorcheck_kernel_v1(size_t index) {                              \
-    static const ::tc::KernelList list(TensorcheckAddKernels);       \
-    return list.At(index);                                           \
-  }                                                                  \
+#define TENSORCHECK_PLUGIN(kernels)                                    \
+  static void TensorcheckAddKernels(::tc::KernelList& kernels);        \
+  extern "C" __attribute__((visibility("default"))) const tc_kernel*   \
+  tensorcheck_kernel_v1(size_t index) {                                \
+    static const ::tc::KernelList list(TensorcheckAddKernels,          \
+                                       ::tc::internal::CheckLaunches); \
+    return list.At(index);                                             \
+  }                                                                    \
   static void TensorcheckAddKernels(::tc::KernelList& kernels)
 // NOLINTEND(bugprone-macro-parentheses)
 

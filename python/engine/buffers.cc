@@ -1,9 +1,13 @@
 // The engine's memory, as frameworks can take it without a copy.
+#include <nanobind/stl/optional.h>
+
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <span>
 
 #include "corpus/case_file.h"
+#include "kernel/cuda_device.h"
 #include "kernel/guarded.h"
 #include "ops/core/validate.h"
 #include "ops/formula/stored_ops.h"
@@ -83,22 +87,35 @@ nb::dict ArrayInterface(const Buffer& buffer) {
   return interface;
 }
 
-void Upload(const Buffer& buffer, const nb::bytes& bytes) {
-  static Device* const device = new Device({.number = buffer.device.device_id});
-  device->Upload(static_cast<std::byte*>(buffer.data),
-                 static_cast<const std::byte*>(bytes.data()), bytes.size());
+// None is ever closed, since a framework may outlive this module.
+Device& Gpu(int number) {
+  static auto& opened = *new std::map<int, Device>;
+  return opened.try_emplace(number, kCudaDevice, DeviceOptions{number})
+      .first->second;
 }
 
-Buffer Owning(DType dtype, const Shape& shape, const Layout& layout) {
-  auto owner = std::make_shared<GuardedBuffer>(nullptr);
+void Upload(const Buffer& buffer, const nb::bytes& bytes) {
+  Gpu(buffer.device.device_id)
+      .Upload({buffer.data, 0}, static_cast<const std::byte*>(bytes.data()),
+              bytes.size());
+}
+
+Buffer Owning(DType dtype, const Shape& shape, const Layout& layout,
+              Device* device) {
+  auto owner = std::make_shared<GuardedBuffer>(device);
   owner->Prepare(dtype, shape, StridesOf(shape, layout, {}), layout.offset,
                  std::byte{0xff});
-  return {
-      owner->data(), {kDLCPU, 0}, dtype, shape, StridesOf(shape, layout, {}),
-      owner};
+  return {owner->place().handle,
+          device ? device->id() : DLDevice{kDLCPU, 0},
+          dtype,
+          shape,
+          StridesOf(shape, layout, {}),
+          owner};
 }
 
-nb::tuple ReadCase(const std::string& path) {
+// With a number, its tensors are on that GPU.
+nb::tuple ReadCase(const std::string& path, std::optional<int> gpu) {
+  Device* const device = gpu ? &Gpu(*gpu) : nullptr;
   return WithContext(path, [&] {
     CaseFile file = ReadCaseFile(path);
     DefineByFormulas(file);
@@ -107,7 +124,7 @@ nb::tuple ReadCase(const std::string& path) {
     std::vector<Buffer> inputs;
     inputs.reserve(c.inputs.size());
     for (const Tensor& x : c.inputs)
-      inputs.emplace_back(Owning(x.dtype(), x.shape(), x.layout()))
+      inputs.emplace_back(Owning(x.dtype(), x.shape(), x.layout(), device))
           .owner->Write(x);
     std::vector<Buffer> outputs;
     for (size_t i = 0; i < c.outputs.size(); ++i) {
@@ -117,8 +134,12 @@ nb::tuple ReadCase(const std::string& path) {
           y.dtype.value_or(OutputDTypes(op, form, FirstDataType(op, form))[i]);
       outputs.push_back(InputUnder(op, c, i)
                             ? inputs[*InputUnder(op, c, i)]
-                            : Owning(dtype, y.shape, y.layout));
+                            : Owning(dtype, y.shape, y.layout, device));
     }
+    for (const auto* buffers : {&inputs, &outputs}) {
+      for (const Buffer& buffer : *buffers) buffer.owner->Send();
+    }
+    if (device != nullptr) device->WaitForCopies();
     return nb::make_tuple(c.op, inputs, ToDict(c.attrs), outputs);
   });
 }
@@ -160,7 +181,13 @@ void BindBuffers(nb::module_& module) {
            })
       .def("capsule", Capsule, nb::arg("as_bits"), nb::arg("with_strides"))
       .def("upload", Upload);
-  module.def("read_case", ReadCase);
+  module.def("read_case", ReadCase, nb::arg(), nb::arg().none() = nb::none());
+  module.def("named_device", [] { return WithVariables({}).number; });
+  module.def("is_gpu_trouble", [](const std::string& message) {
+    return DeviceFacts{.machine_errors = MachineErrorsOf(kCudaDevice)}
+               .IsMachinesFault(message) ||
+           SaysOutOfMemory(message);
+  });
   module.def("dtypes", [] {
     nb::list rows;
     for (const DTypeInfo& info : kDTypeTable)

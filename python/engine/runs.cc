@@ -120,6 +120,9 @@ nb::tuple RunKernels(const std::string& backend,
   if (const nb::object seconds = settings.attr("shrink_time");
       !seconds.is_none())
     options.shrink_seconds = nb::cast<double>(seconds);
+  if (const nb::object number = settings.attr("device_number");
+      !number.is_none())
+    options.device.number = nb::cast<int>(number);
   read("jobs", options.jobs);
   read("timeout", options.timeout_seconds);
   read("keep_going", options.keeps_going);

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import _backend_files, _engine
 from ._compare import command
+from ._devices import share_gpus
 from ._ops import unpack_ops
 
 
@@ -41,6 +42,7 @@ def main() -> int:
             Path(__file__).with_name("bin") / "tensorcheck", ["tensorcheck", *words]
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    share_gpus()
     words.insert(0, "tensorcheck")
     _engine.void_reports(words, "the run did not finish")
     for file in filter(None, [*libraries, backend]):

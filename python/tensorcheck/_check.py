@@ -24,6 +24,7 @@ LIMITS = {
     "cases": (1, 2**48),
     "max_elements": (1, 2**63 - 1),
     "jobs": (1, 1024),
+    "device_number": (0, 1023),
 }
 
 
@@ -195,7 +196,7 @@ class Check:
         before = [f"{type(instance).__name__}()" for instance in bound]
         for job, kernel in zip(jobs, report.kernels):
             for finding, file in findings_to_paste(kernel):
-                lines = lines_to_paste(job, file, callee, before, keywords)
+                lines = lines_to_paste(job, file, settings, callee, before, keywords)
                 text += f"\n# {job.own_op}, {finding.dtype}: to paste\n"
                 text += "".join(f"{line}\n" for line in lines)
         return dataclasses.replace(report, text=f"{text}\nseed: {report.seed}")

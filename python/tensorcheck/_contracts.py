@@ -7,7 +7,14 @@ from typing import Any
 
 from . import _engine
 from ._engine import Error
-from ._spellings import catalogue_attrs, dtype_name, framework_of, listed, plain
+from ._spellings import (
+    catalogue_attrs,
+    dtype_name,
+    framework_of,
+    listed,
+    plain,
+    require_known,
+)
 
 REAL_FLOATS = [name for name, _, is_real_float in _engine.dtypes() if is_real_float]
 OUTPUT_LAYOUTS = ("strided_output", "in_place")
@@ -102,6 +109,7 @@ def check_fits(contract: Contract, framework: str, takes_out: bool, grad: int) -
         raise Error(f"{framework} has only dense arrays, so it takes no `layouts`")
     if "reversed" in layouts and framework == "torch":
         raise Error("torch has no negative strides, so it cannot take 'reversed'")
+    require_known("device", [contract.get("device", "cpu")], ["cpu", "cuda"])
     if contract.get("device") == "cuda" and framework == "numpy":
         raise Error("numpy has no arrays on a GPU")
     for layout in OUTPUT_LAYOUTS:

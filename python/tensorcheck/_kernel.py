@@ -42,6 +42,7 @@ class Kernel(Protocol):
         jobs: Integer = 1,
         timeout: float | None = None,
         keep_going: bool = False,
+        device_number: Integer | None = None,
         **parameters: Any,
     ) -> Report:
         """Checks it. A finding is in the report, and bad input raises Error."""

@@ -54,6 +54,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="keys that replace those of each test's contract",
     )
     add(
+        "--tensorcheck-device",
+        type=int,
+        metavar="N",
+        help="the GPU to use, which must then be there (default: 0, if there is one)",
+    )
+    add(
         "--tensorcheck-keep-going",
         action="store_true",
         help="look for more faults in a kernel that has failed",
@@ -71,6 +77,7 @@ def _settings(config: pytest.Config, defaults: Settings) -> Settings:
         corpus=path(corpus),
         also_replay=list(map(path, config.getoption("tensorcheck_also_replay"))),
         keep_going=config.getoption("tensorcheck_keep_going"),
+        device_number=config.getoption("tensorcheck_device"),
         **{name: value for name, value in numbers.items() if value is not None},
     )
 
@@ -167,6 +174,8 @@ def _replay_command(node: pytest.Function, settings: Settings) -> str:
     words += [f"--tensorcheck-also-replay={path(one)}" for one in settings.also_replay]
     if timeout := config.getoption("tensorcheck_timeout"):
         words.append(f"--tensorcheck-timeout={timeout}")
+    if settings.device_number is not None:
+        words.append(f"--tensorcheck-device={settings.device_number}")
     return f"{shlex.join(words)} {sessions[-1].contract_flag}".rstrip()
 
 

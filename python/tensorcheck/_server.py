@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from . import _engine
+from ._devices import share_gpus
 from ._frameworks import framework_named
 from ._ops import unpack_ops
 from ._progress import Progress
@@ -48,6 +49,7 @@ class Settings:
     jobs: int | None = None
     timeout: float | None = None
     keep_going: bool = False
+    device_number: int | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ def _answer(
 def serve(descriptor: int, modules: str) -> None:
     connection = Connection(descriptor)
     os.set_inheritable(descriptor, False)
+    share_gpus()
     framework, *others = modules.split()
     # A check will report it.
     with contextlib.suppress(_engine.Error):

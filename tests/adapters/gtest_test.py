@@ -101,15 +101,17 @@ class AdapterTest(unittest.TestCase):
         self.assertIn("for a valid case: no reason", self.output(1, "*.TooMuch"))
 
     def test_variable_picks_the_device(self):
-        for device, status, words in [
-            ("", 0, "passed OnDevice"),
-            ("1", 1, "y = 1, but the exact result is -1"),
-            ("2", 1, "there is no CUDA device 2"),
+        for suite, device, status, words in [
+            ("OnDevice", "", 0, "passed OnDevice"),
+            ("OnDevice", "1", 1, "y = 1, but the exact result is -1"),
+            ("OnDevice", "2", 1, "there is no CUDA device 2"),
+            ("OnOwnDevice", "", 0, "passed OnOwnDevice"),
+            ("OnOwnDevice", "1", 1, "there is only device 0"),
         ]:
             variables = {"RC_PARAMS": "seed=1 max_success=20"}
             variables["TENSORCHECK_CORPUS"] = str(self.corpus)
             result = subprocess.run(
-                [os.environ["ADAPTER_KERNELS"]],
+                [os.environ["ADAPTER_KERNELS"], f"--gtest_filter={suite}.*"],
                 env={**os.environ, **variables, "TENSORCHECK_DEVICE": device},
                 capture_output=True,
                 text=True,

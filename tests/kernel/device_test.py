@@ -45,6 +45,9 @@ class DeviceTest(CommandTest):
     def test_flag_picks_the_device(self):
         self.call(0, *RUN, "--kernel", "needs_device_one", "--device", "1")
         self.call(1, *RUN, "--kernel", "needs_device_one")
+        self.call(0, *RUN, "--kernel", "needs_device_one", TENSORCHECK_DEVICE="1")
+        text = self.call(1, *RUN, "--kernel", "wrong.races", TENSORCHECK_DEVICE="1")
+        self.assertIn(" --device 1 ", text.stdout)
         error = self.call(2, *RUN, "--kernel", "right*", "--device", "2").stderr
         self.assertIn("there is no CUDA device 2; the driver shows 2", error)
 
@@ -55,17 +58,6 @@ class DeviceTest(CommandTest):
         self.call(0, *replay, "right", "--unguarded")
         text = self.call(1, *replay, "reads_past_the_end", "--unguarded").stdout
         self.assertIn("CUDA_ERROR_ILLEGAL_ADDRESS", text)
-
-    def test_broken_driver_skips_only_device_kernels(self):
-        self.write("broken/libcuda.so.1", b"not a library")
-        broken = {"LD_LIBRARY_PATH": str(self.directory / "broken")}
-        # This plug-in has a kernel for each side, and needs no driver to load.
-        run = ("run", "--backend", os.environ["MIXED_KERNELS"], "--cases", "5")
-        warnings = self.call(0, *run, **broken).stderr
-        self.assertIn("skipped: there is no CUDA driver", warnings)
-        for more in [("--kernel", "on_device"), ("--device", "0")]:
-            error = self.call(2, *run, *more, **broken).stderr
-            self.assertRegex(error, "^error: there is no CUDA driver[^\n]*\n$")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ foreach(name bounds compare contract_option dtypes dynamo kernel mistakes numpy_
     progress scripts serving spellings structures verdicts xdist)
   add_pytest(${name} ${name} ${package})
 endforeach()
+add_pytest(devices devices ${package})
+set_property(TEST python.devices APPEND PROPERTY ENVIRONMENT STAND_IN_DRIVER=$<TARGET_FILE_DIR:stand_in_driver>)
 
 # scripts/test installs it.
 set(oldest ${PROJECT_BINARY_DIR}/oldest-pytest)

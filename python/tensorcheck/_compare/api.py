@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import _contracts
+from .. import _contracts, _engine
 from .._arguments import mapped, results_in
 from .._cases import lines_for_inputs
 from .._check import check_settings, neighbours_of, note_kernel
@@ -124,8 +124,8 @@ def _check_options(options: Mapping[str, Any]) -> None:
             raise Error(f"{key} must be a list of names")
 
 
-def _to_paste(job: Job, file: str, call: Call) -> str:
-    lines, names = lines_for_inputs(job, file)
+def _to_paste(job: Job, file: str, settings: Settings, call: Call) -> str:
+    lines, names = lines_for_inputs(job, file, settings)
 
     class Name(str):
         def __repr__(self) -> str:
@@ -141,6 +141,12 @@ def _to_paste(job: Job, file: str, call: Call) -> str:
         ]
         lines.append(f"kernel({', '.join(words)})")
     return "".join(f"{line}\n" for line in [f"\n# {job.name}: to paste", *lines])
+
+
+def _on_gpu_of_examples(settings: Settings, number: int) -> Settings:
+    if settings.device_number is not None or _engine.named_device() is not None:
+        return settings
+    return dataclasses.replace(settings, device_number=number)
 
 
 def _check_once(
@@ -172,6 +178,8 @@ def _check_once(
                 f"the reference changes its {name}, and the kernel has nothing that matches it"
             )
     settings = _settings(options, op.least_work)
+    if examples.device is not None and examples.device.type == "cuda":
+        settings = _on_gpu_of_examples(settings, examples.device.index or 0)
     packed = subject.pack(call)
     jobs = [
         Job(
@@ -207,7 +215,7 @@ def _check_once(
     for job, kernel in zip(jobs, report.kernels):
         for _, file in findings_to_paste(kernel):
             with contextlib.suppress(Error):
-                text += _to_paste(job, file, call)
+                text += _to_paste(job, file, settings, call)
     return dataclasses.replace(
         report, text=f"{text}\n{op.summary()}\nseed: {report.seed}"
     ), root

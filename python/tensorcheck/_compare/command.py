@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from .._arguments import leaves
-from .._engine import Error
+from .._devices import gpu_name
+from .._engine import Error, is_gpu_trouble
 from .._frameworks import DTYPE_NAMES
 from .._kernel import CONTRACT_KEYS
 from .._progress import Progress
@@ -34,6 +35,10 @@ EXIT_STATUSES = {"passed": 0, "failed": 1}
 
 class CannotLoad(Error):
     """The candidate's own fault."""
+
+
+class GpuTrouble(Error):
+    """The machine's fault."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,10 @@ class Candidate:
         try:
             return state.entries_of(self._model())
         except BaseException as error:  # noqa: BLE001
-            return CannotLoad(f"it does not load: {type(error).__name__}: {error}")
+            reason = f"{type(error).__name__}: {error}"
+            if self.device != "cpu" and is_gpu_trouble(ascii(reason)):
+                return GpuTrouble(f"the GPU cannot be used: {reason}")
+            return CannotLoad(f"it does not load: {reason}")
 
 
 def _shapes(instance: Any) -> list[list[int]]:
@@ -101,7 +109,7 @@ def verdict_on(
     }
     if not os.path.isfile(candidate_path):
         raise Error(f"{candidate_path}: there is no such file")
-    device = options.pop("device", "cpu")
+    device = gpu_name(None) if options.pop("device", "cpu") == "cuda" else "cpu"
     dtype = (
         getattr(problems.torch, DTYPE_NAMES[options.pop("dtype")])
         if "dtype" in options
@@ -119,6 +127,8 @@ def verdict_on(
     )
     try:
         entries = submit(candidate, Progress())
+    except GpuTrouble:
+        raise
     except Error as error:
         reason = (
             str(error)

@@ -19,4 +19,9 @@ TENSORCHECK_TEST(OnDevice, RightOnlyOnTheFirst, "negative",
   Negate(call, stand_in::CurrentDevice() == 1 ? 1 : -1);
 }
 
+TENSORCHECK_TEST(OnOwnDevice, Negate, "negative",
+                 {.dtypes = {tc::f32}, .device = "simulator", .rank = {1, 1}}) {
+  tensorcheck_kernel_v1(0)->run(&call.raw(), nullptr);
+}
+
 }  // namespace
