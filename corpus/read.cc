@@ -1,7 +1,6 @@
-#include <absl/strings/numbers.h>
-
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -105,13 +104,20 @@ void ReadExceptions(const Json& json, Tensor& tensor) {
   }
 }
 
+bool ParseHex(std::string_view text, uint64_t& value) {
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value, 16);
+  return error == std::errc() && end == last;
+}
+
 void ReadNanBits(const Json& json, Tensor& tensor) {
   const int64_t bytes = Info(PartType(tensor.dtype())).bytes;
   for (const Json& entry : AsArray(json)) {
     if (AsArray(entry).size() != 2) Fail("expected [flat index, bits]");
     const int64_t part = AsInt(entry[0]);
     uint64_t bits = 0;
-    if (!absl::SimpleHexAtoi(AsText(entry[1]), &bits) ||
+    if (!ParseHex(AsText(entry[1]), bits) ||
         (bytes < 8 && bits >> 8 * bytes != 0)) {
       FailExpecting("the bits of one value, in hexadecimal", entry[1]);
     }

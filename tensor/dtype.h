@@ -122,7 +122,8 @@ constexpr bool NumpyLacks(DType dtype) { return Info(dtype).numpy_letter == 0; }
 
 class DTypeSet {
  public:
-  constexpr DTypeSet(std::initializer_list<DType> dtypes = {}) {
+  constexpr DTypeSet() = default;
+  constexpr DTypeSet(std::initializer_list<DType> dtypes) {
     for (const DType dtype : dtypes)
       bits_ |= uint64_t{1} << static_cast<int>(dtype);
   }

@@ -72,6 +72,16 @@ TC_SIMD Reals Where(Mask mask, Reals x) {
 }
 TC_SIMD double Total(Reals x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 
+// Lanes 0 to 3 are a's, and 4 to 7 are b's.
+template <uint64_t... kLanes>
+TC_SIMD Reals Shuffle(Reals a, Reals b) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, kLanes...);
+#else
+  return __builtin_shuffle(a, b, Words{kLanes...});
+#endif
+}
+
 // A bit for each lane.
 TC_SIMD unsigned Flags(Mask mask) {
 #ifdef __x86_64__

@@ -1,10 +1,10 @@
 #include "ops/formula/stored_ops.h"
 
-#include <absl/hash/hash.h>
 #include <algorithm>
 #include <map>
 #include <memory>
 
+#include "base/hash.h"
 #include "base/work_meter.h"
 #include "ops/core/definition.h"
 #include "ops/core/extension.h"
@@ -34,7 +34,7 @@ Enum Named(const char* what, const std::string& name,
 }
 
 size_t HashOfValues(size_t so_far, const Tensor& x) {
-  return absl::HashOf(
+  return HashTogether(
       so_far,
       std::string_view(reinterpret_cast<const char*>(x.data()), x.byte_size()));
 }

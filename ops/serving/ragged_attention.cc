@@ -150,7 +150,7 @@ Exprs RaggedAttention(const Variant& variant, const Inputs& in,
   };
   const Exprs keys = of_each(in[1]);
   const Exprs values = of_each(in[2]);
-  std::vector<Sequence> sequences;
+  std::vector<AttendedSequence> sequences;
   sequences.reserve(queries.size());
   for (size_t i = 0; i < queries.size(); ++i)
     sequences.push_back({queries[i], keys[i], values[i]});

@@ -11,7 +11,7 @@ Expr TimesScale(const Expr& x, const Attrs& attrs, const char* name) {
 }
 
 // [g, h/g * m, n]: the heads of a group are more rows for the same keys.
-Expr ScoresOfSequence(const Sequence& one, const Attrs& attrs) {
+Expr ScoresOfSequence(const AttendedSequence& one, const Attrs& attrs) {
   const int64_t m = one.q.dim(0), h = one.q.dim(1), n = one.k.dim(0),
                 g = one.k.dim(1);
   const Shape grouped = {g, h / g * m, n};
@@ -27,7 +27,7 @@ Expr ScoresOfSequence(const Sequence& one, const Attrs& attrs) {
 }
 
 // Of queries that each see a key.
-void Attend(const Sequence& one, const std::optional<Expr>& sinks,
+void Attend(const AttendedSequence& one, const std::optional<Expr>& sinks,
             const Attrs& attrs, Exprs& ys, Exprs* log_sums) {
   const int64_t m = one.q.dim(0), h = one.q.dim(1), g = one.k.dim(1),
                 e = one.v.dim(2);
@@ -47,7 +47,7 @@ void Attend(const Sequence& one, const std::optional<Expr>& sinks,
       SwapLastTwo(Reshape(UnjudgedWhere(lse, NotFinite(lse)), {h, m})));
 }
 
-int64_t BlindCount(const Sequence& one, const Attrs& attrs) {
+int64_t BlindCount(const AttendedSequence& one, const Attrs& attrs) {
   const int64_t m = one.q.dim(0);
   const VisibleKeys sight(attrs, /*bottom_right=*/true, m, one.k.dim(0));
   int64_t count = 0;
@@ -57,7 +57,7 @@ int64_t BlindCount(const Sequence& one, const Attrs& attrs) {
 
 }  // namespace
 
-Exprs AttendToEach(const std::vector<Sequence>& sequences,
+Exprs AttendToEach(const std::vector<AttendedSequence>& sequences,
                    const std::optional<Expr>& sinks, const Attrs& attrs,
                    bool with_lse) {
   const int64_t h = sequences[0].q.dim(1), e = sequences[0].v.dim(2);
@@ -78,7 +78,7 @@ Exprs AttendToEach(const std::vector<Sequence>& sequences,
           : Count(attrs.Text("blind") == "zeros_inf" ? kInfinity : -kInfinity);
   Exprs ys;
   Exprs log_sums;
-  for (const Sequence& one : sequences) {
+  for (const AttendedSequence& one : sequences) {
     const int64_t m = one.q.dim(0);
     const int64_t blind = BlindCount(one, attrs);
     if (blind > 0 || ys.empty()) {

@@ -10,7 +10,7 @@
 namespace tc {
 
 // Its queries stand at the end of its keys.
-struct Sequence {
+struct AttendedSequence {
   Expr q;  // [m, h, d]
   Expr k;  // [n, g, d]
   Expr v;  // [n, g, e]
@@ -18,7 +18,7 @@ struct Sequence {
 
 // y [queries, h, e], and the log-sums [queries, h] if they are wanted. attrs
 // are those of SequenceAttrs, and sinks is [h].
-Exprs AttendToEach(const std::vector<Sequence>& sequences,
+Exprs AttendToEach(const std::vector<AttendedSequence>& sequences,
                    const std::optional<Expr>& sinks, const Attrs& attrs,
                    bool with_lse);
 

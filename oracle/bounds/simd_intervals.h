@@ -26,22 +26,21 @@ TC_SIMD Intervals LoadIntervals(const Value* from) {
   const Reals p = Load(parts);
   const Reals q = Load(parts + 4);
   const Reals r = Load(parts + 8);
-  const Reals a = __builtin_shufflevector(p, q, 0, 1, 6, 7);
-  const Reals b = __builtin_shufflevector(p, r, 2, 3, 4, 5);
-  const Reals c = __builtin_shufflevector(q, r, 0, 1, 6, 7);
-  return {__builtin_shufflevector(a, b, 0, 5, 2, 7),
-          __builtin_shufflevector(a, c, 1, 4, 3, 6),
-          __builtin_shufflevector(b, c, 0, 5, 2, 7)};
+  const Reals a = Shuffle<0, 1, 6, 7>(p, q);
+  const Reals b = Shuffle<2, 3, 4, 5>(p, r);
+  const Reals c = Shuffle<0, 1, 6, 7>(q, r);
+  return {Shuffle<0, 5, 2, 7>(a, b), Shuffle<1, 4, 3, 6>(a, c),
+          Shuffle<0, 5, 2, 7>(b, c)};
 }
 
 TC_SIMD void StoreIntervals(Value* to, const Intervals& x) {
-  const Reals a = __builtin_shufflevector(x.value, x.low, 0, 4, 2, 6);
-  const Reals b = __builtin_shufflevector(x.high, x.value, 0, 5, 2, 7);
-  const Reals c = __builtin_shufflevector(x.low, x.high, 1, 5, 3, 7);
+  const Reals a = Shuffle<0, 4, 2, 6>(x.value, x.low);
+  const Reals b = Shuffle<0, 5, 2, 7>(x.high, x.value);
+  const Reals c = Shuffle<1, 5, 3, 7>(x.low, x.high);
   auto* parts = reinterpret_cast<double*>(to);
-  Store(parts, __builtin_shufflevector(a, b, 0, 1, 4, 5));
-  Store(parts + 4, __builtin_shufflevector(c, a, 0, 1, 6, 7));
-  Store(parts + 8, __builtin_shufflevector(b, c, 2, 3, 6, 7));
+  Store(parts, Shuffle<0, 1, 4, 5>(a, b));
+  Store(parts + 4, Shuffle<0, 1, 6, 7>(c, a));
+  Store(parts + 8, Shuffle<2, 3, 6, 7>(b, c));
 }
 
 TC_SIMD void LeaveOthers(Mask done, int64_t first, Leftovers& rest) {

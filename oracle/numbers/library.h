@@ -5,6 +5,7 @@
 #include <mpc.h>
 #include <mpfr.h>
 
+#include <algorithm>
 #include <array>
 #include <complex>
 #include <limits>
@@ -49,7 +50,9 @@ inline const LibraryRow& LibraryOf(Fn fn) {
 template <typename Real>
 int BitsOf(const Real& x) {
   if constexpr (std::is_floating_point_v<Real>) {
-    return std::numeric_limits<Real>::digits;
+    // On aarch64 long double has 113. Counted so, it would be taken for MPFR,
+    // and the limits on work would refuse other cases than on x86.
+    return std::min(std::numeric_limits<Real>::digits, 64);
   } else {
     return static_cast<int>(mpfr_get_prec(x.backend().data()));
   }
