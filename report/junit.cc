@@ -78,13 +78,15 @@ class Suite {
   std::string Finish(const RunResult& run) {
     if (!run.errors.empty())
       AddCase("(the run)", 0, ErrorElement(run.errors[0], RunProblems(run)));
-    const std::string totals = absl::StrFormat(
-        R"( tests="%d" failures="%d" errors="%d" skipped="%d" time="%.3f")",
-        tests_, failures_, errors_, skipped_, seconds_);
-    std::string xml = absl::StrCat(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites",
-        Attribute("name", "tensorcheck"), totals, ">\n  <testsuite",
-        Attribute("name", backend_), totals, ">\n");
+    const std::string totals =
+        absl::StrFormat(R"( tests="%d" failures="%d" errors="%d" time="%.3f")",
+                        tests_, failures_, errors_, seconds_);
+    // The schema of Jenkins's xUnit plug-in has `skipped` only on a testsuite.
+    std::string xml =
+        absl::StrCat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites",
+                     Attribute("name", "tensorcheck"), totals,
+                     ">\n  <testsuite", Attribute("name", backend_), totals,
+                     Attribute("skipped", absl::StrCat(skipped_)), ">\n");
     if (run.seed) {
       absl::StrAppend(&xml, R"(    <properties><property name="seed" value=")",
                       *run.seed, "\"/></properties>\n");

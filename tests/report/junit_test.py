@@ -3,7 +3,6 @@
 import os
 import subprocess
 import unittest
-from xml.etree import ElementTree
 
 from harness import PROGRAM, REPLAY, RUN, CommandTest, negative
 
@@ -22,9 +21,11 @@ class JUnit(CommandTest):
             check=False,
         )
         self.assertEqual(self.result.returncode, status, self.result.stderr)
-        self.root = ElementTree.parse(self.directory / "r.xml").getroot()
+        self.root = self.read_junit("r.xml")
         cases = self.root.findall("testsuite/testcase")
-        tags = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+        tags = {"failures": "failure", "errors": "error"}
+        skipped = self.root.findall("testsuite/testcase/skipped")
+        self.assertEqual(int(self.root[0].get("skipped")), len(skipped))
         for totals in self.root, *self.root:
             self.assertEqual(int(totals.get("tests")), len(cases))
             for key, tag in tags.items():

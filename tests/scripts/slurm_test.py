@@ -6,7 +6,6 @@ import subprocess
 import sys
 import unittest
 from pathlib import Path
-from xml.etree import ElementTree
 
 from harness import PLUGIN, PROGRAM, CommandTest, negative
 
@@ -69,7 +68,7 @@ class Campaign(CommandTest):
 
     def merge(self, status):
         self.assertEqual(self.job(1), status)
-        self.xml = ElementTree.parse(self.results / "report.xml").getroot()
+        self.xml = self.read_junit(self.results / "report.xml")
         self.summary = (self.results / "summary.txt").read_text()
         return self.read(self.results / "report.json")
 

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
 PROGRAM = os.environ["TENSORCHECK"]
 PLUGIN = os.environ["TEST_PLUGIN"]
@@ -13,6 +14,26 @@ PLUGIN = os.environ["TEST_PLUGIN"]
 IN_DEPTH = os.environ.get("TENSORCHECK_FULL_TESTS") == "1"
 RUN = ("run", "--backend", PLUGIN, "--seed", "1", "--cases", "100")
 REPLAY = ("replay", "--backend", PLUGIN)
+
+# By junit-10.xsd of Jenkins's xUnit plug-in: the attributes that an element must
+# have, those that it may have, and its possible children.
+JUNIT = {
+    "testsuites": ("", "name time tests failures errors", "testsuite"),
+    "testsuite": (
+        "name tests failures errors",
+        "time skipped",
+        "properties testcase system-out system-err",
+    ),
+    "properties": ("", "", "property"),
+    "property": ("name value", "", ""),
+    "testcase": (
+        "name",
+        "time classname",
+        "skipped error failure system-out system-err",
+    ),
+    **dict.fromkeys(["skipped", "error", "failure"], ("", "type message", "")),
+    **dict.fromkeys(["system-out", "system-err"], ("", "", "")),
+}
 
 
 def negative(*values, dtype="f32", **keys):
@@ -38,6 +59,15 @@ class CommandTest(unittest.TestCase):
 
     def read(self, name):
         return json.loads((self.directory / name).read_text())
+
+    def read_junit(self, name):
+        """Returns the root of a report, which must have a form that Jenkins takes."""
+        root = ElementTree.parse(self.directory / name).getroot()
+        for one in root.iter():
+            needed, optional, children = (set(x.split()) for x in JUNIT[one.tag])
+            self.assertEqual(set(one.attrib) - optional, needed, one.tag)
+            self.assertLessEqual({child.tag for child in one}, children, one.tag)
+        return root
 
     def call(self, status, *arguments, **variables):
         """Runs the program, which must exit with that status."""
