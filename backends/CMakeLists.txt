@@ -4,9 +4,10 @@ if(has_cuda)
   add_subdirectory(cuda)
 endif()
 
-# A quick run must find nothing but the faults in its folder of corpus/cases/.
+# A quick run must find nothing but the faults in its folder of corpus/cases/. Each major
+# version of a library has a folder, since a mark records how often that version fails.
 function(add_backend_tests backend)
-  set(known_faults ${PROJECT_SOURCE_DIR}/corpus/cases/${backend})
+  get_target_property(known_faults tensorcheck_${backend} KNOWN_FAULTS)
   set(new_findings ${PROJECT_BINARY_DIR}/${backend}-findings)
   # Or a finding of an earlier run would be replayed as if it were this one's.
   add_test(NAME ${backend}.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${new_findings})

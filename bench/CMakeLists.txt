@@ -23,7 +23,7 @@ function(add_marks_test backend)
     set(depth --seeds 1 --only zeroed doubled --kernels ${ARGN})
   endif()
   add_test(NAME ${backend}.marks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/marks/check.py
-    ${backend} ${PROJECT_SOURCE_DIR}/corpus/cases/${backend} --build ${PROJECT_BINARY_DIR} ${depth}
+    ${backend} $<TARGET_PROPERTY:tensorcheck_${backend},KNOWN_FAULTS> --build ${PROJECT_BINARY_DIR} ${depth}
     --cases=200 --max-elements=2048)
   set_tests_properties(${backend}.marks PROPERTIES LABELS ${backend} PROCESSORS 2 TIMEOUT 3600
     ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)

@@ -18,7 +18,7 @@ function(tensorcheck_add_fuzzer name)
     separate_arguments(engine UNIX_COMMAND $ENV{LIB_FUZZING_ENGINE})
   elseif(NOT engine)
     message(WARNING "${name} is left out, since tensorcheck found no libFuzzer. It comes with "
-                    "Clang's run-time libraries: on Debian, libclang-rt-19-dev.")
+                    "Clang's run-time libraries: on Debian, libclang-rt-dev.")
     return()
   endif()
   add_executable(${name} ${ARGN})

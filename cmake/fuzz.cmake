@@ -19,8 +19,27 @@ if(TENSORCHECK_FUZZ)
       NAMES libclang_rt.${library}-${CMAKE_SYSTEM_PROCESSOR}.a libclang_rt.${library}.a
       NAMES_PER_DIR HINTS ${runtime_folders})
   endforeach()
-  if(NOT TENSORCHECK_LIBFUZZER_NO_MAIN)
-    message(STATUS "libFuzzer was not found, so there will be no campaigns")
+  # Before LLVM 12 it had no driver to call. One may also be for another processor or C++ library.
+  if(TENSORCHECK_LIBFUZZER AND TENSORCHECK_LIBFUZZER_NO_MAIN
+      AND NOT TENSORCHECK_WORKING_LIBFUZZER STREQUAL TENSORCHECK_LIBFUZZER_NO_MAIN)
+    set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/libfuzzer_probe.cc)
+    file(WRITE ${probe} [[
+      extern "C" int LLVMFuzzerRunDriver(int*, char***, void*);
+      int main(int count, char** words) { return LLVMFuzzerRunDriver(&count, &words, nullptr); }
+    ]])
+    try_compile(TENSORCHECK_LIBFUZZER_LINKS ${PROJECT_BINARY_DIR} ${probe}
+      LINK_LIBRARIES ${TENSORCHECK_LIBFUZZER_NO_MAIN} -pthread)
+    if(TENSORCHECK_LIBFUZZER_LINKS)
+      set(TENSORCHECK_WORKING_LIBFUZZER ${TENSORCHECK_LIBFUZZER_NO_MAIN} CACHE INTERNAL "")
+    endif()
+  endif()
+  if(TENSORCHECK_LIBFUZZER AND TENSORCHECK_WORKING_LIBFUZZER STREQUAL TENSORCHECK_LIBFUZZER_NO_MAIN)
+    set(has_libfuzzer ON)
+  else()
+    _tensorcheck_leave_out("campaigns" "there is no libFuzzer that links, of LLVM 12 or later (libclang-rt-dev)")
+    # So that the next configure looks again.
+    unset(TENSORCHECK_LIBFUZZER CACHE)
+    unset(TENSORCHECK_LIBFUZZER_NO_MAIN CACHE)
   endif()
 endif()
 
@@ -45,8 +64,7 @@ endforeach()
 add_library(tensorcheck_campaigns INTERFACE)
 target_link_libraries(tensorcheck_campaigns INTERFACE tensorcheck_tracing)
 _tensorcheck_take_hooks(tensorcheck_campaigns 8bit_counters_init pcs_init)
-if(TENSORCHECK_FUZZ AND TENSORCHECK_LIBFUZZER_NO_MAIN)
-  set(has_libfuzzer ON)
+if(has_libfuzzer)
   target_link_libraries(tensorcheck_campaigns INTERFACE
     $<BUILD_INTERFACE:${TENSORCHECK_LIBFUZZER_NO_MAIN}>
     $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/tensorcheck/libfuzzer_no_main.a>)

@@ -1,10 +1,20 @@
-if(NOT SKBUILD)
+# pip asks for the package itself, so there it is not optional.
+if(SKBUILD)
+  set(need REQUIRED)
+else()
+  set(need QUIET)
   set(Python_EXECUTABLE ${PROJECT_BINARY_DIR}/venv/bin/python3)
 endif()
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
-  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
+find_package(Python 3.10 ${need} COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG ${need})
+endif()
+if(NOT Python_FOUND OR NOT nanobind_FOUND)
+  _tensorcheck_leave_out("the Python package" "it needs Python 3.10 or later, its headers, and nanobind")
+  return()
+endif()
 
 nanobind_add_module(tensorcheck_python NB_SUPPRESS_WARNINGS
   engine/buffers.cc engine/module.cc engine/ops.cc engine/runs.cc engine/tracing.cc)

@@ -1,4 +1,3 @@
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 set(depth TENSORCHECK_FULL_TESTS=$<BOOL:${TENSORCHECK_FULL_TESTS}>)
@@ -55,7 +54,13 @@ function(add_python_test name label)
     ENVIRONMENT "${cli_environment};${ARGN}")
 endfunction()
 
-foreach(name cli.bad_input cli.commands cli.replay cli.work_limits corpus.npy)
+execute_process(COMMAND ${TEST_PYTHON} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+if(status EQUAL 0)
+  add_python_test(corpus.npy cli)
+else()
+  _tensorcheck_leave_out("the test of .npy files" "${TEST_PYTHON} has no NumPy")
+endif()
+foreach(name cli.bad_input cli.commands cli.replay cli.work_limits)
   add_python_test(${name} cli FOREIGN_LIBRARY=$<TARGET_FILE:test_foreign_library>)
 endforeach()
 add_python_test(cli.own_ops examples SWIGLU_PLUGIN=$<TARGET_FILE:swiglu_plugin>)
@@ -74,6 +79,7 @@ add_python_test(run.amend cli TEST_PLUGIN=$<TARGET_FILE:amend_plugin>)
 add_python_test(run.sizes cli
   TEST_PLUGIN=$<TARGET_FILE:test_one_kernel> LARGE_ZOO=$<TARGET_FILE:tensorcheck_large_zoo>)
 add_python_test(scripts.floors cli)
+add_python_test(scripts.left_out install CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
 add_python_test(props.catalogue_audit audit)
 set_tests_properties(props.catalogue_audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
 add_test(NAME docs.ops COMMAND Python3::Interpreter -B

@@ -24,5 +24,14 @@ set_target_properties(tensorcheck_cuda PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 
+# A toolkit may be installed without its libraries.
+foreach(header cublas_v2.h cufft.h cub/cub.cuh)
+  unset(found)
+  find_file(found ${header} HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl NO_CACHE)
+  if(NOT found)
+    _tensorcheck_leave_out("the kernels of NVIDIA's libraries" "there is no ${header}")
+    return()
+  endif()
+endforeach()
 target_compile_definitions(tensorcheck_cuda PRIVATE TENSORCHECK_CUDA_VENDOR)
 add_subdirectory(vendor)

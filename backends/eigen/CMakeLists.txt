@@ -1,5 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-
 include(CheckCXXSourceRuns)
 if(NOT DEFINED TENSORCHECK_EIGEN_FLAGS AND NOT CMAKE_CROSSCOMPILING)
   check_cxx_source_runs([[
@@ -52,14 +50,19 @@ target_compile_options(tensorcheck_eigen PRIVATE -Wno-array-bounds)
 set_source_files_properties(faults/tensor_faults.cc PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 
 _tensorcheck_instrument_if_asked(tensorcheck_eigen)
+set(known_faults eigen)
+if(Eigen3_VERSION VERSION_GREATER_EQUAL 5)
+  set(known_faults eigen5)
+endif()
 set_target_properties(tensorcheck_eigen PROPERTIES
+  KNOWN_FAULTS ${PROJECT_SOURCE_DIR}/corpus/cases/${known_faults}
   PREFIX ""
   OUTPUT_NAME eigen
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/backends"
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 
-# Each fault in corpus/cases/eigen, shown with nothing but Eigen.
+# The known faults, shown with nothing but Eigen.
 if(TENSORCHECK_BUILD_TESTS)
   foreach(faults IN ITEMS array_faults tensor_faults)
     add_executable(eigen_${faults} faults/${faults}.cc)

@@ -26,7 +26,7 @@ struct Take {
       const auto from = Rows<T>::Map(x.data() + i * lines.length * lines.inner,
                                      lines.length, lines.inner);
       Rows<T>::Map(call.Output<T>(0).data() + i * rows.size() * lines.inner,
-                   rows.size(), lines.inner) = from(rows, Eigen::all);
+                   rows.size(), lines.inner) = from(rows, Eigen::indexing::all);
     }
   }
 };

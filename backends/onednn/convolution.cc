@@ -42,26 +42,25 @@ class Convolution {
         y_(y) {}
 
   void Forward() const {
-    Plan(transposed_ ? dnnl_dilated_deconvolution_forward_desc_init
-                     : dnnl_dilated_convolution_forward_desc_init,
-         dnnl_forward_inference, algorithm_, &x_desc_, &w_desc_, nullptr,
-         &y_desc_)
+    Plan(transposed_ ? dnnl_deconvolution_forward_primitive_desc_create
+                     : dnnl_convolution_forward_primitive_desc_create,
+         dnnl_forward_inference, algorithm_, x_desc_, w_desc_, nullptr, y_desc_)
         .Run(job_, {{DNNL_ARG_SRC, x_}, {DNNL_ARG_WEIGHTS, w_}},
              {{DNNL_ARG_DST, y_}});
   }
 
   void BackwardData() const {
-    Plan(transposed_ ? dnnl_dilated_deconvolution_backward_data_desc_init
-                     : dnnl_dilated_convolution_backward_data_desc_init,
-         algorithm_, &x_desc_, &w_desc_, &y_desc_)
+    Plan(transposed_ ? dnnl_deconvolution_backward_data_primitive_desc_create
+                     : dnnl_convolution_backward_data_primitive_desc_create,
+         algorithm_, x_desc_, w_desc_, y_desc_)
         .Run(job_, {{DNNL_ARG_DIFF_DST, y_}, {DNNL_ARG_WEIGHTS, w_}},
              {{DNNL_ARG_DIFF_SRC, x_}});
   }
 
   void BackwardWeights() const {
-    Plan(transposed_ ? dnnl_dilated_deconvolution_backward_weights_desc_init
-                     : dnnl_dilated_convolution_backward_weights_desc_init,
-         algorithm_, &x_desc_, &w_desc_, nullptr, &y_desc_)
+    Plan(transposed_ ? dnnl_deconvolution_backward_weights_primitive_desc_create
+                     : dnnl_convolution_backward_weights_primitive_desc_create,
+         algorithm_, x_desc_, w_desc_, nullptr, y_desc_)
         .Run(job_, {{DNNL_ARG_DIFF_DST, y_}, {DNNL_ARG_SRC, x_}},
              {{DNNL_ARG_DIFF_WEIGHTS, w_}});
   }

@@ -10,19 +10,24 @@ namespace {
 struct Function {
   const char* op;
   dnnl_alg_kind_t algorithm;
-  // Its parameter is that attribute, or with none it is `alpha`.
-  const char* attribute = nullptr;
   float alpha = 0;
+  float beta = 0;
+  // An attribute that takes the place of one of those.
+  const char* alpha_attribute = nullptr;
+  const char* beta_attribute = nullptr;
 
   float Alpha(const Job& job) const {
-    return attribute == nullptr ? alpha : job.Real(attribute);
+    return alpha_attribute == nullptr ? alpha : job.Real(alpha_attribute);
+  }
+  float Beta(const Job& job) const {
+    return beta_attribute == nullptr ? beta : job.Real(beta_attribute);
   }
 
   Primitive Forward(const Job& job) const {
     const Tensor x = job.In(0);
-    return Primitive(Describe(dnnl_eltwise_forward_desc_init,
-                              dnnl_forward_training, algorithm, &x.desc,
-                              Alpha(job), 0.0F));
+    return Primitive(Describe(dnnl_eltwise_forward_primitive_desc_create,
+                              dnnl_forward_training, algorithm, x.desc, x.desc,
+                              Alpha(job), Beta(job)));
   }
 
   void Apply(const Job& job) const {
@@ -34,8 +39,8 @@ struct Function {
   void Differentiate(const Job& job, int saved) const {
     const Tensor x = job.In(0);
     const Primitive forward = Forward(job);
-    Primitive(Describe(dnnl_eltwise_backward_desc_init, algorithm, &x.desc,
-                       &x.desc, Alpha(job), 0.0F),
+    Primitive(Describe(dnnl_eltwise_backward_primitive_desc_create, algorithm,
+                       x.desc, x.desc, x.desc, Alpha(job), Beta(job)),
               &forward)
         .Run(job, {{saved, x}, {DNNL_ARG_DIFF_DST, job.In(1)}},
              {{DNNL_ARG_DIFF_SRC, job.Out(0)}});
@@ -44,23 +49,30 @@ struct Function {
 
 constexpr Function kFunctions[] = {
     {"abs", dnnl_eltwise_abs},
-    {"clipped_relu", dnnl_eltwise_bounded_relu, "ceiling"},
-    {"elu", dnnl_eltwise_elu, "alpha"},
+    {"elu", dnnl_eltwise_elu, 0, 0, "alpha"},
     {"exp", dnnl_eltwise_exp},
     {"gelu", dnnl_eltwise_gelu_erf},
     {"gelu_tanh", dnnl_eltwise_gelu_tanh},
-    {"hswish", dnnl_eltwise_hardswish},
-    {"leaky_relu", dnnl_eltwise_relu, "slope"},
+    {"leaky_relu", dnnl_eltwise_relu, 0, 0, "slope"},
     {"log", dnnl_eltwise_log},
-    {"log_sigmoid", dnnl_eltwise_logsigmoid},
     {"relu", dnnl_eltwise_relu},
     {"round", dnnl_eltwise_round},
     {"sigmoid", dnnl_eltwise_logistic},
-    {"silu", dnnl_eltwise_swish, nullptr, 1},
-    {"softplus", dnnl_eltwise_soft_relu},
+    {"silu", dnnl_eltwise_swish, 1},
     {"sqrt", dnnl_eltwise_sqrt},
     {"square", dnnl_eltwise_square},
     {"tanh", dnnl_eltwise_tanh},
+#if DNNL_VERSION_MAJOR >= 3
+    {"clipped_relu", dnnl_eltwise_clip, 0, 0, nullptr, "ceiling"},
+    {"hswish", dnnl_eltwise_hardswish, 1.0F / 6, 0.5F},
+    {"log_sigmoid", dnnl_eltwise_soft_relu, -1},
+    {"softplus", dnnl_eltwise_soft_relu, 1},
+#else
+    {"clipped_relu", dnnl_eltwise_bounded_relu, 0, 0, "ceiling"},
+    {"hswish", dnnl_eltwise_hardswish},
+    {"log_sigmoid", dnnl_eltwise_logsigmoid},
+    {"softplus", dnnl_eltwise_soft_relu},
+#endif
 };
 
 constexpr Function kGradientsFromOutputs[] = {

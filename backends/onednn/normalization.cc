@@ -40,8 +40,9 @@ void RunBothPasses(const Job& job, const Primitive& forward,
 
 Primitive BatchForward(const Job& job, dnnl_prop_kind_t kind, unsigned flags) {
   const Desc x = job.In(0).As(job.layout);
-  return Primitive(Describe(dnnl_batch_normalization_forward_desc_init, kind,
-                            &x, job.Real("epsilon"), kAffine | flags));
+  return Primitive(
+      Describe(dnnl_batch_normalization_forward_primitive_desc_create, kind, x,
+               x, job.Real("epsilon"), kAffine | flags));
 }
 
 void BatchNorm(const Job& job) {
@@ -61,16 +62,17 @@ void BatchNormGradient(const Job& job) {
   const Primitive forward = BatchForward(job, dnnl_forward_training, 0);
   RunBothPasses(
       job, forward,
-      Primitive(Describe(dnnl_batch_normalization_backward_desc_init,
-                         dnnl_backward, &x, &x, job.Real("epsilon"), kAffine),
-                &forward));
+      Primitive(
+          Describe(dnnl_batch_normalization_backward_primitive_desc_create,
+                   dnnl_backward, x, x, x, job.Real("epsilon"), kAffine),
+          &forward));
 }
 
 Primitive LayerForward(const Job& job) {
   const Desc x = job.In(0).desc;
-  return Primitive(Describe(dnnl_layer_normalization_forward_desc_init,
-                            dnnl_forward_training, &x, nullptr,
-                            job.Real("epsilon"), kAffine));
+  return Primitive(Describe(
+      dnnl_layer_normalization_forward_primitive_desc_create,
+      dnnl_forward_training, x, x, nullptr, job.Real("epsilon"), kAffine));
 }
 
 void LayerNorm(const Job& job) { Train(job, LayerForward(job), job.Out(0)); }
@@ -78,11 +80,13 @@ void LayerNorm(const Job& job) { Train(job, LayerForward(job), job.Out(0)); }
 void LayerNormGradient(const Job& job) {
   const Desc x = job.In(0).desc;
   const Primitive forward = LayerForward(job);
-  RunBothPasses(job, forward,
-                Primitive(Describe(dnnl_layer_normalization_backward_desc_init,
-                                   dnnl_backward, &x, &x, nullptr,
-                                   job.Real("epsilon"), kAffine),
-                          &forward));
+  RunBothPasses(
+      job, forward,
+      Primitive(
+          Describe(dnnl_layer_normalization_backward_primitive_desc_create,
+                   dnnl_backward, x, x, x, nullptr, job.Real("epsilon"),
+                   kAffine),
+          &forward));
 }
 
 struct Lrn {
@@ -95,8 +99,8 @@ struct Lrn {
         bias(job.Real("bias")) {}
 
   Primitive Forward(dnnl_prop_kind_t kind) const {
-    return Primitive(Describe(dnnl_lrn_forward_desc_init, kind,
-                              dnnl_lrn_across_channels, &x, size, alpha, beta,
+    return Primitive(Describe(dnnl_lrn_forward_primitive_desc_create, kind,
+                              dnnl_lrn_across_channels, x, x, size, alpha, beta,
                               bias));
   }
 
@@ -120,8 +124,9 @@ void LrnGradient(const Job& job) {
   const Argument saved = {DNNL_ARG_WORKSPACE,
                           job.Scratch(forward.Wants(DNNL_ARG_WORKSPACE))};
   forward.Run(job, {x}, {{DNNL_ARG_DST, job.Scratch(lrn.x)}, saved});
-  Primitive(Describe(dnnl_lrn_backward_desc_init, dnnl_lrn_across_channels,
-                     &lrn.x, &lrn.x, lrn.size, lrn.alpha, lrn.beta, lrn.bias),
+  Primitive(Describe(dnnl_lrn_backward_primitive_desc_create,
+                     dnnl_lrn_across_channels, lrn.x, lrn.x, lrn.x, lrn.size,
+                     lrn.alpha, lrn.beta, lrn.bias),
             &forward)
       .Run(job, {x, saved, {DNNL_ARG_DIFF_DST, job.In(1)}},
            {{DNNL_ARG_DIFF_SRC, job.Out(0)}});

@@ -27,16 +27,17 @@ class Pool {
   }
 
   Primitive Forward(dnnl_prop_kind_t kind) const {
-    return Primitive(Op(dnnl_pooling_v2_forward_desc_init, kind));
+    return Primitive(Pass(dnnl_pooling_forward_primitive_desc_create, kind));
   }
   Primitive Backward(const Primitive& forward) const {
-    return Primitive(Op(dnnl_pooling_v2_backward_desc_init), &forward);
+    return Primitive(Pass(dnnl_pooling_backward_primitive_desc_create),
+                     &forward);
   }
 
  private:
   template <typename Init, typename... Kind>
-  dnnl_pooling_v2_desc_t Op(Init init, Kind... kind) const {
-    return Describe(init, kind..., algorithm_, &x_, &y_,
+  Op Pass(Init init, Kind... kind) const {
+    return Describe(init, kind..., algorithm_, x_, y_,
                     job_.Ints("strides").data(), job_.Ints("window").data(),
                     gaps_.data(), job_.Ints("pads_begin").data(),
                     pads_end_.data());

@@ -21,13 +21,15 @@ const Cpu& TheCpu() {
   return cpu;
 }
 
-const Desc& WantedBy(const_dnnl_primitive_desc_t plan, int role) {
-  return *dnnl_primitive_desc_query_md(plan, dnnl_query_exec_arg_md, role);
+Desc WantedBy(const_dnnl_primitive_desc_t plan, int role) {
+  return Desc(
+      Make(dnnl_memory_desc_clone, dnnl_memory_desc_destroy,
+           dnnl_primitive_desc_query_md(plan, dnnl_query_exec_arg_md, role)));
 }
 
 void Execute(const Job& job, const_dnnl_primitive_desc_t plan,
              Arguments arguments) {
-  const Desc& scratchpad = WantedBy(plan, DNNL_ARG_SCRATCHPAD);
+  const Desc scratchpad = WantedBy(plan, DNNL_ARG_SCRATCHPAD);
   arguments.push_back({DNNL_ARG_SCRATCHPAD, job.Scratch(scratchpad)});
   std::vector<Handle<dnnl_memory>> memories;
   std::vector<dnnl_exec_arg_t> bound;
@@ -35,7 +37,7 @@ void Execute(const Job& job, const_dnnl_primitive_desc_t plan,
     // What the primitive does not need, such as a workspace, has no axes.
     if (tensor.rank() == 0) continue;
     memories.push_back(Make(dnnl_memory_create, dnnl_memory_destroy,
-                            &tensor.desc, TheCpu().engine, tensor.data));
+                            tensor.desc, TheCpu().engine, tensor.data));
     bound.push_back({role, memories.back().get()});
   }
   const auto code = Make(dnnl_primitive_create, dnnl_primitive_destroy, plan);
@@ -55,25 +57,28 @@ Handle<dnnl_primitive_attr> DefaultAttributes() {
 }
 
 Handle<dnnl_primitive_desc> Primitive::Plan(
-    const void* op, const Primitive* forward,
+    const Op& op, const Primitive* forward,
     const_dnnl_primitive_attr_t attributes) {
-  return Make(dnnl_primitive_desc_create, dnnl_primitive_desc_destroy, op,
-              attributes, TheCpu().engine,
-              forward == nullptr ? nullptr : forward->plan_.get());
+  dnnl_primitive_desc_t plan = nullptr;
+  Check(op(&plan, TheCpu().engine,
+           forward == nullptr ? nullptr : forward->plan_.get(), attributes));
+  return {plan, dnnl_primitive_desc_destroy};
 }
 
-const Desc& Primitive::Wants(int role) const {
-  return WantedBy(plan_.get(), role);
-}
+Desc Primitive::Wants(int role) const { return WantedBy(plan_.get(), role); }
 
 void Primitive::Run(const Job& job, Arguments inputs,
                     const Arguments& outputs) const {
   const auto as_wanted = [&](int role, const Tensor& tensor) {
-    const bool fits = dnnl_memory_desc_equal(&tensor.desc, &Wants(role)) != 0;
+    const bool fits = dnnl_memory_desc_equal(tensor.desc, Wants(role)) != 0;
     return fits ? tensor : job.Scratch(Wants(role));
   };
   Arguments all = std::move(inputs);
   for (auto& [role, tensor] : all) {
+#if DNNL_VERSION_MAJOR >= 3
+    // A plan has no descriptor for scales.
+    if ((role & DNNL_ARG_ATTR_SCALES) != 0) continue;
+#endif
     const Tensor given = std::exchange(tensor, as_wanted(role, tensor));
     // A backward pass may not want the workspace that its forward pass filled.
     if (tensor.rank() > 0 && tensor.data != given.data)
@@ -95,7 +100,7 @@ void Primitive::Run(const Job& job, Arguments inputs,
 void Reorder(const Job& job, const Tensor& from, const Tensor& to) {
   const auto plan =
       Make(dnnl_reorder_primitive_desc_create, dnnl_primitive_desc_destroy,
-           &from.desc, TheCpu().engine, &to.desc, TheCpu().engine,
+           from.desc, TheCpu().engine, to.desc, TheCpu().engine,
            DefaultAttributes().get());
   Execute(job, plan.get(), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
 }

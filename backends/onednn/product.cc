@@ -20,12 +20,13 @@ void Matmul(const Job& job) {
   const Tensor y = job.Out(0);
   const Tensor a = Factor(job.In(0), y.rank(), job.Int("transpose_a") != 0);
   const Tensor b = Factor(job.In(1), y.rank(), job.Int("transpose_b") != 0);
-  Primitive(Describe(dnnl_matmul_desc_init, &a.desc, &b.desc, nullptr, &y.desc))
+  Primitive(Describe(dnnl_matmul_primitive_desc_create, a.desc, b.desc, nullptr,
+                     y.desc))
       .Run(job, {{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}},
            {{DNNL_ARG_DST, y}});
 }
 
-// Columns get output scales. Rows can have none, so theirs is a fused product.
+// Columns get scales. Rows can have none, so theirs is a fused product.
 void ScaledMatmul(const Job& job) {
   const Tensor a = job.In(0);
   const Tensor b = job.In(1).Swapped(0, 1);
@@ -33,18 +34,26 @@ void ScaledMatmul(const Job& job) {
   const Tensor row_scales = job.In(2).Reshaped({y.dim(0), 1});
   const auto fused = Make(dnnl_post_ops_create, dnnl_post_ops_destroy);
   Check(dnnl_post_ops_append_binary(fused.get(), dnnl_binary_mul,
-                                    &row_scales.desc));
+                                    row_scales.desc));
   const auto attributes = DefaultAttributes();
   Check(dnnl_primitive_attr_set_post_ops(attributes.get(), fused.get()));
+  Arguments inputs = {
+      {DNNL_ARG_SRC, a},
+      {DNNL_ARG_WEIGHTS, b},
+      {DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1, row_scales}};
+  constexpr int kColumns = 1 << 1;
+#if DNNL_VERSION_MAJOR >= 3
+  Check(dnnl_primitive_attr_set_scales_mask(attributes.get(), DNNL_ARG_WEIGHTS,
+                                            kColumns));
+  inputs.push_back({DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, job.In(3)});
+#else
   Check(dnnl_primitive_attr_set_output_scales(
-      attributes.get(), y.dim(1), /*mask=*/1 << 1, job.Input<float>(3).data()));
-  Primitive(Describe(dnnl_matmul_desc_init, &a.desc, &b.desc, nullptr, &y.desc),
+      attributes.get(), y.dim(1), kColumns, job.Input<float>(3).data()));
+#endif
+  Primitive(Describe(dnnl_matmul_primitive_desc_create, a.desc, b.desc, nullptr,
+                     y.desc),
             nullptr, attributes)
-      .Run(job,
-           {{DNNL_ARG_SRC, a},
-            {DNNL_ARG_WEIGHTS, b},
-            {DNNL_ARG_ATTR_MULTIPLE_POST_OP(0) | DNNL_ARG_SRC_1, row_scales}},
-           {{DNNL_ARG_DST, y}});
+      .Run(job, inputs, {{DNNL_ARG_DST, y}});
 }
 
 void Sgemm(const Job& job) {
@@ -73,8 +82,8 @@ struct InnerProduct {
         w(job.In(1).Any()),
         bias(job.In(2).desc),
         y(AsRows(output).Any()),
-        forward(Describe(dnnl_inner_product_forward_desc_init,
-                         dnnl_forward_training, &x, &w, &bias, &y)) {}
+        forward(Describe(dnnl_inner_product_forward_primitive_desc_create,
+                         dnnl_forward_training, x, w, bias, y)) {}
 
   Desc x;
   Desc w;
@@ -95,12 +104,13 @@ void Linear(const Job& job) {
 void LinearGradient(const Job& job) {
   const auto [x, w, bias, y, forward] = InnerProduct(job, job.In(3));
   const Argument dy = {DNNL_ARG_DIFF_DST, AsRows(job.In(3))};
-  Primitive(Describe(dnnl_inner_product_backward_data_desc_init, &x, &w, &y),
-            &forward)
+  Primitive(
+      Describe(dnnl_inner_product_backward_data_primitive_desc_create, x, w, y),
+      &forward)
       .Run(job, {dy, {DNNL_ARG_WEIGHTS, job.In(1)}},
            {{DNNL_ARG_DIFF_SRC, AsRows(job.Out(0))}});
-  Primitive(Describe(dnnl_inner_product_backward_weights_desc_init, &x, &w,
-                     &bias, &y),
+  Primitive(Describe(dnnl_inner_product_backward_weights_primitive_desc_create,
+                     x, w, bias, y),
             &forward)
       .Run(job, {dy, {DNNL_ARG_SRC, AsRows(job.In(0))}},
            {{DNNL_ARG_DIFF_WEIGHTS, job.Out(1)},

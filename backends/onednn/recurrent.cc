@@ -83,25 +83,25 @@ class Stack {
             Floats(all) + first * all.dim(1) * units_};
   }
 
-  dnnl_rnn_desc_t LayerOp(const Desc& x, const Desc& state, const Desc& w_x,
-                          const Desc& w_h, const Desc& bias,
-                          const Desc& y) const {
+  Op LayerOp(const Desc& x, const Desc& state, const Desc& w_x, const Desc& w_h,
+             const Desc& bias, const Desc& y) const {
     constexpr dnnl_prop_kind_t kKind = dnnl_forward_inference;
     const dnnl_rnn_direction_t direction = directions_ == 2
                                                ? dnnl_bidirectional_concat
                                                : dnnl_unidirectional_left2right;
     if (cell_ == Cell::kLstm) {
-      return Describe(dnnl_lstm_forward_desc_init, kKind, direction, &x, &state,
-                      &state, &w_x, &w_h, &bias, &y, &state, &state, 0);
+      return Describe(dnnl_lstm_forward_primitive_desc_create, kKind, direction,
+                      x, state, state, w_x, w_h, nullptr, nullptr, bias, y,
+                      state, state, 0);
     }
     if (cell_ == Cell::kGru) {
-      return Describe(dnnl_lbr_gru_forward_desc_init, kKind, direction, &x,
-                      &state, &w_x, &w_h, &bias, &y, &state, 0);
+      return Describe(dnnl_lbr_gru_forward_primitive_desc_create, kKind,
+                      direction, x, state, w_x, w_h, bias, y, state, 0);
     }
     const bool is_relu = job_.Text("activation") == "relu";
-    return Describe(dnnl_vanilla_rnn_forward_desc_init, kKind,
+    return Describe(dnnl_vanilla_rnn_forward_primitive_desc_create, kKind,
                     is_relu ? dnnl_eltwise_relu : dnnl_eltwise_tanh, direction,
-                    &x, &state, &w_x, &w_h, &bias, &y, &state, 0, 0.0F, 0.0F);
+                    x, state, w_x, w_h, bias, y, state, 0, 0.0F, 0.0F);
   }
 
   void RunLayer(int64_t first, const Tensor& x, const Tensor& y) const {

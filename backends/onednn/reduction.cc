@@ -14,7 +14,8 @@ void Reduce(const Job& job, dnnl_alg_kind_t algorithm) {
   if (kept == x.dims())
     throw Unsupported("oneDNN must have something to reduce");
   const Tensor y = job.Out(0).Reshaped(kept);
-  Primitive(Describe(dnnl_reduction_desc_init, algorithm, &x.desc, &y.desc,
+  Primitive(Describe(dnnl_reduction_primitive_desc_create, algorithm, x.desc,
+                     y.desc,
                      /*p=*/2.0F, /*eps=*/0.0F))
       .Run(job, {{DNNL_ARG_SRC, x}}, {{DNNL_ARG_DST, y}});
 }

@@ -6,8 +6,8 @@ namespace tc::onednn {
 namespace {
 
 Primitive Resampler(dnnl_alg_kind_t algorithm, const Desc& x, const Desc& y) {
-  return Primitive(Describe(dnnl_resampling_forward_desc_init,
-                            dnnl_forward_training, algorithm, nullptr, &x, &y));
+  return Primitive(Describe(dnnl_resampling_forward_primitive_desc_create,
+                            dnnl_forward_training, algorithm, nullptr, x, y));
 }
 
 template <dnnl_alg_kind_t kAlgorithm>
@@ -22,9 +22,9 @@ void ResizeGradient(const Job& job) {
   const Desc x = job.Out(0).As(job.layout);
   const Desc y = cotangent.As(job.layout);
   const Primitive forward = Resampler(kAlgorithm, x, y);
-  Primitive(
-      Describe(dnnl_resampling_backward_desc_init, kAlgorithm, nullptr, &x, &y),
-      &forward)
+  Primitive(Describe(dnnl_resampling_backward_primitive_desc_create, kAlgorithm,
+                     nullptr, x, y),
+            &forward)
       .Run(job, {{DNNL_ARG_DIFF_DST, cotangent}},
            {{DNNL_ARG_DIFF_SRC, job.Out(0)}});
 }

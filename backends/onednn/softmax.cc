@@ -10,8 +10,8 @@ namespace {
 Primitive RunSoftmax(const Job& job, dnnl_alg_kind_t algorithm,
                      const Tensor& y) {
   const Tensor x = job.In(0);
-  Primitive forward(Describe(dnnl_softmax_v2_forward_desc_init,
-                             dnnl_forward_training, algorithm, &x.desc, &y.desc,
+  Primitive forward(Describe(dnnl_softmax_forward_primitive_desc_create,
+                             dnnl_forward_training, algorithm, x.desc, y.desc,
                              job.Int("axis")));
   forward.Run(job, {{DNNL_ARG_SRC, x}}, {{DNNL_ARG_DST, y}});
   return forward;
@@ -26,8 +26,8 @@ template <dnnl_alg_kind_t kAlgorithm>
 void SoftmaxGradient(const Job& job) {
   const Tensor y = job.Scratch(job.In(0).desc);
   const Primitive forward = RunSoftmax(job, kAlgorithm, y);
-  Primitive(Describe(dnnl_softmax_v2_backward_desc_init, kAlgorithm, &y.desc,
-                     &y.desc, &y.desc, job.Int("axis")),
+  Primitive(Describe(dnnl_softmax_backward_primitive_desc_create, kAlgorithm,
+                     y.desc, y.desc, y.desc, job.Int("axis")),
             &forward)
       .Run(job, {{DNNL_ARG_DST, y}, {DNNL_ARG_DIFF_DST, job.In(1)}},
            {{DNNL_ARG_DIFF_SRC, job.Out(0)}});

@@ -18,10 +18,16 @@ dnnl_data_type_t TypeOf(DLDataType dtype) {
 }
 
 Desc Tagged(const Desc& like, dnnl_format_tag_t tag) {
-  Desc desc;
-  Check(dnnl_memory_desc_init_by_tag(&desc, like.ndims, like.dims,
-                                     like.data_type, tag));
-  return desc;
+  return Desc(Make(dnnl_memory_desc_create_with_tag, dnnl_memory_desc_destroy,
+                   std::ssize(like.dims()), like.dims().data(), like.type(),
+                   tag));
+}
+
+Desc Strided(std::span<const int64_t> dims, dnnl_data_type_t type,
+             const int64_t* strides) {
+  return Desc(Make(dnnl_memory_desc_create_with_strides,
+                   dnnl_memory_desc_destroy, std::ssize(dims), dims.data(),
+                   type, strides));
 }
 
 }  // namespace
@@ -32,24 +38,39 @@ void Check(dnnl_status_t status) {
   throw std::runtime_error(dnnl_status2str(status));
 }
 
-Tensor::Tensor(const DLTensor& tensor)
-    : desc(Dense({1}, TypeOf(tensor.dtype))), data(tensor.data) {
-  if (tensor.ndim == 0) return;
-  Check(dnnl_memory_desc_init_by_strides(&desc, tensor.ndim, tensor.shape,
-                                         desc.data_type, tensor.strides));
+Desc::Desc(Handle<RawDesc> made) : raw_(std::move(made)) {
+#if DNNL_VERSION_MAJOR >= 3
+  int rank = 0;
+  const dnnl_dims_t* dims = nullptr;
+  Check(dnnl_memory_desc_query(*this, dnnl_query_ndims_s32, &rank));
+  Check(dnnl_memory_desc_query(*this, dnnl_query_dims,
+                               static_cast<void*>(&dims)));
+  Check(dnnl_memory_desc_query(*this, dnnl_query_data_type, &type_));
+  dims_.assign(*dims, *dims + rank);
+#else
+  dims_.assign(raw_->dims, raw_->dims + raw_->ndims);
+  type_ = raw_->data_type;
+#endif
 }
 
+Tensor::Tensor(const DLTensor& tensor)
+    : desc(tensor.ndim == 0
+               ? Dense({1}, TypeOf(tensor.dtype))
+               : Strided({tensor.shape, tensor.shape + tensor.ndim},
+                         TypeOf(tensor.dtype), tensor.strides)),
+      data(tensor.data) {}
+
 Tensor Tensor::Reshaped(const Dims& dims) const {
-  return {Dense(dims, desc.data_type), data};
+  return {Dense(dims, desc.type()), data};
 }
 
 Tensor Tensor::Swapped(int axis, int other) const {
   std::array<int, DNNL_MAX_NDIMS> order;
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[axis], order[other]);
-  Desc swapped;
-  Check(dnnl_memory_desc_permute_axes(&swapped, &desc, order.data()));
-  return {swapped, data};
+  return {Desc(Make(dnnl_memory_desc_permute_axes, dnnl_memory_desc_destroy,
+                    desc, order.data())),
+          data};
 }
 
 Desc Tensor::Any() const { return Tagged(desc, dnnl_format_tag_any); }
@@ -66,10 +87,7 @@ Desc Tensor::As(Layout layout) const {
 }
 
 Desc Dense(const Dims& dims, dnnl_data_type_t type) {
-  Desc desc;
-  Check(dnnl_memory_desc_init_by_strides(&desc, std::ssize(dims), dims.data(),
-                                         type, nullptr));
-  return desc;
+  return Strided(dims, type, nullptr);
 }
 
 bool HasAvx512() {
@@ -80,7 +98,7 @@ bool HasAvx512() {
 
 Tensor Job::Scratch(const Desc& desc) const {
   return {desc,
-          Workspace(std::max<size_t>(dnnl_memory_desc_get_size(&desc), 1))};
+          Workspace(std::max<size_t>(dnnl_memory_desc_get_size(desc), 1))};
 }
 
 Dims Job::Gaps() const {

@@ -2,21 +2,36 @@
 #ifndef TENSORCHECK_BACKENDS_ONEDNN_TENSOR_H_
 #define TENSORCHECK_BACKENDS_ONEDNN_TENSOR_H_
 
-#include <oneapi/dnnl/dnnl.h>
 #include <tensorcheck/call.h>
 #include <tensorcheck/kernel_list.h>
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
+
+#include "backends/onednn/api.h"
 
 namespace tc::onednn {
 
 using Dims = std::vector<int64_t>;
-using Desc = dnnl_memory_desc_t;
 
-// Throws Unsupported for what oneDNN has not implemented.
-void Check(dnnl_status_t status);
+// A shape, a dtype and a layout. The API's functions take it as it is.
+class Desc {
+ public:
+  explicit Desc(Handle<RawDesc> made);
+
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator const RawDesc*() const { return raw_.get(); }
+
+  const Dims& dims() const { return dims_; }
+  dnnl_data_type_t type() const { return type_; }
+
+ private:
+  std::shared_ptr<const RawDesc> raw_;
+  Dims dims_;
+  dnnl_data_type_t type_;
+};
 
 // The layout that a primitive is made for. Each has its own implementations.
 enum class Layout { kPlain, kChannelsLast, kBlocked };
@@ -25,11 +40,11 @@ enum class Layout { kPlain, kChannelsLast, kBlocked };
 struct Tensor {
   // A scalar gets one axis, since oneDNN has no rank 0.
   explicit Tensor(const DLTensor& tensor);
-  Tensor(const Desc& desc, void* data) : desc(desc), data(data) {}
+  Tensor(Desc desc, void* data) : desc(std::move(desc)), data(data) {}
 
-  int rank() const { return desc.ndims; }
-  int64_t dim(int axis) const { return desc.dims[axis]; }
-  Dims dims() const { return {desc.dims, desc.dims + rank()}; }
+  int rank() const { return std::ssize(dims()); }
+  int64_t dim(int axis) const { return dims()[axis]; }
+  const Dims& dims() const { return desc.dims(); }
 
   // Of a dense, row-major tensor.
   Tensor Reshaped(const Dims& dims) const;

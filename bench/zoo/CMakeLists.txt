@@ -1,5 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-
 add_library(tensorcheck_zoo MODULE
   entry.cc
   allowances/layers.cc

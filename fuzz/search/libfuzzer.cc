@@ -42,7 +42,7 @@ void RequireLibFuzzer() {
   if (LLVMFuzzerRunDriver != nullptr) return;
   Fail(
       "this program was built without libFuzzer, which `fuzz` needs: install "
-      "Clang's run-time libraries (on Debian, libclang-rt-19-dev), and "
+      "Clang's run-time libraries (on Debian, libclang-rt-dev), and "
       "configure and build again");
 }
 

@@ -3,9 +3,9 @@
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 
-find_program(PARSERS_CLANG NAMES clang++-19 clang++)
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize|-flto|-stdlib|--coverage")
-  message(STATUS "No parser fuzzers: clang may not link an engine built with these flags")
+find_program(PARSERS_CLANG NAMES clang++-19 clang++-18 clang++)
+if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "-fsanitize|-flto|-stdlib|--coverage")
+  _tensorcheck_leave_out("the parsers' fuzzers" "clang may not link an engine built with these flags")
   set(PARSERS_CLANG_WORKS OFF)
   return()
 endif()
@@ -25,9 +25,11 @@ if(PARSERS_CLANG AND NOT PARSERS_CLANG_PROBED STREQUAL PARSERS_CLANG)
   endif()
 endif()
 if(NOT PARSERS_CLANG OR NOT PARSERS_CLANG_PROBED STREQUAL PARSERS_CLANG)
-  message(STATUS "No parser fuzzers: they need clang 16 or later with libFuzzer "
-    "(clang-19 and libclang-rt-19-dev)")
-  unset(PARSERS_CLANG CACHE)
+  _tensorcheck_leave_out("the parsers' fuzzers" "they need Clang 16 or later, with its libFuzzer")
+  # Look again next time, unless it was set to OFF.
+  if(PARSERS_CLANG)
+    unset(PARSERS_CLANG CACHE)
+  endif()
   set(PARSERS_CLANG_WORKS OFF)
   return()
 endif()

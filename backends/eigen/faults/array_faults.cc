@@ -1,5 +1,5 @@
-// Faults of Eigen 3.4's coefficient-wise math, shown without tensorcheck. The
-// right values are the C library's, in long double. Exits 1 if a fault is gone.
+// Faults of Eigen's coefficient-wise math, shown without tensorcheck. The right
+// values are the C library's, in long double. Exits 1 if a fault is gone.
 #include <Eigen/Core>
 #include <cmath>
 #include <complex>
@@ -44,9 +44,12 @@ void SqrtOfInfinity(Evidence& e) {
   e.Off("f16 sqrt(inf)", First(Packet(Eigen::half(kInf)).sqrt()), kInf);
 }
 
-void RootsOfSubnormals(Evidence& e) {
+void SqrtOfSubnormals(Evidence& e) {
   e.Off("f32 sqrt(2^-128)", First(Packet(0x1p-128F).sqrt()), 0x1p-64L);
   e.Off("f32 sqrt(-2^-128)", First(Packet(-0x1p-128F).sqrt()), kNan);
+}
+
+void RsqrtOfSubnormals(Evidence& e) {
   e.Off("f32 rsqrt(2^-128)", First(Packet(0x1p-128F).rsqrt()), 0x1p64L);
   e.Off("f32 rsqrt(-2^-128)", First(Packet(-0x1p-128F).rsqrt()), kNan);
 }
@@ -143,7 +146,9 @@ void ComplexDivisionDoesNotScale(Evidence& e) {
 // The fault is in libgcc's __divdc3, so std::complex shows it without Eigen.
 void ComplexQuotientOverflows(Evidence& e) {
   constexpr C128 kTiny = 0x1p-1024;
-  e.Off("c128 inverse(2^-1024)", First(Scalar(kTiny).inverse()), Wide(kInf, 0));
+  if (!kIsEigen5)
+    e.Off("c128 inverse(2^-1024)", First(Scalar(kTiny).inverse()),
+          Wide(kInf, 0));
   e.Off("std::complex 1 / 2^-1024", Opaque(C128(1)) / Opaque(kTiny),
         Wide(kInf, 0));
   e.Off("std::complex 2^1022 i / (1/4 + 2^-1024 i)",
@@ -151,18 +156,91 @@ void ComplexQuotientOverflows(Evidence& e) {
         Wide(4, kInf));
 }
 
+void PowOfHugeExponent(Evidence& e) {
+  constexpr float kBase = 1 - 0x1p-24F;
+  e.Off("f32 pow(1 - 2^-24, 2^30)", First(Packet(kBase).pow(Packet(0x1p30F))),
+        std::pow(static_cast<long double>(kBase), 0x1p30L));
+}
+
+void ReciprocalAtRangeEnds(Evidence& e) {
+  e.Off("f32 inverse(2^-127)", First(Packet(0x1p-127F).inverse()), 0x1p127L);
+  e.Off("f32 inverse(2^126)", First(Packet(0x1p126F).inverse()), 0x1p-126L);
+}
+
+void ErfOfHugeValues(Evidence& e) {
+  e.Off("f64 erf(2^512)", First(Packet(0x1p512).erf()), 1);
+  e.Off("f64 erf(inf)", First(Packet<double>(kInf).erf()), 1);
+}
+
+// Each is just past the ulps that tensorcheck allows by default.
+void PastTheDefaultUlps(Evidence& e) {
+  e.Off("f64 sin(3)", First(Packet(3.0).sin()), std::sin(3.0L), /*ulps=*/4);
+  e.Off("f64 cos(1.5)", First(Packet(1.5).cos()), std::cos(1.5L), /*ulps=*/4);
+  e.Off("f64 tanh(17.75)", First(Packet(17.75).tanh()), std::tanh(17.75L),
+        /*ulps=*/5);
+  constexpr float kX = 0.05981928F;
+  e.Off("f32 expm1(0.05981928)", First(Packet(kX).expm1()), std::expm1l(kX),
+        /*ulps=*/3);
+  constexpr float kY = -0.29272461F;
+  e.Off("f32 log1p(-0.29272461)", First(Packet(kY).log1p()), std::log1pl(kY),
+        /*ulps=*/2);
+  constexpr float kZ = 1.4141145F;
+  e.Off("f32 log2(1.4141145)", First(Packet(kZ).log2()), std::log2l(kZ),
+        /*ulps=*/3);
+}
+
+void PowOfLargeExponent(Evidence& e) {
+  constexpr double kBase = 1.4082530211669366;
+  e.Off("f64 pow(1.4082530211669366, 128)",
+        First(Packet(kBase).pow(Packet(128.0))),
+        std::pow(static_cast<long double>(kBase), 128));
+}
+
+void ComplexDivisionScalesOnlyTheDivisor(Evidence& e) {
+  e.Off("c64 2^127 (1 + i) / (1 + i)",
+        First(Packet(C64(0x1p127F, 0x1p127F)) / Packet(C64(1, 1))), 0x1p127L);
+  constexpr C64 kTiny(0, 0x1p-140F);
+  constexpr C64 kSmall(0x1p-22F, 0x1.8p-22F);
+  e.Off("c64 2^-140 i / (2^-22 (1 + 1.5i))",
+        First(Packet(kTiny) / Packet(kSmall)), Wide(kTiny) / Wide(kSmall));
+}
+
+void ComplexExpOverflows(Evidence& e) {
+  constexpr C64 kZ(96, 0x1p-11F);
+  e.Off("c64 exp(96 + 2^-11 i), the imaginary part",
+        First(Packet(kZ).exp()).imag(), std::exp(Wide(kZ)).imag());
+}
+
+void ComplexLogOverflows(Evidence& e) {
+  e.Off("c128 log(2^512)", First(Packet(C128(0x1p512)).log()),
+        std::log(Wide(0x1p512L)));
+}
+
+void ComplexSignOfSubnormals(Evidence& e) {
+  constexpr C64 kTiny(0x1p-143F, 0x1p-143F);
+  e.Off("c64 sign(2^-143 (1 + i))", First(Packet(kTiny).sign()),
+        Wide(kTiny) / std::abs(Wide(kTiny)));
+}
+
 }  // namespace
 
 int main() {
   if (!kHasAvx2AndFma) return kSkipped;
   Evidence evidence;
-  for (const auto show :
-       {SqrtOfInfinity, RootsOfSubnormals, ExpNeverReachesZero, LogOfSubnormals,
-        Log1pPastTwoUlps, ErfOfTinyValues, LogisticCancels, PowLosesSign,
-        PowUnderContraction, ComplexSqrtAtRangeEnds, ComplexRsqrtAtRangeEnds,
-        ComplexExpm1Overflows, ComplexLogRoundsTheModulus,
-        ComplexDivisionDoesNotScale, ComplexQuotientOverflows}) {
-    show(evidence);
+  evidence.ShowAll({RsqrtOfSubnormals, PowOfHugeExponent,
+                    ComplexSqrtAtRangeEnds, ComplexRsqrtAtRangeEnds,
+                    ComplexExpm1Overflows, ComplexLogRoundsTheModulus,
+                    ComplexQuotientOverflows});
+  if (kIsEigen5) {
+    evidence.ShowAll({ReciprocalAtRangeEnds, ErfOfHugeValues,
+                      PastTheDefaultUlps, PowOfLargeExponent,
+                      ComplexDivisionScalesOnlyTheDivisor, ComplexExpOverflows,
+                      ComplexLogOverflows, ComplexSignOfSubnormals});
+  } else {
+    evidence.ShowAll({SqrtOfInfinity, SqrtOfSubnormals, ExpNeverReachesZero,
+                      LogOfSubnormals, Log1pPastTwoUlps, ErfOfTinyValues,
+                      LogisticCancels, PowLosesSign, PowUnderContraction,
+                      ComplexDivisionDoesNotScale});
   }
   return evidence.ExitStatus();
 }

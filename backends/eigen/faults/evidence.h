@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <complex>
+#include <initializer_list>
 #include <iomanip>
 #include <iostream>
 #include <limits>
@@ -16,6 +17,9 @@ inline constexpr bool kHasAvx2AndFma = true;
 #else
 inline constexpr bool kHasAvx2AndFma = false;
 #endif
+
+// Eigen 3.4 has 4 here, since its first number is the "world" version.
+inline constexpr bool kIsEigen5 = EIGEN_MAJOR_VERSION >= 5;
 
 // The exit status that ctest takes for a skipped test.
 inline constexpr int kSkipped = 77;
@@ -54,6 +58,10 @@ class Evidence {
     Show(what, given, right,
          !IsNear(given.real(), right.real(), bound) ||
              !IsNear(given.imag(), right.imag(), bound));
+  }
+
+  void ShowAll(std::initializer_list<void (*)(Evidence&)> faults) {
+    for (const auto show : faults) show(*this);
   }
 
   int ExitStatus() const { return mended_ == 0 ? 0 : 1; }

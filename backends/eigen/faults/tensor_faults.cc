@@ -1,4 +1,4 @@
-// Faults of Eigen 3.4's Tensor module, shown without tensorcheck. Exits 1 if a
+// Faults of Eigen's Tensor module, shown without tensorcheck. Exits 1 if a
 // fault is gone.
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -101,10 +101,8 @@ void EmptyContractionCrashes(Evidence& e) {
 int main() {
   if (!kHasAvx2AndFma) return kSkipped;
   Evidence evidence;
-  for (const auto show :
-       {CastRoundsTwice, ComplexMeanOverflows, HalfMeanCannotCount,
-        ArgmaxPassesOverNan, ArgmaxStartsFromLowest, EmptyContractionCrashes}) {
-    show(evidence);
-  }
+  evidence.ShowAll({CastRoundsTwice, HalfMeanCannotCount, ArgmaxPassesOverNan,
+                    ArgmaxStartsFromLowest, EmptyContractionCrashes});
+  if (!kIsEigen5) ComplexMeanOverflows(evidence);
   return evidence.ExitStatus();
 }
