@@ -43,6 +43,8 @@ class Package(ProjectTest):
         frameworks = {"gtest.h": "gtest/", "rapidcheck.h": "rapidcheck"}
         for header in (ROOT / "include").rglob("*.h"):
             allowed = ("tensorcheck/", "dlpack/", frameworks.get(header.name, "std"))
+            if header.name.startswith("opencl"):
+                allowed += ("CL/", "sys/", "unistd.h")
             for name in re.findall(r"#include .(.*).", header.read_text()):
                 self.assertTrue(name.isidentifier() or name.startswith(allowed), name)
 
