@@ -1,5 +1,6 @@
 add_subdirectory(eigen)
 add_subdirectory(onednn)
+add_subdirectory(opencl)
 if(has_cuda)
   add_subdirectory(cuda)
 endif()
