@@ -27,6 +27,18 @@ foreach(name relu simulator)
   set_tests_properties(examples.${name} PROPERTIES LABELS examples)
 endforeach()
 
+# tests/opencl runs these.
+if(TARGET tensorcheck_opencl)
+  find_package(OpenCL REQUIRED QUIET)
+  add_library(relu_opencl_plugin MODULE relu_opencl_plugin.cc)
+  target_link_libraries(relu_opencl_plugin PRIVATE tensorcheck::plugin OpenCL::OpenCL)
+  add_executable(relu_opencl_test relu_opencl_test.cc)
+  target_link_libraries(relu_opencl_test PRIVATE tensorcheck::gtest GTest::gtest_main OpenCL::OpenCL)
+  foreach(example relu_opencl_plugin relu_opencl_test)
+    target_compile_options(${example} PRIVATE -O0)
+  endforeach()
+endif()
+
 if(has_cuda)
   add_executable(softmax_cuda_test softmax_cuda_test.cu)
   target_link_libraries(softmax_cuda_test PRIVATE tensorcheck::gtest GTest::gtest_main)

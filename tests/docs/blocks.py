@@ -39,7 +39,10 @@ def program():
 
 
 def plugin():
-    (code,) = (code for code in blocks("cpp") if PLUGIN in code)
+    # tests/opencl has the one that needs OpenCL.
+    (code,) = (
+        code for code in blocks("cpp") if PLUGIN in code and "opencl" not in code
+    )
     return code
 
 

@@ -10,7 +10,9 @@ from blocks import PAGES, ROOT, blocks
 from harness import PLUGIN, CommandTest, negative
 
 # These need what only another test builds, or take minutes.
-ELSEWHERE = re.compile(r"kernel_(tests|fuzzer)|incident|\.py|eigen|onednn|audit$|zoo")
+ELSEWHERE = re.compile(
+    r"kernel_(tests|fuzzer)|incident|\.py|eigen|onednn|opencl|audit$|zoo"
+)
 
 
 def anchors(page):
