@@ -1,7 +1,7 @@
 # nvcc reads CUDA's headers twice for each file, which takes longer than most of
 # these kernels do. CMake's own unity builds take CUDA only from 3.31 on.
 set(includes
-  attention binary cast movement normalization reduction scan unary window)
+  attention binary cast matmul movement normalization reduction scan unary window)
 list(TRANSFORM includes REPLACE ".+" "#include \"backends/cuda/\\0.cu\"\n")
 string(JOIN "" includes ${includes})
 file(CONFIGURE OUTPUT kernels.cu CONTENT "${includes}")

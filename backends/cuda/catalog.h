@@ -56,6 +56,7 @@ class Catalog {
 void AddAttention(Catalog& catalog);
 void AddBinary(Catalog& catalog);
 void AddCast(Catalog& catalog);
+void AddMatmul(Catalog& catalog);
 void AddMovement(Catalog& catalog);
 void AddNormalization(Catalog& catalog);
 void AddReduction(Catalog& catalog);

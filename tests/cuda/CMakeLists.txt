@@ -21,15 +21,18 @@ set_target_properties(cuda_on_host PROPERTIES
 set(findings ${CMAKE_CURRENT_BINARY_DIR}/findings)
 set(run tensorcheck_cli run --backend $<TARGET_FILE:cuda_on_host> --seed 1 --corpus ${findings})
 add_test(NAME cuda.clear_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
-# The globs leave out attention, whose many barriers are slow to emulate.
+# The globs leave out attention and matmul, whose many barriers are slow to emulate.
 add_test(NAME cuda.on_host
-  COMMAND ${run} --cases $<IF:$<BOOL:${TENSORCHECK_FULL_TESTS}>,200,100> --max-elements 4096 --op "[!a]*" --op "a[!t]*" --op "atan*")
+  COMMAND ${run} --cases $<IF:$<BOOL:${TENSORCHECK_FULL_TESTS}>,200,100> --max-elements 4096
+          --kernel "cuda.[!am]*" --kernel "cuda.a[!t]*" --kernel "cuda.atan*" --kernel "cuda.m[!a]*" --kernel "cuda.max*")
 add_test(NAME cuda.on_host.attention
   COMMAND ${run} --cases 100 --max-elements 1024 --op attention)
 set_tests_properties(cuda.clear_findings PROPERTIES
   FIXTURES_SETUP no_cuda_findings LABELS cuda)
 set_tests_properties(cuda.on_host cuda.on_host.attention PROPERTIES
   FIXTURES_REQUIRED no_cuda_findings LABELS cuda TIMEOUT 300)
+
+add_python_test(cuda.matmul cuda TEST_PLUGIN=$<TARGET_FILE:cuda_on_host>)
 
 add_executable(cuda_emulator_test emulator_test.cc)
 target_link_libraries(cuda_emulator_test PRIVATE cuda_emulator GTest::gtest_main)

@@ -62,6 +62,7 @@ inline Fiber* running;
 inline jmp_buf scheduler;
 inline std::function<void()> kernel;
 inline cudaError_t last_error = cudaSuccess;
+inline const char* misuse;
 
 // swapcontext would make a system call at each switch.
 [[gnu::noinline]] inline void Switch(jmp_buf from, jmp_buf to) {
@@ -104,6 +105,12 @@ inline void Resume(unsigned thread) {
   throw std::logic_error(reason);
 }
 
+// The same from a kernel, since no exception may leave a fiber.
+inline void Misuse(const char* reason) {
+  misuse = reason;
+  Wait(State::kDone);
+}
+
 // Lets the lanes in mask go on, if all have come with that mask or have ended.
 inline bool Exchange(unsigned first, unsigned lanes, unsigned mask) {
   unsigned present = 0;
@@ -130,6 +137,7 @@ inline void RunWarp(unsigned first, unsigned lanes) {
   for (bool waiting = true; waiting;) {
     for (unsigned i = first; i < first + lanes; ++i) {
       if (fibers[i].state == State::kReady) Resume(i);
+      if (misuse != nullptr) Abandon(std::exchange(misuse, nullptr));
     }
     waiting = false;
     bool freed = false;
@@ -247,6 +255,11 @@ inline const char* cudaGetErrorString(cudaError_t error) {
 }
 inline cudaError_t cudaGetDevice(int* device) {
   *device = 0;
+  return cudaSuccess;
+}
+template <typename Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel*) {
+  attributes->ptxVersion = 90;
   return cudaSuccess;
 }
 // With one processor, grids are small enough for small cases to stride.

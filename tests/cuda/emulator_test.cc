@@ -5,6 +5,8 @@
 
 #include <stdexcept>
 
+#include "tests/cuda/wmma.h"
+
 namespace {
 
 constexpr unsigned kAll = 0xffffffff;
@@ -51,6 +53,64 @@ TEST(Emulator, RefusesBarriersThatOnlySomeThreadsReach) {
                std::logic_error);
   EXPECT_THROW(launch([] { __syncwarp(1); }), std::logic_error);
   EXPECT_NO_THROW(launch(__syncthreads));
+}
+
+namespace wmma = nvcuda::wmma;
+
+template <typename Use, typename Layout>
+using Halves = wmma::fragment<Use, 16, 16, 16, __half, Layout>;
+
+TEST(Wmma, MultipliesInCudasLayouts) {
+  alignas(32) __half a[16][24];
+  alignas(32) __half b[16][16];
+  alignas(32) float y[16][20];
+  for (int i = 0; i < 16; ++i) {
+    for (int j = 0; j < 16; ++j) {
+      a[i][j] = static_cast<float>(i - 2 * j);
+      b[i][j] = static_cast<float>(3 * i + j);
+    }
+  }
+  emulator::Launch(1, 32, [&] {
+    Halves<wmma::matrix_a, wmma::row_major> rows;
+    Halves<wmma::matrix_b, wmma::row_major> columns;
+    wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
+    wmma::fill_fragment(sums, 1);
+    wmma::load_matrix_sync(rows, a[0], 24);
+    wmma::load_matrix_sync(columns, b[0], 16);
+    wmma::mma_sync(sums, rows, columns, sums);
+    wmma::store_matrix_sync(y[0], sums, 20, wmma::mem_row_major);
+  });
+  for (int i = 0; i < 16; ++i) {
+    for (int j = 0; j < 16; ++j) {
+      int sum = 1;
+      for (int k = 0; k < 16; ++k) sum += (i - 2 * k) * (3 * k + j);
+      EXPECT_EQ(y[i][j], sum);
+    }
+  }
+}
+
+TEST(Wmma, RefusesWhatCudaLeavesUndefined) {
+  alignas(32) const __half tile[1024] = {};
+  const auto load = [&](int offset, int stride, int per_lane, int lanes) {
+    emulator::Launch(1, lanes, [&] {
+      Halves<wmma::matrix_a, wmma::row_major> rows;
+      wmma::load_matrix_sync(rows, tile + offset + per_lane * threadIdx.x,
+                             stride);
+    });
+  };
+  EXPECT_THROW(load(8, 16, 0, 32), std::logic_error);
+  EXPECT_THROW(load(0, 20, 0, 32), std::logic_error);
+  EXPECT_THROW(load(0, 16, 16, 32), std::logic_error);
+  EXPECT_THROW(load(0, 16, 0, 31), std::logic_error);
+  EXPECT_NO_THROW(load(16, 24, 0, 32));
+}
+
+TEST(TensorCore, AlignsASubnormalFactorAsIfItWereNormal) {
+  float a[16] = {0x1p-24, 0x1p-14};
+  float b[16] = {0x1p15, 0x1p-11};
+  // The first product is 2^-9, but counts as 2^1, which leaves no bit at 2^-25.
+  EXPECT_EQ(emulator::kF16Core.Add(0, a, b), 0x1p-9);
+  EXPECT_EQ(emulator::kBf16Core.Add(0, a, b), 0x1p-9 + 0x1p-25);
 }
 
 }  // namespace
