@@ -34,7 +34,21 @@ set_tests_properties(cuda.on_host cuda.on_host.attention PROPERTIES
 
 add_python_test(cuda.matmul cuda TEST_PLUGIN=$<TARGET_FILE:cuda_on_host>)
 
+add_library(gpu_check_kernels MODULE gpu_check_kernels.cc)
+target_compile_options(gpu_check_kernels PRIVATE -O1)
+target_link_libraries(gpu_check_kernels PRIVATE tensorcheck::plugin stand_in_driver ${CMAKE_DL_LIBS})
+add_python_test(cuda.gpu_check cuda TEST_PLUGIN=$<TARGET_FILE:gpu_check_kernels>
+  GPU_COVERAGE=$<TARGET_FILE:gpu_coverage> CUDA_BACKEND=$<TARGET_FILE:tensorcheck_cuda>
+  LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
+
 add_executable(cuda_emulator_test emulator_test.cc)
 target_link_libraries(cuda_emulator_test PRIVATE cuda_emulator GTest::gtest_main)
 add_test(NAME cuda.emulator COMMAND cuda_emulator_test)
 set_tests_properties(cuda.emulator PROPERTIES LABELS cuda)
+
+if(TARGET tensorcheck_python)
+  add_test(NAME cuda.first_findings COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q
+    -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/first_findings_test.py)
+  set_tests_properties(cuda.first_findings PROPERTIES LABELS cuda TIMEOUT 300
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+endif()

@@ -53,6 +53,13 @@ class BundleTest(unittest.TestCase):
                 if "=>" in line:
                     self.assertIn(f"=> {self.top}/", line)
 
+    @unittest.skipUnless((BUILD / "bench/gpu_coverage").exists(), "it has no CUDA")
+    def test_gpu_check_finds_all_that_it_needs(self):
+        coverage = (self.top / "bench/gpu_coverage", self.top / "backends/cuda.so", "1")
+        listing = self.call(0, *coverage, TENSORCHECK_BUNDLED_LIBC="1").stdout
+        self.assertIn("unfinished\tcuda.matmul\tbf16\t", listing)
+        self.call(77, self.top / "scripts/gpu-check", CUDA_VISIBLE_DEVICES="")
+
     def test_refuses_a_large_archive(self):
         result = self.call(2, BUNDLE, BUILD, "large.tar.gz", BUNDLE_MOST_BYTES="1000")
         self.assertIn("must have under 1000", result.stderr)
