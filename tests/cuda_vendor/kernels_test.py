@@ -99,13 +99,13 @@ class VendorTest(CommandTest):
         self.assert_error(2, FP8, not_started, cublasLtCreate="1")
         self.assert_error(2, FP8, "driver version is insufficient", cudaGetDevice="35")
         self.assert_error(1, product, "STATUS_NOT_SUPPORTED", cublasCreate_v2="15")
-        self.assert_error(1, "cufft.fft", "CUFFT_SETUP_FAILED", cufftPlanMany="7")
+        self.assert_error(2, "cufft.fft", "CUFFT_SETUP_FAILED", cufftPlanMany="7")
 
     @needs_cudnn
     def test_cudnns_refusals_are_told_from_its_errors(self):
         for of_8_or_9 in ("9", "3002"):
             self.assert_pass(1, "cudnn.conv", cases=5, MOCK_FIRST_ALGORITHM=of_8_or_9)
-        self.assert_error(1, "cudnn.conv", "CUDA_DRIVER", MOCK_FIRST_ALGORITHM="3005")
+        self.assert_error(2, "cudnn.conv", "CUDA_DRIVER", MOCK_FIRST_ALGORITHM="3005")
         self.assert_error(2, "cudnn.conv", "STATUS_NOT_INITIALIZED", cudnnCreate="1001")
 
 
