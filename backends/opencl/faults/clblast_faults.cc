@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clblast.h>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdlib>
 #include <iostream>
@@ -91,9 +92,9 @@ float GemvOntoNan(Device& device) {
 }
 
 // Adds a column of ones to an image of one pixel, which lies before other
-// elements. The window's stride and dilation along the height are both 2.
+// elements, all -0. The stride and dilation along the height are both 2.
 float Col2im(Device& device, size_t window, size_t pad, size_t index) {
-  cl_mem image = device.Holding(std::vector(8, 0.0F));
+  cl_mem image = device.Holding(std::vector(8, -0.0F));
   Check(clblast::Col2im<float>(clblast::KernelMode::kCrossCorrelation, 1, 1, 1,
                                window, 1, pad, 0, 2, 1, 2, 1,
                                device.Holding(std::vector(window, 1.0F)), 0,
@@ -122,7 +123,9 @@ int main() {
       Differs("Gemv of 2 * 3 + 0 * NaN", GemvOntoNan(device), 6.0F),
       Differs("Col2im of [1] with no padding", Col2im(device, 1, 0, 0), 1.0F),
       Differs("The element past Col2im's padded image", Col2im(device, 2, 1, 1),
-              0.0F),
+              -0.0F),
+      Differs("The sign bit two rows below Col2im's unpadded image",
+              std::signbit(Col2im(device, 1, 0, 2)), true),
   };
   return wrong == std::vector(wrong.size(), true) ? 0 : 1;
 }
