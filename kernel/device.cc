@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_format.h>
 
 #include <algorithm>
 #include <bit>
@@ -12,6 +11,7 @@
 
 #include "base/errors.h"
 #include "tensor/layout.h"
+#include "tensor/text.h"
 
 namespace tc {
 namespace {
@@ -109,8 +109,8 @@ double Device::FreeBytes() {
 void* Device::Allocate(size_t bytes) {
   void* handle = nullptr;
   Check(table_.allocate(&context_, bytes, &handle),
-        absl::StrFormat("allocate %.3g MB on the device",
-                        static_cast<double>(bytes) / 1e6));
+        absl::StrCat("allocate ", WithCommas(static_cast<int64_t>(bytes)),
+                     " bytes on the device"));
   return handle;
 }
 

@@ -74,7 +74,11 @@ Tensor Resized(Tensor x, const Shape& shape, bool keeps_ends) {
     return WithShape(Resized(WithShape(x, {x.size()}), {size}, keeps_ends),
                      shape);
   }
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  // Cuts come first, so that it is never larger on the way than at either end.
+  Ints axes = Iota(x.rank());
+  std::ranges::stable_partition(
+      axes, [&](int64_t axis) { return shape[axis] < x.shape()[axis]; });
+  for (const size_t axis : axes) {
     const int64_t extent = x.shape()[axis];
     if (extent == shape[axis]) continue;
     const int64_t first =
@@ -179,6 +183,10 @@ void FitCotangents(const Op& op, Case& c, bool keeps_ends) {
   c.inputs.resize(form.shapes.size(), c.inputs.back());
   for (size_t input = 0; input < c.inputs.size(); ++input) {
     if (c.inputs[input].shape() == form.shapes[input]) continue;
+    // A lower stride may ask for a vast one, and the gate takes no larger case.
+    if (Volume(form.shapes[input]) > kElementLimit &&
+        !c.inputs[input].repeats())
+      return;
     c.inputs[input] = Resized(c.inputs[input], form.shapes[input], keeps_ends);
   }
 }

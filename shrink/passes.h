@@ -17,6 +17,8 @@ void LowerChoices(Search& search, ChoiceSequence choices, DType dtype);
 void HalveDims(Search& search);
 // The same in one step, where each try is dear: [4096, 4096] -> [1, 4096].
 void DropWholeDims(Search& search);
+// window [269] over 537 elements -> [135] over 269, where neither can go alone.
+void HalveWindows(Search& search);
 // A few cuts of each dim, where each try is dear: 3,500 -> 2,092.
 void TrimDimsRoughly(Search& search);
 // A tail that is wrong at 1001 elements is wrong at 9.

@@ -15,7 +15,11 @@ using Pass = void (*)(Search&);
 bool RunPasses(Search& search, std::initializer_list<Pass> passes) {
   const int64_t before = search.accepted();
   for (Pass pass : passes) {
-    if (!search.exhausted()) pass(search);
+    try {
+      if (!search.exhausted()) pass(search);
+    } catch (const TooLarge&) {
+      continue;  // A candidate that cannot be built must not cost the finding.
+    }
   }
   return search.accepted() > before;
 }
@@ -55,8 +59,8 @@ bool SuitsEveryPass(const Case& c) { return c.InputElements() <= 1 << 24; }
 void ShrinkLargeCase(Search& search) {
   RunPasses(search, {RepeatValues});
   while (search.is_costly() &&
-         RunPasses(search, {DropWholeDims, HalveDims, MakeLayoutsPlain,
-                            DropUnitAxes})) {
+         RunPasses(search, {DropWholeDims, HalveDims, HalveWindows,
+                            MakeLayoutsPlain, DropUnitAxes})) {
   }
   for (const Pass pass :
        {TrimDimsRoughly, RepeatValues, LowerAttributes, ShortenPeriods}) {
@@ -126,7 +130,7 @@ void ShrinkCase(Search& search) {
   // Cheap passes run to their end before a dearer one gets a turn.
   while (RunPasses(search,
                    {HalveDims, DropInputs, MakeLayoutsPlain, DropUnitAxes}) ||
-         RunPasses(search, {TrySmallExtents, LowerAttributes,
+         RunPasses(search, {HalveWindows, TrySmallExtents, LowerAttributes,
                             CollapseByBroadcasting, MergeAxes}) ||
          RunPasses(search, {TrimDims, DeleteInteriorSlices}) ||
          RunPasses(search, {ClearValues, RotateDims, MoveValuesForward}) ||

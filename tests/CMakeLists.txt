@@ -5,7 +5,7 @@ set(depth TENSORCHECK_FULL_TESTS=$<BOOL:${TENSORCHECK_FULL_TESTS}>)
 # Each folder that mirrors one of the engine's has its unit tests as *_test.cc.
 add_executable(unit_tests)
 _tensorcheck_add_folders(unit_tests PATTERN *_test.cc
-  FOLDERS corpus fuzz gen ops oracle props report run tensor)
+  FOLDERS corpus fuzz gen ops oracle props report run shrink tensor)
 _tensorcheck_add_folders(unit_tests FOLDERS support)
 # The time goes on compiling these, and on running the engine.
 target_compile_options(unit_tests PRIVATE -O0)

@@ -231,8 +231,10 @@ void Climb::LeaveOut(const Level& level, const std::string& reason,
       std::exchange(has_told_, true))
     return;
   (was_the_only_case ? result_.doubts : result_.warnings)
-      .push_back(absl::StrCat(Name(task_.stream.dtype), ": a case with ",
-                              level.outline.text, " was left out: ", reason));
+      .push_back(absl::StrCat(
+          Name(task_.stream.dtype), ": a case with ", level.outline.text,
+          level.rung.scale.span > 0 ? " and rows far apart" : "",
+          " was left out: ", reason));
 }
 
 }  // namespace tc
