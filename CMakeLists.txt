@@ -128,9 +128,10 @@ _tensorcheck_add_folders(tensorcheck_commands FOLDERS cli fuzz)
 target_link_libraries(tensorcheck_commands PUBLIC tensorcheck PRIVATE ${internal} $<BUILD_INTERFACE:CLI11::CLI11>)
 target_compile_options(tensorcheck_commands PRIVATE $<$<CONFIG:>:-O2>)
 # A user's program may have another version of CLI11, so ours gets another name.
+# At -O0 its copies of the standard library's templates would serve, and slow, the whole program.
 set_source_files_properties(cli/flags.cc PROPERTIES
   COMPILE_DEFINITIONS "CLI=TensorcheckCli;TENSORCHECK_VERSION=\"${PROJECT_VERSION}\""
-  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 # Shared precompiled headers need the same flags and definitions.
 target_compile_options(tensorcheck_commands PRIVATE -ffp-contract=off -fno-math-errno)
 target_link_libraries(tensorcheck_commands PRIVATE $<BUILD_INTERFACE:Boost::headers>)

@@ -26,7 +26,8 @@ std::vector<const Kernel*> SelectKernels(const Backend& backend,
   std::vector<std::string> ops;
   std::vector<const Kernel*> selected;
   for (const Kernel& kernel : backend.kernels) {
-    const std::vector<std::string> own_ops = OpNamesOf(kernel);
+    const std::vector<std::string> own_ops =
+        filters.ops.empty() ? filters.ops : OpNamesOf(kernel);
     names.push_back(kernel.name);
     ops.insert(ops.end(), own_ops.begin(), own_ops.end());
     if (AnyMatches(filters.kernels, {kernel.name}) &&

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -117,29 +118,50 @@ void AddUsualNames(Op& op) {
   }
 }
 
-// An op, and then its gradients if it has any.
-using Lineage = std::deque<Op>;
+// An op, and then its gradients if it has any. A run needs few of those, so
+// each is built when it is first asked for.
+class Lineage {
+ public:
+  explicit Lineage(Op op) { ops_.push_back(std::move(op)); }
 
-void Start(Lineage& lineage, Op op) {
-  lineage.push_back(std::move(op));
-  for (int order = 1; order <= 2 && IsDifferentiable(lineage[0]); ++order) {
-    lineage.push_back(GradientOf(lineage.back()));
+  const Op& root() const { return ops_[0]; }
+  int orders() const { return IsDifferentiable(root()) ? 3 : 1; }
+
+  const Op& At(int order) const {
+    static std::recursive_mutex mutex;
+    const std::lock_guard lock(mutex);
+    while (std::ssize(ops_) <= order) ops_.push_back(GradientOf(ops_.back()));
+    return ops_[order];
   }
+
+ private:
+  mutable std::deque<Op> ops_;
+};
+
+constexpr const char* kSuffixes[] = {"", ".vjp", ".vjp.vjp"};
+
+// A name without its suffix, and the order that the suffix says.
+std::pair<std::string, int> SplitOrder(std::string name) {
+  int order = 0;
+  for (; order < 2 && name.ends_with(kSuffixes[1]); ++order)
+    name.resize(name.rfind('.'));
+  return {name, order};
 }
 
 const std::deque<Lineage>& BuiltInOps() {
   static const std::deque<Lineage> lineages = [] {
-    std::vector<Op> ops;
+    std::deque<Op> ops;
+    std::map<std::string_view, Op*> by_name;
     for (const auto& [family, members] : kFamilies) {
       for (Op& op : members()) {
         op.listing.family = family;
         AddUsualNames(op);
         ops.push_back(std::move(op));
+        by_name.emplace(ops.back().name, &ops.back());
       }
     }
-    std::ranges::sort(ops, {}, &Op::name);
     std::deque<Lineage> all;
-    for (Op& op : ops) Start(all.emplace_back(), std::move(op));
+    for (const auto& [name, op] : by_name) all.emplace_back(std::move(*op));
     return all;
   }();
   return lineages;
@@ -149,7 +171,7 @@ const std::deque<Lineage>& BuiltInOps() {
 // set order. So each is built when it is first asked for.
 struct UserOp {
   OpDefinition definition;
-  Lineage lineage = {};
+  std::optional<Lineage> lineage = {};
 };
 
 struct Registry {
@@ -164,7 +186,7 @@ Registry& UserOps() {
 }
 
 const Lineage& Built(UserOp& user) {
-  if (!user.lineage.empty()) return user.lineage;
+  if (user.lineage) return *user.lineage;
   const std::string& name = user.definition.name;
   WithContext("the definition of the op " + name, [&] {
     for (const UserOp& other : UserOps().ops) {
@@ -174,32 +196,32 @@ const Lineage& Built(UserOp& user) {
         Fail("another op has that name");
       }
     }
-    Start(user.lineage, BuildUserOp(user.definition));
+    user.lineage.emplace(BuildUserOp(user.definition));
   });
-  return user.lineage;
+  return *user.lineage;
 }
 
-const Op* FindIn(const Lineage& lineage, const std::string& name) {
-  const auto found = std::ranges::find(lineage, name, &Op::name);
-  return found == lineage.end() ? nullptr : &*found;
+const Op* FindIn(const Lineage& lineage, int order) {
+  return order < lineage.orders() ? &lineage.At(order) : nullptr;
 }
 
 }  // namespace
 
 const Op* FindBuiltIn(const std::string& name) {
   static const auto by_name = [] {
-    std::unordered_map<std::string, const Op*> all;
+    std::unordered_map<std::string_view, const Lineage*> all;
     for (const Lineage& lineage : BuiltInOps()) {
-      for (const Op& op : lineage) {
-        all.emplace(op.name, &op);
-        for (const std::string& alias : op.listing.aliases)
-          all.emplace(alias, &op);
-      }
+      all.emplace(lineage.root().name, &lineage);
+      for (const std::string& alias : lineage.root().listing.aliases)
+        all.emplace(alias, &lineage);
     }
     return all;
   }();
-  const auto found = by_name.find(name);
-  return found == by_name.end() ? nullptr : found->second;
+  if (const auto whole = by_name.find(name); whole != by_name.end())
+    return &whole->second->root();
+  const auto [stem, order] = SplitOrder(name);
+  const auto found = by_name.find(stem);
+  return found == by_name.end() ? nullptr : FindIn(*found->second, order);
 }
 
 OpRegistration::OpRegistration(const OpBuilder& op) {
@@ -234,8 +256,9 @@ std::vector<const Op*> Catalogue() {
   const std::lock_guard lock(UserOps().mutex);
   std::vector<const Op*> ops;
   const auto add = [&](const Lineage& lineage) {
-    if (std::ranges::count(ops, lineage[0].name, &Op::name) > 0) return;
-    for (const Op& op : lineage) ops.push_back(&op);
+    if (std::ranges::count(ops, lineage.root().name, &Op::name) > 0) return;
+    for (int order = 0; order < lineage.orders(); ++order)
+      ops.push_back(&lineage.At(order));
   };
   for (UserOp& user : UserOps().ops) add(Built(user));
   for (const Lineage& lineage : BuiltInOps()) add(lineage);
@@ -248,7 +271,8 @@ const Op* FindOp(const std::string& name) {
   const std::string stem = name.substr(0, name.find('.'));
   for (UserOp& user : UserOps().ops) {
     if (user.definition.name == stem && !IsBeingDefined(stem)) {
-      return FindIn(Built(user), name);
+      const auto [own, order] = SplitOrder(name);
+      return own == stem ? FindIn(Built(user), order) : nullptr;
     }
   }
   return FindBuiltIn(name);
@@ -283,15 +307,14 @@ std::vector<std::string> OpNames() {
   const std::lock_guard lock(UserOps().mutex);
   std::vector<std::string> names;
   for (const UserOp& user : UserOps().ops) {
-    for (const char* order : {"", ".vjp", ".vjp.vjp"}) {
-      names.push_back(user.definition.name + order);
-    }
+    for (const char* suffix : kSuffixes)
+      names.push_back(user.definition.name + suffix);
   }
   for (const Lineage& lineage : BuiltInOps()) {
-    for (const Op& op : lineage) {
-      names.push_back(op.name);
-      names.insert(names.end(), op.listing.aliases.begin(),
-                   op.listing.aliases.end());
+    for (int order = 0; order < lineage.orders(); ++order) {
+      names.push_back(lineage.root().name + kSuffixes[order]);
+      for (const std::string& alias : lineage.root().listing.aliases)
+        names.push_back(alias + kSuffixes[order]);
     }
   }
   return names;

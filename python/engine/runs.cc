@@ -3,6 +3,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cstdio>
 #include <span>
 
@@ -83,12 +84,20 @@ KernelFunction Open(const Op& op, const nb::object& open) {
 
 Backend BackendOf(const std::string& name,
                   const std::vector<KernelEntry>& entries) {
+  // A library that this process has imported may have set modes, which only its
+  // kernels are to have.
+  std::fenv_t modes;
+  std::fegetenv(&modes);
+  std::fesetenv(FE_DFL_ENV);
   Backend backend = {name, {}};
   for (const auto& [kernel, op, contract, open] : entries) {
     const Op* known = &RequireOp(op);
     backend.kernels.push_back({kernel, known->name,
                                [contract] { return ParseContract(contract); },
-                               [known, open] { return Open(*known, open); }});
+                               [known, open, modes] {
+                                 std::fesetenv(&modes);
+                                 return Open(*known, open);
+                               }});
   }
   return backend;
 }

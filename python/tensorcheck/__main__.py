@@ -12,6 +12,8 @@ from ._compare import command
 from ._devices import share_gpus
 from ._ops import unpack_ops
 
+NO_PRELOAD = "TENSORCHECK_NO_PRELOAD"
+
 
 def _split(words: list[str]) -> tuple[list[str], str | None, list[str]]:
     """Returns the engine's words, a Python back end, and Python files of ops."""
@@ -32,6 +34,16 @@ def _split(words: list[str]) -> tuple[list[str], str | None, list[str]]:
     return kept, backend, libraries
 
 
+def _preload(backend: str) -> None:
+    """Spares each worker the import. If it now goes otherwise, this starts again."""
+    environment = {**os.environ, NO_PRELOAD: "1"}
+    folder = os.getcwd()
+    is_forkable = _backend_files.preload(backend)
+    os.chdir(folder)
+    if not is_forkable:
+        os.execve(sys.executable, sys.orig_argv, environment)
+
+
 def main() -> int:
     if sys.argv[1:2] == ["compare"]:
         return command.main(sys.argv[2:])
@@ -50,8 +62,12 @@ def main() -> int:
     try:
         # Importing them may start a framework, and this process is to fork.
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            jobs, ops = pool.submit(_backend_files.read, backend, libraries).result()
+            reading = pool.submit(_backend_files.read, backend, libraries)
+            jobs, ops, is_forkable = reading.result()
         unpack_ops(ops)
+        if backend and is_forkable and NO_PRELOAD not in os.environ:
+            _preload(backend)
+            unpack_ops(ops)
         entries = [job.entry() for job in jobs]
     except (_engine.Error, RuntimeError) as error:
         print(f"error: {error}", file=sys.stderr)

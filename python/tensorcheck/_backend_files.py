@@ -13,6 +13,7 @@ from ._check import Check, Mistake
 from ._engine import Error
 from ._frameworks import framework_named
 from ._ops import mistakes, name_of, pack_ops
+from ._preloading import Preload
 from ._shipping import import_file
 from ._worker import Job
 
@@ -67,14 +68,20 @@ def _globals_of(file: str) -> list[object]:
         raise Error(f"{file}: {type(error).__name__}: {error}") from None
 
 
+def preload(backend: str) -> bool:
+    """Imports it. Returns whether workers may be forked from this process."""
+    return Preload(lambda: _globals_of(backend)).is_forkable
+
+
 def read(
     backend: str | None, libraries: list[str]
-) -> tuple[list[Job | Unusable], bytes]:
-    """Returns the back end's kernels, and the ops of all the files."""
+) -> tuple[list[Job | Unusable], bytes, bool]:
+    """Returns the back end's kernels, the ops of all the files, and `preload`'s answer."""
     for file in libraries:
         _globals_of(file)
         for mistake in mistakes():
             raise Error(f"{file}: {mistake}")
+    is_forkable = backend is not None and preload(backend)
     jobs: dict[str, Job | Unusable] = {}
     for value in _globals_of(backend) if backend else ():
         if check := getattr(value, "__dict__", {}).get("_tensorcheck"):
@@ -83,4 +90,4 @@ def read(
         print(f"warning: {mistake}", file=sys.stderr)
     if backend and not jobs:
         raise Error(f"{backend}: it has no @tensorcheck.kernel to run")
-    return list(jobs.values()), pack_ops()
+    return list(jobs.values()), pack_ops(), is_forkable

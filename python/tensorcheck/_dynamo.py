@@ -4,6 +4,7 @@ Drawn cases soon use up its recompilations, and a check would then pass on code
 that was never compiled.
 """
 
+import functools
 import sys
 from types import FunctionType, ModuleType
 
@@ -38,6 +39,7 @@ def _pin(config: ModuleType) -> None:
     object.__setattr__(config, "__class__", pinned)
 
 
+@functools.cache
 def forbid_eager_fallback() -> None:
     """Imports nothing, since Dynamo takes seconds and few kernels need it."""
     when_imported(CONFIG, _pin)

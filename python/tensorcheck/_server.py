@@ -1,14 +1,10 @@
-"""The process that checks are forked from.
+"""Sends checks to the server, the process that they are forked from.
 
-It has imported a framework, which is slow, and never starts it, so it can fork.
-One serves all the checks that a user's process makes with that framework.
+One serves all the checks that a user's process makes with one framework.
 """
 
 import atexit
-import contextlib
-import importlib
 import os
-import select
 import signal
 import socket
 import subprocess
@@ -20,18 +16,15 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from . import _engine
-from ._devices import share_gpus
-from ._frameworks import framework_named
 from ._ops import unpack_ops
 from ._progress import Progress
 from ._worker import Job
 
 # If the user has these, each worker would import them again, with the test's module.
 SLOW_IMPORTS = ("pytest", "torch._dynamo")
-MOST_ACTIVITY_CHARACTERS = 400
 START = (
     "import sys; sys.path[:] = sys.argv[3:]; "
-    "from tensorcheck._server import serve; serve(int(sys.argv[1]), sys.argv[2])"
+    "from tensorcheck._serving import serve; serve(int(sys.argv[1]), sys.argv[2])"
 )
 
 
@@ -84,53 +77,6 @@ class Request:
             self.neighbours,
             on_activity,
         )
-
-
-def _answer(
-    connection: Connection, request: Any, folder: str, path: list[str], argv: list[str]
-) -> object:
-    def on_activity(line: str) -> None:
-        # Forks call this too. A short message is one write, so theirs do not mix.
-        connection.send(Activity(line[-MOST_ACTIVITY_CHARACTERS:]))
-
-    try:
-        os.chdir(folder)
-        sys.path[:], sys.argv[:] = path, argv
-        importlib.invalidate_caches()
-        return request.answer(on_activity)
-    except _engine.Error as error:
-        return error
-
-
-def serve(descriptor: int, modules: str) -> None:
-    connection = Connection(descriptor)
-    os.set_inheritable(descriptor, False)
-    share_gpus()
-    framework, *others = modules.split()
-    # A check will report it.
-    with contextlib.suppress(_engine.Error):
-        framework_named(framework)
-    for name in others:
-        importlib.import_module(name)
-    while True:
-        try:
-            arguments = connection.recv()
-        except (EOFError, OSError):
-            os._exit(0)
-        ended, alive = os.pipe()
-        if os.fork() == 0:
-            try:
-                connection.send(_answer(connection, *arguments))
-            except BaseException as error:  # noqa: BLE001
-                connection.send(_engine.Error(f"the check failed: {error!r}"))
-            os._exit(0)
-        os.close(alive)
-        watch = select.poll()
-        watch.register(ended)
-        watch.register(descriptor, select.POLLRDHUP)
-        if descriptor in dict(watch.poll()) or os.wait()[1] != 0:
-            os.killpg(0, signal.SIGKILL)
-        os.close(ended)
 
 
 class Server:

@@ -1,8 +1,8 @@
 """Takes a user's function to a new process.
 
 A worker cannot be a fork of the user's process, since no framework survives
-that once it has started. So it imports the function's module anew, and gets a
-copy of whatever else the function needs.
+that once it has started. So the function's module is imported anew, and the
+worker gets a copy of whatever else the function needs.
 """
 
 import contextlib
@@ -65,8 +65,12 @@ def import_file(name: str, file: str, as_main: bool = False) -> types.ModuleType
             sys.modules[name] = importlib.util.module_from_spec(spec)
             if as_main:
                 sys.modules["__main__"] = sys.modules[name]
-            with contextlib.suppress(_ReachedACheck):
-                spec.loader.exec_module(sys.modules[name])
+            try:
+                with contextlib.suppress(_ReachedACheck):
+                    spec.loader.exec_module(sys.modules[name])
+            except BaseException:
+                del sys.modules[name]  # As `import` does, so that it fails again.
+                raise
         return sys.modules[name]
     finally:
         _loading = False
@@ -147,6 +151,13 @@ class PickledKernel:
     file: str | None
     contents: bytes
     as_main: bool  # Whether a script must be run with its `__main__` block.
+    names_globals: bool
+
+    @property
+    def home(self) -> tuple[object, ...]:
+        """Kernels for which this is equal import the same."""
+        is_imported = self.module != "__main__" or self.names_globals
+        return self.module, self.file, self.as_main, is_imported
 
     @staticmethod
     def of(value: object, module: str, caller: str) -> "PickledKernel":
@@ -164,7 +175,9 @@ class PickledKernel:
                     continue
                 file = getattr(home, "__file__", None)
                 as_main = packer.is_script and _scripts.needs_main(packer.named)
-                return PickledKernel(name, file, stream.getvalue(), as_main)
+                return PickledKernel(
+                    name, file, stream.getvalue(), as_main, bool(packer.named)
+                )
         raise Error(
             f"the kernel cannot be sent to a worker: {errors[0]}. Make what it uses "
             "a global of a module or a script that is in a file, or create that in "

@@ -122,15 +122,16 @@ def _patch(interpreter: ModuleType) -> None:
         setattr(builder, name, _converting(interpreter, getattr(builder, name)))
 
 
+@functools.cache
+def patch_interpreter() -> None:
+    when_imported("triton.runtime.interpreter", _patch)
+
+
 class Watch:
     """Over the calls of one kernel. Its workers share what they have seen."""
 
     def __init__(self) -> None:
         self._seen = mmap.mmap(-1, len(PLACES) + 1)
-
-    def start(self) -> None:
-        """In a worker, before the user's module can patch the interpreter too."""
-        when_imported("triton.runtime.interpreter", _patch)
 
     def begin(self) -> bool:
         """Before a call. Returns whether to make it."""

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _engine
-from ._dynamo import forbid_eager_fallback
 from ._engine import Buffer
 from ._frameworks import (
     Array,
@@ -20,6 +19,7 @@ from ._frameworks import (
     Function,
     framework_named,
 )
+from ._preloading import prepare_for_import
 from ._shipping import PickledKernel
 from ._triton import Watch
 
@@ -154,9 +154,7 @@ class Job:
 class Caller:
     def __init__(self, job: Job, watch: Watch) -> None:
         faulthandler.enable()
-        # For any framework, and before the user's module can compile anything.
-        forbid_eager_fallback()
-        watch.start()
+        prepare_for_import()
         self.job, self.watch = job, watch
         self.framework = framework_named(job.framework)
         self.function = gradient_of(

@@ -52,6 +52,10 @@ class Candidate:
     call: Call | None = None
     framework = "torch"
 
+    @property
+    def home(self) -> tuple[object, ...]:
+        return self.path, self.init_inputs, self.device, self.dtype
+
     def _model(self) -> Any:
         problems = importlib.import_module(f"{__package__}.problems")
         sys.path.insert(0, os.path.dirname(self.path))
