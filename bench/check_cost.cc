@@ -5,11 +5,13 @@
 //   check_cost OP ELEMENTS WIDTH CASES [--no-floor]
 //
 // The first input has ELEMENTS elements, in rows of WIDTH; a conv has WIDTH /
-// 16 channels of 64 x 64, and a 3 x 3 window.
+// 16 channels of 64 x 64, and a 3 x 3 window; attention has heads of WIDTH
+// queries and keys, with 64 features.
 #include <sys/resource.h>
 #include <tensorcheck/call.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ctime>
 #include <iostream>
@@ -22,6 +24,7 @@ namespace tc {
 namespace {
 
 constexpr int64_t kSide = 64;
+constexpr float kScale = 0.125;
 
 struct Sizes {
   int64_t elements;
@@ -30,26 +33,32 @@ struct Sizes {
   int64_t rows() const { return elements / width; }
   int64_t channels() const { return width / 16; }
   int64_t images() const { return elements / (channels() * kSide * kSide); }
+  int64_t heads() const { return elements / (width * kSide); }
 };
+
+using Pointers = std::array<const float*, 3>;
 
 // Each loop is the kernel if T is float, and the floor's if T is double.
 template <typename T>
-using Loop = void (*)(const Sizes&, const float* x, const float* w, T* y);
+using Loop = void (*)(const Sizes&, Pointers in, T* y);
 
 template <typename T>
-void Exp(const Sizes& sizes, const float* x, const float* /*w*/, T* y) {
+void Exp(const Sizes& sizes, Pointers in, T* y) {
+  const float* x = in[0];
   for (int64_t i = 0; i < sizes.elements; ++i) y[i] = std::exp(T{x[i]});
 }
 
 template <typename T>
-void Total(const Sizes& sizes, const float* x, const float* /*w*/, T* y) {
+void Total(const Sizes& sizes, Pointers in, T* y) {
+  const float* x = in[0];
   T total = 0;
   for (int64_t i = 0; i < sizes.elements; ++i) total += x[i];
   *y = total;
 }
 
 template <typename T>
-void Softmax(const Sizes& sizes, const float* x, const float* /*w*/, T* y) {
+void Softmax(const Sizes& sizes, Pointers in, T* y) {
+  const float* x = in[0];
   const int64_t n = sizes.width;
   for (int64_t row = 0; row < sizes.rows(); ++row, x += n, y += n) {
     const T greatest = *std::max_element(x, x + n);
@@ -60,7 +69,9 @@ void Softmax(const Sizes& sizes, const float* x, const float* /*w*/, T* y) {
 }
 
 template <typename T>
-void Matmul(const Sizes& sizes, const float* x, const float* w, T* y) {
+void Matmul(const Sizes& sizes, Pointers in, T* y) {
+  const float* x = in[0];
+  const float* w = in[1];
   const int64_t n = sizes.width;
   std::fill_n(y, sizes.elements, 0);
   for (int64_t row = 0; row < sizes.rows(); ++row, x += n, y += n) {
@@ -86,7 +97,9 @@ void AddCorrelation(const float* plane, const float* filter, T* y) {
 }
 
 template <typename T>
-void Conv(const Sizes& sizes, const float* x, const float* w, T* y) {
+void Conv(const Sizes& sizes, Pointers in, T* y) {
+  const float* x = in[0];
+  const float* w = in[1];
   constexpr int64_t kPlane = kSide * kSide;
   const int64_t n = sizes.channels();
   std::fill_n(y, sizes.elements, 0);
@@ -94,6 +107,30 @@ void Conv(const Sizes& sizes, const float* x, const float* w, T* y) {
     for (int64_t c = 0; c < n; ++c) {
       AddCorrelation(x + (plane / n * n + c) * kPlane,
                      w + (plane % n * n + c) * 9, y + plane * kPlane);
+    }
+  }
+}
+
+template <typename T>
+void Attention(const Sizes& sizes, Pointers in, T* y) {
+  const int64_t n = sizes.width;
+  std::vector<T> scores(n);
+  std::fill_n(y, sizes.elements, 0);
+  for (int64_t row = 0; row < sizes.heads() * n; ++row, y += kSide) {
+    const float* q = in[0] + row * kSide;
+    const float* k = in[1] + row / n * n * kSide;
+    const float* v = in[2] + row / n * n * kSide;
+    for (int64_t j = 0; j < n; ++j) {
+      T dot = 0;
+      for (int64_t d = 0; d < kSide; ++d) dot += T{q[d]} * k[j * kSide + d];
+      scores[j] = dot * kScale;
+    }
+    const T greatest = std::ranges::max(scores);
+    T total = 0;
+    for (T& score : scores) total += score = std::exp(score - greatest);
+    for (int64_t j = 0; j < n; ++j) {
+      const T weight = scores[j] / total;
+      for (int64_t d = 0; d < kSide; ++d) y[d] += weight * v[j * kSide + d];
     }
   }
 }
@@ -125,8 +162,19 @@ Problem ProblemOf(const std::string& op, const Sizes& sizes) {
     contract.dims["n"] = just(sizes.width);
     return {Matmul, Matmul, contract};
   }
-  if (op != "conv") Fail("there is no loop for ", op);
   contract.rank = {4, 4};
+  if (op == "attention") {
+    contract.attrs = {{"causal", {false}}, {"scale", {double{kScale}}}};
+    contract.dims = {{"b", just(1)},
+                     {"h", just(sizes.heads())},
+                     {"g", just(sizes.heads())},
+                     {"m", just(sizes.width)},
+                     {"n", just(sizes.width)},
+                     {"d", just(kSide)},
+                     {"e", just(kSide)}};
+    return {Attention, Attention, contract};
+  }
+  if (op != "conv") Fail("there is no loop for ", op);
   contract.attrs = {{"strides", {1}},
                     {"dilations", {1}},
                     {"groups", {1}},
@@ -151,10 +199,10 @@ void Measure(const std::string& op, const Sizes& sizes, int64_t cases,
   const Problem problem = ProblemOf(op, sizes);
   const CaseSpace space(RequireOp(op), problem.contract);
   KernelFunction kernel = [&](const tc_call& raw) {
-    const Call call(raw);
-    problem.kernel(sizes, call.Input<float>(0).data(),
-                   call.Input<float>(raw.input_count - 1).data(),
-                   call.Output<float>(0).data());
+    Pointers in = {};
+    for (size_t i = 0; i < raw.input_count; ++i)
+      in.at(i) = Call(raw).Input<float>(i).data();
+    problem.kernel(sizes, in, Call(raw).Output<float>(0).data());
     return TC_OK;
   };
   KeepFreedMemory();
@@ -172,11 +220,12 @@ void Measure(const std::string& op, const Sizes& sizes, int64_t cases,
       if (verdict.failed()) Fail("case ", i, " failed: ", verdict.message);
     });
     if (!with_floor) continue;
-    const auto* x = reinterpret_cast<const float*>(c.inputs.front().data());
-    const auto* w = reinterpret_cast<const float*>(c.inputs.back().data());
+    Pointers in = {};
+    for (size_t k = 0; k < c.inputs.size(); ++k)
+      in.at(k) = reinterpret_cast<const float*>(c.inputs[k].data());
     floor += ProcessorSecondsOf([&] {
-      problem.kernel(sizes, x, w, in_float.data());
-      problem.in_double(sizes, x, w, in_double.data());
+      problem.kernel(sizes, in, in_float.data());
+      problem.in_double(sizes, in, in_double.data());
     });
   }
   rusage usage = {};

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.versus import tables
 from bench.versus.runs import Runs
-from bench.versus.sizes import sizes
+from bench.versus.sizes import pytorch, sizes
 
 PARTS = {
     part.__name__: part
@@ -19,6 +19,7 @@ PARTS = {
         tables.jobs,
         tables.growth,
         sizes,
+        pytorch,
         tables.exhaustive,
     )
 }

@@ -1,4 +1,4 @@
-"""What checks at production sizes cost, on one core."""
+"""What whole runs cost: at production sizes, and from pytest."""
 
 import ctypes
 import os
@@ -70,3 +70,15 @@ def sizes(runs: Runs) -> Rows:
         ("a default run of PyTorch's attention, s", attention),
     ):
         yield [title, figure(value)]
+
+
+def pytorch(runs: Runs) -> Rows:
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    command += ["-p", "tensorcheck._pytest", str(BENCH / "versus/small_kernels.py")]
+    command += [f"--tensorcheck-seed={runs.seed}"]
+    command += [f"--tensorcheck-corpus={runs.folder / 'corpus/pytorch'}"]
+    environment = os.environ | {"PYTHONPATH": str(runs.build / "python")}
+    start = time.monotonic()
+    subprocess.run(command, stdout=sys.stderr, env=environment, check=True)
+    yield ["from pytest, on every core", "seconds"]
+    yield ["30 small PyTorch kernels", figure(time.monotonic() - start)]

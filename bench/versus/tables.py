@@ -15,7 +15,14 @@ SCORES = [
     "shrunk to within twice the least known case",
     "median elements reported",
 ]
-FLOOR_OPS = {"exp": 1000, "sum": 1000, "softmax": 1000, "matmul": 200, "conv": 200}
+FLOOR_OPS = {
+    "exp": 1000,
+    "sum": 1000,
+    "softmax": 1000,
+    "matmul": 200,
+    "conv": 200,
+    "attention": 100,
+}
 DEFAULT_MAX_ELEMENTS = 1 << 20
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import _backend_files, _engine
 from ._compare import command
-from ._devices import share_gpus
+from ._environment import share_machine
 from ._ops import unpack_ops
 
 NO_PRELOAD = "TENSORCHECK_NO_PRELOAD"
@@ -54,7 +54,7 @@ def main() -> int:
             Path(__file__).with_name("bin") / "tensorcheck", ["tensorcheck", *words]
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    share_gpus()
+    share_machine()
     words.insert(0, "tensorcheck")
     _engine.void_reports(words, "the run did not finish")
     for file in filter(None, [*libraries, backend]):

@@ -1,21 +1,9 @@
-"""Which GPU a check uses, and how frameworks share it."""
+"""Which GPU a check uses."""
 
-import os
 import re
 
 from . import _engine
 from ._engine import Error
-
-# By default each process of JAX takes 75% of a GPU, and of TensorFlow nearly all.
-SHARING = {
-    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-}
-
-
-def share_gpus() -> None:
-    """For a process that workers are forked from, before it imports a framework."""
-    os.environ.update(SHARING)
 
 
 def gpu_number(device: object) -> int | None:

@@ -5,6 +5,7 @@ A child of it imports a kernel's module, and serves that module's checks in a ro
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -18,7 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from . import _engine
-from ._devices import share_gpus
+from ._environment import share_machine
 from ._frameworks import framework_named
 from ._ops import unpack_ops
 from ._preloading import Preload
@@ -83,6 +84,7 @@ class Service:
 
     def _in_child(self, body: Callable[[Connection], None]) -> tuple[list[bytes], int]:
         """Returns what the body has sent, and its process's status."""
+        gc.freeze()  # Or the child's collector would visit, and so copy, all objects.
         ours, theirs = Pipe(duplex=False)
         if (child := os.fork()) == 0:
             status = 1
@@ -155,7 +157,7 @@ class Service:
 
 def serve(descriptor: int, modules: str) -> None:
     os.set_inheritable(descriptor, False)
-    share_gpus()
+    share_machine()
     framework, *others = modules.split()
     # A check will report it.
     with contextlib.suppress(_engine.Error):
