@@ -82,15 +82,21 @@ std::vector<Judgement> JudgeAll(const std::vector<Expr>& references,
                                 const Contract& contract,
                                 const std::vector<Tensor>& outputs,
                                 Certainty certainty, bool finds_closest,
-                                const Effort* effort) {
+                                const Effort* effort,
+                                const std::vector<Bundle>* bundles) {
+  const auto known = [](const Bundle& bundle) {
+    return bundle.bounds ? &*bundle.bounds : nullptr;
+  };
   if (outputs.size() == 1)
     return {Judge(references[0], contract, outputs[0], certainty, finds_closest,
-                  effort)};
+                  effort, bundles ? known(bundles->front()) : nullptr)};
   std::vector<DType> dtypes;
   dtypes.reserve(outputs.size());
   for (const Tensor& output : outputs) dtypes.push_back(output.dtype());
   std::vector<Judgement> judgements(outputs.size());
-  for (const Bundle& bundle : Bundled(references, dtypes)) {
+  std::vector<Bundle> own;
+  if (bundles == nullptr) bundles = &(own = Bundled(references, dtypes));
+  for (const Bundle& bundle : *bundles) {
     Judgement whole;
     // A sample needs each output's shape.
     const bool is_sampled =
@@ -98,7 +104,7 @@ std::vector<Judgement> JudgeAll(const std::vector<Expr>& references,
         StepsOfFastTier(bundle.joined, bundle.dtype) > effort->most_for_all;
     if (bundle.members.size() > 1 && !is_sampled) {
       whole = Judge(bundle.joined, contract, JoinedOutputs(bundle, outputs),
-                    Certainty::kFastTier, finds_closest, effort);
+                    Certainty::kFastTier, finds_closest, effort, known(bundle));
       if (!whole.worst) {
         judgements[bundle.members[0]] = whole;
         for (size_t k = 0; k < bundle.members.size(); ++k)
@@ -114,8 +120,10 @@ std::vector<Judgement> JudgeAll(const std::vector<Expr>& references,
       share->for_sample /= static_cast<double>(bundle.members.size());
     }
     for (const size_t i : bundle.members) {
-      judgements[i] = Judge(references[i], contract, outputs[i], certainty,
-                            finds_closest, share ? &*share : nullptr);
+      judgements[i] =
+          Judge(references[i], contract, outputs[i], certainty, finds_closest,
+                share ? &*share : nullptr,
+                bundle.members.size() == 1 ? known(bundle) : nullptr);
       if (!judgements[i].worst || !whole.worst) continue;
       for (const size_t other : bundle.members) judgements[other].unjudged = 0;
       judgements[i].unjudged = whole.unjudged;

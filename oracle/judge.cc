@@ -89,7 +89,7 @@ TierJudgement JudgeNonFinite(const Model& model, const Tensor& output,
       InOrder(Demand::kSample, &spread, std::ssize(spread),
               [&, end = meter.spent() + steps] { return meter.spent() > end; });
   TierJudgement judgement =
-      FastTier(model).judge(model, output, false, &selection);
+      FastTier(model).judge(model, output, false, &selection, nullptr);
   if (judgement.suspects.empty())
     judgement.unjudged += count - judgement.looked_at;
   judgement.looked_at = count;
@@ -107,8 +107,8 @@ TierJudgement JudgeSample(const Model& model, const Tensor& output,
     const Selection selection = {Demand::kSample,
                                  [&] { return sample.NextBlock(); }};
     const Temporaries pages;
-    AddTo(whole,
-          FastTier(model).judge(model, output, finds_closest, &selection));
+    AddTo(whole, FastTier(model).judge(model, output, finds_closest, &selection,
+                                       nullptr));
   };
   const WorkMeter& meter = *WorkMeter::Active();
   const double before = meter.spent();
@@ -135,20 +135,28 @@ TierJudgement JudgeWithin(const Effort& effort, const Expr& reference,
     return JudgeSample(model, output, finds_closest, effort, steps);
   const Selection all = InOrder(Demand::kEveryElement, nullptr, output.size());
   const Temporaries pages;
-  return FastTier(model).judge(model, output, finds_closest, &all);
+  return FastTier(model).judge(model, output, finds_closest, &all, nullptr);
 }
 
 }  // namespace
 
+Bounds BoundsOf(const Expr& reference, const Contract& contract, DType dtype) {
+  const Model model(reference, dtype, contract);
+  Bounds bounds;
+  bounds.values = FastTier(model).bound(model, bounds.is_unjudged);
+  return bounds;
+}
+
 Judgement Judge(const Expr& reference, const Contract& contract,
                 const Tensor& output, Certainty certainty, bool finds_closest,
-                const Effort* effort) {
+                const Effort* effort, const Bounds* known) {
   assert(reference.shape() == output.shape());
   const Model model(reference, output.dtype(), contract);
   const Tier tier = FastTier(model);
   const TierJudgement fast =
       effort ? JudgeWithin(*effort, reference, model, output, finds_closest)
-             : tier.judge(model, output, finds_closest, nullptr);
+             : tier.judge(model, output, finds_closest, nullptr,
+                          known ? &known->values : nullptr);
   Judgement judgement = {.unjudged = fast.unjudged,
                          .closest = fast.closest,
                          .passed_over = output.size() - fast.looked_at,

@@ -4,6 +4,7 @@
 
 #include <tensorcheck/contract.h>
 
+#include <any>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,11 +40,20 @@ enum class Certainty {
   kConfirmed,  // A mismatch holds in multiple precision too.
 };
 
+// The fast tier's bounds of every element of one expression, under one
+// contract.
+struct Bounds {
+  std::any values;
+  std::vector<bool> is_unjudged;
+};
+Bounds BoundsOf(const Expr& reference, const Contract& contract, DType dtype);
+
 // Finding the closest takes a little longer, so it is left out unless asked
-// for.
+// for. Known bounds save working them out.
 Judgement Judge(const Expr& reference, const Contract& contract,
                 const Tensor& output, Certainty certainty,
-                bool finds_closest = false, const Effort* effort = nullptr);
+                bool finds_closest = false, const Effort* effort = nullptr,
+                const Bounds* known = nullptr);
 
 // Of each element, or of some, by the fast tier.
 std::vector<ElementGrade> GradeElements(const Expr& reference,

@@ -136,6 +136,7 @@ CallResult Checker::Call(const Case& c, Poison poison) {
 Verdict Checker::Check(const Case& c, const CheckOptions& options) {
   contract_ = options.instead != nullptr ? options.instead : &space_.contract();
   sampling_ = options.sampling;
+  prediction_ = options.prediction;
   if (sampling_ == Sampling::kIfCheaper || IsLarge(space_.op(), c))
     return CheckLarge(c, options);
   try {
@@ -261,7 +262,7 @@ std::vector<std::vector<ElementGrade>> Checker::GradeElements(const Case& c) {
 Verdict Checker::Judge(const Case& c, const CallResult& result,
                        Certainty certainty) const {
   return JudgeOutputs(space_.op(), *contract_, c, result.outputs, certainty,
-                      /*finds_closest=*/true, sampling_);
+                      /*finds_closest=*/true, sampling_, prediction_);
 }
 
 Verdict Checker::JudgeDifference(const Case& c, const CallResult& first,
@@ -344,12 +345,13 @@ Verdict Checker::JudgeUnsteady(const Case& c, const CallResult& first,
 
 Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,
-                     bool finds_closest, Sampling sampling) {
+                     bool finds_closest, Sampling sampling,
+                     const Prediction* prediction) {
   Verdict verdict;
   for (const Tensor& output : outputs) verdict.elements += output.size();
   const auto [unjudged, wrong_count, wrong, closest, passed_over, sensitivity,
-              least_errors] =
-      JudgeCase(op, contract, c, outputs, certainty, finds_closest, sampling);
+              least_errors] = JudgeCase(op, contract, c, outputs, certainty,
+                                        finds_closest, sampling, prediction);
   verdict.elements -= passed_over;
   verdict.sensitivity = sensitivity;
   verdict.least_errors = least_errors;

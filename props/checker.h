@@ -16,6 +16,7 @@ struct CheckOptions {
   const Contract* instead = nullptr;  // To judge under, in place of its own.
   Sampling sampling = Sampling::kIfLarge;
   double kernels_bytes = 0;  // What the kernel is expected to allocate itself.
+  const Prediction* prediction = nullptr;
 };
 
 class Checker {
@@ -73,6 +74,7 @@ class Checker {
   CaseMemory memory_;
   bool is_on_device_;
   const Contract* contract_ = nullptr;  // Of the check in hand.
+  const Prediction* prediction_ = nullptr;
   Sampling sampling_ = Sampling::kIfLarge;
   bool uses_traps_ = true;
 };
@@ -80,7 +82,8 @@ class Checker {
 Verdict JudgeOutputs(const Op& op, const Contract& contract, const Case& c,
                      const std::vector<Tensor>& outputs, Certainty certainty,
                      bool finds_closest = false,
-                     Sampling sampling = Sampling::kIfLarge);
+                     Sampling sampling = Sampling::kIfLarge,
+                     const Prediction* prediction = nullptr);
 
 inline Verdict JudgeOutputs(const CaseSpace& space, const Case& c,
                             const std::vector<Tensor>& outputs,

@@ -142,15 +142,16 @@ class Server {
     for (int64_t i = request.first; i < request.end; ++i) {
       status_.case_index = i;
       Choices choices = request.stream.ChoicesOf(i);
-      bool redrawn = false;
-      const Case c = space_.Draw(choices, request.stream.dtype, &redrawn);
+      DrawNotes notes;
+      const Case c = space_.Draw(choices, request.stream.dtype, &notes);
       const double work = WorkOf(c);
       if (!status_.pace.Affords(work, request.seconds_per_case)) {
         ++counts.large.left_out;
         continue;
       }
-      counts.redrawn += redrawn;
-      Verdict verdict = Check(c, {request.certainty});
+      counts.redrawn += notes.redrawn;
+      Verdict verdict = Check(
+          c, {.certainty = request.certainty, .prediction = &notes.prediction});
       TestSensitivity(space_, c, verdict, counts.sensitivity);
       if (verdict.failed()) return verdict;
       counts.Add(verdict);

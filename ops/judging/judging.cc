@@ -40,6 +40,23 @@ std::vector<Expr> BoundedReferences(const Op& op, const Contract& contract,
   return references;
 }
 
+// Whether BoundedReferences would give just those of the prediction.
+bool Serves(const Prediction& prediction, const Op& op,
+            const Contract& contract, const Case& c,
+            const std::vector<Tensor>& outputs) {
+  if (prediction.contract != &contract ||
+      prediction.inputs != c.inputs.data() || contract.algorithm != "direct" ||
+      op.judging.reference_given)
+    return false;
+  for (const auto& [name, limits] : contract.tensors) {
+    if (limits.int8_block) return false;
+  }
+  return std::ranges::equal(
+      prediction.references, outputs, [](const Expr& y, const Tensor& output) {
+        return WithRightAnswers(y, output).node() == y.node();
+      });
+}
+
 // A NaN or an infinity must reach the outputs that share a coordinate with it.
 std::vector<Landmark> LandmarksOf(const Case& c) {
   constexpr int kMostOfAnInput = 4;
@@ -81,19 +98,21 @@ double MostSteps(const Op& op, const CaseSize& size) {
 JointJudgement JudgeWith(std::optional<Effort> effort, const Op& op,
                          const Contract& contract, const Case& c,
                          const std::vector<Tensor>& outputs,
-                         Certainty certainty, bool finds_closest) {
+                         Certainty certainty, bool finds_closest,
+                         const Prediction* prediction = nullptr) {
   if (op.judging.check) {
     using enum Sensitivity::Seen;
     return {.worst = op.judging.check(c, contract, outputs),
             .sensitivity = {kCaught, kCaught}};
   }
   const std::vector<Expr> references =
-      BoundedReferences(op, contract, c, outputs);
+      prediction ? prediction->references
+                 : BoundedReferences(op, contract, c, outputs);
   if (effort && !GainsFromSampling(references))
     effort->most_for_all = MostStepsToJudge(op);
-  std::vector<Judgement> each =
-      JudgeAll(references, contract, outputs, certainty, finds_closest,
-               effort ? &*effort : nullptr);
+  std::vector<Judgement> each = JudgeAll(
+      references, contract, outputs, certainty, finds_closest,
+      effort ? &*effort : nullptr, prediction ? &prediction->bundles : nullptr);
   JointJudgement joint;
   for (size_t i = 0; i < each.size(); ++i) {
     joint.closest.Add(each[i].closest);
@@ -116,13 +135,16 @@ JointJudgement JudgeWith(std::optional<Effort> effort, const Op& op,
 JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
                          const std::vector<Tensor>& outputs,
                          Certainty certainty, bool finds_closest,
-                         Sampling sampling) {
+                         Sampling sampling, const Prediction* prediction) {
   constexpr int64_t kFewInputs = 1 << 13;
   const bool may_sample =
       (sampling == Sampling::kIfCheaper && c.InputElements() > kFewInputs) ||
       IsLarge(op, c);
   if (!may_sample)
-    return JudgeWith({}, op, contract, c, outputs, certainty, finds_closest);
+    return JudgeWith({}, op, contract, c, outputs, certainty, finds_closest,
+                     prediction && Serves(*prediction, op, contract, c, outputs)
+                         ? prediction
+                         : nullptr);
   const CaseSize size = SizeOf(op, c);
   const Effort effort = EffortFor(op, c, size, sampling);
   JointJudgement joint;

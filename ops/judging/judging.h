@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ops/core/op.h"
+#include "oracle/bundle.h"
 
 namespace tc {
 
@@ -31,7 +32,8 @@ enum class Sampling : uint8_t {
 JointJudgement JudgeCase(const Op& op, const Contract& contract, const Case& c,
                          const std::vector<Tensor>& outputs,
                          Certainty certainty, bool finds_closest,
-                         Sampling sampling = Sampling::kIfLarge);
+                         Sampling sampling = Sampling::kIfLarge,
+                         const Prediction* prediction = nullptr);
 
 // A grid that stands for a large output in a picture: the middle of each cell.
 // The output's last long axis goes across.

@@ -136,7 +136,7 @@ std::optional<CaseSpace::Skeleton> CaseSpace::DrawSkeleton(
   }
 }
 
-Case CaseSpace::Draw(Choices& choices, DType dtype, bool* redrawn) const {
+Case CaseSpace::Draw(Choices& choices, DType dtype, DrawNotes* notes) const {
   if (is_large_only() && !choices.scale() &&
       least_.largest > MostOrdinaryElements(contract_))
     choices.scale() = Scale{.elements = 1};
@@ -146,21 +146,24 @@ Case CaseSpace::Draw(Choices& choices, DType dtype, bool* redrawn) const {
   AimForCost(*op_, choices);
   return choices.Until([&]() -> std::optional<Case> {
     Case c;
-    const Filled filled = DrawOnce(choices, dtype, c);
+    Prediction prediction;
+    const Filled filled = DrawOnce(choices, dtype, c, prediction);
     if (filled == Filled::kInvalid) {
       if (choices.scale() && --large_tries_left == 0)
         throw TooLarge("no values were found that are valid at that size");
       return std::nullopt;
     }
-    if (filled != Filled::kWell && redrawn != nullptr) *redrawn = true;
+    if (notes != nullptr)
+      *notes = {notes->redrawn || filled != Filled::kWell,
+                std::move(prediction)};
     if (filled != Filled::kUnjudged || --tries_left == 0) return c;
     choices.AimAt(std::min(choices.size(), c.InputElements()) / 8 + 1);
     return std::nullopt;
   });
 }
 
-CaseSpace::Filled CaseSpace::DrawOnce(Choices& choices, DType dtype,
-                                      Case& c) const {
+CaseSpace::Filled CaseSpace::DrawOnce(Choices& choices, DType dtype, Case& c,
+                                      Prediction& prediction) const {
   Skeleton skeleton =
       choices.Until([&] { return DrawSkeleton(choices, dtype, nullptr); });
   const Form& form = skeleton.form;
@@ -172,7 +175,7 @@ CaseSpace::Filled CaseSpace::DrawOnce(Choices& choices, DType dtype,
     c.inputs.emplace_back(form.dtypes[i], form.shapes[i], stored[i]);
   }
   DrawLayouts(choices, c);
-  return Fill(choices, form, skeleton.frames, c);
+  return Fill(choices, form, skeleton.frames, c, prediction);
 }
 
 int64_t SizeOfCase(int64_t index) {

@@ -10,8 +10,15 @@
 
 #include "ops/core/case_size.h"
 #include "ops/core/op.h"
+#include "oracle/bundle.h"
 
 namespace tc {
+
+// What drawing a case has found out.
+struct DrawNotes {
+  bool redrawn = false;  // What it drew first could not have been judged.
+  Prediction prediction = {};
+};
 
 class CaseSpace {
  public:
@@ -33,9 +40,8 @@ class CaseSpace {
   };
   std::optional<Outline> OutlineOf(Choices choices, DType dtype) const;
 
-  // A valid, completed case, whatever the choices are. It sets redrawn if what
-  // it drew first could not have been judged.
-  Case Draw(Choices& choices, DType dtype, bool* redrawn = nullptr) const;
+  // A valid, completed case, whatever the choices are.
+  Case Draw(Choices& choices, DType dtype, DrawNotes* notes = nullptr) const;
 
   // Changes the offsets so that each tensor, with what may be read past it,
   // ends where a page can. It needs a contract that allows unaligned tensors.
@@ -96,8 +102,10 @@ class CaseSpace {
   // Unjudged: it is large, and no values would let it be judged.
   enum class Filled : uint8_t { kWell, kOrdinary, kUnjudged, kInvalid };
   Filled Fill(Choices& choices, const Form& form,
-              const std::vector<Frame>& frames, Case& c) const;
-  Filled DrawOnce(Choices& choices, DType dtype, Case& c) const;
+              const std::vector<Frame>& frames, Case& c,
+              Prediction& prediction) const;
+  Filled DrawOnce(Choices& choices, DType dtype, Case& c,
+                  Prediction& prediction) const;
 
   // These throw the reason.
   std::vector<Output> CheckedOutputs(const Form& form, DType dtype) const;

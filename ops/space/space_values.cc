@@ -17,7 +17,9 @@ namespace {
 constexpr Range kOrdinaryRanges[] = {{-4, 4}, {0, 0.75}, {1.25, 4}};
 
 // By a sample of the output elements. A small case passes as it is.
-bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
+bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c,
+                    Prediction& prediction) {
+  prediction = {};
   const bool is_large = IsLarge(op, c);
   const int64_t runs = is_large ? 8 : 32;
   constexpr int64_t kRunLength = 4;
@@ -43,18 +45,35 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c) {
   std::ranges::sort(sample);
   int64_t unjudged = 0;
   const Temporaries temporaries;
-  const std::vector<Expr> references = ReferencesOf(op, c);
+  std::vector<Expr> references = ReferencesOf(op, c);
   // To ask would take as long as to judge.
   if (is_large && !GainsFromSampling(references)) return true;
-  for (const Bundle& bundle : Bundled(references, dtypes)) {
+  // Of few elements, all cost little more than a sample, and serve to judge it.
+  constexpr int64_t kMostPredicted = 2048;
+  const bool predicts = total <= kMostPredicted &&
+                        c.InputElements() <= 8 * kMostPredicted && !is_large;
+  std::vector<Bundle> bundles = Bundled(references, dtypes);
+  for (Bundle& bundle : bundles) {
     const int64_t size = ElementCount(bundle.joined.shape());
     const auto end = std::ranges::lower_bound(sample, size);
-    unjudged += UnjudgedAmong(bundle.joined, contract, bundle.dtype,
-                              Ints(sample.begin(), end), is_large);
+    if (predicts) {
+      const Bounds& bounds = bundle.bounds.emplace(
+          BoundsOf(bundle.joined, contract, bundle.dtype));
+      unjudged += std::count_if(sample.begin(), end, [&](int64_t i) {
+        return bounds.is_unjudged[i];
+      });
+    } else {
+      unjudged += UnjudgedAmong(bundle.joined, contract, bundle.dtype,
+                                Ints(sample.begin(), end), is_large);
+    }
     sample.erase(sample.begin(), end);
     for (int64_t& index : sample) index -= size;
   }
-  return unjudged <= runs * kRunLength / 20;
+  if (unjudged > runs * kRunLength / 20) return false;
+  if (!is_large)
+    prediction = {&contract, c.inputs.data(), std::move(references),
+                  std::move(bundles)};
+  return true;
 }
 
 // The one that is sparse or uneven. It is mostly the last of the large ones, as
@@ -85,7 +104,8 @@ bool CaseSpace::DrawValues(Choices& choices, Case& c) const {
   std::vector<Frame> frames;
   frames.reserve(c.inputs.size());
   for (const Tensor& input : c.inputs) frames.push_back(FrameOf(input.shape()));
-  return Fill(choices, FormOf(c), frames, c) != Filled::kInvalid;
+  Prediction unused;
+  return Fill(choices, FormOf(c), frames, c, unused) != Filled::kInvalid;
 }
 
 bool CaseSpace::Repair(Case& c) const {
@@ -100,8 +120,8 @@ bool CaseSpace::Repair(Case& c) const {
 }
 
 CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
-                                  const std::vector<Frame>& frames,
-                                  Case& c) const {
+                                  const std::vector<Frame>& frames, Case& c,
+                                  Prediction& prediction) const {
   choices.NextSection();
   // The chance falls with size, so that few elements in all go unjudged.
   const auto size = static_cast<double>(
@@ -179,7 +199,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
   const bool is_probed =
       op_->values.probed || (!op_->schema.elementwise && !op_->judging.check &&
                              !accumulate.Holds(kF32));
-  if (!is_probed || IsMostlyJudged(*op_, contract_, c)) return Filled::kWell;
+  if (!is_probed || IsMostlyJudged(*op_, contract_, c, prediction))
+    return Filled::kWell;
   for (const Range& range : kOrdinaryRanges) {
     for (const auto& [i, recipe] : recipes) {
       if (!Is(form.dtypes[i], kInexact)) continue;
@@ -188,7 +209,8 @@ CaseSpace::Filled CaseSpace::Fill(Choices& choices, const Form& form,
     }
     if (op_->values.steer) steer();
     poison();
-    if (IsMostlyJudged(*op_, contract_, c)) return Filled::kOrdinary;
+    if (IsMostlyJudged(*op_, contract_, c, prediction))
+      return Filled::kOrdinary;
   }
   return Filled::kUnjudged;
 }

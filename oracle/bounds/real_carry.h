@@ -67,8 +67,9 @@ Interval<Real> PowerOfNegative(const Real& value, const Interval<Real>& a,
 
 // y is the function's exact value, and an argument is not exact.
 template <typename Real>
-Interval<Real> Spread(Fn fn, const Interval<Real>& y, const Interval<Real>& a,
-                      const Interval<Real>& b) {
+[[gnu::noinline]] Interval<Real> Spread(Fn fn, const Interval<Real>& y,
+                                        const Interval<Real>& a,
+                                        const Interval<Real>& b) {
   using Value = Interval<Real>;
   const Slope slope = Info(fn).slope;
   if (slope == Slope::kWave) {

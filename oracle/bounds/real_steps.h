@@ -131,10 +131,12 @@ class Steps {
     }
   }
 
-  Value Annotate(const Node& node, const Value& x, const Value& other) const {
+  // fn is the node's, which a caller may know at compile time.
+  Value Annotate(const Node& node, Fn fn, const Value& x,
+                 const Value& other) const {
     if (x.unjudged()) return x;
     Value unjudged = Value::Unjudged(x.value);
-    switch (node.fn()) {
+    switch (fn) {
       case Fn::kEither:
         if (other.unjudged() || isfinite(x.value) != isfinite(other.value)) {
           return unjudged;
@@ -223,7 +225,7 @@ class Steps {
   }
 
  private:
-  Value RoundedAtLimits(Value x, double ulps) const {
+  [[gnu::noinline]] Value RoundedAtLimits(Value x, double ulps) const {
     if (x.unjudged() || isnan(x.value) || isinf(x.low)) {
       return x.high > x.low ? Value::Unjudged(x.value) : x;
     }

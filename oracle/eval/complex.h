@@ -125,6 +125,10 @@ class ComplexArithmetic {
     }
   }
 
+  void NoteLeastErrors(std::span<const Value> allowed,
+                       LeastError& least) const {
+    for (const Value& one : allowed) NoteLeastError(one, least);
+  }
   void NoteLeastError(const Value& allowed, LeastError& least) const {
     for (int part = 0; !allowed.unjudged() && part < PartCount(model_.output);
          ++part) {

@@ -141,6 +141,13 @@ Real StatedError(const Model& model, const Real& size) {
       {Real(stated.ulps) * ulp, stated.absolute, size * stated.relative});
 }
 
+// To look closer at an element is slow, so its room must promise a gain.
+template <typename Real>
+bool PromisesGain(const Real& room, const Real& size, double half_ulp,
+                  float so_far) {
+  return std::max<Real>(room, size * half_ulp) < size * so_far * 0.98;
+}
+
 // Lowers `least` to the relative errors from which this element would be wrong,
 // once it is rounded to the output.
 template <typename Real>
@@ -151,10 +158,8 @@ void NoteLeastError(const Model& model, const Interval<Real>& allowed,
   if (!(size >= 2 * format.min_normal() &&
         allowed.magnitude() <= format.max / 2))
     return;
-  // To look closer is slow, so it must promise a gain.
   const auto promises = [&](const Real& room, float so_far) {
-    return std::max<Real>(room, size * format.epsilon() / 2) <
-           size * so_far * 0.98;
+    return PromisesGain(room, size, format.epsilon() / 2, so_far);
   };
   // Less than this shows only in a result that is next to a tie.
   const auto lowered = [&](float so_far, const Real& error) {

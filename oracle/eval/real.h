@@ -117,13 +117,20 @@ class RealArithmetic {
       each(
           [&](int64_t i) { return Value{-a[i].value, -a[i].high, -a[i].low}; });
     } else if (Has(fn, FnTrait::kClassifies)) {
-      each([&](int64_t i) { return Classified(fn, a[i]); });
+      EachOf<Fn::kIsNan, Fn::kIsInf, Fn::kIsFinite>(
+          fn, count, out,
+          [=](Fn own, int64_t i) { return Classified(own, a[i]); });
     } else if (fn == Fn::kUnjudgedWhere) {
       each([&](int64_t i) { return Steps<Real>::UnjudgedWhere(a[i], b[i]); });
     } else if (IsExact(fn)) {
-      each([&](int64_t i) { return Carry(fn, a[i], b[i]); });
+      EachOf<Fn::kMaximum, Fn::kEqual, Fn::kAbs>(
+          fn, count, out,
+          [=](Fn own, int64_t i) { return Carry(own, a[i], b[i]); });
     } else if (IsAnnotation(fn)) {
-      each([&](int64_t i) { return steps_.Annotate(node, a[i], b[i]); });
+      EachOf<Fn::kEither, Fn::kMoreUlps, Fn::kBelowMaximum, Fn::kHeadroom>(
+          fn, count, out, [&](Fn own, int64_t i) {
+            return steps_.Annotate(node, own, a[i], b[i]);
+          });
     } else if (node.args.size() > 2) {
       ManyFactors<Real> product(model_, steps_, node);
       simd_or([&](int64_t i) { return product(a + i, count); });
@@ -223,7 +230,7 @@ class RealArithmetic {
   // A kernel may round some terms of a sum, once it has added those up.
   void RoundPart(const Node& node, Terms& sum) const {
     const Value part = sum.Close(bound_);
-    const Value rounded = steps_.Annotate(node, part, part);
+    const Value rounded = steps_.Annotate(node, node.fn(), part, part);
     if (rounded.unjudged()) {
       sum.total = rounded;
     } else if (rounded.low < part.low || rounded.high > part.high) {
@@ -297,8 +304,22 @@ class RealArithmetic {
     NoteIfClosest(model_, exact, got, room, exact, i, closest);
   }
 
-  void NoteLeastError(const Value& allowed, LeastError& least) const {
-    if (!allowed.unjudged()) tc::NoteLeastError(model_, allowed, least);
+  void NoteLeastErrors(std::span<const Value> allowed,
+                       LeastError& least) const {
+    const double half_ulp = Info(model_.output).format->epsilon() / 2;
+    for (const Value& y : allowed) {
+      // Few promise a gain on either side, which is quick to see.
+      const Real size = abs(y.value);
+      const Real up = y.high - y.value;
+      const Real down = y.value - y.low;
+      const bool is_positive = y.value > 0;
+      if ((PromisesGain(is_positive ? up : down, size, half_ulp,
+                        least.too_large) |
+           PromisesGain(is_positive ? down : up, size, half_ulp,
+                        least.too_small)) &&
+          !y.unjudged())
+        NoteLeastError(model_, y, least);
+    }
   }
 
   Mismatch MeasureOf(const Value& allowed, const Tensor& output,
@@ -328,6 +349,22 @@ class RealArithmetic {
  private:
   static constexpr bool kIsDouble = std::is_same_v<Real, double>;
   static constexpr double kMostWhole = kIsDouble ? 0x1p53 : 0x1p64;
+
+  // In the double tier, each of those functions has a loop with no dispatch.
+  template <Fn... kCommon, typename Step>
+  static void EachOf(Fn fn, int64_t count, Value* out, const Step& step) {
+    if constexpr (kIsDouble) {
+      if (((fn == kCommon && (EachOfOne<kCommon>(count, out, step), true)) ||
+           ...))
+        return;
+    }
+    for (int64_t i = 0; i < count; ++i) out[i] = step(fn, i);
+  }
+  template <Fn kFn, typename Step>
+  [[gnu::flatten]] static void EachOfOne(int64_t count, Value* out,
+                                         const Step& step) {
+    for (int64_t i = 0; i < count; ++i) out[i] = step(kFn, i);
+  }
 
   static void Read(const Tensor& tensor, Indices indices, Value* out) {
     if constexpr (kIsDouble) {

@@ -2,6 +2,7 @@
 #ifndef ORACLE_EVAL_TIER_H_
 #define ORACLE_EVAL_TIER_H_
 
+#include <any>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -98,20 +99,39 @@ void NoteLeastErrors(const Model& model, const Arithmetic& arithmetic,
                      const Indices& block,
                      const typename Arithmetic::Value* values,
                      LeastErrors& least) {
-  if constexpr (requires { &Arithmetic::NoteLeastError; }) {
+  if constexpr (requires { &Arithmetic::NoteLeastErrors; }) {
     if (!Is(model.output, kInexact)) return;
     const Ints& ends = model.root->output_ends;
     size_t output = 0;
-    for (int64_t i = 0; i < block.count; ++i) {
+    for (int64_t i = 0; i < block.count;) {
       while (output + 1 < ends.size() && block[i] >= ends[output]) ++output;
-      arithmetic.NoteLeastError(values[i], least.of(output));
+      int64_t end = output + 1 < ends.size() ? i + 1 : block.count;
+      while (end < block.count && block[end] < ends[output]) ++end;
+      arithmetic.NoteLeastErrors({values + i, values + end}, least.of(output));
+      i = end;
     }
   }
 }
 
+// Gives each element's value, for JudgeByTier to take as known.
+template <typename Arithmetic>
+std::any Bound(const Model& model, std::vector<bool>& is_unjudged) {
+  Evaluator evaluator(Arithmetic(model, {}), *model.root,
+                      Demand::kEveryElement);
+  std::vector<typename Arithmetic::Value> values;
+  values.reserve(model.root->size);
+  is_unjudged.reserve(model.root->size);
+  ForEachValue(evaluator, model.root->size, [&](int64_t, const auto& value) {
+    values.push_back(value);
+    is_unjudged.push_back(evaluator.arithmetic().IsUnjudged(value));
+  });
+  return values;
+}
+
 template <typename Arithmetic>
 TierJudgement JudgeByTier(const Model& model, const Tensor& output,
-                          bool finds_closest, const Selection* selection) {
+                          bool finds_closest, const Selection* selection,
+                          const std::any* known) {
   Evaluator evaluator(Arithmetic(model, {}), *model.root,
                       selection ? selection->demand : Demand::kEveryElement);
   const Arithmetic& arithmetic = evaluator.arithmetic();
@@ -148,7 +168,13 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output,
             : Indices::Range(fast.looked_at,
                              std::min(output.size() - fast.looked_at, kBlock));
     if (block.count == 0) break;
-    evaluator.Evaluate(block, values.data);
+    if (known != nullptr) {
+      std::copy_n(
+          &std::any_cast<const std::vector<Value>&>(*known)[block.begin],
+          block.count, values.data);
+    } else {
+      evaluator.Evaluate(block, values.data);
+    }
     fast.looked_at += block.count;
     Leftovers rest;
     bool has_passed_some = false;
@@ -281,7 +307,9 @@ double LooseShare(const Model& model, const Ints& indices, Demand demand) {
 
 // Each tier is compiled once, in a file of its own.
 struct Tier {
-  TierJudgement (*judge)(const Model&, const Tensor&, bool, const Selection*);
+  TierJudgement (*judge)(const Model&, const Tensor&, bool, const Selection*,
+                         const std::any*);
+  std::any (*bound)(const Model&, std::vector<bool>&);
   std::optional<Mismatch> (*examine)(const Model&, const Tensor&, const Ints&);
   void (*compute)(const Model&, Tensor&);
   int64_t (*count_unjudged)(const Model&, const Ints&, Demand);
@@ -291,9 +319,10 @@ struct Tier {
 
 template <typename Arithmetic>
 constexpr Tier TierOf() {
-  return {JudgeByTier<Arithmetic>, Examine<Arithmetic>,
-          Compute<Arithmetic>,     CountUnjudged<Arithmetic>,
-          LooseShare<Arithmetic>,  GradeEach<Arithmetic>};
+  return {JudgeByTier<Arithmetic>,   Bound<Arithmetic>,
+          Examine<Arithmetic>,       Compute<Arithmetic>,
+          CountUnjudged<Arithmetic>, LooseShare<Arithmetic>,
+          GradeEach<Arithmetic>};
 }
 
 Tier DoubleTier(Kind numbers);
