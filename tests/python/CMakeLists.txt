@@ -6,7 +6,7 @@ function(add_pytest name file path)
 endfunction()
 
 set(package ${PROJECT_BINARY_DIR}/python)
-foreach(name bounds compare contract_option dtypes dynamo kernel mistakes numpy_tracing ops plugin programs
+foreach(name bounds compare contract_option dtypes dynamo kernel mistakes numpy_tracing ops plugin preloading programs
     progress scripts serving spellings structures verdicts xdist)
   add_pytest(${name} ${name} ${package})
 endforeach()
