@@ -38,9 +38,8 @@ def _preload(backend: str) -> None:
     """Spares each worker the import. If it now goes otherwise, this starts again."""
     environment = {**os.environ, NO_PRELOAD: "1"}
     folder = os.getcwd()
-    is_forkable = _backend_files.preload(backend)
-    os.chdir(folder)
-    if not is_forkable:
+    if not _backend_files.preload(backend):
+        os.chdir(folder)
         os.execve(sys.executable, sys.orig_argv, environment)
 
 

@@ -40,6 +40,7 @@ def _shared_state() -> set[str]:
     os.waitpid(child, 0)
     state = {f"thread {task.name}" for task in (OWN / "task").iterdir()}
     state |= {f"memory {row[0]}" for row in _mappings() if row[1] in ("rw-s", "rwxs")}
+    state.add(f"folder {os.getcwd()}")  # A supervisor needs the old one.
     for link in (OWN / "fd").iterdir():
         with contextlib.suppress(OSError):  # One is the listing's own.
             state.add(f"file {link.name} {os.readlink(link)}")

@@ -47,7 +47,6 @@ class Order:
     def enter(self) -> None:
         os.chdir(self.folder)
         sys.path[:], sys.argv[:] = self.path, self.argv
-        importlib.invalidate_caches()
 
     @property
     def home(self) -> object:
@@ -65,6 +64,7 @@ class Service:
     def run(self) -> None:
         order = self._receive()
         while True:
+            order.enter()
             if order.home is None or order.home in self.unforkable:
                 self._answer_in_child(order)
                 order = self._receive()
@@ -117,7 +117,7 @@ class Service:
 
         def answer(_: Connection) -> None:
             try:
-                order.enter()
+                importlib.invalidate_caches()
                 self.connection.send(order.request.answer(on_activity))
             except _engine.Error as error:
                 self.connection.send(error)
@@ -131,7 +131,7 @@ class Service:
         """Returns the first order that is left to be answered."""
 
         def serve(parent: Connection) -> None:
-            first.enter()
+            importlib.invalidate_caches()
             if isinstance(first.request.ops, bytes):
                 unpack_ops(first.request.ops)  # The import may name them.
             signal.alarm(MOST_SECONDS_TO_IMPORT)

@@ -133,3 +133,15 @@ def test_a_check_leaves_nothing_for_the_next():
         "-x * count()",
     )
     assert verdicts("check('test_right')", "check('test_right')") == ["True", "True"]
+
+
+def test_a_back_end_may_change_its_folder():
+    Path("data").mkdir()
+    Path("data/sign").write_text("-1")
+    write(
+        "os.chdir(os.path.dirname(__file__) + '/data')", "int(open('sign').read()) * x"
+    )
+    words = run(
+        "-m", "tensorcheck", "run", "--backend", "kernels.py", "--kernel", "*right"
+    )
+    assert "passed" in words and "FAILED" not in words
