@@ -77,6 +77,11 @@ void AddRunningFlags(CLI::App& command, Flags& flags) {
       ->type_name("FILE");
 }
 
+void AddDevice(CLI::App& command, Flags& flags) {
+  AddNumber(command, "--device", flags.run.device.number, 0, 1023,
+            "The GPU or other device, which must then be there (default: 0)");
+}
+
 void AddKernelFlags(CLI::App& command, Flags& flags) {
   command
       .add_option(
@@ -91,8 +96,7 @@ void AddKernelFlags(CLI::App& command, Flags& flags) {
                   "Replace these keys in each kernel's contract")
       ->type_name("JSON");
   AddRunningFlags(command, flags);
-  AddNumber(command, "--device", flags.run.device.number, 0, 1023,
-            "The GPU or other device, which must then be there (default: 0)");
+  AddDevice(command, flags);
   command
       .add_option(
           "--timeout", flags.run.timeout_seconds,
@@ -304,6 +308,7 @@ void AddCorpusCommands(CLI::App& app, Commands& commands) {
       ->type_name("NAME|PATH.so");
   AddRepeated(prune, "--kernel", pruning.run.filters.kernels, "GLOB",
               "Only findings in kernels of these names");
+  AddDevice(prune, pruning);
   prune.add_flag("--mended", pruning.prunes_fixed,
                  "Remove the findings that now pass");
   prune.add_flag("--dry-run", pruning.dry_run, "Only say what would be done");

@@ -218,8 +218,8 @@ constexpr const char* kMachineErrors[] = {
     "cudaErrorNoDevice", "CUDA_ERROR_NO_DEVICE", "valid Grid license",
     "MPS client", "MPS server", "uncorrectable",
     // NVIDIA's libraries, PyTorch and JAX.
-    "_STATUS_NOT_INITIALIZED", "CUFFT_SETUP_FAILED", "INCOMPATIBLE_CUDA",
-    "_SUBLIBRARY_", "driver on your system is too old",
+    "_STATUS_NOT_INITIALIZED", "_STATUS_ARCH_MISMATCH", "CUFFT_SETUP_FAILED",
+    "INCOMPATIBLE_CUDA", "_SUBLIBRARY_", "driver on your system is too old",
     "not compiled with CUDA enabled", "Unknown backend cuda", nullptr};
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "kernel/device.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
@@ -67,6 +68,16 @@ bool SaysOutOfMemory(std::string_view message) {
                  "_ALLOCATION_FAILURE"});
 }
 
+template <typename Function, typename... Arguments>
+auto Device::Call(Function function, Arguments... arguments) {
+  const auto cross = [this] {
+    if (crossings_ != nullptr) ++*crossings_;
+  };
+  cross();
+  const auto leave = absl::MakeCleanup(cross);
+  return function(&context_, arguments...);
+}
+
 Device::Device(const tc_device& table, const DeviceOptions& options)
     : table_(table),
       options_(options),
@@ -96,46 +107,44 @@ Device::Device(const tc_device& table, const DeviceOptions& options)
         ", which must be a power of 2, up to ", kMostAlignment));
   }
   context_.alignment = std::max<size_t>(alignment(), kAlignment);
-  facts_ = {FreeBytes(), MachineErrorsOf(table)};
+  facts_ = {FreeBytes(), MachineErrorsOf(table), uses_host_memory()};
 }
 
 double Device::FreeBytes() {
   const size_t bytes =
-      table_.free_bytes != nullptr ? table_.free_bytes(&context_) : SIZE_MAX;
+      table_.free_bytes != nullptr ? Call(table_.free_bytes) : SIZE_MAX;
   return bytes == SIZE_MAX ? std::numeric_limits<double>::infinity()
                            : static_cast<double>(bytes);
 }
 
 void* Device::Allocate(size_t bytes) {
   void* handle = nullptr;
-  Check(table_.allocate(&context_, bytes, &handle),
+  Check(Call(table_.allocate, bytes, &handle),
         absl::StrCat("allocate ", WithCommas(static_cast<int64_t>(bytes)),
                      " bytes on the device"));
   return handle;
 }
 
-void Device::Release(void* handle) noexcept {
-  table_.release(&context_, handle);
-}
+void Device::Release(void* handle) noexcept { Call(table_.release, handle); }
 
 void Device::Fill(tc_buffer to, std::byte value, size_t bytes) {
   if (bytes == 0) return;
-  Check(table_.fill(&context_, to, static_cast<uint8_t>(value), bytes),
+  Check(Call(table_.fill, to, static_cast<uint8_t>(value), bytes),
         "fill the device's memory");
 }
 
 void Device::Upload(tc_buffer to, const std::byte* from, size_t bytes) {
   if (bytes == 0) return;
-  Check(table_.upload(&context_, to, from, bytes), "copy to the device");
+  Check(Call(table_.upload, to, from, bytes), "copy to the device");
 }
 
 void Device::Download(std::byte* to, tc_buffer from, size_t bytes) {
   if (bytes == 0) return;
-  Check(table_.download(&context_, to, from, bytes), "copy from the device");
+  Check(Call(table_.download, to, from, bytes), "copy from the device");
 }
 
 void Device::WaitForCopies() {
-  Check(table_.wait(&context_), "wait for copies to the device");
+  Check(Call(table_.wait), "wait for copies to the device");
 }
 
 void Device::WaitForKernel() {

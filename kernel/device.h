@@ -7,6 +7,7 @@
 #include <tensorcheck/tensor.h>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -53,12 +54,15 @@ struct DeviceFull {
 };
 
 struct DeviceFacts {
-  auto fields() { return std::tie(free_bytes, machine_errors); }
+  auto fields() {
+    return std::tie(free_bytes, machine_errors, uses_host_memory);
+  }
 
   bool IsMachinesFault(std::string_view message) const;
 
   double free_bytes = 0;  // As it was opened. It is infinite if unknown.
   std::vector<std::string> machine_errors = {};
+  bool uses_host_memory = false;
 };
 
 std::vector<std::string> MachineErrorsOf(const tc_device& table);
@@ -83,6 +87,10 @@ class Device {
   bool uses_host_memory() const { return context_.uses_host_memory != 0; }
   void* stream() const { return context_.stream; }
 
+  // From now on it counts entries into its table and exits from it, but for the
+  // wait for a kernel. So the count is odd inside.
+  void CountCrossingsIn(std::atomic<int64_t>* count) { crossings_ = count; }
+
   double FreeBytes();
   void* Allocate(size_t bytes);
   void Release(void* handle) noexcept;
@@ -95,6 +103,8 @@ class Device {
   void WaitForKernel();
 
  private:
+  template <typename Function, typename... Arguments>
+  auto Call(Function function, Arguments... arguments);
   void Check(tc_device_status status, std::string_view doing);
   std::string TakeMessage();
 
@@ -103,6 +113,7 @@ class Device {
   std::array<char, 513> message_ = {};
   tc_device_context context_;
   DeviceFacts facts_;
+  std::atomic<int64_t>* crossings_ = nullptr;
 };
 
 }  // namespace tc

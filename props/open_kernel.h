@@ -21,6 +21,7 @@ class OpenKernel {
              OpeningOptions options);
 
   Checker& checker() { return checker_; }
+  Device* device() { return device_.get(); }  // Null for the CPU.
 
  private:
   KernelFunction Watched(KernelFunction run);

@@ -9,11 +9,32 @@
 namespace tc {
 namespace {
 
+// A device that has died stops whatever runs on it. A drawn case's failure is
+// confirmed in a new worker, which would show that, but a saved case's is not.
+void RequireLiveDevice(Worker& worker, KernelResult& result) {
+  const auto is_in_doubt = [](const Finding& finding) {
+    const Property property = finding.verdict.property;
+    return !finding.case_index &&
+           (property == Property::kCrash || property == Property::kHang ||
+            property == Property::kError);
+  };
+  if (std::ranges::none_of(result.findings, is_in_doubt)) return;
+  try {
+    worker.Retire();
+    worker.OpenDevice();
+    worker.Retire();
+  } catch (const DeviceTrouble&) {
+    std::erase_if(result.findings, is_in_doubt);
+    throw;
+  }
+}
+
 void CheckAndFollowUp(const Task& task, KernelResult& result) {
   Worker worker(*task.kernel, *task.drawing_space, task.worker);
   Investigator investigator(task, worker, result);
   if (task.least_amendment.empty()) {
     CheckTask(task, worker, investigator, result);
+    if (task.worker.shared_device != nullptr) RequireLiveDevice(worker, result);
     if (!task.follows_up || result.findings.empty()) return;
   }
   result.findings.insert(result.findings.end(), task.earlier_findings.begin(),

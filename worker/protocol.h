@@ -21,6 +21,7 @@ struct WorkerStatus {
   std::atomic<bool> in_invalid_case = false;
   // Counts entries and exits, so it is odd inside the kernel.
   std::atomic<int64_t> crossings = 0;
+  std::atomic<int64_t> device_crossings = 0;  // The same for a device's table.
   // Of calls that returned. A worker's first may include setting up.
   std::atomic<double> slowest_first_call = 0;
   std::atomic<double> slowest_later_call = 0;

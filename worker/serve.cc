@@ -77,17 +77,13 @@ class Server {
     if (request.kind == Request::Kind::kOpenDevice) {
       tried_device_ =
           OpenDevice(kernel_, space_.contract().device, request.device);
+      tried_device_->CountCrossingsIn(&status_.device_crossings);
       CheckCopies(*tried_device_, space_.contract().device);
       return {};
     }
     if (request.kind == Request::Kind::kDrive) Drive(request.device);
-    if (!opened_) {
-      opened_.emplace(kernel_, space_,
-                      OpeningOptions{.device = request.device,
-                                     .on_crossing = [this](bool inside) {
-                                       Cross(inside);
-                                     }});
-    }
+    if (!opened_)
+      Open({request.device, [this](bool inside) { Cross(inside); }});
     Checker& checker = opened_->checker();
     if (request.kind == Request::Kind::kGradeElements) {
       grades_ = checker.GradeElements(subject);
@@ -115,6 +111,12 @@ class Server {
   }
 
  private:
+  void Open(OpeningOptions options) {
+    if (Device* device =
+            opened_.emplace(kernel_, space_, std::move(options)).device())
+      device->CountCrossingsIn(&status_.device_crossings);
+  }
+
   // A case is run more than once, and only the first call may have to set up.
   Verdict Check(const Case& c, const CheckOptions& options) {
     quickest_call_ = kInfinity;
@@ -251,7 +253,7 @@ class Server {
       Cross(inside);
       driver.on_crossing(inside);
     };
-    opened_.emplace(kernel_, space_, OpeningOptions{device, cross});
+    Open({device, cross});
     driver.run({space_, opened_->checker(), status_.notes.data(),
                 [this](const auto& step) {
                   if (Attempt(step) && !channel_.Receive()) _exit(0);

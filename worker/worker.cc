@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstdlib>
 #include <new>
@@ -70,6 +71,7 @@ Worker::~Worker() {
 void Worker::Start() {
   if (options_.shared_device != nullptr) options_.shared_device->Admit(*this);
   status().crossings = 0;
+  status().device_crossings = 0;
   status().lost_channel = false;
   history_ = {};
   last_tried_.reset();
@@ -229,6 +231,8 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
   // Time is counted in ticks, so that being suspended does not count.
   int64_t watched = -1;
   double waited = 0;
+  int64_t device_watched = -1;
+  double device_waited = 0;
   while (!channel.Ready(kTickSeconds)) {
     if (IsInterrupted()) {
       Retire();
@@ -240,6 +244,17 @@ Reply Worker::Exchange(Request request, std::optional<double> seconds) {
     const int64_t crossings = status().crossings;
     waited = crossings == watched ? waited + kTickSeconds : 0;
     watched = crossings;
+    const int64_t device_crossings = status().device_crossings;
+    device_waited =
+        std::exchange(device_watched, device_crossings) == device_crossings
+            ? device_waited + kTickSeconds
+            : 0;
+    // A copy of a large case may be of tens of gigabytes.
+    if (IsInDriver() &&
+        device_waited >= MostSeconds() * (IsOfLargeCase(request) ? 10 : 1)) {
+      RaiseDeviceTrouble(absl::StrCat("its driver did not answer within ",
+                                      std::lround(device_waited), " seconds"));
+    }
     if (crossings == 0 && waited > kMostSecondsToStart) {
       Fail("the worker did not reach the kernel within ", kMostSecondsToStart,
            " seconds");
@@ -280,8 +295,19 @@ void Worker::Raise(const Reply& reply) {
 
 void Worker::RaiseDeviceTrouble(const std::string& message) {
   Retire();
+  if (options_.shared_device == nullptr)
+    Fail("cannot use the device '", space_.contract().device, "': ", message);
   options_.shared_device->RaiseTrouble(
       absl::StrCat("with ", kernel_.name, ", ", message));
+}
+
+bool Worker::IsInDriver() const {
+  return status().device_crossings % 2 == 1 && status().crossings % 2 == 0;
+}
+
+bool Worker::IsOfLargeCase(const Request& request) const {
+  return request.kind == Request::Kind::kRunLargeCase ||
+         (last_tried_ && IsLarge(space_.op(), *last_tried_));
 }
 
 bool Worker::IsMachinesFault(const std::string& message) const {
@@ -294,11 +320,18 @@ Verdict Worker::CrashUnlessMachinesFault(const Request& request) {
   const std::string said = Said();
   if (IsMachinesFault(said))
     RaiseDeviceTrouble("the worker ended, saying:" + said);
-  if (options_.shared_device == nullptr || !SaysOutOfMemory(said))
-    return Crash();
-  const bool is_large = request.kind == Request::Kind::kRunLargeCase ||
-                        (last_tried_ && IsLarge(space_.op(), *last_tried_));
-  if (!is_large) RaiseDeviceTrouble("the worker ended, saying:" + said);
+  const SharedDevice* device = options_.shared_device;
+  if (device == nullptr) return Crash();
+  if (!SaysOutOfMemory(said)) {
+    // In the host's memory, a kernel's stray store may break the driver.
+    const bool is_drivers = IsInDriver() && !device->facts().uses_host_memory;
+    Verdict crash = Crash();
+    if (is_drivers && !crash.killed_from_outside)
+      RaiseDeviceTrouble("the worker died in the driver: " + crash.message);
+    return crash;
+  }
+  if (!IsOfLargeCase(request))
+    RaiseDeviceTrouble("the worker ended, saying:" + said);
   Retire();
   return {.outcome = Verdict::Outcome::kLacksMemory,
           .message = "the device has not the memory for it"};

@@ -136,6 +136,8 @@ class Worker {
   Verdict Crash();
   [[noreturn]] void Raise(const Reply& reply);
   [[noreturn]] void RaiseDeviceTrouble(const std::string& message);
+  bool IsInDriver() const;
+  bool IsOfLargeCase(const Request& request) const;
   bool IsMachinesFault(const std::string& message) const;
   Verdict CrashUnlessMachinesFault(const Request& request);
   std::string Said() const;

@@ -99,6 +99,9 @@ class Pruner {
     replaying.filters = {};
     const RunResult run =
         Replay({options_.backend->name, {kernel}}, paths, replaying);
+    if (!run.kernels.empty() &&
+        std::ranges::count(run.kernels[0].doubts, kDeviceFailed) > 0)
+      Fail(run.errors.at(0));
     return run.kernels.empty() ? KernelResult() : run.kernels[0];
   }
 

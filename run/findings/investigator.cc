@@ -179,7 +179,14 @@ bool Investigator::InvestigateOne(const SeenFailure& failure) {
     if (!may_be_seen && failure.had_whole_time_limit &&
         result_.findings.size() + result_.known.size() == saved) {
       finding.cut_short = true;
-      Save(finding, finding.subject, {finding.verdict, /*every_time=*/true});
+      // Nothing has shown that it recurs, and a race that then passes is not
+      // mended.
+      const Contract& contract = space_.contract();
+      const bool may_race = finding.intermittent || !contract.deterministic ||
+                            contract.device != "cpu" ||
+                            finding.verdict.property == Property::kDeterminism;
+      Save(finding, finding.subject,
+           {finding.verdict, /*every_time=*/!may_race});
     }
     throw;
   }
@@ -266,6 +273,7 @@ void Investigator::InvestigateUnsteady(const SeenFailure& failure,
                                        Finding& finding) {
   const Case& c = failure.failing();
   const Verdict& first = failure.verdict;
+  finding.intermittent = true;  // Until something shows it every time.
   // Its call was cut short, so the kernel is to blame only if that recurs.
   const bool was_cut_off =
       first.killed_from_outside ||

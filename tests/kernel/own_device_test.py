@@ -52,6 +52,45 @@ class OwnDeviceTest(CommandTest):
         self.assertIn("the device 'npu' cannot be used: with unlicensed, ", error)
         self.assertFalse((self.directory / "tensorcheck-corpus").exists())
 
+    def test_a_driver_that_fails_in_a_copy_accuses_no_kernel(self):
+        run = (*RUN, "--kernel", "right", "--timeout", "0.3")
+        for flaw, words in [
+            ("aborts_in_copy", "died in the driver"),
+            ("stalls_in_copy", "did not answer within 3 seconds"),
+        ]:
+            self.assertIn(words, self.call(2, *run, OWN_DEVICE=flaw).stderr)
+        self.assertFalse((self.directory / "tensorcheck-corpus").exists())
+
+    def test_a_replay_accuses_no_kernel_of_the_devices_death(self):
+        replay = (
+            "replay",
+            *BACKEND,
+            "--kernel",
+            "witness",
+            self.write("case.json", negative(1)),
+        )
+        result = self.call(2, *replay, OWN_DEVICE="dies")
+        self.assertIn("fell off the bus", result.stderr)
+        self.assertNotIn("FAILED", result.stdout)
+
+    def test_prune_tells_of_a_device_that_fails(self):
+        self.call(1, *RUN, "--kernel", "wrong.workspace")
+        prune = ("corpus", "prune", *BACKEND, "--mended", "--device", "0")
+        self.assertIn(
+            "died in the driver",
+            self.call(2, *prune, OWN_DEVICE="aborts_in_copy").stderr,
+        )
+        self.assertEqual(
+            len(list(self.directory.glob("tensorcheck-corpus/*/*.json"))), 1
+        )
+
+    def test_a_failure_that_was_not_confirmed_is_never_called_mended(self):
+        self.call(
+            2, *RUN, "--kernel", "interrupts", "--jobs=1", OWN_DEVICE="interrupts"
+        )
+        (file,) = self.directory.glob("tensorcheck-corpus/*/*.json")
+        self.assertTrue(self.read(file)["found"]["tensorcheck_intermittent"])
+
     def test_an_unknown_device_is_an_error(self):
         error = self.call(2, *RUN, "--contract", '{"device": "npy"}').stderr
         self.assertIn("unknown device 'npy'; the nearest is 'npu'", error)

@@ -48,6 +48,21 @@ class ExamplesTest(CommandTest):
             self.assertIn(status, self.call(2, *RUN, **variables).stderr)
             self.assertIn("[  SKIPPED ] 1 test", self.run_program(**variables))
 
+    def test_a_broken_driver_is_an_error(self):
+        library = self.directory / self.write("driver.so", b"not a library")
+        self.write("vendors/broken.icd", bytes(library) + b"\n")
+        for variables, words in (
+            ({"OCL_ICD_VENDORS": f"{self.directory}/vendors/"}, "cannot load"),
+            ({"POCL_CACHE_DIR": f"{library}/cache"}, "could not start"),
+            (
+                {"POCL_CACHE_DIR": f"{self.directory}/cache", "PATH": "/none"},
+                "cannot be used",
+            ),
+        ):
+            with self.subTest(words):
+                self.assertIn(words, self.call(2, *RUN, **variables).stderr)
+        self.assertFalse((self.directory / "tensorcheck-corpus").exists())
+
     def test_the_program_passes(self):
         self.assertIn("[  PASSED  ] 1 test", self.run_program())
 

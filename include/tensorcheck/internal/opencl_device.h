@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <tensorcheck/device.h>
+#include <tensorcheck/internal/opencl_platforms.h>
 #include <tensorcheck/internal/opencl_status.h>
 #include <unistd.h>
 
@@ -76,33 +77,6 @@ class FencedMemory {
   size_t size_ = 0;
   void* data_ = nullptr;
 };
-
-// Those of all platforms, in the loader's order.
-inline std::vector<cl_device_id> AllDevices() {
-  cl_uint count = 0;
-  const cl_int listed = clGetPlatformIDs(0, nullptr, &count);
-  if (listed != CL_PLATFORM_NOT_FOUND_KHR) Check(listed, "clGetPlatformIDs");
-  if (listed != CL_SUCCESS || count == 0)
-    throw Error(CL_PLATFORM_NOT_FOUND_KHR, "looking for an OpenCL platform");
-  std::vector<cl_platform_id> platforms(count);
-  Check(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
-
-  std::vector<cl_device_id> devices;
-  for (cl_platform_id platform : platforms) {
-    const cl_int status =
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    if (status == CL_DEVICE_NOT_FOUND) continue;
-    Check(status, "clGetDeviceIDs");
-    if (count == 0) continue;
-    devices.resize(devices.size() + count);
-    Check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
-                         &devices[devices.size() - count], nullptr),
-          "clGetDeviceIDs");
-  }
-  if (devices.empty())
-    throw Error(CL_DEVICE_NOT_FOUND, "looking for an OpenCL device");
-  return devices;
-}
 
 // The events that the next wait is for. Any thread may add one.
 class WatchedEvents {
@@ -364,8 +338,10 @@ inline size_t FreeBytes(tc_device_context* context) {
 // CL_OUT_OF_RESOURCES is left out, since a kernel's own faults give it too.
 inline constexpr const char* kMachineErrors[] = {
     "CL_COMPILER_NOT_AVAILABLE", "CL_DEVICE_NOT_AVAILABLE",
-    "CL_LINKER_NOT_AVAILABLE",   "CL_MEM_OBJECT_ALLOCATION_FAILURE",
-    "CL_OUT_OF_HOST_MEMORY",     nullptr};
+    "CL_LINKER_NOT_AVAILABLE", "CL_MEM_OBJECT_ALLOCATION_FAILURE",
+    "CL_OUT_OF_HOST_MEMORY",
+    // PoCL aborts if it cannot start its linker, or write its cache.
+    "unable to execute command", "No space left on device", nullptr};
 
 }  // namespace tc::opencl::internal
 

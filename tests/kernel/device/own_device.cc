@@ -3,8 +3,12 @@
 #include <tensorcheck/device.h>
 #include <tensorcheck/kernel_list.h>
 
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,6 +16,7 @@
 namespace {
 
 constexpr size_t kAlignment = 1024;
+constexpr size_t kBytesOfSelfTest = 1024;
 
 std::vector<std::vector<char>> blocks;
 bool has_faulted = false;
@@ -42,6 +47,8 @@ tc_device_status Open(tc_device_context* context) {
   if (Has("absent"))
     return Say(context, TC_DEVICE_ABSENT, "none is plugged in");
   if (Has("broken")) return Say(context, TC_DEVICE_ERROR, "no firmware");
+  if (Has("dies") && access("dead", F_OK) == 0)
+    return Say(context, TC_DEVICE_ERROR, "it fell off the bus");
   if (Has("crashes")) std::abort();
   context->stream = &blocks;
   context->alignment = Has("odd_alignment") ? 384 : kAlignment;
@@ -66,6 +73,8 @@ tc_device_status Upload(tc_device_context*, tc_buffer to, const void* from,
 
 tc_device_status Download(tc_device_context*, void* to, tc_buffer from,
                           size_t bytes) {
+  if (bytes > kBytesOfSelfTest && Has("aborts_in_copy")) std::abort();
+  while (bytes > kBytesOfSelfTest && Has("stalls_in_copy")) pause();
   if (!Has("copies_nothing")) std::memcpy(to, Resolve(from, bytes), bytes);
   return TC_DEVICE_OK;
 }
@@ -138,6 +147,19 @@ TENSORCHECK_PLUGIN(kernels) {
     Negate(call);
     const auto y = call.Output<float>(0);
     if (y.size() >= 5) At(y.buffer(), y.stride(0) < 0 ? 1 : -1) = 1;
+  });
+  add("witness", [](const tc::Call& call) {
+    Negate(call);
+    has_faulted = Has("dies") && std::ofstream("dead");
+  });
+  add("interrupts", [](const tc::Call& call) {
+    static int failures = 0;
+    Negate(call, 1);
+    if (Has("interrupts") && call.Input<float>(0).size() >= 5 &&
+        ++failures == 3) {
+      kill(getppid(), SIGINT);
+      pause();
+    }
   });
   add("unlicensed", [](const tc::Call&) {
     throw std::runtime_error("NPU_E_42: Licence expired");

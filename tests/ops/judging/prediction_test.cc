@@ -7,7 +7,7 @@
 namespace tc {
 namespace {
 
-auto Essentials(const JointJudgement& one) {
+auto Essentials(JointJudgement one) {
   return std::tuple(one.unjudged, one.wrong, one.closest.share,
                     one.least_errors.of(0).too_large,
                     one.worst ? one.worst->mismatch.expectation : "");
