@@ -106,8 +106,9 @@ void ReadExceptions(const Json& json, Tensor& tensor) {
 
 bool ParseHex(std::string_view text, uint64_t& value) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, 16);
+  const char* first = text.data();
+  const char* last = first + text.size();
+  const auto [end, error] = std::from_chars(first, last, value, 16);
   return error == std::errc() && end == last;
 }
 

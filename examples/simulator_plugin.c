@@ -24,7 +24,7 @@ static tc_device_status Allocate(tc_device_context* context, size_t bytes,
   for (uintptr_t number = 0; number < kMostBlocks; ++number) {
     if (blocks[number] != NULL) continue;
     blocks[number] = malloc(bytes);
-    *handle = (void*)number;
+    *handle = (void*)number; /* NOLINT(performance-no-int-to-ptr) */
     return blocks[number] != NULL ? TC_DEVICE_OK : TC_DEVICE_FULL;
   }
   return TC_DEVICE_FULL;

@@ -1,5 +1,7 @@
 #include "run/devices.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 
 #include "base/interrupt.h"
@@ -50,8 +52,9 @@ std::vector<std::string> Devices::Errors() const {
   for (const auto& [name, entry] : entries_) {
     if (const auto trouble =
             entry.device ? entry.device->trouble() : std::nullopt)
-      errors.push_back(
-          absl::StrCat("the device '", name, "' cannot be used: ", *trouble));
+      errors.push_back(absl::StrCat(
+          "the device '", name, "' cannot be used: ",
+          absl::StrReplaceAll(*trouble, {{":\n", ": "}, {"\n", "; "}})));
   }
   return errors;
 }

@@ -74,7 +74,11 @@ def sizes(runs: Runs) -> Rows:
 
 def pytorch(runs: Runs) -> Rows:
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    command += ["-p", "tensorcheck._pytest", str(BENCH / "versus/small_kernels.py")]
+    command += [
+        "-p",
+        "tensorcheck._pytest",
+        str(BENCH / "peers/torch_small_kernels.py"),
+    ]
     command += [f"--tensorcheck-seed={runs.seed}"]
     command += [f"--tensorcheck-corpus={runs.folder / 'corpus/pytorch'}"]
     environment = os.environ | {"PYTHONPATH": str(runs.build / "python")}

@@ -56,6 +56,7 @@ tc_device_status Open(tc_device_context* context) {
 }
 
 tc_device_status Allocate(tc_device_context*, size_t bytes, void** handle) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never an address.
   *handle = reinterpret_cast<void*>(blocks.size());
   blocks.emplace_back(bytes);
   return TC_DEVICE_OK;
