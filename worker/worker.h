@@ -141,12 +141,15 @@ class Worker {
   bool IsMachinesFault(const std::string& message) const;
   Verdict CrashUnlessMachinesFault(const Request& request);
   std::string Said() const;
+  bool RelaysStderr() const;
+  void RelayStderr();
 
   const Kernel& kernel_;
   const CaseSpace& space_;
   WorkerOptions options_;
   MemoryFile shared_;
   MemoryFile stderr_;
+  off_t relayed_ = 0;  // Of that.
   std::optional<Child> child_;
   History history_;
   std::optional<Case> last_tried_;

@@ -101,6 +101,9 @@ class LaterTroubleTest(TroubleTest):
         throws = (*TROUBLED, "--kernel", "throws.*")
         case = self.write("case.json", negative(1))
         self.assert_one_error(NO_IMAGE, "replay", *throws, case, WORDS=NO_IMAGE)
+        aborts = ("replay", *TROUBLED, "--kernel", "aborts.1", case)
+        result = self.assert_one_error(NO_IMAGE, *aborts, WORDS=NO_IMAGE + "\n")
+        self.assertTrue(result.stderr.startswith(NO_IMAGE))
         if HAS_LIBFUZZER:
             fuzz = ("fuzz", *throws, "--time", "200")
             self.assert_one_error(NO_IMAGE, *fuzz, WORDS=NO_IMAGE)
