@@ -30,7 +30,9 @@ if(TENSORCHECK_WERROR)
 endif()
 # g++ 12 warns falsely of overlap when it joins strings (its bug 105651).
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
-# There it notes each pair of floats, which g++ 9 would have passed another way.
+# Clang 19 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
+# On aarch64 g++ notes each pair of floats, which g++ 9 would have passed another way.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
 endif()

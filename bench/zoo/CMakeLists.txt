@@ -28,8 +28,6 @@ foreach(zoo zoo large_zoo)
   target_include_directories(tensorcheck_${zoo} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   # Each kernel must round where its source says, on every processor.
   target_compile_options(tensorcheck_${zoo} PRIVATE -ffp-contract=off)
-  # Clang 19 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
-  target_compile_options(tensorcheck_${zoo} PRIVATE -Wno-deprecated-declarations)
   target_link_libraries(tensorcheck_${zoo} PRIVATE tensorcheck::plugin Eigen3::Eigen)
   _tensorcheck_instrument_if_asked(tensorcheck_${zoo})
   set_target_properties(tensorcheck_${zoo} PROPERTIES

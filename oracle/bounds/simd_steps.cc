@@ -118,8 +118,8 @@ class FourSteps {
     return FromBits((BitsOf(size) + added) & -unit_);
   }
   TC_SIMD Reals Least(Reals size) const {
-    return (size < least_normal_) | (size == 0) ? size - Min(size, All(lost_))
-                                                : Masked(size, 0);
+    return ((size < least_normal_) | (size == 0)) ? size - Min(size, All(lost_))
+                                                  : Masked(size, 0);
   }
   TC_SIMD Reals Most(Reals size) const {
     return size < least_normal_ ? size + Min(size, All(lost_))
