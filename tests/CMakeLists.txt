@@ -42,6 +42,7 @@ target_link_libraries(wrong_kernels PRIVATE tensorcheck::gtest GTest::gtest_main
 find_program(TEST_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE)
 set(cli_environment
   ${depth}
+  HAS_LIBFUZZER=$<BOOL:${has_libfuzzer}>
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/bench/campaigns
   TENSORCHECK=$<TARGET_FILE:tensorcheck_cli>
   TEST_PLUGIN=$<TARGET_FILE:test_plugin>)
@@ -94,7 +95,6 @@ foreach(name device device_trouble own_device)
     MIXED_KERNELS=$<TARGET_FILE:mixed_kernels>
     TROUBLED_KERNELS=$<TARGET_FILE:troubled_kernels>
     OWN_DEVICE_KERNELS=$<TARGET_FILE:own_device>
-    HAS_LIBFUZZER=$<BOOL:${has_libfuzzer}>
     HAS_CUDA=$<TARGET_EXISTS:tensorcheck_cuda>
     LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in_driver>)
 endforeach()

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 // Weak, so that all the rest builds without libFuzzer.
 extern "C" {
@@ -30,6 +31,15 @@ size_t Deliver(const std::string& bytes, uint8_t* out, size_t most) {
   return bytes.copy(reinterpret_cast<char*>(out), most);
 }
 
+// libFuzzer starts with a line break, and that of LLVM 14 exits unless it shows
+// a feature. No other input counts so high, so this one hides none of theirs.
+int RunAfterFirstInput(const uint8_t* data, size_t size) {
+  static bool has_begun = false;
+  if (size == 0 || std::exchange(has_begun, true)) return RunTarget(data, size);
+  extra_counters[0] = UINT8_MAX;
+  return 0;
+}
+
 }  // namespace
 
 void SetTarget(FuzzTarget* target) { the_target = target; }
@@ -54,7 +64,7 @@ void RunLibFuzzer(std::vector<std::string> flags) {
   words.push_back(nullptr);
   int argc = static_cast<int>(flags.size());
   char** argv = words.data();
-  std::exit(LLVMFuzzerRunDriver(&argc, &argv, RunTarget));
+  std::exit(LLVMFuzzerRunDriver(&argc, &argv, RunAfterFirstInput));
 }
 
 void ShowToLibFuzzer(const Features& features, uint32_t salt) {

@@ -7,7 +7,7 @@ import shutil
 import unittest
 
 from blocks import PAGES, ROOT, blocks
-from harness import PLUGIN, CommandTest, negative
+from harness import HAS_LIBFUZZER, PLUGIN, CommandTest, negative
 
 # These need what only another test builds, or take minutes.
 ELSEWHERE = re.compile(
@@ -41,6 +41,8 @@ class DocsTest(CommandTest):
             words = shlex.split(
                 re.sub(r"--(time|large-time|jobs) \d+", r"--\1 1", line)
             )
+            if words[0] == "fuzz" and not HAS_LIBFUZZER:
+                continue
             if words[0] == "run":
                 words.append("--max-elements=4096")
             if words[0] == "run" and "--seed" not in words:

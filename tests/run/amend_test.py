@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import PLUGIN, REPLAY, CommandTest
+from harness import PLUGIN, REPLAY, CommandTest, needs_libfuzzer
 
 RUN = ("run", "--backend", PLUGIN, "--seed", "1", "--cases", "400")
 
@@ -122,6 +122,7 @@ class AmendTest(CommandTest):
         text = self.call(1, *RUN, "--kernel", "fussy", *flag).stdout
         self.assertRegex(text, r"replay: .* --contract '\{\"empty")
 
+    @needs_libfuzzer
     def test_replay_and_fuzz_take_keys(self):
         file = self.failed("flushes")["findings"][0]["file"]
         flag = ("--contract", '{"subnormals": "flush"}')

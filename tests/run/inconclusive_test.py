@@ -4,6 +4,7 @@ import json
 import unittest
 from xml.etree import ElementTree
 
+from harness import needs_libfuzzer
 from one_kernel import OneKernelTest, contract
 
 TWO_DTYPES = json.dumps({"dtypes": ["f32", "f16"]})
@@ -36,6 +37,7 @@ class InconclusiveTest(OneKernelTest):
     def test_most_cases_declined(self):
         self.assert_inconclusive("f32: it declined", KERNEL="takes_easy")
 
+    @needs_libfuzzer
     def test_a_campaign_does_not_hide_declines_by_avoiding_them(self):
         entry = self.entry(2, "fuzz", "--time=1", "--seed=1", KERNEL="takes_easy")
         self.assertIn("of 58 cases", entry["reason"])
@@ -62,6 +64,7 @@ class InconclusiveTest(OneKernelTest):
             CONTRACT=contract(ulps=1e9, values="finite"),
         )
 
+    @needs_libfuzzer
     def test_a_kernel_that_a_campaign_never_reached(self):
         self.entry(2, "fuzz", "--time=0.1", "--jobs=1", COPIES="200")
         missed = [k for k in self.read("report.json")["kernels"] if k["cases"] == 0]

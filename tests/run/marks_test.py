@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import IN_DEPTH, negative
+from harness import IN_DEPTH, needs_libfuzzer, negative
 from one_kernel import CORPUS, OneKernelTest, contract
 
 
@@ -103,6 +103,7 @@ class MarksTest(OneKernelTest):
         found = self.finding(*flags, KERNEL="hangs_on_nan", THEN="on three")
         self.assertEqual(self.values_of(found), [3])
 
+    @needs_libfuzzer
     def test_a_campaign_holds_to_marks_too(self):
         self.accept_faults(KERNEL="overflows")
         flags = ("--time=1", "--jobs=1", "--max-elements=4096")

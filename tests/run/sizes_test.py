@@ -6,7 +6,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import RUN
+from harness import RUN, needs_libfuzzer
 from one_kernel import CORPUS, OneKernelTest, contract
 
 # So long that no rung is left out on a slow machine.
@@ -47,6 +47,7 @@ class SizesTest(OneKernelTest):
         self.assertLess(len(program), 10000)
         subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
 
+    @needs_libfuzzer
     def test_a_campaign_climbs_too(self):
         entry = self.entry(0, "fuzz", "--time=2", "--seed=1", "--jobs=1", AMPLE)
         self.assertGreater(entry["reach"][0]["large_cases"], 0)

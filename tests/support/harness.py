@@ -12,6 +12,8 @@ PROGRAM = os.environ["TENSORCHECK"]
 PLUGIN = os.environ["TEST_PLUGIN"]
 # Set by scripts/test --full.
 IN_DEPTH = os.environ.get("TENSORCHECK_FULL_TESTS") == "1"
+HAS_LIBFUZZER = os.environ.get("HAS_LIBFUZZER") != "0"
+needs_libfuzzer = unittest.skipUnless(HAS_LIBFUZZER, "there is no libFuzzer")
 RUN = ("run", "--backend", PLUGIN, "--seed", "1", "--cases", "100")
 REPLAY = ("replay", "--backend", PLUGIN)
 

@@ -4,7 +4,7 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import PLUGIN, negative
+from harness import PLUGIN, needs_libfuzzer, negative
 from one_kernel import CORPUS, OneKernelTest, contract
 
 SHORT = ("--timeout", "0.1")
@@ -22,6 +22,7 @@ class SequenceTest(OneKernelTest):
         self.assertEqual(self.replay(1, *SHORT, KERNEL="runs_out")["mended"], [])
         self.assertEqual(self.replay(0, KERNEL="right")["mended"], [found["file"]])
 
+    @needs_libfuzzer
     def test_a_campaign_saves_them_too(self):
         flags = ("--time=1", "--jobs=1", *SHORT)
         found = self.entry(1, "fuzz", *flags, KERNEL="runs_out")["findings"][0]
