@@ -20,7 +20,7 @@ using Handle = std::unique_ptr<T, dnnl_status_t (*)(T*)>;
 // Calls one of the API's functions that make an object, and owns the object.
 template <typename T, typename... Parameters, typename... Values>
 Handle<T> Make(dnnl_status_t (*create)(T**, Parameters...),
-               dnnl_status_t (*destroy)(T*), Values... values) {
+               dnnl_status_t (*destroy)(T*), const Values&... values) {
   T* object = nullptr;
   Check(create(&object, values...));
   return {object, destroy};
@@ -39,7 +39,7 @@ using RawDesc = dnnl_memory_desc;
 // `create` is one of the API's *_primitive_desc_create, and `values` are its
 // arguments between the engine and the forward plan or the attributes.
 template <typename Create, typename... Values>
-Op Describe(Create create, Values... values) {
+Op Describe(Create create, const Values&... values) {
   return [=](auto* plan, auto engine, auto forward, auto attributes) {
     if constexpr (std::invocable<Create, decltype(plan), decltype(engine),
                                  Values..., decltype(attributes)>) {

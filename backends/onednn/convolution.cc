@@ -74,7 +74,7 @@ class Convolution {
   }
 
   template <typename Init, typename... Values>
-  Primitive Plan(Init init, Values... values) const {
+  Primitive Plan(Init init, const Values&... values) const {
     const auto given = job_.Ints("pads_end");
     Dims pads_end(given.begin(), given.end());
     for (size_t axis = 0; transposed_ && axis < pads_end.size(); ++axis) {

@@ -10,7 +10,7 @@ using RawDesc = dnnl_memory_desc_t;
 // Version 2 first fills in a description of the op, and then plans from that.
 template <typename Description, typename... Parameters, typename... Values>
 Op Describe(dnnl_status_t (*init)(Description*, Parameters...),
-            Values... values) {
+            const Values&... values) {
   Description op;
   Check(init(&op, values...));
   return [op](auto* plan, auto engine, auto forward, auto attributes) {
