@@ -20,7 +20,7 @@ x.astype(np.float64) * 2, x * np.float64(2), x + np.float16(1), (x * 9).astype(n
 q + 200, q * q, q >> 4, q & 15, q << 3, ~q, q // 7, q % 7, q / 2, q.astype(np.int8) - 100, q * x
 x.sum(), x.sum(0), x.mean(-1, keepdims=True), x.max(1), np.amin(x, axis=(0, 1)), x.prod(1), q.sum(1), q.mean()
 x.var(1), x.std(0, ddof=1), x.var(ddof=2), np.linalg.norm(x), np.linalg.norm(x, 1, axis=1), (x > 0).sum(0)
-(x > 1).any(1), (x > -2).all(), np.count_nonzero(x > 0), np.add.reduce(x), np.add.accumulate(x, axis=1)
+(x > 1).any(1), (x > -2).all(), np.count_nonzero(x > 0) + np.int64(0), np.add.reduce(x), np.add.accumulate(x, axis=1)
 x.cumsum(1), np.cumprod(x), x.argmax(1), np.argmin(x * 2), np.sort(x), np.argsort(-x, axis=0), np.diff(x)
 x @ w, x[0] @ w, x @ w[:, 0], np.dot(x[0], x[1]), np.outer(x[0], w[0]), np.tensordot(x, w, 1), x.dot(w)
 np.einsum("ij,jk", x, w), np.einsum("...j,jk->k...", x, w), np.einsum("ii->i", x[:, :4]), np.einsum("ij,jk,il->lk", x, w, x)
