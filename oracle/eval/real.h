@@ -313,11 +313,11 @@ class RealArithmetic {
       const Real up = y.high - y.value;
       const Real down = y.value - y.low;
       const bool is_positive = y.value > 0;
-      if ((PromisesGain(is_positive ? up : down, size, half_ulp,
-                        least.too_large) |
-           PromisesGain(is_positive ? down : up, size, half_ulp,
-                        least.too_small)) &&
-          !y.unjudged())
+      const bool gains_above = PromisesGain(is_positive ? up : down, size,
+                                            half_ulp, least.too_large);
+      const bool gains_below = PromisesGain(is_positive ? down : up, size,
+                                            half_ulp, least.too_small);
+      if ((gains_above || gains_below) && !y.unjudged())
         NoteLeastError(model_, y, least);
     }
   }
