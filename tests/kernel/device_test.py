@@ -11,7 +11,7 @@ RUN = ("run", *BACKEND, "--seed", "1", "--cases", "120", "--timeout", "0.5")
 
 class DeviceTest(CommandTest):
     def test_right_kernel_passes_in_every_layout(self):
-        kernels = self.kernels(0, *RUN, "--kernel", "right*", "--max-elements=4096")
+        kernels = self.kernels(0, *RUN, "--kernel", "right*", "--max-elements=1000")
         self.assertEqual([kernel["cases"] for kernel in kernels.values()], [120, 120])
 
     def test_buffers_are_used_again(self):

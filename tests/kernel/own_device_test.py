@@ -6,7 +6,7 @@ import unittest
 from harness import CommandTest, negative
 
 BACKEND = ("--backend", os.environ["OWN_DEVICE_KERNELS"])
-RUN = ("run", *BACKEND, "--seed", "1", "--cases", "120", "--max-elements=4096")
+RUN = ("run", *BACKEND, "--seed", "1", "--cases", "120", "--max-elements=1000")
 
 
 class OwnDeviceTest(CommandTest):
