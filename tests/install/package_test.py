@@ -44,7 +44,7 @@ class Package(ProjectTest):
         for header in (ROOT / "include").rglob("*.h"):
             allowed = ("tensorcheck/", "dlpack/", frameworks.get(header.name, "std"))
             if header.name.startswith("opencl"):
-                allowed += ("CL/", "sys/", "unistd.h")
+                allowed += ("CL/", "sys/", "dlfcn.h", "unistd.h")
             for name in re.findall(r"#include .(.*).", header.read_text()):
                 self.assertTrue(name.isidentifier() or name.startswith(allowed), name)
 
