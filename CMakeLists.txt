@@ -84,10 +84,12 @@ target_include_directories(tensorcheck_plugin INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tensorcheck_plugin INTERFACE dlpack::dlpack)
 
+include(cmake/simd.cmake)
 include(cmake/unity.cmake)
 add_library(tensorcheck STATIC)
 _tensorcheck_add_folders(tensorcheck
   FOLDERS base tensor gen corpus oracle ops kernel props worker shrink run report)
+_tensorcheck_add_simd(tensorcheck tensor gen oracle)
 add_library(tensorcheck::tensorcheck ALIAS tensorcheck)
 target_compile_features(tensorcheck PUBLIC cxx_std_20)
 target_include_directories(tensorcheck PRIVATE .)

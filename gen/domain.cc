@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "gen/choices/random.h"
+#include "gen/conform.h"
 #include "tensor/contract.h"
-#include "tensor/simd.h"
 
 namespace tc {
 namespace {
@@ -49,26 +48,6 @@ std::vector<Scalar> FloatEdges(const Format& format) {
   }
   return edges;
 }
-
-TC_BEGIN_SIMD
-
-void ConformBySimd(const Domain& domain, std::span<double> values) {
-  const simd::Grid grid(*Info(domain.dtype()).format);
-  const auto low = static_cast<double>(domain.low());
-  const auto high = static_cast<double>(domain.high());
-  const double least = domain.least_magnitude();
-  for (size_t i = 0; i < values.size(); i += simd::kWidth) {
-    const simd::Reals x = grid.Round(simd::Load(&values[i]));
-    if (simd::Every((x >= low) & (x <= high) & (simd::Abs(x) >= least))) {
-      simd::Store(&values[i], x);
-    } else {
-      for (double& value : values.subspan(i, simd::kWidth))
-        value = domain.Conform(value);
-    }
-  }
-}
-
-TC_END_SIMD
 
 }  // namespace
 
@@ -174,38 +153,11 @@ bool Domain::empty() const {
 }
 
 bool Domain::ContainsFinite(double value) const {
-  return value >= real_low_ && value <= real_high_ &&
-         (value == 0 ? zero_ : std::abs(value) >= least_magnitude_);
+  return IsFiniteMember(reals(), value);
 }
 
-void Domain::ConformAll(std::span<double> values) const {
-  if (HasSimd() && format_->precision < kF64.precision) {
-    const size_t whole = values.size() - values.size() % simd::kWidth;
-    ConformBySimd(*this, values.first(whole));
-    values = values.subspan(whole);
-  }
-  for (double& value : values) value = Conform(value);
-}
-
-double Domain::ConformOutsider(double value) const {
-  if (!std::isfinite(value) && Contains(value)) return value;
-  const double rounded = format_->Round(value);
-  if (std::isfinite(rounded)) {
-    if (ContainsFinite(rounded)) return rounded;
-    if (ContainsFinite(-rounded)) return -rounded;
-  }
-  const double unit = Unit(Mix(std::bit_cast<uint64_t>(value)));
-  double moved = real_low_ * (1 - unit) + real_high_ * unit;
-  if (std::abs(rounded) < least_magnitude_) {
-    moved = std::copysign(least_magnitude_ * (1 + unit), value);
-  } else if (real_high_ == format_->max && value < real_low_) {
-    // A range that is open above would give nothing but huge values.
-    moved = real_low_ + std::abs(value);
-  } else if (real_low_ == -format_->max && value > real_high_) {
-    moved = real_high_ - std::abs(value);
-  }
-  moved = std::clamp(format_->Round(moved), real_low_, real_high_);
-  return ContainsFinite(moved) ? moved : real_high_;
+double Domain::Conform(double value) const {
+  return Conformed(*format_, reals(), value);
 }
 
 Int128 Domain::Conform(Int128 value) const {

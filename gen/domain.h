@@ -20,6 +20,18 @@ enum Special : unsigned {
   kAllSpecials = 7,
 };
 
+// A Domain of floats, as plain numbers.
+struct RealDomain {
+  const Format* format;
+  double low;
+  double high;
+  double least_magnitude;
+  bool has_zero;
+  bool has_nan;
+  bool has_minus_infinity;
+  bool has_plus_infinity;
+};
+
 // For a complex dtype it is that of each part.
 class Domain {
  public:
@@ -44,6 +56,10 @@ class Domain {
   Scalar low() const { return low_; }
   Scalar high() const { return high_; }
   double least_magnitude() const { return least_magnitude_; }
+  RealDomain reals() const {
+    return {format_, real_low_, real_high_,      least_magnitude_,
+            zero_,   nan_,      minus_infinity_, plus_infinity_};
+  }
 
   bool Contains(Scalar value) const;
   bool ContainsAll(const Tensor& tensor) const;
@@ -51,14 +67,8 @@ class Domain {
 
   // value rounded to the dtype if that is a member, or else some member that
   // depends only on value.
-  double Conform(double value) const {
-    const double rounded = format_->Round(value);
-    const bool inside = rounded >= real_low_ && rounded <= real_high_ &&
-                        std::abs(rounded) >= least_magnitude_;
-    return inside ? rounded : ConformOutsider(value);
-  }
+  double Conform(double value) const;
   Int128 Conform(Int128 value) const;
-  void ConformAll(std::span<double> values) const;
 
   // Members that kernels get wrong: zeros, limits, subnormals and the like,
   // simplest first, then the hard points, and last any that are not finite.
@@ -68,7 +78,6 @@ class Domain {
 
  private:
   bool ContainsFinite(double value) const;
-  double ConformOutsider(double value) const;
   void SetEnds(Scalar low, Scalar high);
 
   DType dtype_;

@@ -212,8 +212,10 @@ void SharpValues::PlantCancelling(int axis, const Domain& domain,
 
 void SharpValues::Thin(int axis, Scalar background, Tensor& tensor) const {
   const Tensor dense = tensor;
-  for (int64_t part = 0, count = PartCount(tensor); part < count; ++part)
-    WriteScalar(tensor, part, background);
+  Tensor some(tensor.dtype(), {std::min<int64_t>(tensor.size(), 256)});
+  for (int64_t part = 0, count = PartCount(some); part < count; ++part)
+    WriteScalar(some, part, background);
+  CopyRepeating(some, 0, tensor.byte_size(), tensor.data());
   const int64_t extent = tensor.shape()[axis];
   const int64_t inner =
       ElementCount(std::span(tensor.shape()).subspan(axis + 1));

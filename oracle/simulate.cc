@@ -120,11 +120,11 @@ class SimulatedArithmetic {
     return Value::Exactly(node.held ? round_(x) : x);
   }
 
-  void Apply(const Node& node, const std::array<const Value*, 3>& args,
-             int64_t count, Value* out) const {
-    exact_.Apply(node, args, count, out);
-    for (int64_t i = 0; i < count; ++i)
-      out[i] = Value::Exactly(Step(node, args[0] + i, count, out[i].value));
+  void Apply(const Node& node, const BlocksOfArguments<Value>& args,
+             Value* out) const {
+    exact_.Apply(node, args, out);
+    for (int64_t i = 0; i < args.count; ++i)
+      out[i] = Value::Exactly(Step(node, args, i, out[i].value));
   }
 
   template <typename Use>
@@ -164,12 +164,12 @@ class SimulatedArithmetic {
   }
 
   // The arguments lie stride apart.
-  double Step(const Node& node, const Value* args, int64_t stride,
+  double Step(const Node& node, const BlocksOfArguments<Value>& args, int64_t i,
               double exact) const {
     using enum Fn;
     const Fn fn = node.fn();
     const auto factor = [&](size_t k) {
-      return Factor(*node.args[k], args[k * stride].value);
+      return Factor(*node.args[k], args.at(k, i)->value);
     };
     if (node.is_integer || IsExact(fn)) return exact;
     if (fn == kFactor || fn == kScaledFactor || fn == kCutWeight)
@@ -177,7 +177,7 @@ class SimulatedArithmetic {
     if (IsAnnotation(fn)) return exact;
     if (fn == kSquare) return round_(factor(0) * factor(0));
     if (fn == kDivide || (fn == kDivideByCount && !node.as<MapNode>().is_uncut))
-      return round_(factor(0) * cut_(round_(1 / args[stride].value)));
+      return round_(factor(0) * cut_(round_(1 / args.at(1, i)->value)));
     if (fn != kMultiply) return round_(exact);
     // A sign or a power of two takes no multiplication of its own.
     double scale = 1;

@@ -16,9 +16,9 @@ from pathlib import Path
 FLOORS = (
     "base",
     "tensor",
-    "tensor/packed gen/choices",
+    "tensor/packed tensor/simd gen/choices",
     "gen corpus oracle/expr",
-    "gen/structure oracle/grad oracle/numbers",
+    "gen/fill gen/structure oracle/grad oracle/numbers",
     "oracle/special",
     "oracle/bounds",
     "oracle/eval",

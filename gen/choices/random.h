@@ -13,10 +13,13 @@ namespace tc {
 
 inline constexpr uint64_t kGoldenGamma = 0x9e3779b97f4a7c15;
 
+inline constexpr uint64_t kMixFactors[] = {0xbf58476d1ce4e5b9,
+                                           0x94d049bb133111eb};
+
 // SplitMix64's finaliser.
 constexpr uint64_t Mix(uint64_t x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-  x = (x ^ x >> 27) * 0x94d049bb133111eb;
+  x = (x ^ x >> 30) * kMixFactors[0];
+  x = (x ^ x >> 27) * kMixFactors[1];
   return x ^ x >> 31;
 }
 

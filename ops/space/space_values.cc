@@ -37,12 +37,12 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c,
     return true;
   Random random(total);
   Ints sample;
+  sample.reserve(runs * kRunLength);
   for (int64_t run = 0; run < runs; ++run) {
     const int64_t first = random.Between(0, total - 1);
     for (int64_t i = 0; i < kRunLength; ++i)
       sample.push_back((first + i) % total);
   }
-  std::ranges::sort(sample);
   int64_t unjudged = 0;
   const Temporaries temporaries;
   std::vector<Expr> references = ReferencesOf(op, c);
@@ -55,7 +55,8 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c,
   std::vector<Bundle> bundles = Bundled(references, dtypes);
   for (Bundle& bundle : bundles) {
     const int64_t size = ElementCount(bundle.joined.shape());
-    const auto end = std::ranges::lower_bound(sample, size);
+    const auto end = std::partition(sample.begin(), sample.end(),
+                                    [&](int64_t i) { return i < size; });
     if (predicts) {
       const Bounds& bounds = bundle.bounds.emplace(
           BoundsOf(bundle.joined, contract, bundle.dtype));
@@ -63,6 +64,7 @@ bool IsMostlyJudged(const Op& op, const Contract& contract, const Case& c,
         return bounds.is_unjudged[i];
       });
     } else {
+      std::sort(sample.begin(), end);
       unjudged += UnjudgedAmong(bundle.joined, contract, bundle.dtype,
                                 Ints(sample.begin(), end), is_large);
     }

@@ -186,14 +186,6 @@ double Model::BlockLoss() const {
   return multiply_narrows_inputs ? Underflow().lost : tiny;
 }
 
-// The defaults are those of a library in accumulate. Its result is then rounded
-// to the output, as a function in that format would be within 2 ulps.
-Model::LastUlps Model::UlpsOfLastStep(Fn fn) const {
-  const double all = Ulps(fn);
-  if (accumulate.precision <= last_step.precision) return {all, 0};
-  return {ulps ? all : std::min(all, 2.0), all};
-}
-
 // To add a term costs at most the term itself, if it has the sign of the total
 // or the sum rounds to nearest. A total of exponentials is 1 at least. In other
 // sums only what has underflowed is sure to be small.
@@ -201,10 +193,6 @@ Vanishing Model::VanishingIn(Reduction sum) const {
   if (sum == Reduction::kRescaledSum)
     return {2 * accumulate.epsilon(), 2 * accumulate.epsilon()};
   return {tiny * accumulate.epsilon(), 1024 * tiny};
-}
-
-double Model::Ulps(Fn fn) const {
-  return IsExact(fn) ? 0 : ulps.value_or(Info(fn).ulps);
 }
 
 }  // namespace tc

@@ -34,7 +34,9 @@ struct Vanishing {
 struct Model {
   Model(const Expr& expr, DType output_dtype, const Contract& contract);
 
-  double Ulps(Fn fn) const;
+  double Ulps(Fn fn) const {
+    return IsExact(fn) ? 0 : ulps.value_or(Info(fn).ulps);
+  }
 
   // What the only step of an op may be off by, in ulps of `last_step` and, if
   // that is the narrower, of `accumulate`.
@@ -42,7 +44,13 @@ struct Model {
     double own;
     double of_accumulate;
   };
-  LastUlps UlpsOfLastStep(Fn fn) const;
+  // The defaults are those of a library in accumulate. Its result is then
+  // rounded to the output, as a function in that format would be within 2 ulps.
+  LastUlps UlpsOfLastStep(Fn fn) const {
+    const double all = Ulps(fn);
+    if (accumulate.precision <= last_step.precision) return {all, 0};
+    return {ulps ? all : std::min(all, 2.0), all};
+  }
   // A function ends by adding a small correction, as a Newton step does, and
   // that may be flushed though the result is not.
   double FlushedCorrection(Fn fn) const {

@@ -7,30 +7,32 @@
 #include "oracle/bounds/real_functions.h"
 #include "oracle/numbers/interval.h"
 
-namespace tc {
+TC_BEGIN_LANES
 
 // Of two zeros, either may be taken for the greater.
 template <typename Real>
 Interval<Real> WithEitherZero(Interval<Real> y, const Interval<Real>& a,
                               const Interval<Real>& b) {
-  if (a.value == 0 && b.value == 0) {
-    y.Include(a.low == 0 ? a.low : a.value);
-    y.Include(b.low == 0 ? b.low : b.value);
-    y.Include(a.high == 0 ? a.high : a.value);
-    y.Include(b.high == 0 ? b.high : b.value);
+  if (const auto zeros = a.value == 0 && b.value == 0; AnyLane(zeros)) {
+    for (const Interval<Real>* x : {&a, &b}) {
+      y.IncludeWhere(zeros, Where(x->low == 0, x->low, x->value));
+      y.IncludeWhere(zeros, Where(x->high == 0, x->high, x->value));
+    }
   }
   return y;
 }
 
-// The ends of x, and the turn if it lies between them.
+// The ends of x, and the turn if it lies between them. A lane that has fewer
+// points than others repeats its first.
 template <typename Real>
 struct Extremes {
   Extremes(const Interval<Real>& x, const FunctionInfo& info)
-      : points{x.low, x.high, info.turn}, count(x.exact() ? 1 : 2) {
-    if (info.slope == Slope::kValley && x.low < info.turn &&
-        x.high > info.turn) {
-      count = 3;
-    }
+      : points{x.low, Where(x.exact(), x.low, x.high), x.low},
+        count(AllLanes(x.exact()) ? 1 : 2) {
+    if (info.slope != Slope::kValley) return;
+    const auto turns = x.low < info.turn && x.high > info.turn;
+    points[2] = Where<Real>(turns, info.turn, x.low);
+    if (AnyLane(turns)) count = 3;
   }
 
   std::array<Real, 3> points;
@@ -43,26 +45,29 @@ Interval<Real> AtExtremes(Fn fn, Interval<Real> y, const Interval<Real>& a,
                           const Interval<Real>& b) {
   const Extremes<Real> along(a, Info(fn));
   const Extremes<Real> across(b, Info(fn));
+  ReturnsInterval<Real> returns;
   for (int i = 0; i < along.count; ++i) {
     for (int j = 0; j < (IsBinary(fn) ? across.count : 1); ++j) {
       const Real there = ValueOf(fn, along.points[i], across.points[j]);
-      if (!isfinite(there)) return Interval<Real>::Unjudged(y.value);
+      TC_RETURN_WHERE(returns, !isfinite(there),
+                      Interval<Real>::Unjudged(y.value))
       y.Include(there);
     }
   }
-  return y;
+  return returns.Otherwise(y);
 }
 
 // The exact exponent is whole, and so is a kernel's, or its result is NaN.
 template <typename Real>
 Interval<Real> PowerOfNegative(const Real& value, const Interval<Real>& a,
                                const Interval<Real>& b) {
-  const Interval<Real> size =
-      AtExtremes<Real>(Fn::kPow, Interval<Real>::Exactly(abs(value)),
-                       {-a.value, -a.high, -a.low}, b);
-  if (size.unjudged()) return Interval<Real>::Unjudged(value);
-  if (b.radius() >= 1) return {value, -size.high, size.high};
-  return signbit(value) ? Interval<Real>{value, -size.high, -size.low} : size;
+  using Value = Interval<Real>;
+  const Value size =
+      AtExtremes<Real>(Fn::kPow, Value::Exactly(abs(value)), a.negated(), b);
+  ReturnsInterval<Real> returns;
+  TC_RETURN_WHERE(returns, size.unjudged(), Value::Unjudged(value))
+  TC_RETURN_WHERE(returns, b.radius() >= 1, {value, -size.high, size.high})
+  return returns.Otherwise(Where(signbit(value), size.negated(), size));
 }
 
 // y is the function's exact value, and an argument is not exact.
@@ -70,36 +75,38 @@ template <typename Real>
 [[gnu::noinline]] Interval<Real> Spread(Fn fn, const Interval<Real>& y,
                                         const Interval<Real>& a,
                                         const Interval<Real>& b) {
-  using Value = Interval<Real>;
+  const Interval<Real> unjudged = Interval<Real>::Unjudged(y.value);
   const Slope slope = Info(fn).slope;
+  if (slope == Slope::kUnknown) return unjudged;
   if (slope == Slope::kWave) {
     // Its slope is at most 1, and changes no faster than that.
     const Real radius = a.radius();
     const Real steepest =
         Library<Real>(Fn::kSqrt, 1 - y.value * y.value) + radius;
-    const Real reach = radius * std::min<Real>(steepest, 1);
-    return {y.value, std::max<Real>(y.value - reach, -1),
-            std::min<Real>(y.value + reach, 1)};
+    const Real reach = radius * MinOf<Real>(steepest, 1);
+    return {y.value, MaxOf<Real>(y.value - reach, -1),
+            MinOf<Real>(y.value + reach, 1)};
   }
-  const bool jumps =
-      slope == Slope::kBranches
-          ? a.high - a.low > 3 || Library(fn, a.low) > Library(fn, a.high)
-          : fn == Fn::kAtan2 && a.MayBeZero() && b.low <= 0;
-  if (jumps || slope == Slope::kUnknown) return Value::Unjudged(y.value);
-  if (fn == Fn::kPow && a.high < 0) return PowerOfNegative(y.value, a, b);
-  return AtExtremes(fn, y, a, b);
+  ReturnsInterval<Real> returns;
+  if (slope == Slope::kBranches) {
+    TC_RETURN_WHERE(
+        returns, a.high - a.low > 3 || Library(fn, a.low) > Library(fn, a.high),
+        unjudged)
+  } else if (fn == Fn::kAtan2) {
+    TC_RETURN_WHERE(returns, a.MayBeZero() && b.low <= 0, unjudged)
+  } else if (fn == Fn::kPow) {
+    TC_RETURN_WHERE(returns, a.high < 0, PowerOfNegative(y.value, a, b))
+  }
+  return returns.Otherwise(AtExtremes(fn, y, a, b));
 }
 
 // For kIsNan, kIsInf and kIsFinite, which no rounding changes.
 template <typename Real>
 Interval<Real> Classified(Fn fn, const Interval<Real>& x) {
-  const Real holds = (fn == Fn::kIsNan   ? isnan(x.value)
-                      : fn == Fn::kIsInf ? isinf(x.value)
-                                         : isfinite(x.value))
-                         ? 1
-                         : 0;
-  return x.unjudged() ? Interval<Real>::Unjudged(holds)
-                      : Interval<Real>::Exactly(holds);
+  const Real holds = OneWhere<Real>(fn == Fn::kIsNan   ? isnan(x.value)
+                                    : fn == Fn::kIsInf ? isinf(x.value)
+                                                       : isfinite(x.value));
+  return UnjudgedIf(x.unjudged(), Interval<Real>::Exactly(holds));
 }
 
 // A step that is exact, or whose rounding is left to the caller. For a function
@@ -107,53 +114,55 @@ Interval<Real> Classified(Fn fn, const Interval<Real>& x) {
 template <typename Real>
 Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
   using Value = Interval<Real>;
-  Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
-  if (a.unjudged() || b.unjudged()) return Value::Unjudged(y.value);
-  const bool exact = a.exact() && b.exact();
-  if (isnan(y.value)) {
-    // An error may carry an argument back into the function's domain.
-    const bool sure = isnan(a.value) || isnan(b.value) || exact;
-    return sure ? y : Value::Unjudged(y.value);
-  }
+  const Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
+  ReturnsInterval<Real> returns;
+  TC_RETURN_WHERE(returns, a.unjudged() || b.unjudged(),
+                  Value::Unjudged(y.value))
+  const auto exact = a.exact() && b.exact();
+  // An error may carry an argument back into the function's domain.
+  TC_RETURN_WHERE(returns, isnan(y.value),
+                  UnjudgedIf(!(isnan(a.value) || isnan(b.value) || exact), y))
   if (IsComparison(fn)) {
-    const bool may_tie = a.low <= b.high && b.low <= a.high;
-    return may_tie && (!exact || Has(fn, FnTrait::kOpenAtTies))
-               ? Value{y.value, 0, 1}
-               : y;
+    const auto may_tie = a.low <= b.high && b.low <= a.high;
+    return returns.Otherwise(
+        Where<Value>(may_tie && (!exact || Has(fn, FnTrait::kOpenAtTies)),
+                     {y.value, 0, 1}, y));
   }
   switch (fn) {
     using enum Fn;
     case kMaximum:
     case kRelu:
-      return WithEitherZero<Real>(
-          {y.value, Higher(a.low, b.low), Higher(a.high, b.high)}, a, b);
+      return returns.Otherwise(WithEitherZero<Real>(
+          {y.value, Higher(a.low, b.low), Higher(a.high, b.high)}, a, b));
     case kMinimum:
-      return WithEitherZero<Real>(
-          {y.value, Lower(a.low, b.low), Lower(a.high, b.high)}, a, b);
+      return returns.Otherwise(WithEitherZero<Real>(
+          {y.value, Lower(a.low, b.low), Lower(a.high, b.high)}, a, b));
     case kSign:
-      if (y.value == 0 && exact) return {y.value, -0.0, 0.0};
+      TC_RETURN_WHERE(returns, y.value == 0 && exact, {y.value, -0.0, 0.0})
       break;
     case kTieWeight:
-      return a.high == 0 || b.high < 1.5 ? y : Value{y.value, 0, 1};
+      return returns.Otherwise(
+          Where<Value>(a.high == 0 || b.high < 1.5, y, {y.value, 0, 1}));
     case kIsUnsure:
-      return Value::Exactly(exact ? 0 : 1);
+      return returns.Otherwise(Value::Exactly(OneWhere<Real>(!exact)));
     default:
       break;
   }
-  return exact ? y : Spread(fn, y, a, b);
+  TC_RETURN_WHERE(returns, exact, y)
+  return returns.Otherwise(Spread(fn, y, a, b));
 }
 
 // Where a kernel's condition may go either way, so may its result.
 template <typename Real>
 Interval<Real> Selected(const Interval<Real>& condition,
                         const Interval<Real>& a, const Interval<Real>& b) {
-  const Interval<Real>& chosen = condition.value != 0 ? a : b;
-  if (condition.exact()) return chosen;
-  if (condition.unjudged() || a.unjudged() || b.unjudged() ||
-      !isfinite(a.value) || !isfinite(b.value)) {
-    return Interval<Real>::Unjudged(chosen.value);
-  }
-  return {chosen.value, Lower(a.low, b.low), Higher(a.high, b.high)};
+  const Interval<Real> chosen = Where(condition.value != 0, a, b);
+  ReturnsInterval<Real> returns;
+  TC_RETURN_WHERE(returns, condition.exact(), chosen)
+  return returns.Otherwise(UnjudgedIf<Real>(
+      condition.unjudged() || a.unjudged() || b.unjudged() ||
+          !isfinite(a.value) || !isfinite(b.value),
+      {chosen.value, Lower(a.low, b.low), Higher(a.high, b.high)}));
 }
 
 // g times a weight that is 0, 1 or anything between. A kernel may multiply, and
@@ -161,16 +170,17 @@ Interval<Real> Selected(const Interval<Real>& condition,
 template <typename Real>
 Interval<Real> Shared(const Interval<Real>& g, const Interval<Real>& weight,
                       double tiny) {
-  Interval<Real> y = {ValueOf(Fn::kShare, g.value, weight.value), g.low,
-                      g.high};
-  if (g.unjudged() || weight.unjudged() || !isfinite(g.value)) {
-    return Interval<Real>::Unjudged(y.value);
-  }
-  if (weight.high == 0) return Interval<Real>::Exactly(0);
-  if (weight.low == 0 || (tiny > g.low && g.high > -tiny)) y.Include(0);
-  return y;
+  using Value = Interval<Real>;
+  Value y = {ValueOf(Fn::kShare, g.value, weight.value), g.low, g.high};
+  ReturnsInterval<Real> returns;
+  TC_RETURN_WHERE(returns,
+                  g.unjudged() || weight.unjudged() || !isfinite(g.value),
+                  Value::Unjudged(y.value))
+  TC_RETURN_WHERE(returns, weight.high == 0, Value::Exactly(0))
+  y.IncludeWhere(weight.low == 0 || (tiny > g.low && g.high > -tiny), 0);
+  return returns.Otherwise(y);
 }
 
-}  // namespace tc
+TC_END_LANES
 
 #endif  // ORACLE_BOUNDS_REAL_CARRY_H_

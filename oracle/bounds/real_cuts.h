@@ -2,14 +2,13 @@
 #ifndef ORACLE_BOUNDS_REAL_CUTS_H_
 #define ORACLE_BOUNDS_REAL_CUTS_H_
 
-#include <bit>
 #include <cstdint>
 
 #include "oracle/bounds/model.h"
 #include "oracle/expr/node.h"
 #include "oracle/numbers/interval.h"
 
-namespace tc {
+TC_BEGIN_LANES
 
 // The digits of a format, with no limit on the exponent.
 class Digits {
@@ -21,26 +20,25 @@ class Digits {
   // any value past this one, and a value that the format holds costs nothing.
   template <typename Real>
   Real Least(const Real& size) const {
-    return std::min<Real>(size, Masked(size, 0));
+    return MinOf<Real>(size, Masked(size, 0));
   }
   // A kernel may keep more digits. To nearest in any such format, a value moves
   // no further than it is from its neighbour on the other side.
   template <typename Real>
   Real Most(const Real& size) const {
-    return std::clamp<Real>(Masked(size, unit_), size, 2 * size - Least(size));
+    return Clamped<Real>(Masked(size, unit_), size, 2 * size - Least(size));
   }
   template <typename Real>
   Real LeastRounded(const Real& size) const {
-    return std::max<Real>(Least(size), 2 * size - Masked(size, unit_));
+    return MaxOf<Real>(Least(size), 2 * size - Masked(size, unit_));
   }
 
   uint64_t unit() const { return unit_; }
 
  private:
   template <typename Real>
-  double Masked(const Real& size, uint64_t added) const {
-    const auto bits = std::bit_cast<uint64_t>(static_cast<double>(size));
-    return std::bit_cast<double>((bits + added) & -unit_);
+  Doubles<Real> Masked(const Real& size, uint64_t added) const {
+    return FromBits((ToBits(ToDoubles(size)) + added) & -unit_);
   }
 
   uint64_t unit_;  // The last digit, in a double's bits.
@@ -64,9 +62,8 @@ class Cuts {
                   : format.min_subnormal()) {}
 
   // Of x itself.
-  Value Ends(const Value& x) const {
-    return {x.value, x.low < 0 ? Real(-Most(-x.low)) : Least(x.low),
-            x.high > 0 ? Most(x.high) : Real(-Least(-x.high))};
+  TC_INLINE Value Ends(const Value& x) const {
+    return {x.value, Lowered(x.low), -Lowered(-x.high)};
   }
 
   // Of x times some factor, which is later taken out again.
@@ -76,16 +73,15 @@ class Cuts {
 
   // x is 1 over a divisor, which may be rounded to nearest.
   Value OfDivisor(const Value& x) const {
-    if (x.MayBeZero() || !isfinite(Real(1 / std::max<Real>(x.low, -x.high))))
-      return x;
-    const bool negative = x.high < 0;
-    const Real near = negative ? Real(-x.high) : x.low;
+    const Real near = x.least_magnitude();
+    const Real divisor = 1 / near;
+    ReturnsInterval<Real> returns;
+    TC_RETURN_WHERE(returns, x.MayBeZero() || !isfinite(divisor), x)
     const Real far = x.magnitude();
-    const Real least = std::min<Real>(near, 1 / digits_.Most(Real(1 / near)));
-    const Real most =
-        std::max<Real>(far, 1 / digits_.LeastRounded(Real(1 / far)));
-    return negative ? Value{x.value, -most, -least}
-                    : Value{x.value, least, most};
+    const Real least = MinOf<Real>(near, 1 / digits_.Most(divisor));
+    const Real most = MaxOf<Real>(far, 1 / digits_.LeastRounded(Real(1 / far)));
+    return returns.Otherwise(Where<Value>(x.high < 0, {x.value, -most, -least},
+                                          {x.value, least, most}));
   }
 
   // The most that a value below the least normal number can lose.
@@ -93,16 +89,20 @@ class Cuts {
 
  private:
   // No value is further from its neighbours than from 0.
-  Real Error(const Real& size) const {
-    return size < least_normal_ ? std::min<Real>(size, lost_)
-                                : Real(size * epsilon_);
+  TC_INLINE Real Error(const Real& size) const {
+    return Where<Real>(size < least_normal_, MinOf<Real>(size, lost_),
+                       size * epsilon_);
   }
-  Real Least(const Real& size) const {
-    return size < least_normal_ || size == 0 ? Real(size - Error(size))
-                                             : digits_.Least(size);
-  }
-  Real Most(const Real& size) const {
-    return size < least_normal_ ? Real(size + Error(size)) : digits_.Most(size);
+  TC_INLINE Real Lowered(const Real& end) const {
+    const Real size = abs(end);
+    Real lowered =
+        Where<Real>(end < 0, -digits_.Most(size), digits_.Least(size));
+    if (const auto is_tiny = size < least_normal_ || size == 0;
+        AnyLane(is_tiny))
+      lowered = Where<Real>(
+          is_tiny, Where<Real>(end < 0, end - Error(size), size - Error(size)),
+          lowered);
+    return lowered;
   }
 
   Digits digits_;
@@ -113,14 +113,14 @@ class Cuts {
 
 // x, or else its exact value, off by that share.
 template <typename Real>
-Interval<Real> OffByAtLeast(Interval<Real> x, double share) {
-  if (!(x.low < x.high) || !isfinite(x.value)) return x;
+Interval<Real> OffByAtLeast(const Interval<Real>& x, double share) {
   const Real error = abs(x.value) * share;
-  x.low = std::min<Real>(x.low, x.value - error);
-  x.high = std::max<Real>(x.high, x.value + error);
-  return x;
+  return Where<Interval<Real>>(x.low < x.high && isfinite(x.value),
+                               {x.value, MinOf<Real>(x.low, x.value - error),
+                                MaxOf<Real>(x.high, x.value + error)},
+                               x);
 }
 
-}  // namespace tc
+TC_END_LANES
 
 #endif  // ORACLE_BOUNDS_REAL_CUTS_H_

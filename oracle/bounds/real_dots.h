@@ -12,16 +12,7 @@ namespace tc {
 // Rows of factors, laid out for a tight loop, with what each row adds up to.
 template <typename Real>
 struct RealPanel {
-  struct Row {
-    Quantum quantum;
-    int64_t terms = 0;
-    // Magnitudes of the values other than 0.
-    double least = kInfinity;
-    double largest = 0;
-    bool finite = true;
-    bool exact = true;
-    bool unjudged = false;
-  };
+  using Row = FactorTotals<Real>;
 
   void Reset(int64_t row_count, int64_t row_length) {
     length = row_length;
@@ -40,61 +31,29 @@ struct RealPanel {
   }
 
   void Set(int64_t i, int64_t column, const Interval<Real>& x) {
-    Row& row = rows[i];
     values[i * length + column] = x.value;
-    if (x.unjudged() || !isfinite(x.value)) {
-      row.unjudged |= x.unjudged();
-      row.finite = false;
-      return;
-    }
-    if (const auto size = static_cast<double>(abs(x.value)); size != 0) {
-      row.least = std::min(row.least, size);
-      row.largest = std::max(row.largest, size);
-    }
-    if (x.low == x.high) {
-      row.quantum.Add(x.value);
-      row.terms += x.value != 0;
-    } else {
-      radii.resize(values.size(), 0);
-      radii[i * length + column] = RadiusOf(x);
-      row.quantum.Forget();
-      row.exact = false;
-      row.terms += !Vanishes(x, vanishing);
-    }
+    const Real radius = rows[i].Add(x, vanishing);
+    if (rows[i].exact) return;
+    radii.resize(values.size(), 0);
+    radii[i * length + column] = radius;
   }
 
-  // Their number is a multiple of simd::kWidth. Sets none unless all are
-  // finite.
-  bool SetAll(int64_t i, int64_t column,
-              std::span<const Interval<Real>> factors) {
-    if constexpr (std::is_same_v<Real, double>) {
-      const simd::Totals totals = simd::TotalsOf(factors, vanishing);
-      if (!totals.finite) return false;
-      const int64_t first = i * length + column;
-      for (size_t k = 0; k < factors.size(); ++k)
-        values[first + k] = factors[k].value;
-      rows[i].quantum.Join(totals.quantum);
-      rows[i].terms += totals.terms;
-      rows[i].least = std::min(rows[i].least, totals.least);
-      rows[i].largest = std::max(rows[i].largest, totals.largest);
-      if (totals.exact) return true;
-      rows[i].exact = false;
-      radii.resize(values.size(), 0);
-      for (size_t k = 0; k < factors.size(); ++k)
-        radii[first + k] = RadiusOf(factors[k]);
-      return true;
-    }
-    return false;
+  // Whole vectors of source's values, which have yet to be cut as factors.
+  void SetAll(const Model& model, const Node& source, int64_t i, int64_t column,
+              std::span<const Interval<Real>> factors)
+    requires std::is_same_v<Real, double>
+  {
+    std::array<double, kBlock> own_radii;
+    const int64_t first = i * length + column;
+    ActiveLineRoutines()->add_factors(model, source, factors.data(),
+                                      std::ssize(factors), vanishing, &rows[i],
+                                      &values[first], own_radii.data());
+    if (rows[i].exact) return;
+    radii.resize(values.size(), 0);
+    std::copy_n(own_radii.begin(), factors.size(), &radii[first]);
   }
 
   Real Radius(int64_t at) const { return radii.empty() ? Real(0) : radii[at]; }
-
-  // A factor that has vanished makes no term, and to add its product costs at
-  // most that product.
-  Real RadiusOf(const Interval<Real>& x) const {
-    return Vanishes(x, vanishing) ? Real(x.radius() + x.magnitude())
-                                  : x.radius();
-  }
 
   // A tensor core takes a smaller factor to be this large.
   double aligned_below = 0;
@@ -178,12 +137,12 @@ TC_INLINE inline DotTotals<Real> TotalsOfRows(const RealPanel<Real>& a,
     }
     if (finite && UsesSimd<Real>(length)) {
       const auto side = [&](const RealPanel<Real>& panel, int64_t row) {
-        return simd::Factors{
+        return RowOfFactors{
             &panel.values[row * length],
             panel.rows[row].exact ? nullptr : &panel.radii[row * length]};
       };
       const auto [value, magnitude, carried] =
-          simd::ProductsOf(side(a, i), side(b, j), length);
+          ActiveLineRoutines()->dot(side(a, i), side(b, j), length);
       if (isfinite(magnitude)) return {value, magnitude, carried};
     }
   }
@@ -240,12 +199,11 @@ TC_INLINE inline OpenSum<Real> RealDot(const Model& model,
   const DotTotals<Real> totals = TotalsOfRows(a, i, b, j);
   const bool unjudged =
       a_row.unjudged || b_row.unjudged || totals.infinity_by_zero;
-  const auto terms = static_cast<double>(std::min(a_row.terms, b_row.terms));
+  const double terms = std::min(a_row.terms, b_row.terms);
   // Past the largest double, any power of two that divides it will do.
   const double quantum =
-      terms == 0
-          ? kInfinity
-          : std::min(a_row.quantum.value() * b_row.quantum.value(), 0x1p1023);
+      terms == 0 ? kInfinity
+                 : std::min(a_row.quantum * b_row.quantum, 0x1p1023);
   Value total = unjudged ? Value::Unjudged(totals.value)
                          : Value::Around(totals.value, totals.carried);
   if (!a.ends.empty() && totals.carried > 0 && a_row.finite && b_row.finite) {

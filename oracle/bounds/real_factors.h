@@ -7,8 +7,9 @@
 
 #include "oracle/bounds/real_steps.h"
 #include "oracle/bounds/sum_bounds.h"
+#include "oracle/expr/indices.h"
 
-namespace tc {
+TC_BEGIN_LANES
 
 inline constexpr int kMostInOrders = 4;
 
@@ -30,7 +31,7 @@ class ProductOrders {
   void Clear() { count_ = 0; }
   void Add(const Interval<Real>& factor) {
     const unsigned set = 1u << count_++;
-    least_[set] = std::max<Real>(factor.low, -factor.high);
+    least_[set] = factor.least_magnitude();
     most_[set] = factor.magnitude();
   }
 
@@ -42,20 +43,25 @@ class ProductOrders {
     const unsigned all = (1u << count_) - 1;
     Real least = 1;
     Real most = 1;
-    bool is_plain = true;
+    MaskOf<Real> is_plain = true;
     for (unsigned set = 1; set < all; set *= 2) {
-      is_plain &= least_[set] > kFarthest && most_[set] < 1 / kFarthest;
+      is_plain =
+          is_plain && least_[set] > kFarthest && most_[set] < 1 / kFarthest;
       least *= least_[set];
       most *= most_[set];
     }
-    if (!is_plain) {
-      return {std::pow(1 - epsilon_, count_ - 2),
-              std::pow(1 + epsilon_ / 2, count_ - 2)};
+    double decay = 1;
+    double growth = 1;
+    for (int cuts = 2; cuts < count_; ++cuts) {
+      decay *= 1 - epsilon_;
+      growth *= 1 + epsilon_ / 2;
     }
+    if (!AnyLane(is_plain)) return {decay, growth};
     for (unsigned set = 3; set <= all; ++set) {
-      if (!std::has_single_bit(set)) Join(set, set != all);
+      if ((set & (set - 1)) != 0) Join(set, set != all);
     }
-    return {least_[all] / least, most_[all] / most};
+    return {Where<Real>(is_plain, least_[all] / least, decay),
+            Where<Real>(is_plain, most_[all] / most, growth)};
   }
 
  private:
@@ -67,8 +73,8 @@ class ProductOrders {
     Real most = 0;
     for (unsigned part = (set - 1) & set; part > (set ^ part);
          part = (part - 1) & set) {
-      least = std::min<Real>(least, least_[part] * least_[set ^ part]);
-      most = std::max<Real>(most, most_[part] * most_[set ^ part]);
+      least = MinOf<Real>(least, least_[part] * least_[set ^ part]);
+      most = MaxOf<Real>(most, most_[part] * most_[set ^ part]);
     }
     // To truncate in accumulate first changes nothing.
     least_[set] = is_cut ? digits_.Least(least) : least;
@@ -80,16 +86,19 @@ class ProductOrders {
   double epsilon_;
   int count_ = 0;
   // Of the magnitude of the product of each set of factors.
-  std::array<Real, 1 << kMostInOrders> least_ = {};
-  std::array<Real, 1 << kMostInOrders> most_ = {};
+  std::array<Real, 1 << kMostInOrders> least_;
+  std::array<Real, 1 << kMostInOrders> most_;
 };
 
 template <typename Real>
 struct ProductLimits {
   ProductLimits(const Model& model, const Node& node)
-      : underflow(model.Underflow()), max(model.largest_step) {
-    const auto inexact = std::ranges::count_if(
-        node.args, [](const auto& arg) { return !OnlyScales(*arg); });
+      : underflow(model.Underflow()),
+        max(model.largest_step),
+        growth(1),
+        decay(1) {
+    int64_t inexact = 0;
+    for (const auto& arg : node.args) inexact += !OnlyScales(*arg);
     const bool narrows = !model.multiply.Holds(model.accumulate);
     // A gradient's longer products are too often regrouped to follow.
     tries_orders = narrows && inexact > 2 &&
@@ -113,8 +122,8 @@ struct ProductLimits {
   bool tries_orders;
   Model::ProductUnderflow underflow;
   double max;
-  Real growth = 1;
-  Real decay = 1;
+  Real growth;
+  Real decay;
 };
 
 template <typename Real>
@@ -125,60 +134,67 @@ class ManyFactors {
   ManyFactors(const Model& model, const Steps<Real>& steps, const Node& node)
       : steps_(steps), node_(node), limits_(model, node), orders_(model) {}
 
-  // The factors lie stride apart.
-  Value operator()(const Value* factors, int64_t stride) {
+  TC_FLATTEN_VECTORS Value operator()(
+      const BlocksOfArguments<StoredInterval<Real>>& factors, int64_t i) {
     orders_.Clear();
     Value product = Value::Exactly(1);
     // The most and the least that a partial product other than 0 can be.
     Real large = 1;
     Real small = 1;
-    bool zero = false;
-    for (const auto& source : node_.args) {
-      const Value factor = steps_.Factor(*source, *factors);
-      factors += stride;
+    MaskOf<Real> zero = false;
+    for (size_t k = 0; const auto& source : node_.args) {
+      const Value factor =
+          steps_.Factor(*source, IntervalAt<Real>(factors.at(k++, i)));
       product = Steps<Real>::Multiply(product, factor);
-      if (!isfinite(factor.value)) continue;
       if (limits_.tries_orders && !OnlyScales(*source)) orders_.Add(factor);
-      zero |= factor.magnitude() == 0;
-      large *= std::max<Real>(factor.magnitude(), 1);
-      small *= std::clamp<Real>(std::max<Real>(factor.low, -factor.high), 0, 1);
+      const auto is_finite = isfinite(factor.value);
+      zero = zero || (is_finite && factor.magnitude() == 0);
+      large *= Where<Real>(is_finite, MaxOf<Real>(factor.magnitude(), 1), 1);
+      small *= Where<Real>(is_finite,
+                           Clamped<Real>(factor.least_magnitude(), 0, 1), 1);
     }
-    if (product.unjudged()) return product;
-    const bool underflows = small * limits_.decay < limits_.underflow.below;
+    ReturnsInterval<Real> returns;
+    const auto underflows = small * limits_.decay < limits_.underflow.below;
     // The others may underflow to 0 before they meet an infinity.
-    if (!(large * limits_.growth <= limits_.max) ||
-        (isinf(product.value) && underflows && !std::isinf(limits_.max))) {
-      return Value::Unjudged(product.value);
-    }
-    if (!isfinite(product.value)) return Value::Exactly(product.value);
-    if (zero) return {product.value, -0.0, 0.0};
-    const Real lost = underflows ? Loss(product.magnitude(), large) : Real(0);
-    Real decay = limits_.decay;
-    Real growth = limits_.growth;
+    TC_RETURN_WHERE(
+        returns,
+        product.unjudged() || !(large * limits_.growth <= limits_.max) ||
+            (isinf(product.value) && underflows && !std::isinf(limits_.max)),
+        Value::Unjudged(product.value))
+    TC_RETURN_WHERE(returns, !isfinite(product.value),
+                    Value::Exactly(product.value))
+    TC_RETURN_WHERE(returns, zero, {product.value, -0.0, 0.0})
+    Real lost = 0;
+    if (returns.Meets(underflows))
+      lost = Where<Real>(underflows, Loss(product.magnitude(), large), 0);
+    TC_RETURN_WHERE(returns, product.is_zero(), {product.value, -lost, lost})
+    Change change = {limits_.decay, limits_.growth};
     if (limits_.tries_orders) {
-      const auto change = orders_.Result();
-      decay *= change.decay;
-      growth *= change.growth;
+      const Change of_cuts = orders_.Result();
+      change.decay *= of_cuts.decay;
+      change.growth *= of_cuts.growth;
     }
-    // Neither rounding nor underflow changes a sign.
-    const auto lowered = [&](const Real& end) -> Real {
-      return end < 0 ? Real(end * growth - lost)
-                     : std::max<Real>(end * decay - lost, 0);
-    };
-    if (product.low == 0 && product.high == 0)
-      return {product.value, -lost, lost};
-    return {product.value, lowered(product.low), -lowered(-product.high)};
+    return returns.Otherwise({product.value, Lowered(product.low, change, lost),
+                              -Lowered(-product.high, change, lost)});
   }
 
  private:
+  using Change = typename ProductOrders<Real>::Change;
+
+  // Neither rounding nor underflow changes a sign.
+  TC_INLINE static Real Lowered(const Real& end, const Change& change,
+                                const Real& lost) {
+    return Where<Real>(end < 0, end * change.growth - lost,
+                       MaxOf<Real>(end * change.decay - lost, 0));
+  }
+
   // What each step loses may meet all the large factors, but rounding to a
   // subnormal number at most doubles a value.
   Real Loss(const Real& magnitude, const Real& large) const {
     const int steps = static_cast<int>(node_.args.size()) - 1;
-    return limits_.growth *
-           std::min<Real>(
-               large * limits_.underflow.lost * steps,
-               magnitude * (PowerOfTwo(steps) - 1) + limits_.underflow.lost);
+    return limits_.growth * MinOf<Real>(large * limits_.underflow.lost * steps,
+                                        magnitude * (PowerOfTwo(steps) - 1) +
+                                            limits_.underflow.lost);
   }
 
   const Steps<Real>& steps_;
@@ -187,6 +203,6 @@ class ManyFactors {
   ProductOrders<Real> orders_;
 };
 
-}  // namespace tc
+TC_END_LANES
 
 #endif  // ORACLE_BOUNDS_REAL_FACTORS_H_

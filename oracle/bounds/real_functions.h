@@ -6,46 +6,39 @@
 #include "oracle/bounds/model.h"
 #include "oracle/numbers/interval.h"
 
-namespace tc {
+TC_BEGIN_LANES
 
 template <typename Real>
 Real Sigmoid(const Real& x) {
   const Real small = Library<Real>(Fn::kExp, -abs(x));
-  return (x < 0 ? small : Real(1)) / (1 + small);
+  return Where<Real>(x < 0, small, 1) / (1 + small);
 }
 
 template <typename Real>
 Real LogAddExp(const Real& a, const Real& b) {
-  if (isnan(a) || isnan(b)) return a + b;
-  const Real gap = a == b ? Real(0) : Real(abs(a - b));
-  return std::max(a, b) + Library(Fn::kLog1p, Library<Real>(Fn::kExp, -gap));
+  Returns<Real, Real> returns;
+  TC_RETURN_WHERE(returns, isnan(a) || isnan(b), a + b)
+  const Real gap = Where<Real>(a == b, 0, abs(a - b));
+  return returns.Otherwise(MaxOf(a, b) +
+                           Library(Fn::kLog1p, Library<Real>(Fn::kExp, -gap)));
 }
 
 template <typename Real>
 Real Remainder(const Real& a, const Real& b) {
   const Real rest = Library(Fn::kFmod, a, b);
-  if (rest == 0) return signbit(b) ? -0.0 : 0.0;
-  return (rest < 0) != (b < 0) ? Real(rest + b) : rest;
+  return Where<Real>(rest == 0, Where<Real>(signbit(b), -0.0, 0.0),
+                     Where<Real>((rest < 0) != (b < 0), rest + b, rest));
 }
 
-// For a function of one argument, b is ignored.
 template <typename Real>
-Real ValueOf(Fn fn, const Real& a, const Real& b) {
+Real OneWhere(MaskOf<Real> condition) {
+  return Where<Real>(condition, 1, 0);
+}
+
+template <typename Real>
+[[gnu::noinline]] Real OtherValueOf(Fn fn, const Real& a, const Real& b) {
   switch (fn) {
     using enum Fn;
-    case kAdd:
-      return a + b;
-    case kSubtract:
-      return a - b;
-    case kMultiply:
-      return a * b;
-    case kSquare:
-      return a * a;
-    case kDivide:
-    case kDivideByCount:
-      return a / b;
-    case kReciprocal:
-      return 1 / a;
     case kFloorDivide:
       return Library<Real>(kFloor, a / b);
     case kTruncateDivide:
@@ -68,39 +61,33 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
     case kSoftplus:
       return LogAddExp<Real>(a, 0);
     case kSilu:
-      return a == -kInfinity ? Real(-0.0) : Real(a * Sigmoid(a));
+      return Where<Real>(a == -kInfinity, -0.0, a * Sigmoid(a));
     case kGelu:
-      if (a == -kInfinity) return -0.0;
-      return a / 2 * Library<Real>(kErfc, -a / Library<Real>(kSqrt, 2));
-    case kAbs:
-      return abs(a);
+      return Where<Real>(
+          a == -kInfinity, -0.0,
+          a / 2 * Library<Real>(kErfc, -a / Library<Real>(kSqrt, 2)));
     case kNegative:
       return -a;
     case kSign:
-      return a > 0 ? Real(1) : a < 0 ? Real(-1) : a;
-    case kMaximum:
-    case kRelu:
-      return isnan(b) ? b : Higher(a, b);
-    case kMinimum:
-      return isnan(b) ? b : Lower(a, b);
+      return Where<Real>(a > 0, 1, Where<Real>(a < 0, -1, a));
     case kEqual:
-      return a == b ? 1 : 0;
+      return OneWhere<Real>(a == b);
     case kNotEqual:
-      return a == b ? 0 : 1;
+      return OneWhere<Real>(!(a == b));
     case kLess:
-      return a < b ? 1 : 0;
+      return OneWhere<Real>(a < b);
     case kLessEqual:
-      return a <= b ? 1 : 0;
+      return OneWhere<Real>(a <= b);
     case kAbove:
-      return a > b ? 1 : 0;
+      return OneWhere<Real>(a > b);
     case kStep:
-      return a > b ? 1 : a == b ? 0.5 : 0;
+      return Where<Real>(a == b, 0.5, OneWhere<Real>(a > b));
     case kReaches:
-      return a >= b ? 1 : 0;
+      return OneWhere<Real>(a >= b);
     case kTieWeight:
-      return a == 0 ? a : Real(a / b);
+      return Where<Real>(a == 0, a, a / b);
     case kShare:
-      return b == 0 ? b : Real(a * b);
+      return Where<Real>(b == 0, b, a * b);
     case kIsUnsure:
       return 0;
     default:
@@ -108,24 +95,58 @@ Real ValueOf(Fn fn, const Real& a, const Real& b) {
   }
 }
 
+// For a function of one argument, b is ignored.
+template <typename Real>
+TC_INLINE inline Real ValueOf(Fn fn, const Real& a, const Real& b) {
+  switch (fn) {
+    using enum Fn;
+    case kAdd:
+      return a + b;
+    case kSubtract:
+      return a - b;
+    case kMultiply:
+      return a * b;
+    case kSquare:
+      return a * a;
+    case kDivide:
+    case kDivideByCount:
+      return a / b;
+    case kReciprocal:
+      return 1 / a;
+    case kAbs:
+      return abs(a);
+    case kMaximum:
+    case kRelu:
+      return Where(isnan(b), b, Higher(a, b));
+    case kMinimum:
+      return Where(isnan(b), b, Lower(a, b));
+    default:
+      return OtherValueOf(fn, a, b);
+  }
+}
+
 // Both are values of the format.
-inline double NextAfter(const Format& format, double from, double to) {
-  if (std::isnan(from) || std::isnan(to)) return kNan;
-  if (from == to) return to;
-  if (from == 0) return std::copysign(format.min_subnormal(), to);
-  if (std::isinf(from)) return std::copysign(format.max, from);
-  const bool outward = (to > from) == (from > 0);
-  const double size = std::abs(from);
+template <typename Real = double>
+Real NextAfter(const Format& format, const Real& from,
+               const std::type_identity_t<Real>& to) {
+  Returns<Real, Real> returns;
+  TC_RETURN_WHERE(returns, isnan(from) || isnan(to), kNan)
+  TC_RETURN_WHERE(returns, from == to, to)
+  TC_RETURN_WHERE(returns, from == 0, copysign(format.min_subnormal(), to))
+  TC_RETURN_WHERE(returns, isinf(from), copysign(format.max, from))
+  const Real size = abs(from);
   // Toward zero, the gap halves at a power of two.
-  const double next = outward ? size + format.Ulp(size)
-                              : size - format.Ulp(std::nextafter(size, 0.0));
-  return std::copysign(format.Round(next), from);
+  const Real next =
+      Where<Real>((to > from) != (from > 0),
+                  size - UlpOf(format, FromBits(ToBits(size) - 1)),
+                  size + UlpOf(format, size));
+  return returns.Otherwise(copysign(RoundTo(format, next), from));
 }
 
 // Where the limit and the formula differ, and so do libraries.
 template <typename Real>
-bool IsUnsettled(Fn fn, const Real& a, const Real& b) {
-  const bool opposite = isinf(b) && (b < 0 ? a > 0 : a < 0);
+MaskOf<Real> IsUnsettled(Fn fn, const Real& a, const Real& b) {
+  const auto opposite = (b == -kInfinity && a > 0) || (b == kInfinity && a < 0);
   switch (fn) {
     case Fn::kSilu:
     case Fn::kGelu:
@@ -144,9 +165,9 @@ inline constexpr double kFarthestExponent = 2000;
 
 // exp(t) may go through exp2, whose argument t log2(e) is rounded twice.
 template <typename Real>
-double InnerExpUlps(const Model& model, const Real& t) {
+Doubles<Real> InnerExpUlps(const Model& model, const Real& t) {
   return model.Ulps(Fn::kExp) +
-         2 * std::min(std::abs(static_cast<double>(t)), kFarthestExponent);
+         2 * MinOf<Doubles<Real>>(abs(ToDoubles(t)), kFarthestExponent);
 }
 
 // x times a gate from 0 to 1, which may underflow.
@@ -156,10 +177,15 @@ Real GatingError(const Model& model, const Real& x, const Real& value) {
   const double lost = std::max(
       model.flush ? factor.min_normal() : factor.min_subnormal(),
       model.accumulate.min_normal() * (1 + 512 * model.accumulate.epsilon()));
-  const Real underflow = abs(value) <= abs(x) * lost
-                             ? Real(abs(value))
-                             : Real(abs(x) * factor.min_subnormal());
+  const Real underflow = Where<Real>(abs(value) <= abs(x) * lost, abs(value),
+                                     abs(x) * factor.min_subnormal());
   return 2 * model.accumulate.epsilon() * abs(value) + underflow;
+}
+
+// 1 / (1 + exp(-x)), dividing through a reciprocal.
+template <typename Real>
+Real SigmoidUlps(const Model& model, const Real& x, const Real& sigmoid) {
+  return InnerExpUlps(model, x) * (1 - sigmoid) + model.Ulps(Fn::kDivide) + 2;
 }
 
 // What the steps before the last can add to the error of a finite value, by
@@ -168,21 +194,18 @@ template <typename Real>
 Real InnerError(const Model& model, Fn fn, const Real& a, const Real& b,
                 const Real& value) {
   const double epsilon = model.accumulate.epsilon();
-  const auto sigmoid_ulps = [&](const Real& sigmoid) -> Real {
-    // 1 / (1 + exp(-x)), dividing through a reciprocal.
-    return InnerExpUlps(model, a) * (1 - sigmoid) + model.Ulps(Fn::kDivide) + 2;
-  };
   switch (fn) {
     using enum Fn;
     case kSigmoid:
-      return epsilon * value * sigmoid_ulps(value);
-    case kSilu:
-      if (a == 0) return 0;
-      return epsilon * abs(value) * sigmoid_ulps(value / a) +
-             GatingError(model, a, value) +
-             (value / a >= model.accumulate.min_normal()
-                  ? Real(abs(a) * model.exp_flush_loss)
-                  : Real(0));
+      return epsilon * value * SigmoidUlps(model, a, value);
+    case kSilu: {
+      const Real gate = value / a;
+      return Where<Real>(a == 0, 0,
+                         epsilon * abs(value) * SigmoidUlps(model, a, gate) +
+                             GatingError(model, a, value) +
+                             Where<Real>(gate >= model.accumulate.min_normal(),
+                                         abs(a) * model.exp_flush_loss, 0));
+    }
     case kGelu:
       // 1 + erf cancels, so erf's error is relative to x / 2.
       return epsilon * abs(a) / 2 * (model.Ulps(kErf) + 2) +
@@ -190,21 +213,30 @@ Real InnerError(const Model& model, Fn fn, const Real& a, const Real& b,
     case kSoftplus:
     case kLogSigmoid:
       // log1p(exp(x)), whose slope is below both 1 and the value.
-      return epsilon * (InnerExpUlps(model, a) * std::min<Real>(abs(value), 1) +
+      return epsilon * (InnerExpUlps(model, a) * MinOf<Real>(abs(value), 1) +
                         (model.Ulps(kLog1p) + 1) * abs(value));
     case kLogAddExp: {
       // max + log1p(exp(-gap)), where the gap is rounded too.
-      const Real gap = std::min<Real>(abs(a - b), 2000);
-      const Real rise = std::min<Real>(Library<Real>(kExp, -gap), 0.7);
+      const Real gap = MinOf<Real>(abs(a - b), 2000);
+      const Real rise = MinOf<Real>(Library<Real>(kExp, -gap), 0.7);
       return epsilon * rise *
                  (InnerExpUlps(model, gap) + gap + model.Ulps(kLog1p)) +
-             std::min<Real>(rise, model.accumulate.min_normal());
+             MinOf<Real>(rise, model.accumulate.min_normal());
     }
     default:
       return 0;
   }
 }
 
-}  // namespace tc
+// Of a result of that size, under the contract's max_error.
+template <typename Real>
+Real StatedError(const Model& model, const Real& size) {
+  const MaxError& stated = *model.max_error;
+  const Real ulp = UlpOf(*Info(model.output).format, size);
+  return MaxOf<Real>(MaxOf<Real>(ulp * stated.ulps, stated.absolute),
+                     size * stated.relative);
+}
+
+TC_END_LANES
 
 #endif  // ORACLE_BOUNDS_REAL_FUNCTIONS_H_

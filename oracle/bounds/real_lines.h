@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "oracle/bounds/real_steps.h"
+#include "oracle/bounds/real_totals.h"
 #include "oracle/bounds/simd.h"
-#include "oracle/bounds/sum_bounds.h"
 
 namespace tc {
 
@@ -22,74 +22,39 @@ class RealSum {
         rescaling_(line.reduction == Reduction::kRescaledSum
                        ? UlpsOfRescaling(model.Ulps(Fn::kExp))
                        : 0) {
-    if (line.reduction != Reduction::kSum) quantum_.Forget();
+    if (line.reduction != Reduction::kSum) totals_.quantum = 0;
   }
 
-  void Add(const Value& term) {
-    total_ += term.value;
-    if (!(term.low <= term.high) || isinf(term.value)) {
-      unjudged_ |= term.unjudged();
-      return;
-    }
-    if (term.low == 0 && term.high == 0) {
-      minus_zero_ &= signbit(term.low) != 0;
-      return;
-    }
-    if (Vanishes(term, vanishing_)) {
-      vanished_ += term.magnitude();
-    } else {
-      ++terms_;
-    }
-    minus_zero_ = false;
-    positive_ += std::max<Real>(term.high, 0);
-    negative_ += std::max<Real>(-term.low, 0);
-    if (term.low == term.high) {
-      quantum_.Add(term.value);
-    } else {
-      quantum_.Forget();
-      below_ += term.value - term.low;
-      above_ += term.high - term.value;
-    }
-  }
-
-  // Their number is a multiple of simd::kWidth. Adds none unless all are
-  // finite.
-  bool AddAll(simd::Block terms)
+  void Add(const Value& term) { totals_.Add(term, vanishing_); }
+  // Whole vectors of them.
+  void AddAll(std::span<const Value> terms)
     requires std::is_same_v<Real, double>
   {
-    const simd::Totals more = simd::TotalsOf(terms, vanishing_);
-    if (!more.finite) return false;
-    total_ += more.total;
-    positive_ += more.positive;
-    negative_ += more.negative;
-    below_ += more.below;
-    above_ += more.above;
-    quantum_.Join(more.quantum);
-    terms_ += more.terms;
-    vanished_ += more.vanished;
-    minus_zero_ &= more.minus_zero;
-    return true;
+    ActiveLineRoutines()->add_terms(terms.data(), std::ssize(terms), vanishing_,
+                                    &totals_);
   }
 
   Value Result() const {
-    const SumSteps steps(*line_, terms_, rescaling_);
-    Real error = bound_.Error(positive_ + negative_, quantum_.value(),
-                              steps.roundings, steps.losses);
-    if (vanished_ > 0) {
+    const auto& [total, positive, negative, below, above, vanished, terms,
+                 quantum, unjudged, minus_zero] = totals_;
+    const SumSteps steps(*line_, terms, rescaling_);
+    Real error = bound_.Error(positive + negative, quantum, steps.roundings,
+                              steps.losses);
+    if (vanished > 0) {
       // They may be added up among themselves, and then be lost.
-      const SumSteps all(*line_, line_->length, rescaling_);
-      error += vanished_ + bound_.Error(vanished_, 0, all.roundings, 0);
+      const SumSteps all(*line_, static_cast<double>(line_->length),
+                         rescaling_);
+      error += vanished + bound_.Error(vanished, 0, all.roundings, 0);
     }
-    if (unjudged_ || bound_.Overflows(std::max(positive_, negative_) + error)) {
-      return Value::Unjudged(total_);
-    }
-    if (!isfinite(total_)) return Value::Exactly(total_);
+    if (unjudged || bound_.Overflows(std::max(positive, negative) + error))
+      return Value::Unjudged(total);
+    if (!isfinite(total)) return Value::Exactly(total);
     // Only zeros that are all -0 can add up to -0, and only if no +0 starts.
-    if (terms_ == 0 && vanished_ == 0)
-      return {total_, minus_zero_ ? -0.0 : 0.0, 0.0};
-    Value sum = {total_, total_ - below_ - error, total_ + above_ + error};
+    if (terms == 0 && vanished == 0)
+      return {total, minus_zero ? -0.0 : 0.0, 0.0};
+    Value sum = {total, total - below - error, total + above + error};
     // However it rounds, a sum of squares does not turn negative.
-    if (negative_ == 0) sum.low = std::max<Real>(sum.low, 0);
+    if (negative == 0) sum.low = std::max<Real>(sum.low, 0);
     return sum;
   }
 
@@ -98,16 +63,7 @@ class RealSum {
   SumBound<Real> bound_;
   Vanishing vanishing_;
   double rescaling_;  // In ulps.
-  Real vanished_ = 0;
-  Real total_ = 0;
-  Real positive_ = 0;
-  Real negative_ = 0;
-  Real below_ = 0;
-  Real above_ = 0;
-  Quantum quantum_;
-  int64_t terms_ = 0;
-  bool unjudged_ = false;
-  bool minus_zero_ = true;
+  TermTotals<Real> totals_;
 };
 
 // Some terms of a sum, added up exactly. The rounding comes when all are there,
@@ -121,9 +77,7 @@ struct OpenSum {
     if (term.unjudged() || !isfinite(term.value)) return sum;
     sum.magnitude = term.magnitude();
     sum.terms = sum.magnitude != 0;
-    Quantum quantum;
-    quantum.Add(term.value);
-    sum.quantum = term.exact() ? quantum.value() : 0;
+    sum.quantum = term.exact() ? QuantumOf(term.value) : 0;
     return sum;
   }
 
@@ -133,7 +87,7 @@ struct OpenSum {
     quantum = std::min(quantum, more.quantum);
     terms += more.terms;
   }
-  void Negate() { total = {-total.value, -total.high, -total.low}; }
+  void Negate() { total = total.negated(); }
   const OpenSum& Result() const { return *this; }
 
   // A term that is a product is rounded, and so is each sum but the first.
@@ -245,22 +199,21 @@ class RealExtreme {
   using Value = Interval<Real>;
 
   explicit RealExtreme(bool greatest)
-      : greatest_(greatest),
+      : fn_(greatest ? Fn::kMaximum : Fn::kMinimum),
         best_(Value::Exactly(greatest ? -kInfinity : kInfinity)) {}
 
-  void Add(const Value& x) {
-    const bool beaten = greatest_ ? x.high < best_.low : x.low > best_.high;
-    const bool repeats = x.value == best_.value && x.low == best_.low &&
-                         x.high == best_.high &&
-                         signbit(x.low) == signbit(best_.low) &&
-                         signbit(x.high) == signbit(best_.high);
-    if ((beaten || repeats) && !x.unjudged() && !best_.unjudged()) return;
-    best_ = Carry(greatest_ ? Fn::kMaximum : Fn::kMinimum, best_, x);
+  void Add(const Value& x) { KeepExtreme(fn_, x, best_); }
+  // Whole vectors of them.
+  void AddAll(std::span<const Value> values)
+    requires std::is_same_v<Real, double>
+  {
+    ActiveLineRoutines()->keep_extreme(fn_, values.data(), std::ssize(values),
+                                       &best_);
   }
   Value Result() const { return best_; }
 
  private:
-  bool greatest_;
+  Fn fn_;
   Value best_;
 };
 

@@ -1,20 +1,25 @@
-// The double tier's commonest work, on a block of values at once. Each does as
-// the plain code of the same name does, which has the reasons, and leaves it
-// the elements that are out of the ordinary. All need HasSimd().
+// The double tier's work on whole vectors. The rules are the templates that the
+// other tiers use, compiled for each instruction set.
 #ifndef ORACLE_BOUNDS_SIMD_H_
 #define ORACLE_BOUNDS_SIMD_H_
 
 #include <array>
 #include <cstdint>
-#include <span>
 
 #include "oracle/bounds/element_results.h"
 #include "oracle/bounds/model.h"
 #include "oracle/expr/indices.h"
-#include "oracle/numbers/interval.h"
-#include "tensor/simd.h"
+#include "tensor/simd/instruction_sets.h"
 
 namespace tc {
+
+// An instruction set has its own copy of these, with the same layout.
+template <typename Real>
+struct Interval;
+template <typename Real>
+struct TermTotals;
+template <typename Real>
+struct FactorTotals;
 
 // Places in a block.
 class Leftovers {
@@ -35,61 +40,58 @@ class Leftovers {
 // Whether a block is worth it.
 template <typename Real>
 bool UsesSimd(int64_t count) {
-  return std::is_same_v<Real, double> && count >= simd::kWidth && HasSimd();
+  return std::is_same_v<Real, double> && count >= kWidestVector &&
+         active_instruction_set > 0;
 }
 
-namespace simd {
-
-using Value = Interval<double>;
-using Block = std::span<const Value>;
-
-void LoadFloats(const std::byte* floats, int64_t count, Value* out);
-
-// Steps::Step or ManyFactors. A node's arguments lie one after the other.
-void Step(const Model& model, const Node& node, const Value* args,
-          int64_t count, Value* out, Leftovers& rest);
-// RealArithmetic::OnlyStep.
-void OnlyStep(const Model& model, Fn fn, const Value* a, const Value* b,
-              int64_t count, Value* out, Leftovers& rest);
-
-// Leaves those that may be wrong or unjudged, or closer than `closest`.
-void PassPlainlyRight(const Model& model, Block allowed, const double* got,
-                      const Closest* closest, Leftovers& rest);
-
-// As in RealSum.
-struct Totals {
-  bool finite;  // Otherwise the rest mean nothing.
-  bool exact;
-  bool minus_zero;
-  int64_t terms;
-  double total;
-  double positive;
-  double negative;
-  double below;
-  double above;
-  double quantum;
-  double vanished;
-  // Magnitudes of the values other than 0.
-  double least;
-  double largest;
+// As in Maps.
+struct MapRoutines {
+  void (*exactly)(const double* values, int64_t count, Interval<double>* out);
+  void (*apply)(const Model&, const Node&,
+                const BlocksOfArguments<Interval<double>>&,
+                Interval<double>* out);
+  void (*as_inputs)(const Model&, const Format*, Interval<double>*,
+                    int64_t count);
+  void (*as_results)(const Model&, Interval<double>*, int64_t count);
 };
-// Their number is a multiple of kWidth.
-Totals TotalsOf(Block terms, const Vanishing& vanishing);
+TC_SIMD_ROUTINES(MapRoutines)
 
-// As in DotTotals. A side whose radii are all 0 may have none.
-struct Factors {
+struct RowOfFactors {
   const double* values;
-  const double* radii;
+  const double* radii;  // Null if all are 0.
 };
-struct Products {
+// As in DotTotals.
+struct DotOfRows {
   double value;
   double magnitude;
   double carried;
 };
-// Each product must be finite.
-Products ProductsOf(Factors a, Factors b, int64_t length);
 
-}  // namespace simd
+struct LineRoutines {
+  void (*add_terms)(const Interval<double>*, int64_t count, const Vanishing&,
+                    TermTotals<double>*);
+  void (*keep_extreme)(Fn, const Interval<double>*, int64_t count,
+                       Interval<double>* best);
+  void (*add_factors)(const Model&, const Node& source, const Interval<double>*,
+                      int64_t count, const Vanishing&, FactorTotals<double>*,
+                      double* values, double* radii);
+  // Of any length. Each product must be finite.
+  DotOfRows (*dot)(RowOfFactors a, RowOfFactors b, int64_t length);
+};
+TC_SIMD_ROUTINES(LineRoutines)
+
+// These decide nothing. They leave the elements that need a closer look.
+struct FilterRoutines {
+  // Those that may be wrong or unjudged, or closer than `closest`.
+  void (*not_plainly_right)(const Model&, const Interval<double>* allowed,
+                            const double* got, int64_t count,
+                            const Closest* closest, Leftovers&);
+  // Those that may lower `least`.
+  void (*promising)(const Model&, const Interval<double>* allowed,
+                    int64_t count, const LeastError& least, Leftovers&);
+};
+TC_SIMD_ROUTINES(FilterRoutines)
+
 }  // namespace tc
 
 #endif  // ORACLE_BOUNDS_SIMD_H_

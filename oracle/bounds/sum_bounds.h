@@ -10,18 +10,26 @@
 #include "oracle/expr/node.h"
 #include "oracle/numbers/interval.h"
 
-namespace tc {
+TC_BEGIN_LANES
+
+// The greatest power of two that divides x. It is infinite for 0, and 0 if it
+// is unknown.
+template <typename Real>
+TC_INLINE inline Doubles<Real> QuantumOf(const Real& x) {
+  const Doubles<Real> narrow = ToDoubles(x);
+  return Where<Doubles<Real>>(
+      x == 0, kInfinity,
+      Where<Doubles<Real>>(isfinite(narrow) && narrow == x, LowestBit(narrow),
+                           0));
+}
 
 // The greatest power of two that divides all of some finite values.
 class Quantum {
  public:
   template <typename Real>
   void Add(const Real& x) {
-    if (value_ == 0 || x == 0) return;
-    const auto narrow = static_cast<double>(x);
-    value_ = narrow == x ? std::min(value_, LowestBit(narrow)) : 0;
+    if (value_ != 0) value_ = std::min(value_, QuantumOf(x));
   }
-  void Join(double other) { value_ = std::min(value_, other); }
   void Forget() { value_ = 0; }
 
   // Infinite if all were 0, and 0 if it is unknown.
@@ -32,17 +40,8 @@ class Quantum {
 };
 
 template <typename Real>
-double QuantumOf(const Real& x) {
-  Quantum quantum;
-  if (isfinite(x))
-    quantum.Add(x);
-  else
-    quantum.Forget();
-  return quantum.value();
-}
-
-template <typename Real>
-bool Vanishes(const Interval<Real>& term, const Vanishing& below) {
+TC_INLINE inline MaskOf<Real> Vanishes(const Interval<Real>& term,
+                                       const Vanishing& below) {
   return term.magnitude() <= below.magnitude && abs(term.value) < below.value;
 }
 
@@ -78,18 +77,17 @@ class SumBound {
 
 // Counts the roundings of a sum. Adding 0 is exact, so zeros do not count.
 struct SumSteps {
-  SumSteps(const LineReduction& line, int64_t terms, double rescaling = 0) {
+  SumSteps(const LineReduction& line, double terms, double rescaling = 0) {
     const auto all = static_cast<double>(line.length);
-    const auto some = static_cast<double>(terms);
     if (line.reduction == Reduction::kSum ||
         line.reduction == Reduction::kRescaledSum) {
-      roundings = std::max(some - 1, 0.0) * (1 + rescaling);
-      losses = 2 * some;
+      roundings = std::max(terms - 1, 0.0) * (1 + rescaling);
+      losses = 2 * terms;
       return;
     }
     // A term that is divided first is rounded twice more, and what it then
     // loses to underflow counts `all` times in the sum.
-    const double steps = line.reduction == Reduction::kRunningSum ? all : some;
+    const double steps = line.reduction == Reduction::kRunningSum ? all : terms;
     roundings = steps + 1;
     losses = 2 * steps * all;
   }
@@ -162,6 +160,6 @@ bool IsPowerOfTwo(const Real& magnitude) {
   return narrow == magnitude && narrow > 0 && LowestBit(narrow) == narrow;
 }
 
-}  // namespace tc
+TC_END_LANES
 
 #endif  // ORACLE_BOUNDS_SUM_BOUNDS_H_

@@ -48,20 +48,20 @@ class ComplexArithmetic {
     return {{node.number, isnan(node.number) ? node.number : 0}};
   }
 
-  void Apply(const Node& node, const std::array<const Value*, 3>& args,
-             int64_t count, Value* out) const {
-    const Value* a = args[0];
-    const Value* b = args[1] != nullptr ? args[1] : a;
-    for (int64_t i = 0; i < count; ++i) {
+  void Apply(const Node& node, const BlocksOfArguments<Value>& args,
+             Value* out) const {
+    for (int64_t i = 0; i < args.count; ++i) {
+      const Value& a = *args.at(0, i);
+      const Value& b = *args.at(node.args.size() > 1 ? 1 : 0, i);
       if (node.fn() == Fn::kSelect) {
-        out[i] = a[i].value.zero() ? args[2][i] : b[i];
+        out[i] = a.value.zero() ? *args.at(2, i) : b;
       } else if (node.args.size() > 2) {
         ComplexProduct<Real> product(model_);
         for (size_t k = 0; k < node.args.size(); ++k)
-          product.Add(Factor(a[k * count + i]));
+          product.Add(Factor(*args.at(k, i)));
         out[i] = product.Result();
       } else {
-        out[i] = Step(node.fn(), a[i], b[i]);
+        out[i] = Step(node.fn(), a, b);
       }
     }
   }

@@ -83,8 +83,8 @@ class Evaluator {
     uint64_t request = 0;
     std::vector<T> last;
     // Results that take a whole line to compute are kept, in pages.
-    PageStore<std::vector<T>> pages;
-    PageStore<std::vector<T>> pages_of_runs;  // In a sample.
+    PageStore<Page<T>> pages;
+    PageStore<Page<T>> pages_of_runs;  // In a sample.
     DotProducts<Arithmetic, T> dots;
   };
 
@@ -168,19 +168,37 @@ class Evaluator {
     }
   }
 
-  // The arguments' values lie one block after the other.
+  // Whether it has one value for all the indices, as a row's statistic may.
+  static bool IsUniform(const Node& node, const Indices& indices) {
+    const auto* view = node.if_is<ViewNode>();
+    if (view == nullptr || view->axes.back().stride != 0)
+      return node.is<ConstantNode>();
+    return RunThroughView(view->axes, indices).has_value();
+  }
+
   void EvaluateMap(const Node& node, const Indices& indices, uint64_t request,
                    Value* out) {
     const int64_t count = indices.count;
     SpendOn(node, count);
-    const Scratch<Value> scratch(count * std::ssize(node.args));
-    std::array<const Value*, 3> args = {};
-    for (size_t i = 0; i < node.args.size(); ++i) {
-      Value* values = scratch.data + i * count;
-      if (i < args.size()) args[i] = values;
-      EvaluateShared(node.args[i], indices, request, values);
+    if constexpr (requires { &Arithmetic::Copies; }) {
+      if (arithmetic_.Copies(node))
+        return EvaluateShared(node.args[0], indices, request, out);
     }
-    arithmetic_.Apply(node, args, count, out);
+    const Scratch<Value> scratch(count * std::ssize(node.args));
+    BlocksOfArguments<Value> args = {scratch.data, count, 0};
+    for (size_t i = 0; i < node.args.size(); ++i) {
+      const Node& arg = *node.args[i];
+      Value* values = scratch.data + i * count;
+      if (count > kWidestVector && IsUniform(arg, indices)) {
+        args.uniform |= 1u << i;
+        SpendOn(arg, count - kWidestVector);
+        Evaluate(arg, {indices.list, indices.begin, kWidestVector}, ++requests_,
+                 values);
+      } else {
+        EvaluateShared(node.args[i], indices, request, values);
+      }
+    }
+    arithmetic_.Apply(node, args, out);
   }
 
   template <typename T>
@@ -282,7 +300,7 @@ class Evaluator {
     const int64_t page_size =
         is_run ? PageSizeInRuns(node) : PageSize(node, demand_);
     if (page_size == 1 && demand_ == Demand::kSample && IsShortDot(node)) {
-      std::vector<T> one(1);
+      Page<T> one(1);
       for (int64_t i = 0; i < indices.count; ++i) {
         FillDots(node, state, indices[i], one);
         out[i] = one[0];
@@ -297,9 +315,9 @@ class Evaluator {
     for (int64_t i = 0; i < indices.count;) {
       const int64_t begin = indices[i] - indices[i] % page_size;
       const int64_t end = std::min(begin + page_size, node.size);
-      const std::vector<T>& page =
+      const Page<T>& page =
           pages.At(begin / page_size, (end - begin) * value_bytes_, may_drop,
-                   [&](std::vector<T>& blank) {
+                   [&](Page<T>& blank) {
                      blank.resize(end - begin);
                      FillPage(node, state, begin, blank);
                    });
@@ -317,7 +335,7 @@ class Evaluator {
 
   template <typename T>
   void FillPage(const Node& node, State<T>& state, int64_t begin,
-                std::vector<T>& page) {
+                Page<T>& page) {
     if (node.is<DotsNode>()) return FillDots(node, state, begin, page);
     const Indices all = Indices::Range(begin, std::ssize(page));
     if (node.is<MapNode>() && (node.joins_sums || std::is_same_v<T, Terms>))
@@ -365,23 +383,23 @@ class Evaluator {
   // Those of a line's values that are worth taking all at once.
   template <typename T>
   static std::span<const T> Bulk(std::span<const T> values) {
-    const bool pays = values.size() >= 4 * simd::kWidth && HasSimd();
-    return values.first(pays ? values.size() / simd::kWidth * simd::kWidth : 0);
+    const bool pays = UsesSimd<double>(std::ssize(values) / 2);
+    return values.first(pays ? InWholeVectors(std::ssize(values)) : 0);
   }
 
   template <typename Accumulator, typename T>
   static void AddEach(std::span<const T> values, Accumulator& accumulator) {
     if constexpr (requires { accumulator.AddAll(values); }) {
       const std::span<const T> bulk = Bulk(values);
-      if (!bulk.empty() && accumulator.AddAll(bulk))
-        values = values.subspan(bulk.size());
+      if (!bulk.empty()) accumulator.AddAll(bulk);
+      values = values.subspan(bulk.size());
     }
     for (const T& value : values) accumulator.Add(value);
   }
 
   template <typename Accumulator, typename T>
   void FillReduction(const Node& node, const Accumulator& fresh, int64_t begin,
-                     std::vector<T>& page) {
+                     Page<T>& page) {
     const auto& reduce = node.as<ReduceNode>();
     const int64_t segments = std::ssize(reduce.cuts) - 1;
     const auto start = [&](int64_t i) {
@@ -412,7 +430,7 @@ class Evaluator {
 
   template <typename Accumulator>
   void FillScan(const Node& node, const Accumulator& fresh, int64_t begin,
-                std::vector<Value>& page) {
+                Page<Value>& page) {
     const auto& scan = node.as<ScanNode>();
     auto sum = fresh;
     int64_t line_start = begin;
@@ -428,7 +446,7 @@ class Evaluator {
            });
   }
 
-  void FillBlocks(const Node& node, int64_t begin, std::vector<Value>& page) {
+  void FillBlocks(const Node& node, int64_t begin, Page<Value>& page) {
     const int64_t ratio = node.args[0]->size / node.size;
     std::vector<Value> blocks;
     Stream(*node.args[0], begin * ratio, (begin + std::ssize(page)) * ratio,
@@ -474,7 +492,7 @@ class Evaluator {
 
   template <typename T>
   void FillDots(const Node& node, State<T>& state, int64_t begin,
-                std::vector<T>& page) {
+                Page<T>& page) {
     const auto pack = [&](int side, int64_t first, int64_t rows, Panel& panel) {
       Pack(node, side, first, rows, panel);
     };

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "oracle/bounds/element_results.h"
+#include "oracle/bounds/least_errors.h"
 #include "oracle/bounds/model.h"
 #include "oracle/bounds/real_functions.h"
 #include "oracle/expr/node.h"
@@ -111,17 +112,17 @@ template <typename Real>
 void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
                    Real scale, int64_t i, Closest& closest) {
   const Format* format = Info(model.output).format;
-  const Real error = abs(got - exact);
   if (format == nullptr) return;
-  const Real ulp = format->Ulp(static_cast<double>(scale));
-  if (!(error > closest.share * room || error > closest.worst.ulps * ulp))
-    return;
+  const Real error = abs(got - exact);
+  const Real ulp = UlpOf(*format, scale);
   const Real bound =
       model.rounds_ends ? room + ulp / 2 : std::max(room, ulp / 2);
+  if (!(error > closest.share * bound || error > closest.worst.ulps * ulp))
+    return;
   const auto share = static_cast<double>(error / bound);
   // Beside an exact 0, any error would be countless ulps.
-  const auto ulps = static_cast<double>(
-      error / std::max<Real>(ulp, format->Ulp(static_cast<double>(error))));
+  const auto ulps =
+      static_cast<double>(error / std::max(ulp, UlpOf(*format, error)));
   // Past 1 it is right for another reason, as a flushed result is.
   if (!(share <= 1)) return;
   if (share > closest.share)
@@ -130,62 +131,6 @@ void NoteIfClosest(const Model& model, Real exact, Real got, Real room,
   if (ulps > closest.worst.ulps)
     closest.worst = {ulps, static_cast<double>(got), static_cast<double>(exact),
                      i};
-}
-
-// Of a result of that size, under the contract's max_error.
-template <typename Real>
-Real StatedError(const Model& model, const Real& size) {
-  const MaxError& stated = *model.max_error;
-  const double ulp = Info(model.output).format->Ulp(static_cast<double>(size));
-  return std::max<Real>(
-      {Real(stated.ulps) * ulp, stated.absolute, size * stated.relative});
-}
-
-// To look closer at an element is slow, so its room must promise a gain.
-template <typename Real>
-bool PromisesGain(const Real& room, const Real& size, double half_ulp,
-                  float so_far) {
-  return std::max<Real>(room, size * half_ulp) < size * so_far * 0.98;
-}
-
-// Lowers `least` to the relative errors from which this element would be wrong,
-// once it is rounded to the output.
-template <typename Real>
-void NoteLeastError(const Model& model, const Interval<Real>& allowed,
-                    LeastError& least) {
-  const Format& format = *Info(model.output).format;
-  const Real size = abs(allowed.value);
-  if (!(size >= 2 * format.min_normal() &&
-        allowed.magnitude() <= format.max / 2))
-    return;
-  const auto promises = [&](const Real& room, float so_far) {
-    return PromisesGain(room, size, format.epsilon() / 2, so_far);
-  };
-  // Less than this shows only in a result that is next to a tie.
-  const auto lowered = [&](float so_far, const Real& error) {
-    return std::min(so_far, static_cast<float>(
-                                std::max<Real>(error, format.epsilon() / 4)));
-  };
-  const auto rounded = [&](const Real& end) {
-    return RoundTo(format, model.rounds_ends ? end : size);
-  };
-  const Real most = allowed.value > 0 ? allowed.high : Real(-allowed.low);
-  if (promises(most - size, least.too_large)) {
-    auto last =
-        static_cast<double>(RoundTo(format, std::max(most, rounded(most))));
-    if (last > std::max(most, rounded(most))) last = NextAfter(format, last, 0);
-    const Real wrong = Real(last) + format.Ulp(last) / 2;
-    least.too_large = lowered(least.too_large, wrong / size - 1);
-  }
-  const Real fewest = allowed.value > 0 ? allowed.low : Real(-allowed.high);
-  if (promises(size - fewest, least.too_small)) {
-    auto last =
-        static_cast<double>(RoundTo(format, std::min(fewest, rounded(fewest))));
-    if (last < std::min(fewest, rounded(fewest)))
-      last = NextAfter(format, last, kInfinity);
-    const Real wrong = (Real(last) + NextAfter(format, last, -kInfinity)) / 2;
-    least.too_small = lowered(least.too_small, 1 - wrong / size);
-  }
 }
 
 // For a tensor of one element. Returns false if that changes nothing, or if

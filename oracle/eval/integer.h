@@ -57,23 +57,18 @@ class IntegerArithmetic {
         std::clamp<double>(node.number, -kPastAll, kPastAll));
   }
 
-  void Apply(const Node& node, const std::array<const Value*, 3>& args,
-             int64_t count, Value* out) const {
-    const Value* a = args[0];
-    const Value* b = args[1] != nullptr ? args[1] : a;
-    if (node.fn() == Fn::kToInteger) {
-      for (int64_t i = 0; i < count; ++i) out[i] = Wrap(a[i], node.dtype);
-      return;
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      out[i] = node.fn() != Fn::kSelect ? IntegerValueOf(node.fn(), a[i], b[i])
-               : a[i] != 0              ? b[i]
-                                        : args[2][i];
-    }
-    for (size_t k = 2; node.fn() == Fn::kMultiply && k < node.args.size();
-         ++k) {
-      for (int64_t i = 0; i < count; ++i)
-        out[i] = IntegerValueOf(node.fn(), out[i], a[k * count + i]);
+  void Apply(const Node& node, const BlocksOfArguments<Value>& args,
+             Value* out) const {
+    const Fn fn = node.fn();
+    for (int64_t i = 0; i < args.count; ++i) {
+      const Value a = *args.at(0, i);
+      const Value b = *args.at(node.args.size() > 1 ? 1 : 0, i);
+      out[i] = fn == Fn::kToInteger ? Wrap(a, node.dtype)
+               : fn != Fn::kSelect  ? IntegerValueOf(fn, a, b)
+               : a != 0             ? b
+                                    : *args.at(2, i);
+      for (size_t k = 2; fn == Fn::kMultiply && k < node.args.size(); ++k)
+        out[i] = IntegerValueOf(fn, out[i], *args.at(k, i));
     }
   }
 

@@ -2,6 +2,7 @@
 #ifndef ORACLE_EVAL_PAGES_H_
 #define ORACLE_EVAL_PAGES_H_
 
+#include <boost/core/noinit_adaptor.hpp>
 #include <cstdint>
 #include <optional>
 #include <unordered_map>
@@ -12,6 +13,10 @@
 #include "oracle/expr/node.h"
 
 namespace tc {
+
+// Its values are all about to be set, so none is zeroed first.
+template <typename T>
+using Page = std::vector<T, boost::noinit_adaptor<std::allocator<T>>>;
 
 // Whether to work ahead on an element's neighbours.
 enum class Demand {
@@ -75,7 +80,7 @@ class PageLimit {
 };
 
 // A node's pages, or the packed rows of one of its arguments.
-template <typename Page>
+template <typename Content>
 class PageStore {
  public:
   // For a store whose pages are mostly all asked for.
@@ -87,25 +92,25 @@ class PageStore {
   // fill(page) makes one that is not there. The result lasts until the next
   // call.
   template <typename Fill>
-  Page& At(int64_t number, int64_t bytes, bool may_drop, const Fill& fill) {
-    if (std::optional<Page>& page = Slot(number)) return *page;
+  Content& At(int64_t number, int64_t bytes, bool may_drop, const Fill& fill) {
+    if (std::optional<Content>& page = Slot(number)) return *page;
     if (may_drop && limit_.IsFullFor(number, bytes, held_)) {
       for (const int64_t old : std::exchange(held_, {})) Slot(old).reset();
       hashed_.clear();
     }
     held_.push_back(number);
-    Page& page = Slot(number).emplace();
+    Content& page = Slot(number).emplace();
     fill(page);
     return page;
   }
 
  private:
-  std::optional<Page>& Slot(int64_t number) {
+  std::optional<Content>& Slot(int64_t number) {
     return listed_.empty() ? hashed_[number] : listed_[number];
   }
 
-  std::vector<std::optional<Page>> listed_;
-  std::unordered_map<int64_t, std::optional<Page>> hashed_;
+  std::vector<std::optional<Content>> listed_;
+  std::unordered_map<int64_t, std::optional<Content>> hashed_;
   Ints held_;
   PageLimit limit_;
 };

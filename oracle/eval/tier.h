@@ -177,16 +177,13 @@ TierJudgement JudgeByTier(const Model& model, const Tensor& output,
     }
     fast.looked_at += block.count;
     Leftovers rest;
-    bool has_passed_some = false;
     if constexpr (requires { &Arithmetic::PassPlainlyRight; }) {
-      has_passed_some = block.list == nullptr;
-      if (has_passed_some) {
-        arithmetic.PassPlainlyRight(
-            std::span<const Value>(values.data, block.count), output,
-            block.begin, finds_closest ? &fast.closest : nullptr, rest);
-      }
+      arithmetic.PassPlainlyRight(values.data, output, block,
+                                  finds_closest ? &fast.closest : nullptr,
+                                  rest);
+    } else {
+      rest.AddRange(0, block.count);
     }
-    if (!has_passed_some) rest.AddRange(0, block.count);
     for (const int64_t i : rest) look_at(block[i], values.data[i]);
     // The elements of one step are all much alike.
     if (finds_closest && (!model.one_step || blocks < 8))

@@ -77,7 +77,7 @@ class WholeSteps {
       case kAdd:
         return Steps<Real>::Add(x, y);
       case kSubtract:
-        return Steps<Real>::Add(x, {-y.value, -y.high, -y.low});
+        return Steps<Real>::Add(x, y.negated());
       case kMultiply:
       case kSquare:
         return Steps<Real>::Multiply(x, y);

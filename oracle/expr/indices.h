@@ -28,6 +28,22 @@ struct Indices {
   int64_t count;
 };
 
+// The values of a map's arguments, a block after a block. Of one that is the
+// same throughout, only a vector's worth need be there.
+template <typename Value>
+struct BlocksOfArguments {
+  bool is_uniform(size_t argument) const {
+    return (uniform >> argument & 1) != 0;
+  }
+  const Value* at(size_t argument, int64_t i) const {
+    return blocks + argument * count + (is_uniform(argument) ? 0 : i);
+  }
+
+  const Value* blocks;
+  int64_t count;
+  uint32_t uniform;  // A bit for each.
+};
+
 // The sources as a range, if they are one, or all one element.
 std::optional<Indices> RunThroughView(const std::vector<ViewAxis>& view,
                                       const Indices& indices);

@@ -1,5 +1,5 @@
 // An exact value, with the least and the most that a kernel may have for it.
-// Real is double, long double, or a number of Boost.Multiprecision.
+// Real is double, long double, a number of Boost.Multiprecision, or a vector.
 #ifndef ORACLE_NUMBERS_INTERVAL_H_
 #define ORACLE_NUMBERS_INTERVAL_H_
 
@@ -8,39 +8,22 @@
 #include <type_traits>
 
 #include "oracle/numbers/library.h"
-#include "tensor/format.h"
+#include "tensor/simd/lanes.h"
 
-namespace tc {
+#ifdef TC_INSTRUCTION_SET
+#include "oracle/numbers/vector_library.h"
+#endif
 
-// Boost's own overloads are found by their arguments.
-using std::abs;
-using std::isfinite;
-using std::isinf;
-using std::isnan;
-using std::signbit;
+TC_BEGIN_LANES
 
 // Unlike std::min and std::max, these take -0 to be below +0.
 template <typename Real>
-Real Lower(const Real& a, const Real& b) {
-  return b < a || (b == a && signbit(b)) ? b : a;
+TC_INLINE inline Real Lower(const Real& a, const Real& b) {
+  return Where(b < a || (b == a && signbit(b)), b, a);
 }
 template <typename Real>
-Real Higher(const Real& a, const Real& b) {
-  return b > a || (b == a && !signbit(b)) ? b : a;
-}
-
-// To nearest, ties to even, in one rounding.
-template <typename Real>
-Real RoundTo(const Format& format, const Real& x) {
-  const auto near = static_cast<double>(x);
-  if (std::is_same_v<Real, double> || format.precision == 53 || near == x ||
-      !(std::abs(near) < kF64.max)) {
-    return format.Round(near);
-  }
-  // Rounding to odd first keeps the second rounding from making a false tie.
-  const bool odd = (std::bit_cast<uint64_t>(near) & 1) != 0;
-  return format.Round(
-      odd ? near : std::nextafter(near, x > near ? kInfinity : -kInfinity));
+TC_INLINE inline Real Higher(const Real& a, const Real& b) {
+  return Where(b > a || (b == a && !signbit(b)), b, a);
 }
 
 // An infinite or NaN value has itself at both ends. Ends of -0 and +0 mean a
@@ -55,15 +38,24 @@ struct Interval {
     return {value, value - radius, value + radius};
   }
 
-  bool unjudged() const { return low > high; }
-  bool exact() const { return !(low < high) && !unjudged(); }
-  bool MayBeZero() const { return low <= 0 && high >= 0; }
-  Real magnitude() const { return std::max<Real>(-low, high); }
-  Real radius() const { return std::max<Real>(value - low, high - value); }
+  MaskOf<Real> unjudged() const { return low > high; }
+  MaskOf<Real> exact() const { return !(low < high) && !unjudged(); }
+  MaskOf<Real> is_zero() const { return low == 0 && high == 0; }
+  MaskOf<Real> MayBeZero() const { return low <= 0 && high >= 0; }
+  Real magnitude() const { return MaxOf<Real>(-low, high); }
+  // Below 0 if it may be 0.
+  Real least_magnitude() const { return MaxOf<Real>(low, -high); }
+  Real radius() const { return MaxOf<Real>(value - low, high - value); }
+  Interval negated() const { return {-value, -high, -low}; }
 
   void Include(const Real& x) {
     low = Lower(low, x);
     high = Higher(high, x);
+  }
+  void IncludeWhere(MaskOf<Real> condition, const Real& x) {
+    if (!AnyLane(condition)) return;
+    low = Where(condition, Lower(low, x), low);
+    high = Where(condition, Higher(high, x), high);
   }
 
   Real value;
@@ -71,6 +63,48 @@ struct Interval {
   Real high;
 };
 
-}  // namespace tc
+template <IsVector Real>
+TC_INLINE inline Interval<Real> Blend(MaskOf<Real> mask,
+                                      const Interval<Real>& a,
+                                      const Interval<Real>& b) {
+  return {Blend(mask, a.value, b.value), Blend(mask, a.low, b.low),
+          Blend(mask, a.high, b.high)};
+}
+
+template <typename Real>
+TC_INLINE inline Interval<Real> UnjudgedIf(MaskOf<Real> condition,
+                                           const Interval<Real>& x) {
+  return Where(condition, Interval<Real>::Unjudged(x.value), x);
+}
+
+template <typename Real>
+using ReturnsInterval = Returns<Real, Interval<Real>>;
+
+// What a block holds. A vector's lanes are as many of those, side by side.
+template <typename Real>
+using StoredInterval =
+    Interval<std::conditional_t<IsVector<Real>, double, Real>>;
+
+template <typename Real>
+TC_INLINE inline decltype(auto) IntervalAt(const StoredInterval<Real>* from) {
+  if constexpr (IsVector<Real>) {
+    Interval<Real> x;
+    LoadTriples(&from->value, x.value, x.low, x.high);
+    return x;
+  } else {
+    return *from;
+  }
+}
+template <typename Real>
+TC_INLINE inline void StoreInterval(Interval<Real> x,
+                                    StoredInterval<Real>* to) {
+  if constexpr (IsVector<Real>) {
+    StoreTriples(x.value, x.low, x.high, &to->value);
+  } else {
+    *to = std::move(x);
+  }
+}
+
+TC_END_LANES
 
 #endif  // ORACLE_NUMBERS_INTERVAL_H_

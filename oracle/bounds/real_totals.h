@@ -1,0 +1,152 @@
+// What is kept of a line's values as they come. A vector keeps it for each
+// lane.
+#ifndef ORACLE_BOUNDS_REAL_TOTALS_H_
+#define ORACLE_BOUNDS_REAL_TOTALS_H_
+
+#include "oracle/bounds/real_carry.h"
+#include "oracle/bounds/sum_bounds.h"
+
+TC_BEGIN_LANES
+
+// Of the terms of a sum.
+template <typename Real>
+struct TermTotals {
+  TC_INLINE TermTotals()
+      : total(0),
+        positive(0),
+        negative(0),
+        below(0),
+        above(0),
+        vanished(0),
+        terms(0),
+        quantum(kInfinity),
+        unjudged(false),
+        minus_zero(true) {}
+
+  TC_INLINE void Add(const Interval<Real>& term, const Vanishing& vanishing) {
+    total += term.value;
+    unjudged = unjudged || term.unjudged();
+    const auto is_finite = term.low <= term.high && !isinf(term.value);
+    minus_zero =
+        minus_zero && (!is_finite || (term.is_zero() && signbit(term.low)));
+    const auto counts = is_finite && !term.is_zero();
+    if (!AnyLane(counts)) return;
+    const auto x = Where(counts, term, Interval<Real>::Exactly(0));
+    const auto vanishes = Vanishes(x, vanishing);
+    if (AnyLane(vanishes)) vanished += Where<Real>(vanishes, x.magnitude(), 0);
+    terms += OneWhere<Doubles<Real>>(counts && !vanishes);
+    positive += MaxOf<Real>(x.high, 0);
+    negative += MaxOf<Real>(-x.low, 0);
+    const auto is_exact = x.low == x.high;
+    if (AnyLane(quantum != 0)) {
+      quantum =
+          MinOf(quantum, Where<Doubles<Real>>(is_exact, QuantumOf(x.value), 0));
+    }
+    if (AllLanes(is_exact)) return;
+    below += Where<Real>(is_exact, 0, x.value - x.low);
+    above += Where<Real>(is_exact, 0, x.high - x.value);
+  }
+
+  template <IsVector Reals>
+  void Join(const TermTotals<Reals>& lanes) {
+    total += SumOfLanes(lanes.total);
+    positive += SumOfLanes(lanes.positive);
+    negative += SumOfLanes(lanes.negative);
+    below += SumOfLanes(lanes.below);
+    above += SumOfLanes(lanes.above);
+    vanished += SumOfLanes(lanes.vanished);
+    terms += SumOfLanes(lanes.terms);
+    quantum = std::min(quantum, LeastOfLanes(lanes.quantum));
+    unjudged |= AnyLane(lanes.unjudged);
+    minus_zero &= AllLanes(lanes.minus_zero);
+  }
+
+  Real total;
+  // Of the ends that have each sign.
+  Real positive;
+  Real negative;
+  // Of the terms' own errors.
+  Real below;
+  Real above;
+  Real vanished;        // The magnitudes of those that are too small to count.
+  Doubles<Real> terms;  // The others, but for zeros.
+  Doubles<Real> quantum;
+  MaskOf<Real> unjudged;
+  MaskOf<Real> minus_zero;  // All finite terms are -0.
+};
+
+// Of a row of the factors of dot products.
+template <typename Real>
+struct FactorTotals {
+  TC_INLINE FactorTotals()
+      : quantum(kInfinity),
+        terms(0),
+        least(kInfinity),
+        largest(0),
+        finite(true),
+        exact(true),
+        unjudged(false) {}
+
+  // Returns its radius, which is 0 unless it is finite.
+  TC_INLINE Real Add(const Interval<Real>& factor, const Vanishing& vanishing) {
+    using Double = Doubles<Real>;
+    const auto is_finite = !factor.unjudged() && isfinite(factor.value);
+    unjudged = unjudged || factor.unjudged();
+    finite = finite && is_finite;
+    const auto x = Where(is_finite, factor, Interval<Real>::Exactly(0));
+    const Double size = ToDoubles(Real(abs(x.value)));
+    least = MinOf(least, Where<Double>(size == 0, kInfinity, size));
+    largest = MaxOf(largest, size);
+    const auto is_exact = x.low == x.high;
+    if (AnyLane(quantum != 0))
+      quantum = MinOf(quantum, Where<Double>(is_exact, QuantumOf(x.value), 0));
+    terms += OneWhere<Double>(is_exact && x.value != 0);
+    if (AllLanes(is_exact)) return 0;
+    exact = exact && is_exact;
+    // A factor that has vanished makes no term, and to add its product costs at
+    // most that product.
+    const auto vanishes = Vanishes(x, vanishing);
+    terms += OneWhere<Double>(!is_exact && !vanishes);
+    return Where<Real>(is_exact, 0,
+                       x.radius() + Where<Real>(vanishes, x.magnitude(), 0));
+  }
+
+  template <IsVector Reals>
+  void Join(const FactorTotals<Reals>& lanes) {
+    quantum = std::min(quantum, LeastOfLanes(lanes.quantum));
+    terms += SumOfLanes(lanes.terms);
+    least = std::min(least, LeastOfLanes(lanes.least));
+    largest = std::max(largest, -LeastOfLanes(-lanes.largest));
+    finite &= AllLanes(lanes.finite);
+    exact &= AllLanes(lanes.exact);
+    unjudged |= AnyLane(lanes.unjudged);
+  }
+
+  Doubles<Real> quantum;
+  Doubles<Real> terms;
+  // Magnitudes of the values other than 0.
+  Doubles<Real> least;
+  Doubles<Real> largest;
+  MaskOf<Real> finite;
+  MaskOf<Real> exact;
+  MaskOf<Real> unjudged;
+};
+
+// best, or x if that is further in the direction of fn, which is kMaximum or
+// kMinimum.
+template <typename Real>
+TC_INLINE inline void KeepExtreme(Fn fn, const Interval<Real>& x,
+                                  Interval<Real>& best) {
+  const auto beaten =
+      fn == Fn::kMaximum ? x.high < best.low : x.low > best.high;
+  const auto repeats = x.value == best.value && x.low == best.low &&
+                       x.high == best.high &&
+                       !(signbit(x.low) != signbit(best.low)) &&
+                       !(signbit(x.high) != signbit(best.high));
+  const auto stays = (beaten || repeats) && !x.unjudged() && !best.unjudged();
+  if (!AllLanes(stays)) best = Where(stays, best, Carry(fn, best, x));
+}
+
+TC_END_LANES
+
+#endif  // ORACLE_BOUNDS_REAL_TOTALS_H_
