@@ -49,7 +49,7 @@ Op Layer(Op op, unsigned judged, int cost) {
     Exprs results = own(in, attrs);
     const bool spoilt = (SpecialsIn(in) & ~judged) != 0;
     for (size_t i = 0; i < results.size(); ++i) {
-      if (!outputs[i].is_data()) continue;
+      if (!outputs.at(i).is_data()) continue;
       results[i] =
           Rearrangeable(spoilt ? UnjudgedWhere(results[i], 1) : results[i]);
     }

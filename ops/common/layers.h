@@ -32,7 +32,7 @@ inline OpDefinition::Entry Updating(const std::string& input,
 
 // Marks an op of many steps, which kernels rearrange. Where a value that is not
 // finite ends up then depends on the method, so one that is not among the
-// `judged` Specials leaves the results unjudged.
+// `judged` Specials leaves the results unjudged. The op has all its outputs.
 Op Layer(Op op, unsigned judged, int cost = 2);
 
 // Gives an op of sums of products the hints for as many terms as that axis has.

@@ -96,12 +96,14 @@ Expr GroupNorm(const Inputs& in, const Attrs& attrs) {
 // for them, it has a mean and a variance for each too.
 Op OverChannels(const char* name, std::vector<AttrSpec> attrs,
                 decltype(JudgingRules::reference) reference,
-                std::optional<Role> of_moments = {}) {
+                std::optional<Role> of_moments = {},
+                std::vector<Operand> outputs = {{"y"}}) {
   attrs.insert(attrs.begin(), EpsilonAttr());
   Op op = {.name = name,
            .schema = {.operands = {{"x"},
                                    {"scale", Role::kData, true},
                                    {"bias", Role::kData, true}},
+                      .outputs = std::move(outputs),
                       .attrs = std::move(attrs),
                       .dim_names = {"n", "c", "spatial"},
                       .ranks = {2, 5}},
@@ -126,13 +128,12 @@ Op OverChannels(const char* name, std::vector<AttrSpec> attrs,
 }
 
 Op FusedBatchNormOp() {
-  Op op =
-      OverChannels("fused_batch_norm",
-                   {{"training", AttrKind::kFlag, true, {false, true, true}},
-                    IntAttr("correction", {1, 0}, 0, 1)},
-                   FusedBatchNorm, Role::kFrozen);
-  op.schema.outputs = {
-      {"y"}, {"used_mean", Role::kFrozen}, {"used_variance", Role::kFrozen}};
+  Op op = OverChannels(
+      "fused_batch_norm",
+      {{"training", AttrKind::kFlag, true, {false, true, true}},
+       IntAttr("correction", {1, 0}, 0, 1)},
+      FusedBatchNorm, Role::kFrozen,
+      {{"y"}, {"used_mean", Role::kFrozen}, {"used_variance", Role::kFrozen}});
   return Refining(std::move(op), [](const Form&, Signature& signature) {
     signature.outputs.resize(3, signature.inputs[1]);
   });
