@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <memory_resource>
 
 #include "base/memory.h"
 #include "kernel/traps.h"
@@ -68,16 +69,16 @@ class Arguments {
  private:
   // Never null, even for an empty list.
   int64_t* Copy(const Ints& values) {
-    Ints& copy = lists_.emplace_back();
-    copy.reserve(values.size() + 1);
-    copy = values;
-    return copy.data();
+    auto* copy = std::pmr::polymorphic_allocator<int64_t>(&memory_).allocate(
+        values.size() + 1);
+    std::ranges::copy(values, copy);
+    return copy;
   }
 
   const Device* device_;
-  std::vector<Ints> lists_;
-  std::vector<tc_attr> attrs_;
-  std::vector<DLTensor> tensors_;
+  std::pmr::monotonic_buffer_resource memory_{1000};
+  std::pmr::vector<tc_attr> attrs_{&memory_};
+  std::pmr::vector<DLTensor> tensors_{&memory_};
   std::array<char, 513> message_ = {};
 };
 

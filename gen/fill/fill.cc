@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kBlockOfSites = 256;
 
 const FillRoutines& RoutinesToFill() {
-  static constexpr FillRoutines kPlain = {MixEach<uint64_t>,
+  static constexpr FillRoutines kPlain = {HashKeys<uint64_t>,
                                           RealFill<double>::FillBlock};
   return ActiveFillRoutines() != nullptr ? *ActiveFillRoutines() : kPlain;
 }
@@ -33,13 +33,13 @@ void ForEachBlockOfSites(const Frame& frame, uint64_t seed, Visit visit) {
     weights[axis] = static_cast<int64_t>(Mix(frame.dims[axis] + 2) >> 30);
     origin += static_cast<uint64_t>(weights[axis]) * frame.origins[axis];
   }
-  std::array<uint64_t, kBlockOfSites> hashes;
+  std::array<uint64_t, kBlockOfSites + kWidestVector> hashes;
+  const auto hash = RoutinesToFill().hash;
   int64_t first = 0;
   int64_t filled = 0;
   const auto finish_block = [&] {
     const std::span padded = std::span(hashes).first(Padded(filled));
     std::ranges::fill(padded.subspan(filled), 0);
-    RoutinesToFill().mix(padded);
     visit(first, std::span<const uint64_t>(padded.first(filled)));
     first += std::exchange(filled, 0);
   };
@@ -47,9 +47,9 @@ void ForEachBlockOfSites(const Frame& frame, uint64_t seed, Visit visit) {
              [&](int64_t, int64_t start, int64_t length, int64_t step) {
                for (uint64_t key = origin + start; length > 0;) {
                  const int64_t count = std::min(length, kBlockOfSites - filled);
-#pragma GCC unroll 4
-                 for (uint64_t& hash : std::span(hashes).subspan(filled, count))
-                   hash = std::exchange(key, key + step);
+                 (count < 4 ? HashKeys<uint64_t> : hash)(key, step, count,
+                                                         &hashes[filled]);
+                 key += static_cast<uint64_t>(step) * count;
                  length -= count;
                  filled += count;
                  if (filled == kBlockOfSites) finish_block();

@@ -15,6 +15,7 @@ HWY_INLINE Words Below(Words bits, uint64_t count) {
 }
 HWY_INLINE Reals Unit(Words bits) { return WordToReal(bits >> 11) * 0x1p-53; }
 
-const FillRoutines kFillRoutines = {MixEach<Words>, RealFill<Reals>::FillBlock};
+const FillRoutines kFillRoutines = {HashKeys<Words>,
+                                    RealFill<Reals>::FillBlock};
 
 TC_END_LANES

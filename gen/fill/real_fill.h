@@ -62,7 +62,6 @@ class RealFill {
                                           std::span<const uint64_t> hashes,
                                           int64_t first, int part,
                                           double* out) {
-    static constexpr uint64_t kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     const RealFill fill(recipe);
     const int64_t count = recipe.count;
     const Word flat =

@@ -30,10 +30,9 @@ struct RealRecipe {
   double cover;
 };
 
-// Each takes whole vectors.
 struct FillRoutines {
-  void (*mix)(std::span<uint64_t> keys);
-  // One part of the elements from `first` on.
+  void (*hash)(uint64_t first, uint64_t step, int64_t count, uint64_t* hashes);
+  // One part of the elements from `first` on, in whole vectors.
   void (*fill)(const RealRecipe&, std::span<const uint64_t> hashes,
                int64_t first, int part, double* out);
 };

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "gen/recipe.h"
+#include "tensor/simd/instruction_sets.h"
 #include "tensor/simd/lanes.h"
 
 TC_BEGIN_LANES
@@ -61,10 +62,17 @@ TC_INLINE inline auto Covers(const Overlay& overlay, const Word& hash) {
   return (Mix(~hash) >> shift == 0) != (overlay.kind == OverlayKind::kDense);
 }
 
+inline constexpr uint64_t kLaneNumbers[kWidestVector] = {0, 1, 2, 3,
+                                                         4, 5, 6, 7};
+
+// Of keys that go up in steps. It writes on to the end of a vector.
 template <typename Word>
-void MixEach(std::span<uint64_t> keys) {
-  for (size_t i = 0; i < keys.size(); i += kLanesOf<Word>)
-    StoreLanes(Mix(LoadLanes<Word>(&keys[i])), &keys[i]);
+void HashKeys(uint64_t first, uint64_t step, int64_t count, uint64_t* hashes) {
+  Word keys = LoadLanes<Word>(kLaneNumbers) * step + first;
+  for (int64_t i = 0; i < count; i += kLanesOf<Word>) {
+    StoreLanes(Mix(keys), hashes + i);
+    keys = keys + step * kLanesOf<Word>;
+  }
 }
 
 TC_END_LANES

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 
 #include "base/errors.h"
 #include "base/work_meter.h"
@@ -324,18 +325,20 @@ Tensor SortedPlaces(const Tensor& x, int64_t axis, int64_t count,
   Spend(kStepsToCompare * (static_cast<double>(x.size()) +
                            static_cast<double>(places.size()) *
                                std::log2(static_cast<double>(count))));
-  std::vector<std::pair<uint64_t, int64_t>> keys(from.length);
+  // A key above its place, so that two are compared with no branch.
+  std::vector<unsigned __int128> keys(from.length);
   for (int64_t line = 0; line < from.count; ++line) {
     const int64_t start = from.Start(line);
     for (int64_t i = 0; i < from.length; ++i) {
       const uint64_t key = Key(x, start + i * from.stride);
-      keys[i] = {descending ? ~key : key, i};
+      keys[i] =
+          static_cast<unsigned __int128>(descending ? ~key : key) << 64 | i;
     }
     if (count < from.length)
       std::nth_element(keys.begin(), keys.begin() + count - 1, keys.end());
-    std::sort(keys.begin(), keys.begin() + count);
+    boost::sort::pdqsort_branchless(keys.begin(), keys.begin() + count);
     for (int64_t i = 0, first = to.Start(line); i < count; ++i) {
-      StoreAs(places, first + i * to.stride, keys[i].second);
+      StoreAs(places, first + i * to.stride, static_cast<int64_t>(keys[i]));
     }
   }
   return places;

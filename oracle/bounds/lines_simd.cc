@@ -13,6 +13,14 @@ void AddTerms(const tc::Interval<double>* terms, int64_t count,
   reinterpret_cast<TermTotals<double>*>(totals)->Join(lanes);
 }
 
+void AddExactTerms(std::span<const double> terms, const Vanishing& vanishing,
+                   tc::TermTotals<double>* totals) {
+  TermTotals<Reals> lanes;
+  for (size_t i = 0; i < terms.size(); i += Reals::kLanes)
+    lanes.AddExact(Reals::Load(&terms[i]), vanishing);
+  reinterpret_cast<TermTotals<double>*>(totals)->Join(lanes);
+}
+
 void KeepExtremeOfAll(Fn fn, const tc::Interval<double>* values, int64_t count,
                       tc::Interval<double>* best) {
   Interval<double>& own = *Own(best);
@@ -69,7 +77,7 @@ DotOfRows Dot(RowOfFactors a, RowOfFactors b, int64_t length) {
 
 }  // namespace
 
-const LineRoutines kLineRoutines = {AddTerms, KeepExtremeOfAll, AddFactors,
-                                    Dot};
+const LineRoutines kLineRoutines = {AddTerms, AddExactTerms, KeepExtremeOfAll,
+                                    AddFactors, Dot};
 
 TC_END_LANES

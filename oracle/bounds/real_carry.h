@@ -102,7 +102,8 @@ template <typename Real>
 
 // For kIsNan, kIsInf and kIsFinite, which no rounding changes.
 template <typename Real>
-Interval<Real> Classified(Fn fn, const Interval<Real>& x) {
+TC_INLINE_VECTORS inline Interval<Real> Classified(Fn fn,
+                                                   const Interval<Real>& x) {
   const Real holds = OneWhere<Real>(fn == Fn::kIsNan   ? isnan(x.value)
                                     : fn == Fn::kIsInf ? isinf(x.value)
                                                        : isfinite(x.value));
@@ -112,7 +113,8 @@ Interval<Real> Classified(Fn fn, const Interval<Real>& x) {
 // A step that is exact, or whose rounding is left to the caller. For a function
 // of one argument, b is a again.
 template <typename Real>
-Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
+TC_INLINE_VECTORS inline Interval<Real> Carry(Fn fn, const Interval<Real>& a,
+                                              const Interval<Real>& b) {
   using Value = Interval<Real>;
   const Value y = Value::Exactly(ValueOf(fn, a.value, b.value));
   ReturnsInterval<Real> returns;
@@ -154,8 +156,9 @@ Interval<Real> Carry(Fn fn, const Interval<Real>& a, const Interval<Real>& b) {
 
 // Where a kernel's condition may go either way, so may its result.
 template <typename Real>
-Interval<Real> Selected(const Interval<Real>& condition,
-                        const Interval<Real>& a, const Interval<Real>& b) {
+TC_INLINE_VECTORS inline Interval<Real> Selected(
+    const Interval<Real>& condition, const Interval<Real>& a,
+    const Interval<Real>& b) {
   const Interval<Real> chosen = Where(condition.value != 0, a, b);
   ReturnsInterval<Real> returns;
   TC_RETURN_WHERE(returns, condition.exact(), chosen)

@@ -34,6 +34,17 @@ class RealSum {
                                     &totals_);
   }
 
+  void Add(double term)
+    requires std::is_same_v<Real, double>
+  {
+    totals_.AddExact(term, vanishing_);
+  }
+  void AddAll(std::span<const double> terms)
+    requires std::is_same_v<Real, double>
+  {
+    ActiveLineRoutines()->add_exact_terms(terms, vanishing_, &totals_);
+  }
+
   Value Result() const {
     const auto& [total, positive, negative, below, above, vanished, terms,
                  quantum, unjudged, minus_zero] = totals_;

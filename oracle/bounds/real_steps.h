@@ -30,6 +30,10 @@ class Steps {
   // x as an intermediate result, with this many ulps of error. One ulp admits
   // truncation. Rounding changes no sign, which keeps a variance above 0.
   TC_INLINE Value Rounded(const Value& x, const Doubles<Real>& ulps) const {
+    // On x87 each operation on an infinity or a NaN takes hundreds of cycles.
+    if constexpr (std::is_same_v<Real, long double>) {
+      if (!isfinite(x.low)) return RoundedAtLimits(x, ulps);
+    }
     // Signs are a coin toss, so the usual case has no branch on them.
     const Doubles<Real> relative = ulps * epsilon_;
     const Value y = {x.value, x.low - abs(x.low) * relative,
@@ -186,7 +190,7 @@ class Steps {
  private:
   using Result = ReturnsInterval<Real>;
 
-  [[gnu::noinline]] Value RoundedAtLimits(Value x,
+  TC_INLINE_VECTORS Value RoundedAtLimits(Value x,
                                           const Doubles<Real>& ulps) const {
     Result returns;
     TC_RETURN_WHERE(returns, x.unjudged() || isnan(x.value) || isinf(x.low),
@@ -273,7 +277,7 @@ class Steps {
         Where(Fits(x, model_->multiply), x, cuts_.Ends(x)));
   }
 
-  Value Reciprocal(const Value& x) const {
+  TC_INLINE_VECTORS Value Reciprocal(const Value& x) const {
     const Real value = 1 / x.value;
     Result returns;
     TC_RETURN_WHERE(returns, x.unjudged() || x.MayBeZero(),
@@ -283,20 +287,21 @@ class Steps {
   }
 
   // a / b, which a kernel may take as the product of these two.
-  Value Quotient(const Value& a, const Value& b, const Value& numerator,
-                 const Value& reciprocal) const {
+  TC_INLINE_VECTORS Value Quotient(const Value& a, const Value& b,
+                                   const Value& numerator,
+                                   const Value& reciprocal) const {
     Value y = Rounded(Multiply(numerator, reciprocal), 1);
     y.value = a.value / b.value;
     return y;
   }
 
-  Value Exp(const Value& t) const {
+  TC_INLINE_VECTORS Value Exp(const Value& t) const {
     Value y = Value::Exactly(Library(Fn::kExp, t.value));
     Result returns;
     TC_RETURN_WHERE(returns, t.unjudged(), Value::Unjudged(y.value))
     TC_RETURN_WHERE(
         returns, t.value == -kInfinity,
-        {0, 0, model_->Ulps(Fn::kExp) * model_->accumulate.min_subnormal()})
+        {0, 0, model_->Ulps(Fn::kExp) * UlpOf(model_->accumulate, y.value)})
     TC_RETURN_WHERE(returns, !isfinite(t.value), y)
     const auto is_narrow = t.high - t.low < 0.01;
     if (AnyLane(is_narrow)) {

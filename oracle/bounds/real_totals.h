@@ -24,27 +24,36 @@ struct TermTotals {
         minus_zero(true) {}
 
   TC_INLINE void Add(const Interval<Real>& term, const Vanishing& vanishing) {
-    total += term.value;
-    unjudged = unjudged || term.unjudged();
+    const auto is_exact = term.low == term.high;
     const auto is_finite = term.low <= term.high && !isinf(term.value);
-    minus_zero =
-        minus_zero && (!is_finite || (term.is_zero() && signbit(term.low)));
-    const auto counts = is_finite && !term.is_zero();
-    if (!AnyLane(counts)) return;
-    const auto x = Where(counts, term, Interval<Real>::Exactly(0));
-    const auto vanishes = Vanishes(x, vanishing);
-    if (AnyLane(vanishes)) vanished += Where<Real>(vanishes, x.magnitude(), 0);
-    terms += OneWhere<Doubles<Real>>(counts && !vanishes);
-    positive += MaxOf<Real>(x.high, 0);
-    negative += MaxOf<Real>(-x.low, 0);
-    const auto is_exact = x.low == x.high;
-    if (AnyLane(quantum != 0)) {
-      quantum =
-          MinOf(quantum, Where<Doubles<Real>>(is_exact, QuantumOf(x.value), 0));
-    }
-    if (AllLanes(is_exact)) return;
+    const auto x = Where(is_finite, term, Interval<Real>::Exactly(0));
+    unjudged = unjudged || term.unjudged();
+    Tally(term.value, x, is_finite, vanishing);
+    if (AllLanes(is_exact || !is_finite)) return;
+    quantum = Where<Doubles<Real>>(is_exact || !is_finite, quantum, 0);
     below += Where<Real>(is_exact, 0, x.value - x.low);
     above += Where<Real>(is_exact, 0, x.high - x.value);
+  }
+  TC_INLINE void AddExact(const Real& term, const Vanishing& vanishing) {
+    const auto is_finite = isfinite(term);
+    Tally(term, Interval<Real>::Exactly(Where<Real>(is_finite, term, 0)),
+          is_finite, vanishing);
+  }
+
+  // x is the term if that is finite, and otherwise 0.
+  TC_INLINE void Tally(const Real& value, const Interval<Real>& x,
+                       MaskOf<Real> is_finite, const Vanishing& vanishing) {
+    total += value;
+    positive += MaxOf<Real>(x.high, 0);
+    negative += MaxOf<Real>(-x.low, 0);
+    if (AnyLane(minus_zero))
+      minus_zero =
+          minus_zero && (!is_finite || (x.is_zero() && signbit(x.low)));
+    const Real size = x.magnitude();
+    const auto vanishes = Vanishes(x, vanishing);
+    vanished += Where<Real>(vanishes, size, 0);
+    terms += OneWhere<Doubles<Real>>(size != 0 && !vanishes);
+    if (AnyLane(quantum != 0)) quantum = MinOf(quantum, QuantumOf(x.value));
   }
 
   template <IsVector Reals>

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "oracle/bounds/element_results.h"
 #include "oracle/bounds/model.h"
@@ -70,6 +71,8 @@ struct DotOfRows {
 struct LineRoutines {
   void (*add_terms)(const Interval<double>*, int64_t count, const Vanishing&,
                     TermTotals<double>*);
+  void (*add_exact_terms)(std::span<const double>, const Vanishing&,
+                          TermTotals<double>*);
   void (*keep_extreme)(Fn, const Interval<double>*, int64_t count,
                        Interval<double>* best);
   void (*add_factors)(const Model&, const Node& source, const Interval<double>*,

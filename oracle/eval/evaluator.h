@@ -17,8 +17,8 @@
 #include <variant>
 #include <vector>
 
-#include "oracle/bounds/simd.h"
 #include "oracle/eval/dots.h"
+#include "oracle/eval/lines.h"
 #include "oracle/eval/pages.h"
 #include "oracle/eval/scratch.h"
 #include "oracle/expr/indices.h"
@@ -69,6 +69,28 @@ class Evaluator {
     Evaluate(root_, indices, ++requests_, out);
     if constexpr (requires { &Arithmetic::AsResults; })
       arithmetic_.AsResults({out, out + indices.count});
+  }
+
+  // Calls visit(first index, values) for each block.
+  template <typename T = Value, typename Visit>
+  void StreamBlocks(const Node& node, int64_t begin, int64_t end, Visit visit) {
+    const Scratch<T> values(std::min(end - begin, kBlock));
+    const int64_t outer =
+        std::exchange(longest_stream_, std::max(longest_stream_, end - begin));
+    for (int64_t at = begin; at < end; at += kBlock) {
+      const int64_t count = std::min(end - at, kBlock);
+      Evaluate(node, Indices::Range(at, count), ++requests_, values.data);
+      visit(at, std::span<const T>(values.data, count));
+    }
+    longest_stream_ = outer;
+  }
+
+  template <typename Visit>
+  void Stream(const Node& node, int64_t begin, int64_t end, Visit visit) {
+    StreamBlocks(node, begin, end,
+                 [&](int64_t at, std::span<const Value> values) {
+                   for (const Value& value : values) visit(at++, value);
+                 });
   }
 
  private:
@@ -132,6 +154,13 @@ class Evaluator {
     Evaluate(node, indices, request, values.data);
     for (int64_t i = 0; i < indices.count; ++i)
       out[i] = Terms::Of(values.data[i]);
+  }
+
+  // An input has no errors, so its values alone will do.
+  void Evaluate(const Node& node, const Indices& indices, uint64_t /*request*/,
+                double* out) {
+    SpendOn(node, indices.count);
+    arithmetic_.LoadPlain(node, indices, out);
   }
 
   void EvaluateSum(const Node& node, const Indices& indices, uint64_t request,
@@ -342,159 +371,33 @@ class Evaluator {
       return Evaluate(node, all, ++requests_, page.data());
     if (!node.is<MapNode>()) SpendOn(node, all.count);
     if constexpr (std::is_same_v<T, Terms>) {
-      FillReduction(node, Terms(), begin, page);
+      FillReduction<Terms>(*this, node, Terms(), begin, page);
     } else if (node.is<MapNode>()) {
       EvaluateMap(node, all, ++requests_, page.data());
     } else if (node.is<TransformNode>()) {
-      FillBlocks(node, begin, page);
+      FillBlocks(*this, node, begin, page);
     } else {
       const auto* scan = node.if_is<ScanNode>();
       const LineReduction& line =
           scan != nullptr ? scan->line : node.as<ReduceNode>().line;
       arithmetic_.WithAccumulator(line, *node.args[0], [&](const auto& fresh) {
-        if (scan != nullptr) return FillScan(node, fresh, begin, page);
-        FillReduction(node, fresh, begin, page);
+        if (scan != nullptr) return FillScan(*this, node, fresh, begin, page);
+        if constexpr (requires(std::remove_cvref_t<decltype(fresh)> own) {
+                        own.AddAll(std::span<const double>());
+                      }) {
+          if (arithmetic_.IsPlainInput(*node.args[0]))
+            return FillReduction<double>(*this, node, fresh, begin, page);
+        }
+        FillReduction<Value>(*this, node, fresh, begin, page);
       });
     }
-  }
-
-  // Calls visit(first index, values) for each block.
-  template <typename T = Value, typename Visit>
-  void StreamBlocks(const Node& node, int64_t begin, int64_t end, Visit visit) {
-    const Scratch<T> values(std::min(end - begin, kBlock));
-    const int64_t outer =
-        std::exchange(longest_stream_, std::max(longest_stream_, end - begin));
-    for (int64_t at = begin; at < end; at += kBlock) {
-      const int64_t count = std::min(end - at, kBlock);
-      Evaluate(node, Indices::Range(at, count), ++requests_, values.data);
-      visit(at, std::span<const T>(values.data, count));
-    }
-    longest_stream_ = outer;
-  }
-
-  template <typename Visit>
-  void Stream(const Node& node, int64_t begin, int64_t end, Visit visit) {
-    StreamBlocks(node, begin, end,
-                 [&](int64_t at, std::span<const Value> values) {
-                   for (const Value& value : values) visit(at++, value);
-                 });
-  }
-
-  // Those of a line's values that are worth taking all at once.
-  template <typename T>
-  static std::span<const T> Bulk(std::span<const T> values) {
-    const bool pays = UsesSimd<double>(std::ssize(values) / 2);
-    return values.first(pays ? InWholeVectors(std::ssize(values)) : 0);
-  }
-
-  template <typename Accumulator, typename T>
-  static void AddEach(std::span<const T> values, Accumulator& accumulator) {
-    if constexpr (requires { accumulator.AddAll(values); }) {
-      const std::span<const T> bulk = Bulk(values);
-      if (!bulk.empty()) accumulator.AddAll(bulk);
-      values = values.subspan(bulk.size());
-    }
-    for (const T& value : values) accumulator.Add(value);
-  }
-
-  template <typename Accumulator, typename T>
-  void FillReduction(const Node& node, const Accumulator& fresh, int64_t begin,
-                     Page<T>& page) {
-    const auto& reduce = node.as<ReduceNode>();
-    const int64_t segments = std::ssize(reduce.cuts) - 1;
-    const auto start = [&](int64_t i) {
-      if (segments == 1) return (begin + i) * reduce.line.length;
-      return (begin + i) / segments * reduce.line.length +
-             reduce.cuts[(begin + i) % segments];
-    };
-    Accumulator accumulator = fresh;
-    int64_t current = 0;
-    int64_t end = start(1);
-    const auto finish = [&] {
-      page[current++] = accumulator.Result();
-      accumulator = fresh;
-    };
-    StreamBlocks<T>(*node.args[0], start(0), start(std::ssize(page)),
-                    [&](int64_t at, std::span<const T> values) {
-                      while (!values.empty()) {
-                        for (; at >= end; end = start(current + 1)) finish();
-                        const int64_t count =
-                            std::min(end - at, std::ssize(values));
-                        AddEach(values.first(count), accumulator);
-                        values = values.subspan(count);
-                        at += count;
-                      }
-                    });
-    for (int64_t left = std::ssize(page) - current; left > 0; --left) finish();
-  }
-
-  template <typename Accumulator>
-  void FillScan(const Node& node, const Accumulator& fresh, int64_t begin,
-                Page<Value>& page) {
-    const auto& scan = node.as<ScanNode>();
-    auto sum = fresh;
-    int64_t line_start = begin;
-    Stream(*node.args[0], begin, begin + std::ssize(page),
-           [&](int64_t at, const Value& value) {
-             if (at == line_start + scan.line.length) {
-               sum = fresh;
-               line_start = at;
-             }
-             if (!scan.exclusive) sum.Add(value);
-             page[at - begin] = sum.Result();
-             if (scan.exclusive) sum.Add(value);
-           });
-  }
-
-  void FillBlocks(const Node& node, int64_t begin, Page<Value>& page) {
-    const int64_t ratio = node.args[0]->size / node.size;
-    std::vector<Value> blocks;
-    Stream(*node.args[0], begin * ratio, (begin + std::ssize(page)) * ratio,
-           [&](int64_t, const Value& value) { blocks.push_back(value); });
-    // Integers have no transforms.
-    if constexpr (std::is_class_v<Value>) {
-      arithmetic_.ApplyToBlocks(node.as<TransformNode>(), blocks, page.data());
-    }
-  }
-
-  void Pack(const Node& node, int side, int64_t first_row, int64_t rows,
-            Panel& panel) {
-    const Node& arg = *node.args[side];
-    const int64_t length = node.as<DotsNode>().length;
-    panel.Reset(rows, length);
-    if constexpr (requires { &Arithmetic::Describe; })
-      arithmetic_.Describe(arg, panel);
-    int64_t row = 0;
-    int64_t column = 0;
-    const auto pack = [&](std::span<const Value> values) {
-      if constexpr (requires { &Arithmetic::PackAll; }) {
-        const std::span<const Value> bulk = Bulk(values);
-        if (!bulk.empty() &&
-            arithmetic_.PackAll(arg, bulk, row, column, panel)) {
-          column += std::ssize(bulk);
-          values = values.subspan(bulk.size());
-        }
-      }
-      for (const Value& value : values)
-        arithmetic_.Pack(arg, value, row, column++, panel);
-      if (column == length) column = 0, ++row;
-    };
-    StreamBlocks(arg, first_row * length, (first_row + rows) * length,
-                 [&](int64_t, std::span<const Value> values) {
-                   while (!values.empty()) {
-                     const int64_t count =
-                         std::min(length - column, std::ssize(values));
-                     pack(values.first(count));
-                     values = values.subspan(count);
-                   }
-                 });
   }
 
   template <typename T>
   void FillDots(const Node& node, State<T>& state, int64_t begin,
                 Page<T>& page) {
     const auto pack = [&](int side, int64_t first, int64_t rows, Panel& panel) {
-      Pack(node, side, first, rows, panel);
+      Pack(*this, node, side, first, rows, panel);
     };
     const auto& dots = node.as<DotsNode>();
     SpendOn(node, std::ssize(page));

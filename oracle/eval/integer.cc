@@ -17,6 +17,14 @@ Int128 WrappingProduct(Int128 a, Int128 b) {
 }
 
 Int128 WrappingPower(Int128 base, Int128 exponent) {
+  if (exponent >= 64 && (base > 1 || base < -1)) {
+    // Only its low bits will be kept.
+    uint64_t low = 1;
+    for (auto square = static_cast<uint64_t>(base); exponent > 0;
+         exponent >>= 1, square *= square)
+      low *= (exponent & 1) != 0 ? square : 1;
+    return low;
+  }
   Int128 power = 1;
   for (; exponent > 0; exponent >>= 1) {
     if ((exponent & 1) != 0) power = WrappingProduct(power, base);

@@ -48,6 +48,27 @@ class RealArithmetic {
     Maps<Real>::AsInputs(model_, format, {out + done, out + count});
   }
 
+  // Whether it is an input, or a view of all of one, that Load leaves exact.
+  bool IsPlainInput(const Node& node) const {
+    const auto* view = node.if_is<ViewNode>();
+    const auto* input = (view ? *node.args[0] : node).if_is<TensorNode>();
+    return input != nullptr && reading_.flushed_inputs == 0 &&
+           !reading_.integers_as &&
+           !Maps<Real>::ChangesInputs(model_,
+                                      Info(input->tensor->dtype()).format) &&
+           (!view || std::ranges::all_of(view->axes, [](const ViewAxis& axis) {
+             return axis.offsets.empty();
+           }));
+  }
+  static void LoadPlain(const Node& node, const Indices& indices, double* out) {
+    const auto* view = node.if_is<ViewNode>();
+    if (!view) return ReadDoubles(*node.as<TensorNode>().tensor, indices, out);
+    std::array<int64_t, kBlock> sources;
+    MapThroughView(view->axes, indices, sources.data());
+    LoadPlain(*node.args[0], Indices::Listed(sources.data(), indices.count),
+              out);
+  }
+
   Value Constant(const ConstantNode& node) const {
     Value x = Value::Exactly(node.number);
     if (node.form != ConstantNode::Form::kNumber) {

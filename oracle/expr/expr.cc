@@ -78,6 +78,21 @@ void GatherFactors(Node& node) {
   node.args = std::move(factors);
 }
 
+void BroadcastInto(Shape& common, const Shape& shape) {
+  for (auto a = common.crbegin(), b = shape.rbegin();
+       a != common.crend() && b != shape.rend(); ++a, ++b) {
+    if (*a != 1 && *b != 1 && *a != *b)
+      Fail("the shapes ", ToText(common), " and ", ToText(shape),
+           " do not broadcast");
+  }
+  if (shape.size() > common.size())
+    common.insert(common.begin(), shape.size() - common.size(), 1);
+  for (auto extent = common.end() - std::ssize(shape); int64_t own : shape) {
+    if (*extent == 1) *extent = own;
+    ++extent;
+  }
+}
+
 Node NodeOf(const MapNode& map, const Shape& shape,
             const std::vector<Expr>& args) {
   Node node = {.kind = map,
@@ -85,8 +100,10 @@ Node NodeOf(const MapNode& map, const Shape& shape,
                .rounds = !IsExact(map.fn) && map.fn != Fn::kUnjudgedWhere,
                .only_moves = map.fn == Fn::kSelect};
   node.args.reserve(args.size());
-  for (const Expr& arg : args)
-    node.args.push_back(Broadcast(arg, shape).node());
+  for (const Expr& arg : args) {
+    node.args.push_back(arg.shape() == shape ? arg.node()
+                                             : Broadcast(arg, shape).node());
+  }
   return node;
 }
 
@@ -197,29 +214,13 @@ bool Rounds(const Expr& x) { return x.node()->rounds; }
 
 Shape BroadcastShape(const std::vector<Shape>& shapes) {
   Shape common;
-  for (const Shape& shape : shapes) {
-    const Shape before = common;
-    if (shape.size() > common.size()) {
-      common.insert(common.begin(), shape.size() - common.size(), 1);
-    }
-    const size_t skipped = common.size() - shape.size();
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      int64_t& extent = common[skipped + axis];
-      if (extent == 1) extent = shape[axis];
-      if (shape[axis] != 1 && shape[axis] != extent) {
-        Fail("the shapes ", ToText(before), " and ", ToText(shape),
-             " do not broadcast");
-      }
-    }
-  }
+  for (const Shape& shape : shapes) BroadcastInto(common, shape);
   return common;
 }
 
 Expr Map(Fn fn, const std::vector<Expr>& args) {
-  std::vector<Shape> shapes;
-  shapes.reserve(args.size());
-  for (const Expr& arg : args) shapes.push_back(arg.shape());
-  Shape shape = BroadcastShape(shapes);
+  Shape shape;
+  for (const Expr& arg : args) BroadcastInto(shape, arg.shape());
   Node node = NodeOf({fn}, shape, args);
   if (fn == Fn::kMultiply || fn == Fn::kDivide) {
     // A kernel may scale the terms of a long sum, as BLAS does by its alpha.

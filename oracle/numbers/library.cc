@@ -13,6 +13,14 @@ constexpr auto kPower = [](auto a, auto b) {
   return std::pow(std::abs(b) >= 0x1p63 ? std::abs(a) : a, b);
 };
 
+// x87 takes hundreds of cycles to find that it vanishes.
+constexpr auto kExponential = []<typename Number>(Number x) {
+  if constexpr (std::is_same_v<Number, long double>) {
+    if (x < -11500) return 0.0L;
+  }
+  return std::exp(x);
+};
+
 template <typename Function>
 constexpr LibraryRow Unary(Function function,
                            decltype(LibraryRow::mpfr_unary) precise) {
@@ -53,7 +61,7 @@ constexpr LibraryRow RoutinesRow(Fn fn) {
     case kHypot: return Binary(TC_STD(hypot), mpfr_hypot);
     case kFmod:  return Binary(TC_STD(fmod), mpfr_fmod);
     case kSqrt:  return Analytic(TC_STD(sqrt), mpfr_sqrt, mpc_sqrt);
-    case kExp:   return Analytic(TC_STD(exp), mpfr_exp, mpc_exp);
+    case kExp:   return Analytic(kExponential, mpfr_exp, mpc_exp);
     case kLog:   return Analytic(TC_STD(log), mpfr_log, mpc_log);
     case kSin:   return Analytic(TC_STD(sin), mpfr_sin, mpc_sin);
     case kCos:   return Analytic(TC_STD(cos), mpfr_cos, mpc_cos);

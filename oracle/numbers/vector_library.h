@@ -23,8 +23,17 @@ using tc::Library;
 }
 
 // Highway's functions are within 4 ulps of a double, in their ranges.
-template <std::same_as<Reals> Real>
-[[gnu::noinline]] Real Library(Fn fn, const Real& x) {
+HWY_INLINE Reals Exponential(Reals x) {
+  // Subnormal results are slow, so what would round to 0 is not worked out.
+  const Mask in_range = x >= -746 && x <= 706;
+  const Reals y = hn::Exp(kRealTag, Blend(in_range, x, 0).raw);
+  if (AllLanes(in_range)) return y;
+  const Reals limited = Blend(in_range, y, Blend(x < 0, 0, x + kInfinity));
+  const Mask left = x > 706 && x < 710;
+  return AnyLane(left) ? FromLibraryWhere(left, Fn::kExp, x, limited) : limited;
+}
+
+[[gnu::noinline]] inline Reals OtherFunction(Fn fn, Reals x) {
   constexpr double kLeast = 0x1p-1000;
   constexpr double kMost = 0x1p1000;
   Mask done = false;
@@ -40,17 +49,6 @@ template <std::same_as<Reals> Real>
       return hn::Trunc(x.raw);
     case Fn::kRound:
       return hn::Round(x.raw);
-    case Fn::kExp: {
-      // Subnormal results are slow, so what would round to 0 is not worked out.
-      const Mask vanishes = x < -746;
-      const Mask overflows = x > 710;
-      const Mask in_range = x <= 706 && !vanishes;
-      y = hn::Exp(kRealTag, Blend(in_range, x, 0).raw);
-      y = Blend(in_range, y,
-                Blend(vanishes, 0, Blend(overflows, kInfinity, x)));
-      done = in_range || vanishes || overflows || isnan(x);
-      break;
-    }
     case Fn::kLog:
       done = x > kLeast && x < kMost;
       y = hn::Log(kRealTag, Blend(done, x, 1).raw);
@@ -63,6 +61,11 @@ template <std::same_as<Reals> Real>
       break;
   }
   return AllLanes(done) ? y : FromLibraryWhere(!done, fn, x, y);
+}
+
+template <std::same_as<Reals> Real>
+HWY_INLINE Real Library(Fn fn, const Real& x) {
+  return fn == Fn::kExp ? Exponential(x) : OtherFunction(fn, x);
 }
 
 template <std::same_as<Reals> Real>

@@ -25,8 +25,10 @@
   HWY_AFTER_NAMESPACE();
 // A call takes vectors through memory.
 #define TC_FLATTEN_VECTORS [[gnu::flatten, gnu::noinline]]
+#define TC_INLINE_VECTORS [[gnu::always_inline]]
 #else
 #define TC_FLATTEN_VECTORS
+#define TC_INLINE_VECTORS
 #define TC_BEGIN_LANES namespace tc {
 #define TC_END_LANES }
 #endif

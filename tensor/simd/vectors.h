@@ -100,9 +100,12 @@ HWY_INLINE Words LowProduct(Words a, Words b) {
   const hn::ScalableTag<uint32_t> halves;
   return hn::MulEven(hn::BitCast(halves, a.raw), hn::BitCast(halves, b.raw));
 }
+// The compiler's, since Highway has this only from 1.0.1.
 HWY_INLINE Words operator*(Words a, Words b) {
-  return LowProduct(a, b) +
-         ((LowProduct(a >> 32, b) + LowProduct(a, b >> 32)) << 32);
+  using Native = uint64_t __attribute__((vector_size(sizeof(a))));
+  return Words::Raw{reinterpret_cast<decltype(a.raw.raw)>(
+      reinterpret_cast<Native>(a.raw.raw) *
+      reinterpret_cast<Native>(b.raw.raw))};
 }
 
 HWY_INLINE Words ToBits(Reals x) { return hn::BitCast(kWordTag, x.raw); }

@@ -1,5 +1,4 @@
-// Work on whole blocks against the plain code, which does one element at a
-// time.
+// Work on vectors, against the same work on one number at a time.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -9,6 +8,7 @@
 #include "oracle/eval/real.h"
 #include "oracle/eval/tier.h"
 #include "props/mutants.h"
+#include "tests/support/instruction_sets.h"
 
 namespace tc {
 namespace {
@@ -36,32 +36,46 @@ void ExpectAlike(const Value& block, const Value& alone) {
   EXPECT_NEAR(block.high, alone.high, slack);
 }
 
-TEST(Simd, GiveTheBoundsOfSingleElements) {
-  for (const char* name :
-       {"exp", "divide", "multiply", "tanh", "lerp", "gelu_tanh", "softmax",
-        "divide.vjp", "silu.vjp", "exp.vjp.vjp", "rms_norm"}) {
-    for (const Contract& contract : ContractsOfEachKind()) {
-      const CaseSpace space(RequireOp(name), contract);
-      for (uint64_t seed = 0; seed < 25; ++seed) {
-        SCOPED_TRACE(
-            absl::StrCat(name, " ", Name(contract.dtypes[0]), " ", seed));
-        Choices choices(seed, 60);
-        const Case c = space.Draw(choices, contract.dtypes[0]);
-        const Expr y = ReferencesOf(space.op(), c)[0];
-        const Model model(y, *c.outputs[0].dtype, contract);
-        Evaluator blocks(RealArithmetic<double>(model, {}), *model.root,
-                         Demand::kEveryElement);
-        Evaluator singles(RealArithmetic<double>(model, {}), *model.root,
-                          Demand::kFewElements);
-        ForEachValue(blocks, model.root->size,
-                     [&](int64_t i, const Value& value) {
-                       Value alone = {};
-                       singles.Evaluate(Indices::Range(i, 1), &alone);
-                       ExpectAlike(value, alone);
-                     });
+std::vector<Value> BoundsOfAll(const Op& op, const Contract& contract,
+                               const Case& c) {
+  std::vector<Value> all;
+  for (size_t i = 0; const Expr& y : ReferencesOf(op, c)) {
+    const Bounds bounds = BoundsOf(y, contract, *c.outputs[i++].dtype);
+    if (const auto* own = std::any_cast<std::vector<Value>>(&bounds.values))
+      all.insert(all.end(), own->begin(), own->end());
+  }
+  return all;
+}
+
+TEST(Simd, ChangeNoCaseAndNoBoundOfAnyOp) {
+  const std::vector<Contract> contracts = ContractsOfEachKind();
+  int64_t compared = 0;
+  for (const Op* op : Catalogue()) {
+    if (op->judging.check || (op->primal && op->primal->primal)) continue;
+    for (uint64_t seed = 0; seed < contracts.size(); ++seed) {
+      const Contract& contract = contracts[seed];
+      const DType dtype = contract.dtypes[0];
+      std::optional<CaseSpace> space;
+      try {
+        space.emplace(*op, contract);
+      } catch (const Error&) {
+        continue;
       }
+      SCOPED_TRACE(absl::StrCat(op->name, " ", seed));
+      std::vector<Tensor> inputs;
+      std::vector<Value> alone;
+      ForEachInstructionSet([&](int set) {
+        Choices choices(CombineText(seed, op->name), 200);
+        const Case c = space->Draw(choices, dtype);
+        const std::vector<Value> bounds = BoundsOfAll(*op, contract, c);
+        if (set == 0) std::tie(inputs, alone) = std::tie(c.inputs, bounds);
+        ASSERT_EQ(c.inputs, inputs);
+        for (size_t i = 0; i < bounds.size(); ++i, ++compared)
+          ExpectAlike(bounds[i], alone[i]);
+      });
     }
   }
+  EXPECT_GT(compared, 100000);
 }
 
 TEST(Simd, AcquitOnlyWhatIsRightByItself) {
@@ -86,8 +100,11 @@ TEST(Simd, AcquitOnlyWhatIsRightByItself) {
         const Expr reference = ReferencesOf(space.op(), c)[0];
         const std::vector<ElementGrade> each =
             GradeElements(reference, contract, y);
+        active_instruction_set =
+            static_cast<int>(seed % (BestInstructionSet() + 1));
         const Judgement whole =
             Judge(reference, contract, y, Certainty::kFastTier);
+        active_instruction_set = BestInstructionSet();
         ASSERT_EQ(whole.wrong,
                   std::ranges::count(each, Grade::kWrong, &ElementGrade::grade))
             << name << " " << seed;
@@ -101,12 +118,33 @@ TEST(Simd, AcquitOnlyWhatIsRightByItself) {
   EXPECT_GT(wrong, 10000);
 }
 
-TEST(Simd, TakeTheExponentialAsTheCLibraryDoes) {
-  Tensor x(f32, {4096});
-  for (int64_t i = 0; i < x.size(); ++i) WritePart(x, i, (i - 2048) * 0.3719);
-  const Tensor y = QuickResult(Map(Fn::kExp, {Input(x, 0)}), f32);
+TEST(Simd, TakeFunctionsAsTheCLibraryDoes) {
+  std::vector<double> values = {0, 1, 706, 709.7, 710, 745, kInfinity, kNan};
+  for (int i = 0; i < 2048; ++i) {
+    values.push_back(i * 0.3719);
+    values.push_back(std::ldexp(1 + i % 7 / 7.0, i % 277 - 149));
+  }
+  Tensor x(f32, {2 * std::ssize(values)});
   for (int64_t i = 0; i < x.size(); ++i)
-    ASSERT_EQ(y[i], static_cast<float>(std::exp(x[i]))) << x[i];
+    WritePart(x, i, i % 2 == 0 ? values[i / 2] : -values[i / 2]);
+  using enum Fn;
+  for (const Fn fn :
+       {kExp, kLog, kLog1p, kSqrt, kFloor, kCeil, kTrunc, kRound}) {
+    ForEachInstructionSet([&](int) {
+      const Bounds bounds = BoundsOf(Map(fn, {Input(x, 0)}), {}, f32);
+      for (int64_t i = 0; i < x.size(); ++i) {
+        const double got =
+            std::any_cast<const std::vector<Value>&>(bounds.values)[i].value;
+        const double right = Library(fn, x[i]);
+        SCOPED_TRACE(absl::StrCat(static_cast<int>(fn), " of ", x[i]));
+        ASSERT_EQ(std::isnan(got), std::isnan(right));
+        if (std::isnan(right)) continue;
+        ASSERT_EQ(std::signbit(got), std::signbit(right));
+        ASSERT_TRUE(got == right ||
+                    std::abs(got - right) <= 5 * kF64.Ulp(right));
+      }
+    });
+  }
 }
 
 }  // namespace
