@@ -21,7 +21,7 @@ FLOORS = (
     "gen/fill gen/structure oracle/grad oracle/numbers",
     "oracle/special",
     "oracle/bounds",
-    "oracle/eval",
+    "oracle/eval oracle/simd",
     "oracle",
     "ops/core",
     "ops/common ops/space ops/judging",

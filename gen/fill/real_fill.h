@@ -133,7 +133,7 @@ class RealFill {
         fill_.variant % 2 == 0
             ? InExponents(-1, 0, site.hash)
             : Signed(Where<Real>((site.hash & 4) == 0, 0.5, 2), site.hash);
-    return Where(Below(Mix(site.hash), site.count) >> 4 == 0, other,
+    return Where((Below(Mix(site.hash), site.count) >> 4) == 0, other,
                  Signed(1, site.hash));
   }
 

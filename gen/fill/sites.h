@@ -59,7 +59,7 @@ TC_INLINE inline auto Covers(const Overlay& overlay, const Word& hash) {
   const int shift = overlay.kind == OverlayKind::kAssorted
                         ? 62
                         : 64 - static_cast<int>(overlay.length);
-  return (Mix(~hash) >> shift == 0) != (overlay.kind == OverlayKind::kDense);
+  return ((Mix(~hash) >> shift) == 0) != (overlay.kind == OverlayKind::kDense);
 }
 
 inline constexpr uint64_t kLaneNumbers[kWidestVector] = {0, 1, 2, 3,

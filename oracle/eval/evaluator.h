@@ -382,15 +382,21 @@ class Evaluator {
           scan != nullptr ? scan->line : node.as<ReduceNode>().line;
       arithmetic_.WithAccumulator(line, *node.args[0], [&](const auto& fresh) {
         if (scan != nullptr) return FillScan(*this, node, fresh, begin, page);
-        if constexpr (requires(std::remove_cvref_t<decltype(fresh)> own) {
-                        own.AddAll(std::span<const double>());
-                      }) {
-          if (arithmetic_.IsPlainInput(*node.args[0]))
-            return FillReduction<double>(*this, node, fresh, begin, page);
-        }
-        FillReduction<Value>(*this, node, fresh, begin, page);
+        Reduce(node, fresh, begin, page);
       });
     }
+  }
+
+  template <typename Accumulator>
+  void Reduce(const Node& node, const Accumulator& fresh, int64_t begin,
+              Page<Value>& page) {
+    if constexpr (requires(Accumulator own) {
+                    own.AddAll(std::span<const double>());
+                  }) {
+      if (arithmetic_.IsPlainInput(*node.args[0]))
+        return FillReduction<double>(*this, node, fresh, begin, page);
+    }
+    FillReduction<Value>(*this, node, fresh, begin, page);
   }
 
   template <typename T>

@@ -148,7 +148,7 @@ class Returns {
 template <IsVector Real, typename Result>
 class Returns<Real, Result> {
  public:
-  TC_INLINE Returns() : open_(true), met_(false), result_() {}
+  TC_INLINE Returns() : open_(true), met_(false), result_(Zeros()) {}
 
   // Whether it holds in a lane that is still open.
   TC_INLINE bool Meets(MaskOf<Real> condition) {
@@ -166,6 +166,14 @@ class Returns<Real, Result> {
   }
 
  private:
+  TC_INLINE static Result Zeros() {
+    if constexpr (IsVector<Result>) {
+      return 0;
+    } else {
+      return Result::Exactly(0);
+    }
+  }
+
   MaskOf<Real> open_;
   MaskOf<Real> met_;
   Result result_;

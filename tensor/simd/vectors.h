@@ -217,7 +217,7 @@ using tc::LowestBit;
 HWY_INLINE Reals LowestBit(Reals x) {
   const Reals size = abs(x);
   const Words bits = ToBits(size);
-  return Blend(bits << 12 == 0, size, size - FromBits(bits & (bits - 1)));
+  return Blend((bits << 12) == 0, size, size - FromBits(bits & (bits - 1)));
 }
 
 }  // namespace tc::TC_INSTRUCTION_SET

@@ -1,6 +1,6 @@
 #include "oracle/bounds/real_steps.h"
 #include "oracle/bounds/real_totals.h"
-#include "oracle/bounds/simd_intervals.h"
+#include "oracle/simd/intervals.h"
 
 TC_BEGIN_LANES
 namespace {

@@ -1,6 +1,6 @@
 // An instruction set's view of a block of intervals. Only for _simd.cc files.
-#ifndef ORACLE_BOUNDS_SIMD_INTERVALS_H_
-#define ORACLE_BOUNDS_SIMD_INTERVALS_H_
+#ifndef ORACLE_SIMD_INTERVALS_H_
+#define ORACLE_SIMD_INTERVALS_H_
 
 #include "oracle/bounds/simd.h"
 #include "oracle/numbers/interval.h"
@@ -16,4 +16,4 @@ inline const Interval<double>* Own(const tc::Interval<double>* x) {
 
 TC_END_LANES
 
-#endif  // ORACLE_BOUNDS_SIMD_INTERVALS_H_
+#endif  // ORACLE_SIMD_INTERVALS_H_

@@ -1,5 +1,5 @@
 #include "oracle/bounds/real_maps.h"
-#include "oracle/bounds/simd_intervals.h"
+#include "oracle/simd/intervals.h"
 
 TC_BEGIN_LANES
 namespace {

@@ -1,5 +1,5 @@
 #include "oracle/bounds/least_errors.h"
-#include "oracle/bounds/simd_intervals.h"
+#include "oracle/simd/intervals.h"
 
 TC_BEGIN_LANES
 namespace {
