@@ -75,7 +75,7 @@ template <typename Real>
 [[gnu::noinline]] Interval<Real> Spread(Fn fn, const Interval<Real>& y,
                                         const Interval<Real>& a,
                                         const Interval<Real>& b) {
-  const Interval<Real> unjudged = Interval<Real>::Unjudged(y.value);
+  auto unjudged = Interval<Real>::Unjudged(y.value);
   const Slope slope = Info(fn).slope;
   if (slope == Slope::kUnknown) return unjudged;
   if (slope == Slope::kWave) {
