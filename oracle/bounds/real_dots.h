@@ -64,7 +64,11 @@ struct RealPanel {
   std::vector<Real> values;
   std::vector<Real> radii;  // Empty while all are 0.
   std::vector<Interval<Real>> ends;
-  std::vector<Real> sizes;  // The values' magnitudes, once a GEMM needs them.
+  // Once a GEMM needs them: the values' magnitudes, and two of each row's
+  // totals.
+  std::vector<Real> sizes;
+  std::vector<double> quanta;
+  std::vector<double> terms;
   // With each row of another panel, if MultiplyPanels has worked them out.
   struct {
     std::vector<Real> values;
@@ -75,6 +79,10 @@ struct RealPanel {
 
 // Sets a's products with b, where a GEMM is quicker than one dot at a time.
 void MultiplyPanels(RealPanel<double>& a, RealPanel<double>& b);
+
+// The bounds of the dots of row i of a with each row of b.
+void BoundRowOfDots(const Model& model, const RealPanel<double>& a, int64_t i,
+                    const RealPanel<double>& b, Interval<double>* out);
 
 template <typename Real>
 struct DotTotals {
@@ -199,17 +207,13 @@ TC_INLINE inline OpenSum<Real> RealDot(const Model& model,
   const DotTotals<Real> totals = TotalsOfRows(a, i, b, j);
   const bool unjudged =
       a_row.unjudged || b_row.unjudged || totals.infinity_by_zero;
-  const double terms = std::min(a_row.terms, b_row.terms);
-  // Past the largest double, any power of two that divides it will do.
-  const double quantum =
-      terms == 0 ? kInfinity
-                 : std::min(a_row.quantum * b_row.quantum, 0x1p1023);
   Value total = unjudged ? Value::Unjudged(totals.value)
                          : Value::Around(totals.value, totals.carried);
   if (!a.ends.empty() && totals.carried > 0 && a_row.finite && b_row.finite) {
     total = TotalOfEnds(&a.ends[i * length], &b.ends[j * length], length);
   }
-  OpenSum<Real> dot = {total, totals.magnitude, quantum, terms};
+  auto dot = OpenSum<Real>::OfProducts(total, totals.magnitude, a_row.quantum,
+                                       a_row.terms, b_row.quantum, b_row.terms);
   const double alignment = AlignmentOf(a, i, b, j) + AlignmentOf(b, j, a, i);
   const bool is_narrow =
       a.is_of_fp8 && b.is_of_fp8 && model.fp8_sums != nullptr;

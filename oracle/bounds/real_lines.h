@@ -77,47 +77,6 @@ class RealSum {
   TermTotals<Real> totals_;
 };
 
-// Some terms of a sum, added up exactly. The rounding comes when all are there,
-// since a kernel may add them in any order.
-template <typename Real>
-struct OpenSum {
-  using Value = Interval<Real>;
-
-  static OpenSum Of(const Value& term) {
-    OpenSum sum = {term};
-    if (term.unjudged() || !isfinite(term.value)) return sum;
-    sum.magnitude = term.magnitude();
-    sum.terms = sum.magnitude != 0;
-    sum.quantum = term.exact() ? QuantumOf(term.value) : 0;
-    return sum;
-  }
-
-  void Add(const OpenSum& more) {
-    total = Steps<Real>::Add(total, more.total);
-    magnitude += more.magnitude;
-    quantum = std::min(quantum, more.quantum);
-    terms += more.terms;
-  }
-  void Negate() { total = total.negated(); }
-  const OpenSum& Result() const { return *this; }
-
-  // A term that is a product is rounded, and so is each sum but the first.
-  TC_INLINE Value Close(const SumBound<Real>& bound) const {
-    const Real error = bound.Error(magnitude, quantum, terms, 2 * terms);
-    if (total.unjudged() || bound.Overflows(magnitude + error)) {
-      return Value::Unjudged(total.value);
-    }
-    if (!isfinite(total.value)) return Value::Exactly(total.value);
-    if (total.magnitude() == 0 && error == 0) return {total.value, -0.0, 0.0};
-    return {total.value, total.low - error, total.high + error};
-  }
-
-  Value total = Value::Exactly(0);
-  Real magnitude = 0;
-  double quantum = kInfinity;
-  double terms = 0;
-};
-
 template <typename Real>
 class RealProduct {
  public:

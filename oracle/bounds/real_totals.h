@@ -4,6 +4,7 @@
 #define ORACLE_BOUNDS_REAL_TOTALS_H_
 
 #include "oracle/bounds/real_carry.h"
+#include "oracle/bounds/real_steps.h"
 #include "oracle/bounds/sum_bounds.h"
 
 TC_BEGIN_LANES
@@ -82,6 +83,66 @@ struct TermTotals {
   Doubles<Real> quantum;
   MaskOf<Real> unjudged;
   MaskOf<Real> minus_zero;  // All finite terms are -0.
+};
+
+// Some terms of a sum, added up exactly. The rounding comes when all are there,
+// since a kernel may add them in any order.
+template <typename Real>
+struct OpenSum {
+  using Value = Interval<Real>;
+  using Double = Doubles<Real>;
+
+  static OpenSum Of(const Value& term) {
+    OpenSum sum = {term};
+    if (term.unjudged() || !isfinite(term.value)) return sum;
+    sum.magnitude = term.magnitude();
+    sum.terms = sum.magnitude != 0;
+    sum.quantum = term.exact() ? QuantumOf(term.value) : 0;
+    return sum;
+  }
+
+  // Of the products of two rows, by each row's quantum and count of terms.
+  TC_INLINE static OpenSum OfProducts(const Value& total, const Real& magnitude,
+                                      const Double& a_quantum,
+                                      const Double& a_terms,
+                                      const Double& b_quantum,
+                                      const Double& b_terms) {
+    const Double terms = MinOf(a_terms, b_terms);
+    // Past the largest double, any power of two that divides it will do.
+    return {total, magnitude,
+            Where<Double>(terms == 0, kInfinity,
+                          MinOf<Double>(a_quantum * b_quantum, 0x1p1023)),
+            terms};
+  }
+
+  void Add(const OpenSum& more) {
+    total = Steps<Real>::Add(total, more.total);
+    magnitude += more.magnitude;
+    quantum = std::min(quantum, more.quantum);
+    terms += more.terms;
+  }
+  void Negate() { total = total.negated(); }
+  const OpenSum& Result() const { return *this; }
+
+  // A term that is a product is rounded, and so is each sum but the first.
+  TC_INLINE Value Close(const SumBound<Real>& bound) const {
+    const Real error = bound.Error(magnitude, quantum, terms, 2 * terms);
+    ReturnsInterval<Real> returns;
+    TC_RETURN_WHERE(returns,
+                    total.unjudged() || bound.Overflows(magnitude + error),
+                    Value::Unjudged(total.value));
+    TC_RETURN_WHERE(returns, !isfinite(total.value),
+                    Value::Exactly(total.value));
+    TC_RETURN_WHERE(returns, total.magnitude() == 0 && error == 0,
+                    Value{total.value, -0.0, 0.0});
+    return returns.Otherwise(
+        {total.value, total.low - error, total.high + error});
+  }
+
+  Value total = Value::Exactly(0);
+  Real magnitude = 0;
+  Double quantum = kInfinity;
+  Double terms = 0;
 };
 
 // Of a row of the factors of dot products.

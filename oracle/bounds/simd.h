@@ -68,6 +68,17 @@ struct DotOfRows {
   double carried;
 };
 
+// Those of one row, a, with each of some others, b.
+struct RowOfDots {
+  const double* values;
+  const double* magnitudes;  // Without what is carried.
+  const double* carried;     // Null if all are 0.
+  double a_quantum;
+  double a_terms;
+  const double* b_quanta;
+  const double* b_terms;
+};
+
 struct LineRoutines {
   void (*add_terms)(const Interval<double>*, int64_t count, const Vanishing&,
                     TermTotals<double>*);
@@ -80,6 +91,9 @@ struct LineRoutines {
                       double* values, double* radii);
   // Of any length. Each product must be finite.
   DotOfRows (*dot)(RowOfFactors a, RowOfFactors b, int64_t length);
+  // Of any count that fills a vector.
+  void (*close_dots)(const Model&, const RowOfDots&, int64_t count,
+                     Interval<double>* out);
 };
 TC_SIMD_ROUTINES(LineRoutines)
 

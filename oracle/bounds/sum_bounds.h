@@ -58,16 +58,22 @@ class SumBound {
   // quantum, and few enough bits hold them all, no order of adding rounds.
   // Otherwise each rounding truncates at most one ulp of the whole, and each of
   // `losses` intermediate results may vanish below the smallest normal number.
-  Real Error(const Real& magnitude, const Real& quantum, double roundings,
-             double losses) const {
-    if (magnitude == 0) return 0;
-    if (magnitude * epsilon_ <= 2 * quantum && quantum >= tiny_) return 0;
+  TC_INLINE Real Error(const Real& magnitude, const Real& quantum,
+                       const Doubles<Real>& roundings,
+                       const Doubles<Real>& losses) const {
+    Returns<Real, Real> returns;
+    TC_RETURN_WHERE(returns,
+                    magnitude == 0 || (magnitude * epsilon_ <= 2 * quantum &&
+                                       quantum >= tiny_),
+                    Real(0));
     // Terms that are all multiples of a normal number leave nothing subnormal.
-    const double lost = quantum >= tiny_ ? 0 : losses * tiny_;
-    return roundings * epsilon_ * magnitude + lost;
+    const auto lost = Where<Doubles<Real>>(quantum >= tiny_, 0, losses * tiny_);
+    return returns.Otherwise(roundings * epsilon_ * magnitude + lost);
   }
 
-  bool Overflows(const Real& magnitude) const { return !(magnitude <= max_); }
+  TC_INLINE MaskOf<Real> Overflows(const Real& magnitude) const {
+    return !(magnitude <= max_);
+  }
 
  private:
   double epsilon_;

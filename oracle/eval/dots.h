@@ -46,8 +46,12 @@ class DotProducts {
           Arithmetic::PrepareDots(a_, b_);
         for (int64_t i = 0; i < rows; ++i) {
           T* out = &page[(row - first + i) * n + column];
-          for (int64_t j = 0; j < columns; ++j)
-            out[j] = Dot(arithmetic, a_, i, b_, j);
+          if constexpr (requires { arithmetic.DotsOfRow(a_, i, b_, out); }) {
+            arithmetic.DotsOfRow(a_, i, b_, out);
+          } else {
+            for (int64_t j = 0; j < columns; ++j)
+              out[j] = Dot(arithmetic, a_, i, b_, j);
+          }
         }
       }
     }

@@ -28,7 +28,11 @@ int64_t PageSize(const Node& node, Demand demand) {
   // Enough rows to pay for packing the other side again.
   const auto [length, a_rows, b_rows] = node.as<DotsNode>();
   constexpr int64_t kMostValues = 1 << 21;
-  const int64_t rows = length * b_rows > kMostPacked ? 256 : 32;
+  constexpr int64_t kValuesInCache = 1 << 14;
+  const int64_t rows =
+      length * b_rows > kMostPacked
+          ? 256
+          : std::clamp<int64_t>(kValuesInCache / b_rows, 32, 128);
   return b_rows * std::max(kBlock / b_rows,
                            std::clamp<int64_t>(kMostValues / b_rows, 1, rows));
 }

@@ -181,6 +181,11 @@ class RealArithmetic {
   Value Dot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return RealDot(model_, a, i, b, j).Close(bound_);
   }
+  void DotsOfRow(const Panel& a, int64_t i, const Panel& b, Value* out) const
+    requires kIsDouble
+  {
+    BoundRowOfDots(model_, a, i, b, out);
+  }
   Terms OpenDot(const Panel& a, int64_t i, const Panel& b, int64_t j) const {
     return RealDot(model_, a, i, b, j);
   }

@@ -75,9 +75,23 @@ DotOfRows Dot(RowOfFactors a, RowOfFactors b, int64_t length) {
           is_exact ? 0 : SumOfLanes(carried)};
 }
 
+void CloseDots(const Model& model, const RowOfDots& row, int64_t count,
+               tc::Interval<double>* out) {
+  const SumBound<Reals> bound(model);
+  for (int64_t next = 0; next < count; next += Reals::kLanes) {
+    const int64_t j = std::min<int64_t>(next, count - Reals::kLanes);
+    const Reals carried = LoadUpTo(row.carried, j, count);
+    const auto dots = OpenSum<Reals>::OfProducts(
+        Interval<Reals>::Around(Reals::Load(row.values + j), carried),
+        Reals::Load(row.magnitudes + j) + carried, row.a_quantum, row.a_terms,
+        Reals::Load(row.b_quanta + j), Reals::Load(row.b_terms + j));
+    StoreInterval(dots.Close(bound), Own(out) + j);
+  }
+}
+
 }  // namespace
 
-const LineRoutines kLineRoutines = {AddTerms, AddExactTerms, KeepExtremeOfAll,
-                                    AddFactors, Dot};
+const LineRoutines kLineRoutines = {AddTerms,   AddExactTerms, KeepExtremeOfAll,
+                                    AddFactors, Dot,           CloseDots};
 
 TC_END_LANES

@@ -1,12 +1,14 @@
 // The cases that are drawn for each op, and the check that judges them.
 #include "ops/space/space.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
 #include <gtest/gtest.h>
 #include <tensorcheck/gen.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "corpus/case_file.h"
 #include "ops/core/validate.h"
@@ -122,6 +124,10 @@ TEST_P(EveryOp, MakesAValidCaseOfAnyChoices) {
 }
 
 TEST_P(EveryOp, PassesTheExactResult) {
+  // Values that are far apart take thousands of bits, and so much work.
+  setenv("TENSORCHECK_LIMIT_SCALE", "10", 1);
+  const auto restore =
+      absl::MakeCleanup([] { unsetenv("TENSORCHECK_LIMIT_SCALE"); });
   const CaseSpace space(op_, WithEveryLayout(op_));
   for (const Case& c : DrawCases(space, Affordable(op_, 8), 24)) {
     const std::vector<Tensor> exact = ExactOutputs(op_, c);

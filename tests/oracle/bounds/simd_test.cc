@@ -78,6 +78,38 @@ TEST(Simd, ChangeNoCaseAndNoBoundOfAnyOp) {
   EXPECT_GT(compared, 100000);
 }
 
+TEST(Simd, ChangeNoBoundOfProductsThatGoThroughAGemm) {
+  const auto just = [](int64_t extent) { return DimLimits{.in = {extent}}; };
+  std::vector<Contract> contracts = ContractsOfEachKind();
+  contracts.push_back({.dtypes = {f8e4m3}});
+  int64_t judged = 0;
+  for (const std::string name : {"matmul", "attention"}) {
+    for (Contract contract : contracts) {
+      contract.dims = {{"m", just(35)},
+                       {"n", just(43)},
+                       {name == "matmul" ? "k" : "d", just(29)}};
+      if (name == "attention") contract.dims["e"] = just(27);
+      contract.max_elements = 4096;
+      const CaseSpace space(RequireOp(name), contract);
+      for (uint64_t seed = 0; seed < 12; ++seed) {
+        SCOPED_TRACE(absl::StrCat(name, " ", seed));
+        Choices choices(seed, 4096);
+        const Case c = space.Draw(choices, contract.dtypes[0]);
+        std::vector<Value> alone;
+        ForEachInstructionSet([&](int set) {
+          const auto bounds = BoundsOfAll(space.op(), contract, c);
+          if (set == 0) alone = bounds;
+          for (size_t i = 0; i < bounds.size(); ++i) {
+            ExpectAlike(bounds[i], alone[i]);
+            judged += bounds[i].unjudged() ? 0 : 1;
+          }
+        });
+      }
+    }
+  }
+  EXPECT_GT(judged, 100000);
+}
+
 TEST(Simd, AcquitOnlyWhatIsRightByItself) {
   Random random(1);
   int64_t wrong = 0;
