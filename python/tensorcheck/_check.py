@@ -186,6 +186,7 @@ class Check:
             settings,
             replay_command,
             neighbours_of(self.origin.folder, self.origin.backend),
+            sessions[-1].run,
         )
         root, text, has_errors = submit(request, sessions[-1].progress)
         if has_errors:

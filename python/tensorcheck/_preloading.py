@@ -6,6 +6,7 @@ but memory behind, and only while the files that it read stay as they were.
 
 import contextlib
 import os
+import random
 import sys
 import warnings
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from ._dynamo import forbid_eager_fallback
 from ._triton import patch_interpreter
 
 OWN = Path("/proc/self")
+# The audit events of starting a program.
+STARTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty")
 Stamp = tuple[int, int, int] | None
 
 
@@ -55,7 +58,7 @@ def _stamp(path: str) -> Stamp:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 class Preload:
@@ -63,10 +66,12 @@ class Preload:
 
     def __init__(self, load: Callable[[], object]) -> None:
         self._stamps: dict[str, Stamp] = {}
+        self._has_run_program = False
         self._is_loading = True
         before = _shared_state()
         modules = set(sys.modules)
-        sys.addaudithook(self._note_read)
+        unseeded = random.getstate()
+        sys.addaudithook(self._note_event)
         try:
             prepare_for_import()
             load()
@@ -75,6 +80,9 @@ class Preload:
             self.is_forkable = False  # A worker will meet it again, and report it.
         self._is_loading = False
         self.is_forkable &= _shared_state() <= before
+        # Python seeds `random` anew in every fork.
+        if (seeded := random.getstate()) != unseeded:
+            os.register_at_fork(after_in_child=lambda: random.setstate(seeded))
         # A module may have come from its cached bytecode.
         specs = [
             getattr(sys.modules[name], "__spec__", None)
@@ -84,8 +92,11 @@ class Preload:
         paths |= {row[-1] for row in _mappings() if "x" in row[1]}
         self._stamps |= {path: _stamp(path) for path in paths if isinstance(path, str)}
 
-    def _note_read(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self._is_loading or event != "open" or isinstance(arguments[0], int):
+    def _note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self._is_loading:
+            return
+        self._has_run_program |= event in STARTS
+        if event != "open" or isinstance(arguments[0], int):
             return
         path = os.path.abspath(os.fsdecode(arguments[0]))
         is_read = arguments[2] & os.O_ACCMODE == os.O_RDONLY
@@ -97,4 +108,7 @@ class Preload:
             self._stamps[path] = _stamp(path)
 
     def is_current(self) -> bool:
-        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
+        # What a program such as a compiler has read is not known.
+        return not self._has_run_program and all(
+            _stamp(path) == stamp for path, stamp in self._stamps.items()
+        )

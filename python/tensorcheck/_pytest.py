@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import shlex
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -109,6 +110,7 @@ def pytest_configure(config: pytest.Config) -> None:
         {} if text is None else _contract_keys(text),
         "" if text is None else f"--tensorcheck-contract={shlex.quote(text)}",
         beside_pytest(is_xdist_worker=hasattr(config, "workerinput")),
+        uuid.uuid4().hex,
     )
     sessions.append(session)
     config.add_cleanup(lambda: sessions.pop().progress.close())

@@ -60,6 +60,7 @@ class Request:
     settings: Settings
     replay_command: str
     neighbours: list[str]  # The other tests and files that may have kernels.
+    run: str | None  # Checks may share an import only within one.
 
     @property
     def framework(self) -> str:

@@ -50,10 +50,17 @@ class Order:
 
     @property
     def home(self) -> object:
-        """Orders for which this is equal, and not None, can share an import."""
+        """Orders for which this is equal, and not None, import the same module."""
         if not isinstance(self.request, Request):
             return None
         return self.request.jobs[0].function.home, self.folder, self.path, self.argv
+
+    def can_share_import_of(self, first: "Order") -> bool:
+        return (
+            self.home == first.home
+            and self.request.run is not None
+            and self.request.run == first.request.run
+        )
 
 
 class Service:
@@ -141,7 +148,9 @@ class Service:
                 return
             parent.send_bytes(b"")
             order = first
-            while order is first or (order.home == first.home and preload.is_current()):
+            while order is first or (
+                order.can_share_import_of(first) and preload.is_current()
+            ):
                 self._answer_in_child(order)
                 order = self._receive()
             parent.send_bytes(order.message)

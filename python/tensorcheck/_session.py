@@ -17,6 +17,9 @@ class Session:
     contract_keys: Mapping[str, Any] = field(default_factory=dict)
     contract_flag: str = ""  # The option that gave them.
     progress: Progress = field(default_factory=Progress)
+    # Names a run of pytest. Between the checks of a script or a notebook, anything
+    # that an import depends on may be edited or rebuilt.
+    run: str | None = None
 
 
 # One pytest may run inside another. The last is in force.

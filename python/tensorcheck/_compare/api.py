@@ -207,6 +207,7 @@ def _check_once(
             settings,
             " and ".join(filter(None, [REPLAY, session.contract_flag])),
             neighbours_of(subject.folder, subject.backend),
+            session.run,
         )
         root, text, has_errors = submit(request, session.progress, service.serve_until)
     if has_errors:
