@@ -139,7 +139,8 @@ class LibraryTests:
                 continue
             if name != stem and not (self.has_gradients and stem in called):
                 continue
-            dtype = next(d for d in ("f64", "i64", "bool", "c128") if d in op["dtypes"])
+            widest = ("f64", "i64", "bool", "c128", "f32", "i8")
+            dtype = next(d for d in widest if d in op["dtypes"])
             contract = {"dtypes": [dtype], "layouts": LAYOUTS, "empty": False}
             if name.startswith("cast"):
                 contract["attrs"] = {"to": ["f32"]}
