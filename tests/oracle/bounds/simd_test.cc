@@ -81,7 +81,7 @@ TEST(Simd, ChangeNoCaseAndNoBoundOfAnyOp) {
 TEST(Simd, ChangeNoBoundOfProductsThatGoThroughAGemm) {
   const auto just = [](int64_t extent) { return DimLimits{.in = {extent}}; };
   std::vector<Contract> contracts = ContractsOfEachKind();
-  contracts.push_back({.dtypes = {f8e4m3}});
+  contracts.push_back({.dtypes = {f8e4m3fn}});
   int64_t judged = 0;
   for (const std::string name : {"matmul", "attention"}) {
     for (Contract contract : contracts) {
