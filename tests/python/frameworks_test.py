@@ -199,12 +199,23 @@ def test_a_compiled_function_in_a_closure_is_refused():
         check("torch", "negative", lambda x: compiled(x))
 
 
-def test_a_worker_that_compiles_nothing_has_no_dynamo():
-    def negate(x):
-        assert "torch._dynamo" not in sys.modules
-        return -x
+WITHOUT_DYNAMO = """
+import sys, tensorcheck, torch
 
-    assert check("torch", "negative", negate)
+@tensorcheck.kernel("negative", dtypes=[torch.float32])
+def negate(x):
+    assert "torch._dynamo" not in sys.modules
+    return -x
+
+print(bool(negate(seed=1, cases=30, max_elements=64)))
+"""
+
+
+def test_a_worker_that_compiles_nothing_has_no_dynamo():
+    pytest.importorskip("torch")
+    # A server imports Dynamo if its user has, as this process may.
+    command = [sys.executable, "-c", WITHOUT_DYNAMO]
+    assert subprocess.check_output(command, text=True) == "True\n"
 
 
 @pytest.mark.parametrize(
