@@ -19,6 +19,9 @@ constexpr std::byte kNanPoison{0xff};
 constexpr std::byte kHugePoison{0x7b};
 constexpr Poison kFirst = {kNanPoison, kHugePoison};
 constexpr Poison kSecond = {kHugePoison, kNanPoison};
+// Both of those absorb a number that is added to them, and a device has no
+// traps to notice that. So it gets one more call, between zeros.
+constexpr Poison kZeros = {};
 
 struct Place {
   size_t output;
@@ -217,6 +220,7 @@ void Checker::Exercise(const Case& c) {
   for (int calls = CallsFor(space_.contract(), c); goes_on && calls > 1;
        --calls)
     Call(c, kSecond);
+  if (goes_on && is_on_device_) Call(c, kZeros);
   caller_.TakeStrayAccess();
 }
 
@@ -249,7 +253,12 @@ Verdict Checker::CheckCalls(const Case& c, Certainty certainty) {
     verdict = JudgeDifference(c, first, second, certainty);
     if (verdict->failed()) break;
   }
-  return verdict ? *verdict : Judge(c, first, certainty);
+  if (!verdict) verdict = Judge(c, first, certainty);
+  if (!is_on_device_ || verdict->failed()) return *verdict;
+  const CallResult last = Call(c, kZeros);
+  return last.verdict && last.verdict->failed()
+             ? WithErrorOf(c, last, certainty, *last.verdict)
+             : *verdict;
 }
 
 std::vector<std::vector<ElementGrade>> Checker::GradeElements(const Case& c) {

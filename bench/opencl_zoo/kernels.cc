@@ -37,6 +37,14 @@ kernel void run(global const float* x, global float* y, long n) {
   if (FAULTY || i < n) y[i] = value * value;
 })";
 
+constexpr const char* kAddPastEnd = R"(
+kernel void run(global const float* x, global float* y, long n) {
+  const long i = get_global_id(0);
+  const float value = x[min(i, n - 1)];
+  if (i < n) y[i] = 0;
+  if (FAULTY || i < n) y[i] += value * value;
+})";
+
 constexpr const char* kTileIndex = R"(
 kernel void run(global const float* a, global const float* b, global float* y,
                 long m, long n, long k) {
@@ -185,6 +193,8 @@ TENSORCHECK_PLUGIN(kernels) {
   AddTwins(kernels, "tail_guard", "sum", rows, kTailGuard, EachRow);
   AddTwins(kernels, "store_past_end", "square", f32, kStorePastEnd,
            EachElement);
+  AddTwins(kernels, "add_past_end", "square", f32 + R"(, "values": "ordinary")",
+           kAddPastEnd, EachElement);
   AddTwins(kernels, "tile_index", "matmul", f32 + R"(, "rank": 2,
            "attrs": {"transpose_a": false, "transpose_b": false})",
            kTileIndex, Multiply);
