@@ -182,7 +182,7 @@ class RealArithmetic {
     return RealDot(model_, a, i, b, j).Close(bound_);
   }
   void DotsOfRow(const Panel& a, int64_t i, const Panel& b, Value* out) const
-    requires kIsDouble
+    requires std::is_same_v<Real, double>
   {
     BoundRowOfDots(model_, a, i, b, out);
   }
