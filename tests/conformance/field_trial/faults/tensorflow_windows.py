@@ -1,6 +1,10 @@
 """TensorFlow's eager convolutions and pools misplace some windows."""
 
+import os
 import sys
+
+# On some processors TensorFlow would use oneDNN's kernels in place of its own.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 import numpy as np
 import tensorflow as tf
