@@ -82,7 +82,8 @@ add_python_test(run.sizes cli
 add_python_test(scripts.floors cli)
 add_python_test(scripts.left_out install CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER})
 add_python_test(props.catalogue_audit audit)
-set_tests_properties(props.catalogue_audit PROPERTIES TIMEOUT 900 PROCESSORS 2)
+# The limit is for the sanitizers' build.
+set_tests_properties(props.catalogue_audit PROPERTIES TIMEOUT 3600 PROCESSORS 2)
 add_test(NAME docs.ops COMMAND Python3::Interpreter -B
   ${PROJECT_SOURCE_DIR}/scripts/ops_page.py --check $<TARGET_FILE:tensorcheck_cli>)
 set_tests_properties(docs.ops PROPERTIES LABELS cli)

@@ -28,7 +28,8 @@ class DeviceTest(CommandTest):
             "never_ends": ("hang", 5, "did not return within 5 seconds"),
             "races": ("determinism", 5, "and then 77"),
             "fails_to_launch": ("error", 5, "invalid configuration"),
-            "runs_on_the_host": ("crash", 1, "was killed by SIG"),
+            # A signal's name, or else AddressSanitizer's "DEADLYSIGNAL".
+            "runs_on_the_host": ("crash", 1, "SIG"),
         }
         kernels = self.kernels(1, *RUN, "--kernel", "wrong.*", "--corpus", "found")
         replayed = self.kernels(1, "replay", *BACKEND, "--timeout", "0.5", "found")

@@ -74,17 +74,22 @@ class ReportsTest(OneKernelTest):
         """Signals a run once it has begun, and returns its exit status."""
         begun = self.directory / "begun"
         begun.unlink(missing_ok=True)
+        ended, held = os.pipe()
         with subprocess.Popen(
             [PROGRAM, "run", "--backend", PLUGIN, *REPORTS, *flags],
             cwd=self.directory,
             env={**os.environ, "KERNEL": "dawdles", "COPIES": "3"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            pass_fds=[held],
             start_new_session=True,
         ) as process:
             while not begun.exists() and process.poll() is None:
                 time.sleep(0.01)
             kill(process.pid, number)
+        os.close(held)
+        os.read(ended, 1)  # Returns once its workers have ended too.
+        os.close(ended)
         return process.returncode
 
     def test_an_interrupted_run_writes_its_reports(self):

@@ -1,5 +1,6 @@
 """Large cases: how far a run climbs, and what becomes of a large finding."""
 
+import importlib.util
 import math
 import os
 import subprocess
@@ -45,6 +46,8 @@ class SizesTest(OneKernelTest):
         self.assertLess((self.directory / "page.html").stat().st_size, 300000)
         program = self.call(0, "export", file, "--as=numpy").stdout
         self.assertLess(len(program), 10000)
+        if importlib.util.find_spec("numpy") is None:
+            self.skipTest("there is no NumPy to run the exported program")
         subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
 
     @needs_libfuzzer
