@@ -2,11 +2,15 @@
 
 import os
 import unittest
+from pathlib import Path
 
-from harness import CommandTest, negative
+from harness import PROGRAM, CommandTest, negative
 
 BACKEND = ("--backend", os.environ["DEVICE_KERNELS"])
 RUN = ("run", *BACKEND, "--seed", "1", "--cases", "120", "--timeout", "0.5")
+# AddressSanitizer catches the signal, and exits.
+HAS_ASAN = b"__asan_report_load" in Path(PROGRAM).read_bytes()
+KILLED = "AddressSanitizer: SEGV" if HAS_ASAN else "was killed by SIG"
 
 
 class DeviceTest(CommandTest):
@@ -28,8 +32,7 @@ class DeviceTest(CommandTest):
             "never_ends": ("hang", 5, "did not return within 5 seconds"),
             "races": ("determinism", 5, "and then 77"),
             "fails_to_launch": ("error", 5, "invalid configuration"),
-            # A signal's name, or else AddressSanitizer's "DEADLYSIGNAL".
-            "runs_on_the_host": ("crash", 1, "SIG"),
+            "runs_on_the_host": ("crash", 1, KILLED),
         }
         kernels = self.kernels(1, *RUN, "--kernel", "wrong.*", "--corpus", "found")
         replayed = self.kernels(1, "replay", *BACKEND, "--timeout", "0.5", "found")
